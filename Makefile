@@ -1,0 +1,47 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+PIP := $(BIN)/python -m pip install --quiet --constraint constraints.txt
+
+.PHONY: install install-dev run test test-slow lint constraints
+
+install: $(VENV)/.installed
+	@scripts/system-package tesseract tesseract-ocr tesseract tesseract
+	@$(BIN)/python -c "from postil.cli.doctor import fetch_model; fetch_model()"
+
+install-dev: install $(VENV)/.installed-dev
+
+run: install
+	$(BIN)/postil serve examples --collection examples
+
+test: install-dev
+	$(BIN)/pytest -m "not (slow or cloud or browser or models)"
+
+test-slow: install-dev
+	$(BIN)/pytest -m slow
+
+lint: install-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
+
+# Needs uv. Keeps the pins that still fit; delete the file first to upgrade everything.
+constraints:
+	uv pip compile pyproject.toml --extra dev --universal --python-version 3.11 --quiet \
+		--no-header --no-annotate --output-file constraints.txt
+
+$(BIN)/python:
+	@$(PYTHON) -c "import sys; sys.exit('Postil needs Python 3.11 or newer: make PYTHON=python3.11' if sys.version_info < (3, 11) else 0)"
+	@$(PYTHON) -c "import ensurepip" 2>/dev/null || scripts/system-package - python3-venv python3-pip python
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/.installed: pyproject.toml constraints.txt | $(BIN)/python
+	$(PIP) --editable .
+	@touch $@
+
+$(VENV)/.installed-dev: $(VENV)/.installed
+	$(PIP) --editable ".[dev]"
+	@touch $@
+
+include $(wildcard make/*.mk)

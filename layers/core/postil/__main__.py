@@ -1,0 +1,3 @@
+from postil.cli import main
+
+main()

@@ -1,0 +1,1 @@
+"""Annotation sessions: taxonomy, labels, relations and export."""

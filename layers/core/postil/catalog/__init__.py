@@ -1,0 +1,1 @@
+"""Which documents exist, their state and their text."""

@@ -1,0 +1,158 @@
+"""A document's blobs: its original, its text and block map, its chunks, pictures and OCR words."""
+
+import gzip
+import re
+import tempfile
+import threading
+from collections import OrderedDict
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any, Generic, TypeVar
+
+from pydantic import TypeAdapter
+
+from postil.catalog.model import DocumentRecord
+from postil.documents.formats import reader_for
+from postil.documents.model import Assembly, Chunk, Original, Reading, Span, Word
+from postil.errors import NotFound
+from postil.settings import Settings
+from postil.storage.blobs import Blobs, MissingBlob
+
+T = TypeVar("T")
+
+_PICTURE_ID = re.compile(r"[0-9a-f]{12}")
+
+
+class Packed(Generic[T]):
+    """A value as gzipped JSON."""
+
+    def __init__(self, kind: Any) -> None:
+        self._adapter: TypeAdapter[T] = TypeAdapter(kind)
+
+    def pack(self, value: T) -> bytes:
+        return gzip.compress(self._adapter.dump_json(value, exclude_defaults=True), compresslevel=3, mtime=0)
+
+    def unpack(self, data: bytes) -> T:
+        return self._adapter.validate_json(gzip.decompress(data))
+
+
+_SPANS = Packed[list[Span]](list[Span])
+_CHUNKS = Packed[list[Chunk]](list[Chunk])
+_WORDS = Packed[list[Word]](list[Word])
+
+
+class _Recent:
+    """The values last used, up to a total weight. They are immutable, so they never go stale."""
+
+    def __init__(self, capacity: int) -> None:
+        self._capacity, self._weight = capacity, 0
+        self._values: OrderedDict[str, tuple[Any, int]] = OrderedDict()
+        self._lock = threading.Lock()
+
+    def get(self, key: str, load: Callable[[], T], weigh: Callable[[T], int]) -> T:
+        with self._lock:
+            if key in self._values:
+                self._values.move_to_end(key)
+                known: T = self._values[key][0]
+                return known
+        value = load()
+        with self._lock:
+            if key not in self._values:
+                self._values[key] = (value, weigh(value))
+                self._weight += self._values[key][1]
+            # Two stay whatever they weigh: one document's text and chunks are used together.
+            while self._weight > self._capacity and len(self._values) > 2:
+                self._weight -= self._values.popitem(last=False)[1][1]
+        return value
+
+
+class _Downloads:
+    """Keeps the last original that came from a bucket: its page ranges tend to reach the same worker."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._last: tuple[str, Any] | None = None
+
+    @contextmanager
+    def of(self, blobs: Blobs, key: str) -> Iterator[Path]:
+        with self._lock:
+            if self._last is None or self._last[0] != key:
+                self._last = None
+                file = tempfile.NamedTemporaryFile(prefix="postil-")  # noqa: SIM115
+                file.writelines(blobs.stream(key))
+                file.flush()
+                self._last = (key, file)
+            # The file is deleted with its last reference, so it outlasts its place here for as long as it is read.
+            in_use = self._last[1]
+        yield Path(in_use.name)
+
+
+_recent = _Recent(capacity=48_000_000)
+_downloads = _Downloads()
+
+
+class Contents:
+    def __init__(self, blobs: Blobs, workspace: str, settings: Settings) -> None:
+        self.blobs, self._workspace, self._settings = blobs, workspace, settings
+
+    def folder(self, document_id: str) -> str:
+        """Everything under this prefix is purged with the document."""
+        return f"{self._workspace}/documents/{document_id}"
+
+    def original_key(self, document_id: str) -> str:
+        return f"{self.folder(document_id)}/original"
+
+    def reading_key(self, document: DocumentRecord, name: str) -> str:
+        return f"{self.folder(document.id)}/{document.reading}/{name}"
+
+    def describe(self, document: DocumentRecord, path: Path = Path()) -> Original:
+        """The document as readers see it. Without `path`, for steps that need only its name and options."""
+        return Original(path, document.filename, self._settings, document.force_ocr)
+
+    @contextmanager
+    def original(self, document: DocumentRecord) -> Iterator[Original]:
+        key = self.original_key(document.id)
+        if (path := self.blobs.local_path(key)) is not None:
+            yield self.describe(document, path)
+        else:
+            with _downloads.of(self.blobs, key) as path:
+                yield self.describe(document, path)
+
+    def put_reading(self, document: DocumentRecord, assembly: Assembly, chunks: list[Chunk]) -> None:
+        self.blobs.put(self.reading_key(document, "text.md"), assembly.reading.text.encode())
+        self.blobs.put(self.reading_key(document, "blocks.json.gz"), _SPANS.pack(assembly.reading.spans))
+        self.blobs.put(self.reading_key(document, "chunks.json.gz"), _CHUNKS.pack(chunks))
+
+    def reading(self, document: DocumentRecord) -> Reading:
+        def load() -> Reading:
+            spans = _SPANS.unpack(self.blobs.get(self.reading_key(document, "blocks.json.gz")))
+            return Reading(self.blobs.get(key).decode(), spans)
+
+        key = self.reading_key(document, "text.md")
+        return _recent.get(key, load, lambda reading: 2 * len(reading.text) + 300 * len(reading.spans) + 500)
+
+    def chunks(self, document: DocumentRecord) -> list[Chunk]:
+        key = self.reading_key(document, "chunks.json.gz")
+        return _recent.get(key, lambda: _CHUNKS.unpack(self.blobs.get(key)), lambda chunks: 400 * len(chunks) + 500)
+
+    def put_picture(self, document_id: str, picture_id: str, data: bytes) -> None:
+        self.blobs.put(f"{self.folder(document_id)}/pictures/{picture_id}", data)
+
+    def picture(self, document_id: str, picture_id: str) -> bytes:
+        if _PICTURE_ID.fullmatch(picture_id):
+            with suppress(MissingBlob):
+                return self.blobs.get(f"{self.folder(document_id)}/pictures/{picture_id}")
+        raise NotFound(f"The document has no picture {picture_id[:80]!r}. Its text names each one as `(picture:ID)`.")
+
+    def put_words(self, document: DocumentRecord, page: int, words: list[Word]) -> None:
+        self.blobs.put(self.reading_key(document, f"words/{page}.json.gz"), _WORDS.pack(words))
+
+    def words(self, document: DocumentRecord, page: int) -> list[Word]:
+        """A page's words with their boxes: OCR's where the page was scanned, else its text layer's."""
+        if document.processing_method != "text":
+            with suppress(MissingBlob):
+                return _WORDS.unpack(self.blobs.get(self.reading_key(document, f"words/{page}.json.gz")))
+        assert document.format is not None
+        with self.original(document) as original:
+            return reader_for(document.format).words(original, page)

@@ -1,0 +1,68 @@
+"""A workspace's own record: its index generation, and what has been cleared."""
+
+import secrets
+from collections.abc import Callable
+
+from pydantic import Field
+
+from postil.catalog.model import Stored
+from postil.storage.records import SYSTEM, Json, Records
+
+EVERY_COLLECTION = "*"
+WORKSPACES = f"{SYSTEM}/workspaces"
+
+
+class Generation(Stored):
+    """One Lance table, whose vectors all come from one model."""
+
+    id: str = Field(default_factory=lambda: secrets.token_hex(6))
+    model: str
+    version: int = 0
+    """The table's version that holds every ready document; 0 while there is no table."""
+    size_bytes: int = 0
+    epoch: int = 0
+    """The last clear whose rows are gone from the table."""
+    deleted_at: float | None = None
+    """Since when the table's files hold deleted rows."""
+    rewritten_at: float | None = None
+    """When those files were rewritten, if their old versions are still kept."""
+
+
+class WorkspaceState(Stored):
+    generation: Generation
+    next_generation: Generation | None = None
+    retired: dict[str, float] = {}
+    """Former generations, and when each was left. Searches in flight may still read them."""
+    epoch: int = 0
+    cleared: dict[str, int] = {}
+    """By collection, the epoch below which its documents are void. So one write clears any number of them."""
+
+    def is_void(self, collection: str, epoch: int) -> bool:
+        return epoch < max(self.cleared.get(collection, 0), self.cleared.get(EVERY_COLLECTION, 0))
+
+
+class StateStore:
+    def __init__(self, records: Records, workspace: str, default_model: str) -> None:
+        self._records, self._workspace, self._default_model = records, workspace, default_model
+        self.partition = f"{workspace}/meta"
+
+    def get(self) -> WorkspaceState:
+        record = self._records.get(self.partition, "state")
+        return self._parse(record.value if record else None)
+
+    def establish(self) -> WorkspaceState:
+        """Before a first write: fixes the workspace's model, and tells the sweep of it."""
+        if record := self._records.get(self.partition, "state"):
+            return self._parse(record.value)
+        self._records.put(WORKSPACES, self._workspace, {})
+        return self.change(lambda state: state)
+
+    def change(self, change: Callable[[WorkspaceState], WorkspaceState]) -> WorkspaceState:
+        return self._parse(
+            self._records.update(self.partition, "state", lambda old: change(self._parse(old)).model_dump(mode="json"))
+        )
+
+    def _parse(self, value: Json | None) -> WorkspaceState:
+        if value is None:
+            return WorkspaceState(generation=Generation(model=self._default_model))
+        return WorkspaceState.model_validate(value)

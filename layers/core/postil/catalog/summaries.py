@@ -1,0 +1,58 @@
+"""Counts of documents, without listing them all.
+
+Ids fall into shards by their first two digits. A shard's summary is recomputed from its documents whenever one of
+them changes, so a crash or a repeat cannot skew it.
+"""
+
+from collections import defaultdict
+from typing import NamedTuple
+
+from postil.catalog.model import DocumentRecord
+from postil.storage.records import Json, Records
+
+
+class Tally(NamedTuple):
+    shard: str
+    collection: str
+    status: str
+    epoch: int
+    documents: int
+    chunks: int
+    size_bytes: int
+    stored_bytes: int
+
+
+def shard_of(document_id: str) -> str:
+    return document_id[:2]
+
+
+def counts_alike(one: DocumentRecord, other: DocumentRecord) -> bool:
+    """Sizes settle while a document is pending, and are counted once it no longer is."""
+    return one.status == other.status and (one.is_pending or one.chunk_count == other.chunk_count)
+
+
+class Summaries:
+    def __init__(self, records: Records, workspace: str) -> None:
+        self._records = records
+        self._partition, self._documents = f"{workspace}/summaries", f"{workspace}/documents"
+
+    def all(self) -> list[Tally]:
+        return [
+            Tally(record.key, *row) for record in self._records.scan(self._partition) for row in record.value["rows"]
+        ]
+
+    def refresh(self, shard: str) -> None:
+        def recompute(_: Json | None) -> Json:
+            sums: dict[tuple[str, str, int], list[int]] = defaultdict(lambda: [0, 0, 0, 0])
+            for record in self._records.scan(self._documents, shard):
+                value = record.value
+                if value["status"] != "removed":
+                    row = sums[value["collection"], value["status"], value["epoch"]]
+                    for column, amount in enumerate(
+                        (1, value["chunk_count"], value["size_bytes"], value["stored_bytes"])
+                    ):
+                        row[column] += amount
+            return {"rows": [[*group, *row] for group, row in sums.items()]}
+
+        # The version is read before the documents are, so a stale count never overwrites a newer one.
+        self._records.update(self._partition, shard, recompute)

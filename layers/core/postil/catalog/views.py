@@ -1,0 +1,97 @@
+"""A document as tools and commands show it."""
+
+from datetime import UTC, datetime
+
+from pydantic import BaseModel, Field
+
+from postil.catalog.model import DocumentRecord, Failure, Metadata, Status
+from postil.catalog.tasks import STAGE_OF
+from postil.documents.model import Method
+
+_LIST_CHARS = 4_000
+
+
+class Progress(BaseModel):
+    stage: str = Field(description="queued, extract, ocr, chunk, embed, index, or done")
+    done: int
+    total: int
+
+
+class Document(BaseModel):
+    document_id: str
+    filename: str
+    sources: list[str]
+    collection: str
+    format: str | None = Field(description="Null until a URL or an upload has been fetched")
+    size_bytes: int
+    date_added: str
+    status: Status
+    progress: Progress
+    processing_method: Method | None
+    page_count: int | None = Field(description="Pages, slides or sheets; null for formats that have none")
+    chunk_count: int
+    metadata: Metadata
+    warnings: list[str]
+    error: Failure | None
+    replaces: str | None
+    superseded_by: str | None
+    duplicate_of: str | None
+
+
+def iso_time(seconds: float) -> str:
+    return datetime.fromtimestamp(seconds, UTC).isoformat(timespec="seconds").replace("+00:00", "Z")
+
+
+def view(record: DocumentRecord) -> Document:
+    assert record.status != "removed"
+    sources = _leading(list(record.sources))
+    warnings = shorten_warnings(record.warnings)
+    if len(sources) < len(record.sources):
+        warnings.append(f"`sources` is shortened to {len(sources)} of {len(record.sources)}.")
+    return Document(
+        document_id=record.id,
+        filename=record.filename,
+        sources=sources,
+        collection=record.collection,
+        format=record.format,
+        size_bytes=record.size_bytes,
+        date_added=iso_time(record.added),
+        status=record.status,
+        progress=_progress(record),
+        processing_method=record.processing_method,
+        page_count=record.page_count,
+        chunk_count=record.chunk_count,
+        metadata=record.metadata,
+        warnings=warnings,
+        error=record.error,
+        replaces=record.replaces,
+        superseded_by=record.superseded_by,
+        duplicate_of=record.duplicate_of,
+    )
+
+
+def shorten_warnings(warnings: list[str]) -> list[str]:
+    """Short enough for a record and a result. The middle of a long one goes: its pages lead and its cause ends it."""
+    short = [text if len(text) <= 900 else f"{text[:500]} … (shortened) … {text[-380:]}" for text in warnings]
+    kept = _leading(short)
+    left = len(short) - len(kept)
+    return short if left <= 1 else [*kept, f"… and {left} more warnings."]
+
+
+def _leading(texts: list[str]) -> list[str]:
+    total = 0
+    for count, text in enumerate(texts):
+        total += len(ascii(text))
+        if total > _LIST_CHARS and count:
+            return texts[:count]
+    return texts
+
+
+def _progress(record: DocumentRecord) -> Progress:
+    work = record.work
+    if record.status == "queued":
+        return Progress(stage="queued", done=0, total=1)
+    if record.status in ("processing", "failed"):
+        stage = "chunk" if work.step == "chunk" else STAGE_OF[work.step]
+        return Progress(stage=stage, done=work.done_count, total=work.total)
+    return Progress(stage="done", done=1, total=1)

@@ -1,0 +1,14 @@
+"""Options that several commands share."""
+
+from typing import Annotated
+
+from typer import Option
+
+Store = Annotated[str | None, Option(metavar="PATH", help="The library's store. Default: your data folder.")]
+Workspace = Annotated[str | None, Option(metavar="NAME", help="The workspace in that store. Default: default.")]
+Url = Annotated[str | None, Option("--url", metavar="URL", help="Use this server, with the key in POSTIL_KEY.")]
+Collection = Annotated[str | None, Option(metavar="NAME", help="The collection.")]
+AsJson = Annotated[bool, Option("--json", help="Print the result as JSON.")]
+Yes = Annotated[bool, Option("--yes", "-y", help="Do not ask.")]
+Include = Annotated[list[str] | None, Option(metavar="GLOB", help="In folders, also take these, such as '*.py'.")]
+Exclude = Annotated[list[str] | None, Option(metavar="GLOB", help="In folders, leave these out.")]

@@ -1,0 +1,125 @@
+"""search, read, show and status."""
+
+import textwrap
+from itertools import chain, islice
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+from postil.cli import options
+from postil.cli.output import counted, print_json, say
+from postil.cli.target import open_target
+
+
+def search(
+    query: Annotated[str, Argument(help="A question, or words to look for.")],
+    top_k: Annotated[int, Option("--top-k", "-k", help="How many passages.")] = 10,
+    min_relevance: Annotated[float | None, Option(help="The lowest score to show, from 0 to 1.")] = None,
+    document: Annotated[list[str] | None, Option(metavar="ID", help="Only this document.")] = None,
+    collection: options.Collection = None,
+    store: options.Store = None,
+    workspace: options.Workspace = None,
+    url: options.Url = None,
+    as_json: options.AsJson = False,
+) -> None:
+    """Find the passages that answer a question."""
+    target = open_target(store, url, workspace=workspace, collection=collection)
+    arguments = {"query": query, "top_k": top_k, "min_relevance": min_relevance, "document_ids": document or None}
+    result = target.whole("results", "knowledge-search", collection=target.settings.collection, **arguments)
+    if as_json:
+        print_json(result)
+        return
+    for rank, hit in enumerate(result["results"], 1):
+        place = [hit["filename"], hit["page"] and f"page {hit['page']}", " > ".join(hit["section"])]
+        say(f"{rank}. {', '.join(filter(None, place))}  (score {hit['score']:.2f}, document {hit['document_id']})")
+        say(textwrap.indent(hit["text"], "   ") + "\n")
+    if result["message"]:
+        say(result["message"])
+
+
+def read(
+    document_id: Annotated[str, Argument(metavar="ID")],
+    page: Annotated[int | None, Option(help="Only this page.")] = None,
+    start: Annotated[int | None, Option(help="From this character.")] = None,
+    end: Annotated[int | None, Option(help="Up to this character.")] = None,
+    store: options.Store = None,
+    workspace: options.Workspace = None,
+    url: options.Url = None,
+    as_json: options.AsJson = False,
+) -> None:
+    """Print a document as Markdown."""
+    target = open_target(store, url, workspace=workspace)
+    parts = list(target.pages("knowledge-read", document_id=document_id, page=page, start=start, end=end))
+    text = "".join(part["text"] for part in parts)
+    if as_json:
+        print_json(parts[-1] | {"text": text, "start": parts[0]["start"]})
+    else:
+        say(text)
+
+
+def show(
+    document_id: Annotated[str | None, Argument(metavar="[ID]")] = None,
+    status: Annotated[str | None, Option(help="Only documents in this state, such as failed.")] = None,
+    source: Annotated[str | None, Option(help="Only documents from this path or URL.")] = None,
+    limit: Annotated[int | None, Option(min=1, help="At most this many.")] = None,
+    collection: options.Collection = None,
+    store: options.Store = None,
+    workspace: options.Workspace = None,
+    url: options.Url = None,
+    as_json: options.AsJson = False,
+) -> None:
+    """List documents, newest first."""
+    target = open_target(store, url, workspace=workspace, collection=collection)
+    filters = {"document_id": document_id, "status": status, "source": source, "collection": target.settings.collection}
+    pages = target.pages("knowledge-show", limit=500, **filters)
+    first = next(pages)
+    documents = list(islice((document for page in chain([first], pages) for document in page["documents"]), limit))
+    if as_json:
+        print_json({"documents": documents, "total": first["total"], "next_cursor": None})
+        return
+    for document in documents:
+        describe(document)
+    say(
+        counted(first["total"], "document") + (f", {len(documents):,} shown" if len(documents) < first["total"] else "")
+    )
+
+
+def describe(document: dict[str, Any]) -> None:
+    progress = document["progress"]
+    facts = [
+        document["collection"],
+        document["page_count"] and counted(document["page_count"], "page"),
+        document["status"] == "processing" and f"{progress['stage']} {progress['done']}/{progress['total']}",
+    ]
+    say(
+        f"{document['document_id']}  {document['status']:<10}  "
+        f"{document['filename']}  ({', '.join(filter(None, facts))})"
+    )
+    for warning in document["warnings"]:
+        say(f"    warning: {warning}")
+    if document["error"]:
+        say(f"    error: {document['error']['message']}")
+
+
+def status(
+    store: options.Store = None,
+    workspace: options.Workspace = None,
+    url: options.Url = None,
+    as_json: options.AsJson = False,
+) -> None:
+    """Count what the library holds."""
+    from rich.filesize import decimal
+
+    result = open_target(store, url, workspace=workspace).whole("collections", "knowledge-status")
+    if as_json:
+        print_json(result)
+        return
+    say(
+        f"Documents    {result['document_count']:,} ready, "
+        f"{result['pending_count']:,} pending, {result['failed_count']:,} failed"
+    )
+    say(f"Passages     {result['chunk_count']:,}")
+    say(f"Size         {decimal(result['total_size_bytes'])} of originals, {decimal(result['storage_bytes'])} stored")
+    names = ", ".join(f"{each['name']} ({each['document_count']:,})" for each in result["collections"])
+    say(f"Collections  {names or 'none; add documents with `postil add`'}")
+    say(f"Model        {result['model']}")

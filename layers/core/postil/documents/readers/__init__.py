@@ -1,0 +1,1 @@
+"""One reader per format. `postil.documents.formats` registers them."""

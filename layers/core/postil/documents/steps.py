@@ -1,0 +1,71 @@
+"""The steps of reading a document, as the pipeline calls them."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+from postil.documents import assembly
+from postil.documents.formats import reader_for
+from postil.documents.model import Assembly, Notice, Original, Part, Plan, Scan
+from postil.errors import LimitExceeded, PostilError, SetupNeeded, Unreadable
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
+
+
+def inspect(format_name: str, original: Original) -> Plan:
+    with _parsing(format_name):
+        plan = reader_for(format_name).inspect(original)
+    limit = original.settings.max_pages
+    if (plan.page_count or 0) > limit:
+        raise LimitExceeded.of(f"The file has {plan.page_count:,} pages", "max_pages", limit, "Split it.")
+    return plan
+
+
+def extract(format_name: str, original: Original, pages: range | None) -> Part:
+    with _parsing(format_name):
+        return reader_for(format_name).extract(original, pages)
+
+
+def recognise(format_name: str, original: Original, scan: Scan, picture: bytes | None) -> Part:
+    """Reads one page, or the given picture, by OCR. `original.path` exists only for a page."""
+    from postil.documents import ocr, pictures
+
+    try:
+        with _parsing(format_name):
+            if picture is not None:
+                return ocr.read(pictures.decode(picture), None, original.settings)
+            assert scan.page is not None
+            return ocr.read(reader_for(format_name).render(original, scan.page, ocr.DPI), scan.page, original.settings)
+    except (Unreadable, LimitExceeded, SetupNeeded) as error:
+        if isinstance(error, SetupNeeded) and not scan.is_picture:
+            # As a warning this would leave a scan `ready` and empty; as a failure, `postil retry` mends it.
+            raise
+        return Part(notices=[Notice(f"OCR failed. {error.message}", scan.page)])
+
+
+def render(format_name: str, original: Original, page: int, dpi: int) -> "Image":
+    with _parsing(format_name):
+        return reader_for(format_name).render(original, page, dpi)
+
+
+def assemble(format_name: str, original: Original, parts: Sequence[Part], scans: Mapping[str, Part]) -> Assembly:
+    """Joins the parts, in order, and what OCR made of their scans."""
+    with _parsing(format_name):
+        return assembly.assemble(reader_for(format_name), original, parts, scans)
+
+
+@contextmanager
+def _parsing(format_name: str) -> Iterator[None]:
+    """Parsers raise whatever they like on a damaged file, and would raise it again on a retry."""
+    try:
+        yield
+    except (PostilError, MemoryError):
+        raise
+    except Exception as error:
+        if isinstance(error, OSError) and error.errno is not None:
+            raise
+        raise Unreadable(
+            f"The file is damaged, or not valid {format_name} ({type(error).__name__}: {str(error)[:200]}). "
+            "Save or download it again."
+        ) from error

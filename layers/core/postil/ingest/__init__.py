@@ -1,0 +1,1 @@
+"""The pipeline that takes a file from added to ready."""

@@ -1,0 +1,115 @@
+"""Builds the next generation of a workspace's index beside the one in use, then swaps them."""
+
+import time
+from collections.abc import Callable, Collection
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+
+from postil.catalog.documents import Catalog
+from postil.catalog.model import DocumentRecord
+from postil.catalog.state import Generation, WorkspaceState
+from postil.catalog.tasks import Tasks
+from postil.errors import Conflict, Unavailable
+from postil.ingest.indexing import belongs_in_index, sync_rows
+from postil.ingest.writer import BATCH, IndexWriter
+from postil.search import vectors
+from postil.search.embedders import embedder_for
+from postil.search.table import TableWriter
+from postil.storage.lease import LEASE_SECONDS, Lease
+from postil.storage.records import Stale
+
+_WRITER_PATIENCE = 300
+
+
+class Reindex:
+    def __init__(self, catalog: Catalog, tasks: Tasks, writer: IndexWriter, model: str, threads: int) -> None:
+        self._catalog, self._records, self._tasks, self._writer = catalog, catalog.records, tasks, writer
+        self._embedder, self._threads = embedder_for(model), threads
+        self._next = Generation(model=model)
+        self._table = TableWriter(writer.location, self._next.id)
+        self.errors: dict[str, str] = {}
+        """By document, why it could not be indexed."""
+
+    def run(self, progress: Callable[[int, int], None] = lambda done, total: None) -> int:
+        """Returns the number of documents. If interrupted, the old index stays, and so do the vectors made so far."""
+        self._embedder.embed_query("Fail now if the model cannot be loaded.")
+        self._catalog.state.establish()
+        lease = Lease(self._records, self._catalog.state.partition, "reindex")
+        with lease.held(LEASE_SECONDS + 1) as is_held:
+            if not is_held:
+                raise Conflict("Another `postil reindex` is running on this workspace. Wait for it to end.")
+            self._as_writer(lambda: self._catalog.state.change(self._begin))
+            ids = [
+                document.id
+                for shard in range(256)
+                for document in self._catalog.in_shard(f"{shard:02x}")
+                if document.published and document.status != "removed"
+            ]
+            for start in range(0, len(ids), BATCH):
+                self._sync(ids[start : start + BATCH])
+                progress(min(start + BATCH, len(ids)), len(ids))
+            self._catch_up()
+            self._table.drop_old_versions(keep_seconds=0)
+            lease.confirm()
+            self._as_writer(self._swap)
+        return sum(tally.documents for tally in self._catalog.tallies() if tally.status == "ready")
+
+    def _as_writer(self, action: Callable[[], object]) -> None:
+        with self._writer.lease().held(_WRITER_PATIENCE) as is_held:
+            if not is_held:
+                raise Unavailable("The index writer stayed busy. Run `postil reindex` again after the current load.")
+            action()
+        # Wake-ups that came meanwhile found the lease taken.
+        if self._tasks.changed(1):
+            self._tasks.wake_writer()
+
+    def _begin(self, state: WorkspaceState) -> WorkspaceState:
+        abandoned = {state.next_generation.id: time.time()} if state.next_generation else {}
+        return state.but(next_generation=self._next, retired=state.retired | abandoned)
+
+    def _sync(self, ids: Collection[str]) -> None:
+        # A document that is being read again falls back on its published text if that fails, so it needs those rows.
+        documents = {key: _as_published(document) for key, document in self._catalog.get_many(ids).items()}
+        parts = [(d, part) for d in documents.values() if belongs_in_index(d) for part in range(vectors.part_count(d))]
+        with ThreadPoolExecutor(self._threads) as pool:
+            for document, part in parts:
+                # Only to embed in parallel. `sync_rows` meets any failure again, and reports it.
+                pool.submit(self._writer.maker.vectors.part, document, self._embedder, part)
+        synced = sync_rows(self._table, self._writer.maker, self._embedder, ids, documents)
+        for document_id in ids:
+            self.errors.pop(document_id, None)
+        self.errors |= {key: error.message for key, error in synced.failures.items()}
+
+    def _catch_up(self) -> None:
+        while entries := self._records.page(self._writer.catch_up, limit=BATCH):
+            self._sync([entry.key for entry in entries])
+            for entry in entries:
+                with suppress(Stale):
+                    self._records.delete(self._writer.catch_up, entry.key, entry.version)
+            if len(entries) < BATCH:
+                return
+
+    def _swap(self) -> None:
+        self._catch_up()
+        if lost := [key for key in self.errors if self._catalog.get(key)]:
+            raise Unavailable(
+                f"{len(lost)} documents could not be indexed, so the old index stays in use. Document {lost[0]}: "
+                f"{self.errors[lost[0]]} Mend or remove them, and run `postil reindex` again."
+            )
+        state = self._catalog.state.get()
+        self._table.delete_cleared(state.cleared)
+        built = self._next.but(
+            version=self._table.version, size_bytes=self._table.size_bytes, epoch=state.epoch, deleted_at=time.time()
+        )
+        self._catalog.state.change(
+            lambda now: now.but(
+                generation=built, next_generation=None, retired=now.retired | {now.generation.id: time.time()}
+            )
+        )
+
+
+def _as_published(document: DocumentRecord) -> DocumentRecord:
+    is_being_read_again = (
+        document.is_pending and document.published is not None and document.reading == document.published
+    )
+    return document.but(status="ready") if is_being_read_again else document

@@ -1,0 +1,177 @@
+"""What each step does with one part of a document. Outputs have keys made from ids, so any step can run twice."""
+
+import tempfile
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from postil.catalog.contents import Contents, Packed
+from postil.catalog.documents import Catalog
+from postil.catalog.model import DocumentRecord, Work
+from postil.catalog.views import shorten_warnings
+from postil.documents import chunking, steps
+from postil.documents.model import Part, Plan, Scan
+from postil.ingest.admission import Admission
+from postil.ingest.lifecycle import Lifecycle
+from postil.search import vectors
+from postil.search.embedders import Embedder, embedder_for
+
+Fetcher = Callable[[str, Path], None]
+"""Writes what lies at an Origin's location to a file."""
+Facts = dict[str, Any]
+"""Fields of DocumentRecord that a step has learnt. With `work`, the step is over and that is the next."""
+
+_PART = Packed[Part](Part)
+_SCANS = Packed[list[Scan]](list[Scan])
+
+
+class Stages:
+    def __init__(
+        self,
+        catalog: Catalog,
+        contents: Contents,
+        admission: Admission,
+        lifecycle: Lifecycle,
+        fetchers: Mapping[str, Fetcher],
+    ) -> None:
+        self._catalog, self._contents, self._blobs = catalog, contents, contents.blobs
+        self._admission, self._claims, self._fetchers = admission, lifecycle.claims, fetchers
+        self._vectors = vectors.VectorStore(contents)
+
+    def run(self, document: DocumentRecord, part: int) -> Facts | None:
+        """None if the document has ended: it was removed, or is a duplicate."""
+        match document.work.step:
+            case "open":
+                return self._open(document)
+            case "extract":
+                self._extract(document, part)
+            case "gather":
+                return self._gather(document)
+            case "ocr":
+                self._recognise(document, part)
+            case "chunk":
+                return self._chunk(document, self._parts(document), self._scans(document))
+            case "embed":
+                self._vectors.embed_part(document, self._embedder(), part)
+        return {}
+
+    def after(self, document: DocumentRecord) -> Facts:
+        """What follows a step of many parts, once all are done."""
+        match document.work.step:
+            case "extract":
+                return {"work": Work(step="gather")}
+            case "ocr":
+                return {"work": Work(step="chunk")}
+            case _:
+                return {"work": Work(step="index"), "stored_bytes": self._drop_parts(document)}
+
+    def _open(self, document: DocumentRecord) -> Facts | None:
+        origin = document.origin
+        if origin and document.sha256 is None:
+            with tempfile.TemporaryDirectory(prefix="postil-") as folder:
+                self._fetchers[origin.kind](origin.location, Path(folder, "original"))
+                received = self._admission.receive(document, Path(folder, "original"))
+            if received is None:
+                return None
+            document = received
+        if origin and origin.kind == "upload":
+            self._blobs.delete(origin.location)
+        if not self._admission.claim(document):
+            return None
+        with self._contents.original(document) as original:
+            plan = steps.inspect(_format(document), original)
+        work = Work(step="extract", total=plan.part_count)
+        return {"page_count": plan.page_count, "pages_per_part": plan.pages_per_part, "work": work}
+
+    def _extract(self, document: DocumentRecord, number: int) -> None:
+        with self._contents.original(document) as original:
+            part = steps.extract(_format(document), original, _plan(document).pages(number))
+        self._put_part(document, f"extract-{number}", part)
+
+    def _gather(self, document: DocumentRecord) -> Facts:
+        parts = self._parts(document)
+        first_of_each = {scan.id: scan for part in reversed(parts) for scan in reversed(part.scans)}
+        if not first_of_each:
+            return self._chunk(document, parts, [])
+        scans = sorted(first_of_each.values(), key=lambda scan: (scan.page or 0, scan.id))
+        self._blobs.put(self._key(document, "scans"), _SCANS.pack(scans))
+        return {"work": Work(step="ocr", total=len(scans))}
+
+    def _recognise(self, document: DocumentRecord, number: int) -> None:
+        scan = self._scans(document)[number]
+        if scan.is_picture:
+            picture = self._contents.picture(document.id, scan.id)
+            part = steps.recognise(_format(document), self._contents.describe(document), scan, picture)
+        else:
+            with self._contents.original(document) as original:
+                part = steps.recognise(_format(document), original, scan, None)
+        self._put_part(document, f"ocr-{number}", part)
+
+    def _chunk(self, document: DocumentRecord, parts: list[Part], scans: list[Scan]) -> Facts:
+        recognised = {scan.id: self._part(document, f"ocr-{number}") for number, scan in enumerate(scans)}
+        with self._contents.original(document) as original:
+            assembly = steps.assemble(_format(document), original, parts, recognised)
+        embedder = self._embedder()
+        chunks = chunking.split(assembly.reading, embedder.count_tokens, vectors.chunk_window(embedder))
+        read = document.but(reading=document.attempt, chunk_count=len(chunks))
+        self._contents.put_reading(read, assembly, chunks)
+        return {
+            "reading": read.reading,
+            "chunk_count": read.chunk_count,
+            "processing_method": assembly.method,
+            "warnings": shorten_warnings([*self._namesake_warning(document), *assembly.warnings]),
+            "work": Work(step="embed", total=vectors.part_count(read)),
+        }
+
+    def _namesake_warning(self, document: DocumentRecord) -> list[str]:
+        earlier = self._claims.take_name(document)
+        if earlier is None or document.sources or document.replaces:
+            return []
+        return [
+            f"Document {earlier.id} has the same filename, and was kept. To put a new version in the place of an "
+            "old one, add it with `replaces`."
+        ]
+
+    def _put_part(self, document: DocumentRecord, name: str, part: Part) -> None:
+        # Pictures and words are final already. Storing them here keeps them out of the memory of the fan-in.
+        for picture_id, data in part.pictures.items():
+            self._contents.put_picture(document.id, picture_id, data)
+        for page, words in part.words.items():
+            self._contents.put_words(document.but(reading=document.attempt), page, words)
+        self._blobs.put(self._key(document, name), _PART.pack(replace(part, pictures={}, words={})))
+
+    def _part(self, document: DocumentRecord, name: str) -> Part:
+        return _PART.unpack(self._blobs.get(self._key(document, name)))
+
+    def _parts(self, document: DocumentRecord) -> list[Part]:
+        return [self._part(document, f"extract-{number}") for number in range(_plan(document).part_count)]
+
+    def _scans(self, document: DocumentRecord) -> list[Scan]:
+        return _SCANS.unpack(self._blobs.get(self._key(document, "scans")))
+
+    def _drop_parts(self, document: DocumentRecord) -> int:
+        """Deletes this and earlier attempts' parts, and returns the size of what stays."""
+        kept = 0
+        for blob in [*self._blobs.list(self._contents.folder(document.id))]:
+            *_, folder, name = blob.key.split("/")
+            if folder == "parts" and int(name.partition("-")[0]) <= document.attempt:
+                self._blobs.delete(blob.key)
+            else:
+                kept += blob.size
+        return kept
+
+    def _key(self, document: DocumentRecord, name: str) -> str:
+        return f"{self._contents.folder(document.id)}/parts/{document.attempt}-{name}"
+
+    def _embedder(self) -> Embedder:
+        return embedder_for(self._catalog.state.get().generation.model)
+
+
+def _plan(document: DocumentRecord) -> Plan:
+    return Plan(document.page_count, document.pages_per_part)
+
+
+def _format(document: DocumentRecord) -> str:
+    assert document.format is not None
+    return document.format

@@ -1,0 +1,103 @@
+"""Finishes what a crash left half done, and purges what was removed."""
+
+import time
+from contextlib import suppress
+from typing import Final
+
+from postil.catalog.documents import PENDING, Catalog
+from postil.catalog.model import DocumentRecord
+from postil.catalog.state import Generation, WorkspaceState
+from postil.catalog.summaries import shard_of
+from postil.catalog.tasks import Tasks
+from postil.ingest.lifecycle import Lifecycle
+from postil.ingest.uploads import Uploads
+from postil.search.location import KEEP_VERSIONS_SECONDS, table_prefix
+from postil.storage.blobs import Blobs
+from postil.storage.queue import Queue
+from postil.storage.records import Record, Stale
+
+QUIET_SECONDS: Final = 20
+"""How long a document is left alone after a change, since whoever made it may be about to make the next."""
+PURGE_AFTER_SECONDS: Final = 3600
+"""Longer than any step runs, so that no worker can still write under a removed document's id."""
+_STUCK_SECONDS = 24 * 3600
+# Rewriting a large table is costly, so deletions are gathered.
+_REWRITE_AFTER_SECONDS = 6 * 3600
+
+
+def scrub_is_due(generation: Generation, now: float) -> bool:
+    """Deleted rows leave the index's files in two moves: a rewrite, and later the dropping of the old versions."""
+    if generation.rewritten_at:
+        return now > generation.rewritten_at + KEEP_VERSIONS_SECONDS + 60
+    return generation.deleted_at is not None and now > generation.deleted_at + _REWRITE_AFTER_SECONDS
+
+
+class Sweep:
+    def __init__(
+        self, catalog: Catalog, tasks: Tasks, lifecycle: Lifecycle, uploads: Uploads, blobs: Blobs, queue: Queue
+    ) -> None:
+        self._catalog, self._tasks, self._lifecycle = catalog, tasks, lifecycle
+        self._uploads, self._blobs, self._queue = uploads, blobs, queue
+
+    def run(self, now: float, deadline: float) -> None:
+        """Stops at `deadline`, on the monotonic clock; the next run goes on."""
+        # Judged once, before this run queues anything itself. While there is a backlog, nothing counts as lost.
+        is_idle = self._queue.is_idle()
+        for mark in self._catalog.records.scan(PENDING, f"{self._catalog.workspace}/"):
+            if time.monotonic() > deadline:
+                break
+            if now - mark.value["at"] >= QUIET_SECONDS and self._repair(mark, now, is_idle):
+                with suppress(Stale):
+                    self._catalog.records.delete(PENDING, mark.key, mark.version)
+        state = self._catalog.state.get()
+        self._remove_cleared(state, deadline)
+        self._drop_retired_tables(state, now)
+        self._uploads.drop_abandoned(now)
+        if self._tasks.changed(1) or state.generation.epoch < state.epoch or scrub_is_due(state.generation, now):
+            self._tasks.wake_writer()
+
+    def _repair(self, mark: Record, now: float, is_idle: bool) -> bool:
+        """Whether the document needs no more watching."""
+        document_id = mark.key.partition("/")[2]
+        document = self._catalog.get_even_removed(document_id)
+        if document is None or document.status == "removed":
+            return self._purge(document_id, document, now - mark.value["at"] >= PURGE_AFTER_SECONDS)
+        if document.is_pending:
+            if now - document.updated >= (QUIET_SECONDS if is_idle else _STUCK_SECONDS):
+                self._catalog.change(document_id, lambda unchanged: unchanged)
+                self._tasks.dispatch(document)
+            return False
+        self._catalog.summaries.refresh(shard_of(document_id))
+        self._lifecycle.settle(document)
+        if document.reading:
+            self._tasks.mark_changed([document_id], bulk=True)
+        return True
+
+    def _purge(self, document_id: str, tombstone: DocumentRecord | None, is_due: bool) -> bool:
+        if is_due:
+            self._lifecycle.purge(document_id)
+            self._catalog.erase(document_id)
+            self._catalog.summaries.refresh(shard_of(document_id))
+            if tombstone and tombstone.reading:
+                self._tasks.mark_changed([document_id], bulk=True)
+        return is_due
+
+    def _remove_cleared(self, state: WorkspaceState, deadline: float) -> None:
+        if not state.cleared:
+            return
+        tallies = self._catalog.summaries.all()
+        for shard in sorted({tally.shard for tally in tallies if state.is_void(tally.collection, tally.epoch)}):
+            for document in self._catalog.in_shard(shard):
+                if time.monotonic() > deadline:
+                    return
+                if document.status != "removed" and state.is_void(document.collection, document.epoch):
+                    self._catalog.watch(document.id)
+                    self._catalog.change(document.id, lambda void: void.but(status="removed"))
+                    self._lifecycle.purge(document.id)
+
+    def _drop_retired_tables(self, state: WorkspaceState, now: float) -> None:
+        due = {key for key, since in state.retired.items() if now - since > KEEP_VERSIONS_SECONDS}
+        for generation_id in due:
+            self._blobs.delete_under(table_prefix(self._catalog.workspace, generation_id))
+        if due:
+            self._catalog.state.change(lambda s: s.but(retired={k: at for k, at in s.retired.items() if k not in due}))

@@ -1,0 +1,1 @@
+"""Embedders, the LanceDB index, and ranking."""

@@ -1,0 +1,55 @@
+"""What a search asks, and what it finds."""
+
+import json
+from dataclasses import dataclass, field
+from typing import Any
+
+from pydantic import BaseModel, Field
+
+from postil.catalog.claims import digest
+from postil.catalog.model import Metadata
+
+
+def facet(kind: str, *value: str | bool | int | float) -> str:
+    """A filterable property of a row, such as `facet("tag", "urgent")`. A hash, so it is never filter text."""
+    plain = [int(item) if isinstance(item, float) and item.is_integer() else item for item in value]
+    return digest(json.dumps([kind, *plain]))[:16]
+
+
+def metadata_facets(metadata: Metadata) -> list[str]:
+    return [facet("metadata", name, value) for name, value in metadata.items()]
+
+
+@dataclass(frozen=True)
+class Scope:
+    """Which rows a search may return. Every part that is given must hold."""
+
+    collection: str | None = None
+    document_ids: list[str] | None = None
+    facets: list[str] = field(default_factory=list)
+    overlapping: tuple[int, int] | None = None
+    """A range of the canonical text, within one document."""
+
+
+class Related(BaseModel):
+    relation_type: str
+    page: int | None
+    start: int
+    end: int
+    text: str
+
+
+class Hit(BaseModel):
+    document_id: str
+    filename: str
+    source: str | None
+    chunk_id: str
+    text: str = Field(description="The passage. Table rows come with their header, which may lie before `start`")
+    score: float = Field(description="From 0 to 1")
+    page: int | None = Field(description="The page, slide or sheet")
+    section: list[str] = Field(description="Titles, from the root down")
+    start: int
+    end: int
+    url: str = Field("", description="The passage in the viewer")
+    annotations: list[dict[str, Any]] = Field([], description="What was written about this passage")
+    related: list[Related] = Field([], description="Passages that the annotations relate it to")

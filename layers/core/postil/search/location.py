@@ -1,0 +1,24 @@
+"""Where a workspace's Lance tables lie."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Final
+
+KEEP_VERSIONS_SECONDS: Final = 3600
+"""How long a replaced version of a table stays, for the searches that are still reading it."""
+
+
+@dataclass(frozen=True)
+class IndexLocation:
+    uri: str
+    options: Mapping[str, str] = field(default_factory=dict, repr=False)
+    """LanceDB's storage options."""
+
+    def of(self, workspace: str) -> "IndexLocation":
+        """From the root of the Blobs, in which the tables lie too."""
+        return IndexLocation(f"{self.uri.rstrip('/')}/{workspace}/index", self.options)
+
+
+def table_prefix(workspace: str, generation_id: str) -> str:
+    """A table's files, as Blobs sees them."""
+    return f"{workspace}/index/{generation_id}.lance"

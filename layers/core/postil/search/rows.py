@@ -1,0 +1,89 @@
+"""The index rows that a document should have: one per chunk, and one per note with text."""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+from postil.catalog.claims import digest
+from postil.catalog.contents import Contents
+from postil.catalog.model import DocumentRecord
+from postil.search.embedders import Embedder, Vectors
+from postil.search.hits import metadata_facets
+from postil.search.overlay import Overlay
+from postil.search.vectors import CHUNKS_PER_PART, VectorStore, titles_before
+
+
+@dataclass(frozen=True, slots=True)
+class Row:
+    id: str
+    """Made from the row's content, so that comparing ids tells what to add and what to delete."""
+    position: int
+    facets: list[str]
+    note: str | None = None
+
+
+class RowMaker:
+    def __init__(self, contents: Contents, overlays: Sequence[Overlay]) -> None:
+        self._contents, self._overlays = contents, overlays
+        self.vectors = VectorStore(contents)
+
+    def wanted(self, document: DocumentRecord) -> list[Row]:
+        chunks = self._contents.chunks(document)
+        facets = [set(metadata_facets(document.metadata)) for _ in chunks]
+        texts: list[tuple[int, str | None]] = [(position, None) for position in range(len(chunks))]
+        for note in (note for overlay in self._overlays for note in overlay.notes(document)):
+            first = bisect_right(chunks, note.start, key=lambda chunk: chunk.end)
+            if note.facets:
+                for position in range(first, bisect_left(chunks, note.end, key=lambda chunk: chunk.start)):
+                    facets[position].update(note.facets)
+            if note.text.strip() and chunks:
+                texts.append((min(first, len(chunks) - 1), note.text))
+        rows = {}
+        for position, text in texts:
+            ordered = sorted(facets[position])
+            row_id = digest(repr((document.text_key, document.filename, position, ordered, text)))[:24]
+            rows[row_id] = Row(row_id, position, ordered, text)
+        return list(rows.values())
+
+    def fill(self, document: DocumentRecord, rows: Collection[Row], embedder: Embedder) -> Iterator[dict[str, Any]]:
+        """The rows with every column of the table."""
+        if not rows:
+            return
+        reading, chunks = self._contents.reading(document), self._contents.chunks(document)
+
+        @cache
+        def part(number: int) -> Vectors:
+            return self.vectors.part(document, embedder, number)
+
+        for row in rows:
+            chunk = chunks[row.position]
+            text = chunk.text(reading)
+            if row.note is None:
+                vector = part(row.position // CHUNKS_PER_PART)[row.position % CHUNKS_PER_PART]
+                words = "\n".join([_name_words(document.filename), *titles_before(chunk, text), text])
+            else:
+                vector, words = embedder.embed_passages([row.note])[0], row.note
+            yield {
+                "id": row.id,
+                "document_id": document.id,
+                "reading": document.reading,
+                "collection": document.collection,
+                "epoch": document.epoch,
+                "position": row.position,
+                "page": chunk.page,
+                "start": chunk.start,
+                "stop": chunk.end,
+                "section": list(chunk.section),
+                "text": text,
+                "words": words,
+                "facets": row.facets,
+                "vector": vector,
+            }
+
+
+def _name_words(filename: str) -> str:
+    """The tokenizer keeps `fee_schedule.pdf` whole, and people search for "fee schedule" too."""
+    stem = filename.rpartition(".")[0] or filename
+    return f"{filename} {stem.replace('_', ' ').replace('.', ' ')}"

@@ -1,0 +1,62 @@
+"""Chunks' vectors, kept in Blobs by model so that the index can be rebuilt without embedding again."""
+
+from contextlib import suppress
+from typing import Final
+
+import numpy as np
+
+from postil.catalog.claims import digest
+from postil.catalog.contents import Contents
+from postil.catalog.model import DocumentRecord
+from postil.documents.model import Chunk, Reading
+from postil.search.embedders import Embedder, Vectors
+from postil.storage.blobs import MissingBlob
+
+CHUNKS_PER_PART: Final = 32
+_CONTEXT_TOKENS = 32
+
+
+def chunk_window(embedder: Embedder) -> int:
+    """The tokens that a chunk may take; the rest is for its section's titles."""
+    return min(embedder.window, 254) - _CONTEXT_TOKENS
+
+
+def part_count(document: DocumentRecord) -> int:
+    return -(-document.chunk_count // CHUNKS_PER_PART)
+
+
+def titles_before(chunk: Chunk, text: str) -> list[str]:
+    """The titles above a chunk that it does not hold itself."""
+    return [title for title in chunk.section if f"# {title}" not in text]
+
+
+class VectorStore:
+    def __init__(self, contents: Contents) -> None:
+        self._contents = contents
+
+    def embed_part(self, document: DocumentRecord, embedder: Embedder, part: int) -> Vectors:
+        reading = self._contents.reading(document)
+        chunks = self._contents.chunks(document)[part * CHUNKS_PER_PART : (part + 1) * CHUNKS_PER_PART]
+        halves = embedder.embed_passages([_in_context(chunk, reading, embedder) for chunk in chunks]).astype("<f2")
+        self._contents.blobs.put(self._key(document, embedder, part), halves.tobytes())
+        return halves.astype(np.float32)
+
+    def part(self, document: DocumentRecord, embedder: Embedder, part: int) -> Vectors:
+        """Embeds what is missing, as it is when the workspace has moved to another model."""
+        with suppress(MissingBlob):
+            data = self._contents.blobs.get(self._key(document, embedder, part))
+            rows = min(CHUNKS_PER_PART, document.chunk_count - part * CHUNKS_PER_PART)
+            return np.frombuffer(data, "<f2").reshape(rows, -1).astype(np.float32)
+        return self.embed_part(document, embedder, part)
+
+    def _key(self, document: DocumentRecord, embedder: Embedder, part: int) -> str:
+        return self._contents.reading_key(document, f"vectors/{digest(embedder.name)[:12]}/{part}")
+
+
+def _in_context(chunk: Chunk, reading: Reading, embedder: Embedder) -> str:
+    text = chunk.text(reading)
+    words = " > ".join(titles_before(chunk, text)).split()
+    while embedder.count_tokens(" ".join(words)) > _CONTEXT_TOKENS:
+        # The nearest title says the most.
+        words = words[max(1, len(words) // 8) :]
+    return f"{' '.join(words)}\n{text}" if words else text

@@ -1,0 +1,1 @@
+"""MCP tools, HTTP routes, access control and the viewer."""

@@ -1,0 +1,78 @@
+"""The HTTP application: MCP, the JSON routes and signed links."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from mcp.server.transport_security import TransportSecuritySettings
+from starlette.types import Receive, Scope, Send
+
+from postil import __version__
+from postil.errors import InvalidArgument, PostilError, classify
+from postil.server.access import Access
+from postil.server.limits import BodyLimit, max_body_bytes
+from postil.server.protocol import PostilServer
+from postil.server.replies import error_reply
+from postil.server.routes import links, tools
+from postil.server.service import Service
+
+
+class _McpEndpoint:
+    """A session manager for each lifespan: the SDK's runs only once, and Mangum has a lifespan per invocation."""
+
+    def __init__(self, service: Service) -> None:
+        self._server = PostilServer(service)
+        self._max_body_bytes = max_body_bytes(service.library.settings)
+
+    @asynccontextmanager
+    async def lifespan(self, _: FastAPI) -> AsyncIterator[None]:
+        self._app = self._server.streamable_http_app(
+            stateless_http=True,
+            json_response=True,
+            max_request_body_size=self._max_body_bytes,
+            # Access checks the host, for every route; the SDK's check would answer 421 behind a gateway.
+            transport_security=TransportSecuritySettings(enable_dns_rebinding_protection=False),
+        )
+        async with self._server.session_manager.run():
+            yield
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        await self._app(scope, receive, send)
+
+
+def create_app(service: Service) -> FastAPI:
+    mcp = _McpEndpoint(service)
+    app = FastAPI(
+        title="Postil",
+        version=__version__,
+        lifespan=mcp.lifespan,
+        openapi_url="/api/openapi.json",
+        # These pages load scripts from a CDN.
+        docs_url=None,
+        redoc_url=None,
+        exception_handlers={PostilError: _explain, RequestValidationError: _explain, Exception: _explain},
+    )
+    app.state.service = service
+    # A route, since a mount would redirect `/mcp`. POST only: a GET would open a stream that never says anything.
+    app.add_route("/mcp", mcp, methods=["POST"], include_in_schema=False)  # type: ignore[arg-type]
+    app.add_api_route("/health", _health, tags=["server"])
+    for routes in (
+        tools,
+        links,
+    ):
+        app.include_router(routes.router)
+    app.add_middleware(BodyLimit, settings=service.library.settings)
+    app.add_middleware(Access, service=service)
+    return app
+
+
+async def _health() -> dict[str, str]:
+    return {"status": "ok"}
+
+
+async def _explain(_: Request, error: Exception) -> Response:
+    if isinstance(error, RequestValidationError):
+        faults = "; ".join(f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}" for fault in error.errors()[:10])
+        return error_reply(InvalidArgument(f"Correct the request ({faults}). /api/openapi.json describes it."))
+    return error_reply(classify(error))

@@ -1,0 +1,1 @@
+"""HTTP routes beside `/mcp`. Each module has a `router`, which `server.app` includes."""

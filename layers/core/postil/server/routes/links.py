@@ -1,0 +1,56 @@
+"""`/links/TOKEN`: signed uploads and downloads. The token is the credential."""
+
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from anyio import open_file, to_thread
+from fastapi import APIRouter, Request, Response
+from fastapi.responses import StreamingResponse
+
+from postil.errors import InvalidArgument, NotFound
+from postil.server.routes.context import CurrentService
+from postil.server.service import Service
+from postil.storage.links import ServerLinks, attachment
+
+router = APIRouter(prefix="/links", include_in_schema=False)
+
+
+def _claims(service: Service, token: str, method: str) -> dict[str, Any]:
+    links = service.library.backends.links
+    if not isinstance(links, ServerLinks):
+        raise NotFound("This server's links lead to its bucket. Use the link exactly as it was given.")
+    return links.verify(token, method)
+
+
+@router.put("/{token}", status_code=204)
+async def upload(token: str, request: Request, service: CurrentService) -> None:
+    claims = await to_thread.run_sync(_claims, service, token, "PUT")
+    wrong_size = InvalidArgument(
+        f"This link takes exactly {claims['size']:,} bytes. Get another from knowledge-upload."
+    )
+    with TemporaryDirectory(prefix="postil-") as folder:
+        path, size = Path(folder, "upload"), 0
+        async with await open_file(path, "wb") as file:
+            async for piece in request.stream():
+                if (size := size + len(piece)) > claims["size"]:
+                    raise wrong_size
+                await file.write(piece)
+        if size != claims["size"]:
+            raise wrong_size
+        await to_thread.run_sync(service.library.backends.blobs.put, claims["key"], path)
+
+
+@router.get("/{token}")
+def download(token: str, service: CurrentService) -> Response:
+    claims, blobs = _claims(service, token, "GET"), service.library.backends.blobs
+    blob = blobs.head(claims["key"])
+    if blob is None:
+        raise NotFound("The file behind this link has been removed.")
+    # Never shown in place: an HTML or SVG original could run scripts as this site.
+    headers = {
+        "Content-Disposition": attachment(claims["filename"]),
+        "Content-Length": str(blob.size),
+        "X-Content-Type-Options": "nosniff",
+    }
+    return StreamingResponse(blobs.stream(blob.key), headers=headers, media_type="application/octet-stream")

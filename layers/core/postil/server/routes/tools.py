@@ -1,0 +1,50 @@
+"""`POST /api/tools/NAME`: each tool as a plain JSON route, for the viewer and the commands."""
+
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Body, Response
+
+from postil.server.routes.context import CurrentCall
+from postil.server.tools import TOOLS
+from postil.server.tools.tool import Picture, Tool
+
+router = APIRouter(prefix="/api/tools", tags=["tools"])
+
+
+def _add_route(tool: Tool) -> None:
+    # The tool checks its own arguments, so that the errors are the same as over MCP.
+    def run(call: CurrentCall, arguments: Annotated[dict[str, Any], Body(default_factory=dict)]) -> Response:
+        result = tool(call, arguments)
+        if isinstance(result, Picture):
+            return Response(result.data, media_type=result.media_type)
+        return Response(result.model_dump_json(), media_type="application/json")
+
+    schema = tool.arguments.model_json_schema()
+    router.add_api_route(
+        f"/{tool.name}",
+        run,
+        methods=["POST"],
+        operation_id=tool.name,
+        summary=tool.title,
+        description=tool.description,
+        response_model=None if tool.result is Picture else tool.result,
+        openapi_extra={
+            "requestBody": {"content": {"application/json": {"schema": _inlined(schema, schema.get("$defs", {}))}}}
+        },
+    )
+
+
+def _inlined(schema: Any, definitions: dict[str, Any]) -> Any:
+    """Within an OpenAPI document, a reference to `#/$defs` would lead nowhere."""
+    if isinstance(schema, list):
+        return [_inlined(item, definitions) for item in schema]
+    if not isinstance(schema, dict):
+        return schema
+    target = definitions[schema["$ref"].rpartition("/")[2]] if "$ref" in schema else {}
+    return {
+        key: _inlined(value, definitions) for key, value in (target | schema).items() if key not in ("$ref", "$defs")
+    }
+
+
+for _tool in TOOLS.values():
+    _add_route(_tool)

@@ -1,0 +1,16 @@
+"""Every tool. MCP, the JSON routes and the commands all call these."""
+
+from postil.server.tools import adding, managing, reading, searching
+from postil.server.tools.tool import Tool
+
+TOOLS: dict[str, Tool] = {
+    value.name: value
+    for module in (
+        adding,
+        searching,
+        reading,
+        managing,
+    )
+    for value in vars(module).values()
+    if isinstance(value, Tool)
+}

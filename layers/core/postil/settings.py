@@ -1,0 +1,74 @@
+"""Every setting, each with a POSTIL_* variable."""
+
+import os
+from pathlib import Path
+from typing import Annotated, Any
+
+from platformdirs import user_data_dir
+from pydantic import Field, PositiveInt, SecretStr, ValidationError, field_validator
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
+
+from postil.errors import InvalidArgument
+
+DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
+NAME_PATTERN = r"^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$"
+"""What a workspace or a collection may be called."""
+
+_MB = 1024 * 1024
+
+
+def _default_workers() -> int:
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return min(cores, 8)
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(env_prefix="POSTIL_", env_ignore_empty=True, frozen=True)
+
+    store: str = Field(default_factory=lambda: user_data_dir("postil"), description="Where the library is kept")
+    workspace: str = Field("default", pattern=NAME_PATTERN, description="The workspace that commands work on")
+    collection: str | None = Field(None, pattern=NAME_PATTERN, description="The default collection of every tool")
+    url: str | None = Field(None, description="A server for commands to use instead of a store")
+    key: SecretStr | None = Field(None, description="The key for that server")
+
+    host: str = Field("127.0.0.1", description="The address that `serve` listens on")
+    port: int = Field(8765, ge=0, le=65535, description="The port that `serve` listens on")
+    public_url: str | None = Field(None, description="The server's address in links, if a proxy stands before it")
+    allow: Annotated[tuple[Path, ...], NoDecode] = Field((), description="Folders that `file_path` may read")
+    allow_private_urls: bool = Field(False, description="Let `url` fetch private and loopback addresses")
+
+    model: str = Field(DEFAULT_MODEL, description="The embedding model of new workspaces and of `reindex`")
+    ocr_languages: str = Field("eng", pattern=r"^\w[\w/]*(\+\w[\w/]*)*$", description="Tesseract's language list")
+    taxonomy: Path | None = Field(None, description="A JSON file with the default annotation taxonomy")
+    workers: PositiveInt = Field(default_factory=_default_workers, description="Processes that read and embed")
+    task_seconds: PositiveInt = Field(600, description="How long one step of one document may run")
+
+    max_file_bytes: PositiveInt = Field(500 * _MB, description="A file's size")
+    max_pages: PositiveInt = Field(10_000, description="A file's pages")
+    max_unpacked_bytes: PositiveInt = Field(2048 * _MB, description="A file's size once unpacked")
+    max_pixels: PositiveInt = Field(200_000_000, description="A picture's pixels")
+    max_cells: PositiveInt = Field(5_000_000, description="A workbook's filled cells")
+    max_inline_bytes: PositiveInt = Field(3 * _MB, description="Content sent inline")
+    max_query_chars: PositiveInt = Field(4_000, description="A query's characters")
+    max_metadata_chars: PositiveInt = Field(4_000, description="A document's metadata, as JSON")
+    max_annotation_chars: PositiveInt = Field(10_000, description="One annotation's characters")
+    max_summary_chars: PositiveInt = Field(10_000, description="One section summary's characters")
+    max_session_chunks: PositiveInt = Field(20_000, description="An annotation session's chunks")
+    max_batch_annotations: PositiveInt = Field(500, description="Annotations in one batch")
+    max_index_entries: PositiveInt = Field(500, description="Entries in a document's index")
+
+    @field_validator("allow", mode="before")
+    @classmethod
+    def _split_like_path(cls, value: object) -> object:
+        return [part for part in value.split(os.pathsep) if part] if isinstance(value, str) else value
+
+
+def load_settings(**overrides: Any) -> Settings:
+    """The environment's settings, under those overrides that are not None."""
+    try:
+        return Settings(**{name: value for name, value in overrides.items() if value is not None})
+    except ValidationError as error:
+        faults = [
+            f"{fault['loc'][0]} (POSTIL_{str(fault['loc'][0]).upper()}): {fault['msg']}" for fault in error.errors()
+        ]
+        raise InvalidArgument(f"Correct these settings: {'; '.join(faults)}.") from None

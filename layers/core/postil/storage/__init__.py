@@ -1,0 +1,1 @@
+"""The Blobs, Records, Queue and Links ports, and their back ends."""

@@ -1,0 +1,97 @@
+"""Blobs: files by key. obstore serves a folder and every cloud's bucket alike."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+
+import obstore
+from obstore.exceptions import BaseError
+from obstore.store import LocalStore, ObjectStore
+
+from postil.errors import NotFound, StorageFull, Unavailable, classify
+
+
+class MissingBlob(NotFound):
+    pass
+
+
+@dataclass(frozen=True, slots=True)
+class BlobInfo:
+    key: str
+    size: int
+    modified: datetime
+    etag: str | None
+
+
+class Blobs:
+    """A put is atomic: readers see the old content or the new. Prefixes are whole path segments."""
+
+    def __init__(self, store: ObjectStore) -> None:
+        self._store = store
+
+    @classmethod
+    def in_folder(cls, folder: Path) -> "Blobs":
+        return cls(LocalStore(folder, mkdir=True))
+
+    def put(self, key: str, content: bytes | Path | Iterable[bytes]) -> None:
+        with _translated(key):
+            obstore.put(self._store, key, content)
+
+    def get(self, key: str) -> bytes:
+        with _translated(key):
+            return bytes(obstore.get(self._store, key).bytes())
+
+    def get_range(self, key: str, start: int, end: int) -> bytes:
+        with _translated(key):
+            return bytes(obstore.get_range(self._store, key, start=start, end=end))
+
+    def stream(self, key: str) -> Iterator[bytes]:
+        with _translated(key):
+            for piece in obstore.get(self._store, key).stream(min_chunk_size=1024 * 1024):
+                yield bytes(piece)
+
+    def head(self, key: str) -> BlobInfo | None:
+        with suppress(MissingBlob), _translated(key):
+            meta = obstore.head(self._store, key)
+            return BlobInfo(key, meta["size"], meta["last_modified"], meta["e_tag"])
+        return None
+
+    def list(self, prefix: str) -> Iterator[BlobInfo]:
+        """In no promised order."""
+        with _translated(prefix):
+            for batch in obstore.list(self._store, prefix, chunk_size=1000):
+                for meta in batch:
+                    yield BlobInfo(meta["path"], meta["size"], meta["last_modified"], meta["e_tag"])
+
+    def delete(self, key: str) -> None:
+        with suppress(MissingBlob), _translated(key):
+            obstore.delete(self._store, key)
+
+    def delete_under(self, prefix: str) -> None:
+        for blob in [*self.list(prefix)]:
+            self.delete(blob.key)
+        if (folder := self.local_path(prefix)) is not None:
+            # obstore's own clean-up also removes shared parents, under the feet of other writers.
+            for empty in [*sorted(folder.rglob("*"), reverse=True), folder]:
+                with suppress(OSError):
+                    empty.rmdir()
+
+    def local_path(self, key: str) -> Path | None:
+        """Where the blob can be read in place, if it is a file on this machine."""
+        root = self._store.prefix if isinstance(self._store, LocalStore) else None
+        return None if root is None else Path(root, key)
+
+
+@contextmanager
+def _translated(key: str) -> Iterator[None]:
+    try:
+        yield
+    except FileNotFoundError:
+        raise MissingBlob("The stored file is gone: its document was removed, or the store is damaged.") from None
+    except BaseError as error:
+        if isinstance(meaning := classify(error), StorageFull):
+            raise meaning from error
+        cause = str(error).splitlines()[0][:300]
+        raise Unavailable(f"The store refused {key} ({cause}). Try again; if it lasts, run `postil doctor`.") from error

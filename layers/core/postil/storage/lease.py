@@ -1,0 +1,74 @@
+"""Leases in Records: one holder at a time, and soon another if it dies."""
+
+import logging
+import secrets
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Final
+
+from postil.errors import Unavailable
+from postil.storage.records import Json, Records
+
+LEASE_SECONDS: Final = 15.0
+
+_log = logging.getLogger(__name__)
+
+
+@contextmanager
+def heartbeat(beat: Callable[[], object], every: float = LEASE_SECONDS / 4) -> Iterator[None]:
+    """Calls `beat` from a thread for as long as the block runs."""
+    over = threading.Event()
+
+    def run() -> None:
+        while not over.wait(every):
+            try:
+                beat()
+            except Exception:
+                _log.warning("A lease could not be renewed", exc_info=True)
+
+    thread = threading.Thread(target=run, daemon=True)
+    thread.start()
+    try:
+        yield
+    finally:
+        over.set()
+        thread.join()
+
+
+class Lease:
+    def __init__(self, records: Records, partition: str, key: str, seconds: float = LEASE_SECONDS) -> None:
+        self._records, self._partition, self._key, self._seconds = records, partition, key, seconds
+        self._owner = secrets.token_hex(8)
+
+    @contextmanager
+    def held(self, patience: float = 0) -> Iterator[bool]:
+        """Yields whether it was won within `patience` seconds, and renews it meanwhile."""
+        deadline = time.monotonic() + patience
+        while not self._write(self._seconds, take_over=True):
+            if time.monotonic() >= deadline:
+                yield False
+                return
+            time.sleep(0.2)
+        try:
+            with heartbeat(lambda: self._write(self._seconds), self._seconds / 4):
+                yield True
+        finally:
+            self._write(0)
+
+    def confirm(self) -> None:
+        """For the holder, before a write that must not race: a long pause may have cost it the lease."""
+        if not self._write(self._seconds):
+            raise Unavailable("Another process took over this work. It goes on there.")
+
+    def _write(self, seconds: float, take_over: bool = False) -> bool:
+        def change(old: Json | None) -> Json | None:
+            is_mine = old is not None and old["owner"] == self._owner
+            is_free = old is None or old["until"] <= time.time()
+            return (
+                {"owner": self._owner, "until": time.time() + seconds} if is_mine or (take_over and is_free) else None
+            )
+
+        now = self._records.update(self._partition, self._key, change)
+        return now is not None and now["owner"] == self._owner

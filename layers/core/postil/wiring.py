@@ -1,0 +1,162 @@
+"""The one place that chooses back ends and puts the parts together.
+
+What needs numpy, LanceDB or a model is imported when it is first used: a cold `tools/list` must not wait for them,
+and the zip Lambda does not have them.
+"""
+
+import threading
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from postil.catalog.contents import Contents
+from postil.catalog.documents import Catalog
+from postil.catalog.state import WORKSPACES
+from postil.catalog.tasks import Task, Tasks
+from postil.errors import InvalidArgument, StorageFull, Unreadable, classify
+from postil.ingest.admission import Admission
+from postil.ingest.lifecycle import Lifecycle
+from postil.ingest.sweep import Sweep
+from postil.ingest.uploads import Uploads
+from postil.ingest.web import WebFetcher
+from postil.search.location import IndexLocation
+from postil.search.overlay import Overlay
+from postil.settings import Settings
+from postil.storage.blobs import Blobs
+from postil.storage.links import Links, ServerLinks
+from postil.storage.queue import MAX_DELIVERIES, Queue
+from postil.storage.records import Records
+from postil.storage.version import check_format
+
+if TYPE_CHECKING:
+    from postil.ingest.pipeline import Pipeline
+    from postil.ingest.stages import Fetcher
+    from postil.ingest.writer import IndexWriter
+    from postil.search.searcher import Searcher
+
+
+@dataclass(frozen=True)
+class Backends:
+    blobs: Blobs
+    records: Records
+    queue: Queue
+    links: Links
+    index: IndexLocation
+    """The root of `blobs`, as LanceDB reaches it."""
+    fetchers: Mapping[str, "Fetcher"] = field(default_factory=dict)
+    """For kinds of Origin beyond `url` and `upload`."""
+    runs_workers: bool = True
+    """Whether the queue is served by this machine's processes."""
+
+
+def backends_for(settings: Settings) -> Backends:
+    if "://" in settings.store:
+        raise InvalidArgument(f"{settings.store!r} is not a store that Postil can open. Give a folder.")
+    return _embedded(Path(settings.store).expanduser().resolve())
+
+
+def _embedded(folder: Path) -> Backends:
+    from postil.storage.sqlite import SqliteQueue, SqliteRecords
+
+    try:
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        records = SqliteRecords(folder / "records.sqlite")
+    except Exception as error:
+        if isinstance(meaning := classify(error), StorageFull):
+            raise meaning from error
+        raise InvalidArgument(
+            f"The store {folder} cannot be opened ({error}). Give `--store` a writable folder."
+        ) from error
+    blobs = folder / "blobs"
+    queue = SqliteQueue(folder / "queue.sqlite")
+    return Backends(Blobs.in_folder(blobs), records, queue, ServerLinks(records), IndexLocation(str(blobs)))
+
+
+class Workspace:
+    """Everything that works on one workspace's documents. Nothing in it can reach another's."""
+
+    def __init__(self, name: str, settings: Settings, backends: Backends) -> None:
+        self.name, self.settings, self.backends = name, settings, backends
+        self.catalog = Catalog(backends.records, name, settings.model)
+        self.contents = Contents(backends.blobs, name, settings)
+        self.tasks = Tasks(backends.records, backends.queue, name)
+        self.uploads = Uploads(settings, backends.records, backends.blobs, backends.links, name)
+        self.web = WebFetcher(settings)
+        self.overlays: list[Overlay] = []
+        self.lifecycle = Lifecycle(self.catalog, self.contents, self.tasks, self.overlays)
+        self.admission = Admission(settings, self.catalog, self.contents, self.tasks, self.lifecycle)
+
+    @cached_property
+    def searcher(self) -> "Searcher":
+        from postil.search.searcher import Searcher
+
+        return Searcher(self.catalog, self.backends.index.of(self.name), self.overlays)
+
+    @cached_property
+    def pipeline(self) -> "Pipeline":
+        from postil.ingest.pipeline import Pipeline
+        from postil.ingest.stages import Stages
+
+        fetchers: dict[str, Fetcher] = {"url": self.web, "upload": self.uploads.fetch, **self.backends.fetchers}
+        stages = Stages(self.catalog, self.contents, self.admission, self.lifecycle, fetchers)
+        return Pipeline(self.catalog, self.tasks, stages)
+
+    @cached_property
+    def writer(self) -> "IndexWriter":
+        from postil.ingest.writer import IndexWriter
+        from postil.search.rows import RowMaker
+
+        maker = RowMaker(self.contents, self.overlays)
+        return IndexWriter(self.catalog, self.tasks, self.lifecycle, maker, self.backends.index.of(self.name))
+
+    def sweep(self, now: float, deadline: float) -> None:
+        backends = self.backends
+        Sweep(self.catalog, self.tasks, self.lifecycle, self.uploads, backends.blobs, backends.queue).run(now, deadline)
+
+
+class Library:
+    """One store, with all its workspaces."""
+
+    def __init__(self, settings: Settings, backends: Backends | None = None) -> None:
+        self.settings = settings
+        self.backends = backends or backends_for(settings)
+        check_format(self.backends.records)
+        self._workspaces: dict[str, Workspace] = {}
+        self._lock = threading.Lock()
+
+    def workspace(self, name: str | None = None) -> Workspace:
+        name = name or self.settings.workspace
+        with self._lock:
+            if name not in self._workspaces:
+                self._workspaces[name] = Workspace(name, self.settings, self.backends)
+            return self._workspaces[name]
+
+    def handle(self, body: str, deliveries: int) -> None:
+        """Does what a queue's message asks. Raises if it should come again."""
+        task = Task.model_validate_json(body)
+        workspace = self.workspace(task.workspace)
+        if task.step == "index":
+            workspace.writer.handle(deliveries)
+        else:
+            workspace.pipeline.handle(task, deliveries)
+
+    def handle_dead(self, body: str) -> None:
+        """A dead letter: each worker that took this message died, or ran out of time."""
+        task = Task.model_validate_json(body)
+        workspace = self.workspace(task.workspace)
+        error = Unreadable(
+            f"The step `{task.step}` crashed, or ran out of time or memory, {MAX_DELIVERIES} times. "
+            "Save the file anew or split it; or raise POSTIL_TASK_SECONDS and run `postil retry`."
+        )
+        if task.step == "index":
+            workspace.writer.give_up(error)
+        else:
+            workspace.pipeline.give_up(task, error)
+
+    def sweep(self, now: float | None = None, seconds: float = 240) -> None:
+        deadline = time.monotonic() + seconds
+        for record in self.backends.records.scan(WORKSPACES):
+            self.workspace(record.key).sweep(now or time.time(), deadline)

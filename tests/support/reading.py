@@ -1,0 +1,22 @@
+"""Reads a file the way the pipeline does, without a store."""
+
+from postil.documents import steps
+from postil.documents.formats import detect
+from postil.documents.model import Original
+from postil.settings import Settings
+
+
+def read(path, force_ocr=False, **settings):
+    """The file's Assembly."""
+    original = Original(path, path.name, Settings(**settings), force_ocr)
+    format_name = detect(path, path.name)
+    plan = steps.inspect(format_name, original)
+    parts = [steps.extract(format_name, original, plan.pages(part)) for part in range(plan.part_count)]
+    pictures = {name: data for part in parts for name, data in part.pictures.items()}
+    scans = {}
+    for scan in (scan for part in parts for scan in part.scans):
+        if scan.id not in scans:
+            scans[scan.id] = steps.recognise(
+                format_name, original, scan, pictures[scan.id] if scan.is_picture else None
+            )
+    return steps.assemble(format_name, original, parts, scans)

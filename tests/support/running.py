@@ -1,0 +1,106 @@
+"""Postil, running: in the test's own process, or as the real command."""
+
+import json
+import os
+import re
+import subprocess
+import sys
+import threading
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from postil.ingest.files import AllowedFolders
+from postil.ingest.worker import Worker
+from postil.server.protocol import PostilServer
+from postil.server.service import Service
+from postil.settings import Settings
+from postil.storage.queue import STAGES
+from postil.wiring import Library
+from tests.support.client import Client, connect, eventually
+
+COMMAND = [sys.executable, "-m", "postil"]
+
+
+class InProcess(Client):
+    def __init__(self, client, library):
+        vars(self).update(vars(client))
+        self.library, self.workspace, self.queue = library, library.workspace(), library.backends.queue
+
+    def step(self, *stages):
+        """Handles one message, and tells whether there was one."""
+        return Worker(self.queue, self.library, stages or STAGES).work_once()
+
+    def drain(self):
+        """Returns once the queue is empty, so the index has every change."""
+
+        def is_idle():
+            while self.step():
+                pass
+            return self.queue.is_idle()
+
+        eventually(is_idle, 300)
+
+
+@contextmanager
+def in_process(folder, workers=True, backends=None, **settings):
+    library = Library(Settings(**{"store": str(folder / "store"), **settings}), backends)
+    stop = threading.Event()
+    threads = [
+        threading.Thread(target=Worker(library.backends.queue, library, stages).run, args=[stop], daemon=True)
+        for stages in ([("index",), ("embed", "ocr", "extract")] if workers else [])
+    ]
+    for thread in threads:
+        thread.start()
+    try:
+        with connect(PostilServer(Service(library, AllowedFolders([folder])), "http://127.0.0.1:8765")) as client:
+            yield InProcess(client, library)
+    finally:
+        stop.set()
+        for thread in threads:
+            thread.join()
+
+
+@dataclass
+class Served:
+    base_url: str
+    process: subprocess.Popen
+    log: Path
+
+    @property
+    def url(self):
+        return f"{self.base_url}/mcp"
+
+
+@contextmanager
+def serving(folder, *words, **environment):
+    """`postil serve` on a free loopback port, with its store in `folder`, all of which `file_path` may read."""
+    log = folder / ".server.log"
+    command = [*COMMAND, "serve", "--port", "0", "--store", folder / "store", "--allow", folder, *words]
+    with log.open("w") as file:
+        process = subprocess.Popen(
+            command, env=os.environ | environment, stdin=subprocess.DEVNULL, stdout=file, stderr=file
+        )
+
+    def announced():
+        assert process.poll() is None, log.read_text()
+        return re.search(r"MCP +(\S+)/mcp", log.read_text())
+
+    try:
+        yield Served(eventually(announced)[1], process, log)
+    finally:
+        process.terminate()
+        process.wait()
+
+
+def run(*words, stdin="", cwd=None, **environment):
+    command = [*COMMAND, *map(str, words)]
+    return subprocess.run(
+        command, env=os.environ | environment, input=stdin, cwd=cwd, capture_output=True, text=True, timeout=600
+    )
+
+
+def run_json(*words, status=0, **environment):
+    done = run(*words, "--json", **environment)
+    assert done.returncode == status, done.stderr
+    return json.loads(done.stdout)
