@@ -13,7 +13,7 @@ TIDES = "# Tides\n\nThe harbour dries out at low water, so boats must leave two 
 
 
 def pdf(*pages, password=None):
-    """A page for each text, in which a line is a paragraph, and `# ` starts a heading. `Scanned(text)` has no text layer."""
+    """A page for each text. A line is a paragraph, `# ` starts a heading, and `Scanned(text)` has no text layer."""
     file = io.BytesIO()
     canvas = Canvas(file, pagesize=letter, invariant=True, encrypt=password)
     for text in pages:
