@@ -1,0 +1,36 @@
+"""The back ends of each port. Every one listed here must pass that port's tests."""
+
+import pytest
+
+from postil.storage.blobs import Blobs
+from postil.storage.sqlite import SqliteQueue, SqliteRecords
+
+
+@pytest.fixture(params=["folder"])
+def blobs(request):
+    return request.getfixturevalue(f"{request.param}_blobs")
+
+
+@pytest.fixture(params=["sqlite"])
+def records(request):
+    return request.getfixturevalue(f"{request.param}_records")
+
+
+@pytest.fixture(params=["sqlite"])
+def queue(request):
+    return request.getfixturevalue(f"{request.param}_queue")
+
+
+@pytest.fixture
+def folder_blobs(tmp_path):
+    return Blobs.in_folder(tmp_path / "blobs")
+
+
+@pytest.fixture
+def sqlite_records(tmp_path):
+    return SqliteRecords(tmp_path / "records.sqlite")
+
+
+@pytest.fixture
+def sqlite_queue(tmp_path):
+    return SqliteQueue(tmp_path / "queue.sqlite")
