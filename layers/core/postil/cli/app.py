@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from postil import __version__
-from postil.cli import add, doctor, maintain, query, serve
+from postil.cli import add, doctor, keys, maintain, query, serve
 from postil.cli.output import complain
 from postil.errors import Internal, InvalidArgument, classify
 
@@ -28,6 +28,7 @@ for _command in (
     doctor.doctor,
 ):
     app.command()(_command)
+app.add_typer(keys.commands, name="keys")
 
 
 def _print_version(wanted: bool) -> None:

@@ -18,6 +18,7 @@ from postil.cli.target import Local
 from postil.errors import InvalidArgument, PostilError, Unavailable
 from postil.ingest.files import AllowedFolders
 from postil.search.hits import Scope
+from postil.server.keys import Keys
 from postil.server.service import Service
 from postil.settings import load_settings
 from postil.wiring import Workspace
@@ -42,18 +43,23 @@ def serve(
     workspace: options.Workspace = None,
 ) -> None:
     """Serve the library over MCP. Edits, renames and deletions under each PATH reach it."""
-    from postil.server.access import is_loopback
+    from postil.server.sites import is_loopback
 
     settings = load_settings(
         store=store, workspace=workspace, collection=collection, host=host, port=port, allow=allow or None
     )
-    if not is_loopback(settings.host):
-        raise InvalidArgument(
-            f"A store without keys is served on loopback only, not on {settings.host}. Use 127.0.0.1."
-        )
     logging.getLogger("postil").setLevel(logging.INFO)
     target = Local(settings)
-    service = Service(target.library, AllowedFolders.or_working_folder([*(paths or ()), *settings.allow]))
+    needs_key = Keys(target.library.backends.records).are_required()
+    if not needs_key and not is_loopback(settings.host):
+        raise InvalidArgument(
+            f"A store without keys is served on loopback only, not on {settings.host}. "
+            "Use 127.0.0.1, or run `postil keys create NAME` first."
+        )
+    named = [*(paths or ()), *settings.allow]
+    # Callers on other machines get only the folders that were named.
+    is_local = is_loopback(settings.host) and not settings.public_url
+    service = Service(target.library, AllowedFolders.or_working_folder(named) if is_local else AllowedFolders(named))
     # Each stdio client starts its own server, so links get any free port unless one was asked for.
     listener = _listen(settings.host, 0 if stdio and "port" not in settings.model_fields_set else settings.port)
     address = f"[{settings.host}]" if ":" in settings.host else settings.host
@@ -63,7 +69,7 @@ def serve(
         if stdio:
             _serve_stdio(service, listener, base_url)
         else:
-            _announce(base_url, settings.store)
+            _announce(base_url, settings.store, needs_key)
             _serve_http(service, listener)
 
 
@@ -80,10 +86,13 @@ def _listen(host: str, port: int) -> socket.socket:
     return listener
 
 
-def _announce(base_url: str, store: str) -> None:
+def _announce(base_url: str, store: str, needs_key: bool) -> None:
     say(f"MCP     {base_url}/mcp\nViewer  {base_url}/\nStore   {store}\n")
-    say(f"Claude Code:    claude mcp add --transport http postil {base_url}/mcp")
-    say(f"Other clients:  {json.dumps({'mcpServers': {'postil': {'type': 'http', 'url': f'{base_url}/mcp'}}})}\n")
+    flag = ' --header "Authorization: Bearer KEY"' if needs_key else ""
+    headers = {"headers": {"Authorization": "Bearer KEY"}} if needs_key else {}
+    entry = {"type": "http", "url": f"{base_url}/mcp", **headers}
+    say(f"Claude Code:    claude mcp add --transport http postil {base_url}/mcp{flag}")
+    say(f"Other clients:  {json.dumps({'mcpServers': {'postil': entry}})}\n")
 
 
 def _serve_http(service: Service, listener: socket.socket) -> None:

@@ -11,10 +11,11 @@ from starlette.types import Receive, Scope, Send
 from postil import __version__
 from postil.errors import InvalidArgument, PostilError, classify
 from postil.server.access import Access
+from postil.server.gate import Gate
 from postil.server.limits import BodyLimit, max_body_bytes
 from postil.server.protocol import PostilServer
 from postil.server.replies import error_reply
-from postil.server.routes import links, tools
+from postil.server.routes import links, signin, tools
 from postil.server.service import Service
 
 
@@ -53,17 +54,18 @@ def create_app(service: Service) -> FastAPI:
         redoc_url=None,
         exception_handlers={PostilError: _explain, RequestValidationError: _explain, Exception: _explain},
     )
-    app.state.service = service
+    app.state.service, app.state.gate = service, Gate(service)
     # A route, since a mount would redirect `/mcp`. POST only: a GET would open a stream that never says anything.
     app.add_route("/mcp", mcp, methods=["POST"], include_in_schema=False)  # type: ignore[arg-type]
     app.add_api_route("/health", _health, tags=["server"])
     for routes in (
         tools,
         links,
+        signin,
     ):
         app.include_router(routes.router)
     app.add_middleware(BodyLimit, settings=service.library.settings)
-    app.add_middleware(Access, service=service)
+    app.add_middleware(Access, gate=app.state.gate)
     return app
 
 
