@@ -3,6 +3,7 @@ import os
 import pytest
 from hypothesis import HealthCheck, settings
 
+from tests.support.aws import new_backends
 from tests.support.running import in_process
 
 # No test may reach a real cloud, or be swayed by the developer's own settings.
@@ -37,4 +38,11 @@ def postil(tmp_path):
 def idle(tmp_path):
     """The same without workers: the test moves the queue itself, with `step` and `drain`."""
     with in_process(tmp_path, workers=False) as running:
+        yield running
+
+
+@pytest.fixture(params=["embedded", "aws"])
+def on_each_store(request, tmp_path):
+    """`postil`, once on SQLite and files, and once on DynamoDB, S3 and SQS."""
+    with in_process(tmp_path, backends=new_backends() if request.param == "aws" else None) as running:
         yield running

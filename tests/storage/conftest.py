@@ -4,19 +4,20 @@ import pytest
 
 from postil.storage.blobs import Blobs
 from postil.storage.sqlite import SqliteQueue, SqliteRecords
+from tests.support.aws import new_backends
 
 
-@pytest.fixture(params=["folder"])
+@pytest.fixture(params=["folder", "stack"])
 def blobs(request):
     return request.getfixturevalue(f"{request.param}_blobs")
 
 
-@pytest.fixture(params=["sqlite"])
+@pytest.fixture(params=["sqlite", "dynamodb"])
 def records(request):
     return request.getfixturevalue(f"{request.param}_records")
 
 
-@pytest.fixture(params=["sqlite"])
+@pytest.fixture(params=["sqlite", "sqs"])
 def queue(request):
     return request.getfixturevalue(f"{request.param}_queue")
 
@@ -34,3 +35,18 @@ def sqlite_records(tmp_path):
 @pytest.fixture
 def sqlite_queue(tmp_path):
     return SqliteQueue(tmp_path / "queue.sqlite")
+
+
+@pytest.fixture
+def stack_blobs():
+    return new_backends().blobs
+
+
+@pytest.fixture
+def dynamodb_records():
+    return new_backends().records
+
+
+@pytest.fixture
+def sqs_queue():
+    return new_backends().queue

@@ -26,6 +26,7 @@ class Settings(BaseSettings):
     model_config = SettingsConfigDict(env_prefix="POSTIL_", env_ignore_empty=True, frozen=True)
 
     store: str = Field(default_factory=lambda: user_data_dir("postil"), description="Where the library is kept")
+    stack: str | None = Field(None, description="A deployed stack for commands to use instead of a store")
     workspace: str = Field("default", pattern=NAME_PATTERN, description="The workspace that commands work on")
     collection: str | None = Field(None, pattern=NAME_PATTERN, description="The default collection of every tool")
     url: str | None = Field(None, description="A server for commands to use instead of a store")

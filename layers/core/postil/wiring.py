@@ -36,6 +36,7 @@ if TYPE_CHECKING:
     from postil.ingest.stages import Fetcher
     from postil.ingest.writer import IndexWriter
     from postil.search.searcher import Searcher
+    from postil.storage.aws.stack import Stack
 
 
 @dataclass(frozen=True)
@@ -50,12 +51,38 @@ class Backends:
     """For kinds of Origin beyond `url` and `upload`."""
     runs_workers: bool = True
     """Whether the queue is served by this machine's processes."""
+    stack: "Stack | None" = None
+    """The deployed stack that these belong to."""
 
 
 def backends_for(settings: Settings) -> Backends:
+    if settings.stack:
+        from postil.storage.aws.account import Account
+        from postil.storage.aws.stack import Stack
+
+        stack = Stack.named(settings.stack, Account())
+        stack.mark_bucket()
+        return stack_backends(stack)
     if "://" in settings.store:
         raise InvalidArgument(f"{settings.store!r} is not a store that Postil can open. Give a folder.")
     return _embedded(Path(settings.store).expanduser().resolve())
+
+
+def stack_backends(stack: "Stack") -> Backends:
+    from postil.storage.aws import dynamodb, s3, sqs
+    from postil.storage.aws.stack import STORE_PREFIX
+
+    account, bucket = stack.account, stack.bucket
+    return Backends(
+        Blobs(s3.object_store(account, bucket, STORE_PREFIX)),
+        dynamodb.DynamoRecords(account, stack.table),
+        sqs.SqsQueue(account, stack.queue_prefix),
+        s3.S3Links(account, bucket, STORE_PREFIX),
+        IndexLocation(f"s3://{bucket}/{STORE_PREFIX}", s3.LanceOptions(account)),
+        fetchers={"inbox": s3.Objects(account, bucket).download},
+        runs_workers=False,
+        stack=stack,
+    )
 
 
 def _embedded(folder: Path) -> Backends:

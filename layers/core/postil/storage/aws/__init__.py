@@ -1,0 +1,1 @@
+"""The back ends of a deployed stack: S3, DynamoDB and SQS."""

@@ -1,0 +1,124 @@
+"""Queue on SQS: a queue for each stage and lane, and one for their dead letters."""
+
+import math
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Final, cast
+
+from botocore.exceptions import ClientError
+
+from postil.errors import Unavailable
+from postil.storage.aws.account import Account, code_of, translated
+from postil.storage.queue import STAGES, Delivery, Queue, Stage
+
+if TYPE_CHECKING:
+    from mypy_boto3_sqs.type_defs import SendMessageBatchRequestEntryTypeDef
+
+DEAD: Final = "dead"
+_MESSAGES_PER_BATCH = 10
+_BATCHES_AT_ONCE = 16
+_SEND_ATTEMPTS = 3
+# What SQS says of a receipt once its lease has ended. The message is then another worker's, or done.
+_LEASE_ENDED = ("ReceiptHandleIsInvalid", "MessageNotInflight", "InvalidParameterValue")
+
+
+def lane(stage: Stage, bulk: bool) -> str:
+    """The end of a queue's name. The writer's messages are only wake-ups, so they need no second lane."""
+    return f"{stage}-bulk" if bulk and stage != "index" else stage
+
+
+LANES: Final = tuple(dict.fromkeys(lane(stage, bulk) for stage in STAGES for bulk in (False, True)))
+
+
+class SqsQueue(Queue):
+    def __init__(self, account: Account, url_prefix: str) -> None:
+        self._account, self._prefix = account, url_prefix
+
+    def send(self, stage: Stage, bodies: Sequence[str], bulk: bool = False) -> None:
+        batches = [bodies[at : at + _MESSAGES_PER_BATCH] for at in range(0, len(bodies), _MESSAGES_PER_BATCH)]
+        # The first goes alone: it is mostly the only one, and it should be first in the queue.
+        for batch in batches[:1]:
+            self._send_batch(stage, bulk, batch)
+        if batches[1:]:
+            with ThreadPoolExecutor(_BATCHES_AT_ONCE) as pool:
+                list(pool.map(lambda batch: self._send_batch(stage, bulk, batch), batches[1:]))
+
+    def receive(self, stages: Sequence[Stage], lease_seconds: float) -> Delivery | None:
+        for name in dict.fromkeys(lane(stage, bulk) for bulk in (False, True) for stage in stages):
+            if delivery := self._lease(name, lease_seconds):
+                return delivery
+        return None
+
+    def receive_dead(self, lease_seconds: float) -> Delivery | None:
+        return self._lease(DEAD, lease_seconds)
+
+    def extend(self, delivery: Delivery, seconds: float) -> None:
+        name, _, handle = delivery.receipt.partition(" ")
+        self.postpone(name, handle, seconds)
+
+    def postpone(self, name: str, handle: str, seconds: float) -> None:
+        """`extend`, for a message that Lambda received."""
+        with _while_leased():
+            self._account.sqs.change_message_visibility(
+                QueueUrl=self._prefix + name, ReceiptHandle=handle, VisibilityTimeout=math.ceil(seconds)
+            )
+
+    def ack(self, delivery: Delivery) -> None:
+        name, _, handle = delivery.receipt.partition(" ")
+        with _while_leased():
+            self._account.sqs.delete_message(QueueUrl=self._prefix + name, ReceiptHandle=handle)
+
+    def is_idle(self) -> bool:
+        """SQS's counts may lag by a minute. The sweep then queues a step twice, which does no harm."""
+        for name in (*LANES, DEAD):
+            with translated("SQS"):
+                counts = self._account.sqs.get_queue_attributes(
+                    QueueUrl=self._prefix + name,
+                    AttributeNames=["ApproximateNumberOfMessages", "ApproximateNumberOfMessagesNotVisible"],
+                )["Attributes"]
+            if any(map(int, counts.values())):
+                return False
+        return True
+
+    def _send_batch(self, stage: Stage, bulk: bool, bodies: Sequence[str]) -> None:
+        entries: list[SendMessageBatchRequestEntryTypeDef] = [
+            {
+                "Id": str(number),
+                "MessageBody": body,
+                "MessageAttributes": {"stage": {"DataType": "String", "StringValue": stage}},
+            }
+            for number, body in enumerate(bodies)
+        ]
+        for _ in range(_SEND_ATTEMPTS):
+            with translated("SQS"):
+                reply = self._account.sqs.send_message_batch(QueueUrl=self._prefix + lane(stage, bulk), Entries=entries)
+            # A batch can fail in part, and still be answered with 200.
+            failed = {failure["Id"]: failure["Code"] for failure in reply.get("Failed", [])}
+            if not (entries := [entry for entry in entries if entry["Id"] in failed]):
+                return
+        raise Unavailable(f"SQS refused {len(entries)} messages ({failed[entries[0]['Id']]}). Try again.")
+
+    def _lease(self, name: str, seconds: float) -> Delivery | None:
+        with translated("SQS"):
+            reply = self._account.sqs.receive_message(
+                QueueUrl=self._prefix + name,
+                VisibilityTimeout=math.ceil(seconds),
+                MessageSystemAttributeNames=["ApproximateReceiveCount"],
+                MessageAttributeNames=["stage"],
+            )
+        for message in reply.get("Messages", []):
+            stage = cast(Stage, message["MessageAttributes"]["stage"]["StringValue"])
+            count = int(message["Attributes"]["ApproximateReceiveCount"])
+            return Delivery(stage, message["Body"], count, f"{name} {message['ReceiptHandle']}")
+        return None
+
+
+@contextmanager
+def _while_leased() -> Iterator[None]:
+    with translated("SQS"):
+        try:
+            yield
+        except ClientError as error:
+            if not code_of(error).endswith(_LEASE_ENDED):
+                raise
