@@ -15,7 +15,8 @@ _FOOTNOTE = re.compile(r"^(?=\[\^[^\]\s]+\]:)", re.MULTILINE)
 
 class MarkdownReader(Reader):
     def extract(self, original: Original, pages: range | None) -> Part:
-        return Part(list(blocks_of(decode(original.path.read_bytes()))))
+        decoded = decode(original.path.read_bytes())
+        return Part(list(blocks_of(decoded.text)), decoded.notices)
 
 
 def blocks_of(markdown: str) -> Iterator[Block]:

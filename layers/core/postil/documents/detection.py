@@ -1,0 +1,148 @@
+"""Tells a file's format from its content. Standard library only: this runs in requests, and where no parser is."""
+
+import csv
+import re
+from collections import Counter
+from pathlib import Path, PurePath
+
+from postil.documents import containers
+from postil.documents.containers import Foreign
+from postil.documents.decoding import unicode_encoding
+
+_HEAD_BYTES = 64 * 1024
+_SIGNATURES = {
+    b"\x89PNG\r\n\x1a\n": "png",
+    b"\xff\xd8\xff": "jpeg",
+    **dict.fromkeys((b"II*\0", b"MM\0*", b"II+\0", b"MM\0+"), "tiff"),
+}
+# Formats that people do try, and those that would pass for text.
+_FOREIGN = {
+    rb"\{\\rtf": Foreign("an RTF document", ".docx"),
+    rb"%!PS|\xc5\xd0\xd3\xc6": Foreign("a PostScript file", ".pdf"),
+    rb"GIF8[79]a": Foreign("a GIF picture", ".png"),
+    rb"RIFF.{4}WEBP": Foreign("a WebP picture", ".png"),
+    rb"BM.{4}\0{4}": Foreign("a BMP picture", ".png"),
+    rb".{4}ftyp(hei[cx]|mif1|avif)": Foreign("a HEIC or AVIF picture", ".jpg"),
+    rb"\x1f\x8b\x08|BZh\d1AY|\xfd7zXZ|7z\xbc\xaf|Rar!\x1a|.{257}ustar[\0 ]": containers.ARCHIVE,
+    rb"SQLite format 3\0": Foreign("a database", ".csv"),
+    rb"\x09[\0\x02\x04][\x04\x06]\0..\x10\0": containers.LEGACY_EXCEL,
+    rb"\xdb\xa5\x2d\0|\x31\xbe\0\0": containers.LEGACY_WORD,
+}
+_CONTROLS = re.compile("[\x01-\x08\x0e-\x19\x1c-\x1f]")
+_PROLOG = re.compile(
+    r"(?:\s+|<\?.*?>|<!--.*?-->|<!DOCTYPE\s+(?!html)[^>\[]*(?:\[.*?\]\s*)?>)*+", re.DOTALL | re.IGNORECASE
+)
+_PAGE = re.compile(r"<(!doctype\s+html|html|head|body|meta|title)[\s>/]", re.IGNORECASE)
+_TAG = re.compile(
+    r"<(html|body|div|p|h[1-6]|table|[uod]l|span|font|center|a|b|br|img|pre|section|article|main|script|style|link)"
+    r"(\s[^<>]*)?/?>",
+    re.IGNORECASE,
+)
+_MARKDOWN_HEADING = re.compile(r"(?:\A|\n\n)#{1,6} +\S[^\n]*\n\n")
+_BY_SUFFIX = {
+    **dict.fromkeys((".md", ".markdown", ".mdx"), "markdown"),
+    **dict.fromkeys((".csv", ".tsv"), "csv"),
+    **dict.fromkeys((".html", ".htm", ".xhtml"), "html"),
+}
+# Names that say nothing true about a file of text. Under any other, such as `.py`, a `#` or a comma is no sign.
+_VAGUE_SUFFIX = re.compile(r"|\.(te?xt|dat|bin|tmp|tab|download|pdf|docx?|xlsx?|pptx?|png|jpe?g|tiff?|svg|\d+)")
+SEPARATORS = ",;\t|"
+
+
+def identify(path: Path, filename: str) -> str | Foreign:
+    """The format's name, or what the file is instead. The name only settles what the content leaves open."""
+    suffix = PurePath(filename).suffix.lower()
+    with path.open("rb") as file:
+        head = file.read(_HEAD_BYTES)
+        file.seek(max(0, path.stat().st_size - _HEAD_BYTES - 1024))
+        tail = file.read()
+    for signature, name in _SIGNATURES.items():
+        if head.startswith(signature):
+            return name
+    if head.startswith((b"PK\x03\x04", b"PK\x05\x06")):
+        return containers.identify_zip(path, head, tail)
+    if head.startswith(b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"):
+        return containers.identify_compound(path, suffix)
+    for pattern, foreign in _FOREIGN.items():
+        if re.match(pattern, head, re.DOTALL):
+            return foreign
+    if _is_pdf(head, tail):
+        return "pdf"
+    text = _as_text(head)
+    return containers.UNKNOWN if text is None else _identify_text(text, suffix, whole=len(head) < _HEAD_BYTES)
+
+
+def _is_pdf(head: bytes, tail: bytes) -> bool:
+    """Servers put stray bytes before the signature, but a text about PDFs may quote it too."""
+    if head.lstrip(b"\xef\xbb\xbf\0 \t\r\n").startswith(b"%PDF-"):
+        return True
+    return b"%PDF-" in head[:1024] and tail.rstrip(b"\0 \t\r\n").endswith(b"%%EOF")
+
+
+def _as_text(head: bytes) -> str | None:
+    """Enough of a decoding to see the markup, or None for binary data. A few stray control codes are forgiven."""
+    text = head.decode(unicode_encoding(head) or "latin-1", "replace").rstrip("\0")
+    controls = len(_CONTROLS.findall(text))
+    if (head and not head.strip(b"\0")) or text.count("\0") > 0.3 * len(text):
+        return None
+    if controls > min(len(text) / 5, 3 + len(text) / 40):
+        return None
+    return re.sub(r"\r\n?", "\n", text.replace("\0", "")).lstrip("\ufeff")
+
+
+def _identify_text(text: str, suffix: str, whole: bool) -> str | Foreign:
+    prolog = _PROLOG.match(text)
+    body = text[prolog.end() :] if prolog else text
+    named = _BY_SUFFIX.get(suffix)
+    if re.match(r"<(\w+:)?svg[\s>/]", body) and (named not in ("markdown", "html") or _ends_as_svg(body)):
+        return "svg"
+    if suffix == ".svg" and body.startswith("<!"):
+        return "svg"  # its comments or declarations run past the head
+    if foreign := _foreign_markup(body):
+        return foreign
+    if _PAGE.match(body) and (named != "markdown" or body[:5].lower() in ("<!doc", "<html")):
+        return "html"
+    if named:
+        return named if named != "html" or "<" in text or "&" in text else "text"
+    if not _VAGUE_SUFFIX.fullmatch(suffix):
+        return "text"
+    if _MARKDOWN_HEADING.search(text):
+        return "markdown"
+    if _TAG.match(body) and "</" in body:
+        return "html"
+    lines = text.split("\n")
+    return "csv" if _is_table(lines[:200] if whole else lines[:-1][:200]) else "text"
+
+
+def _ends_as_svg(body: str) -> bool:
+    return body.rstrip().endswith("svg>")
+
+
+def _foreign_markup(body: str) -> Foreign | None:
+    start = body[:2000]
+    if re.match(r"<(w:wordDocument|pkg:package)\s", start):
+        return Foreign("an Office document saved as XML", ".docx")
+    if re.match(r"<(\w+:)?Workbook\s", start) and "office:spreadsheet" in start:
+        return Foreign("an Excel 2003 XML workbook", ".xlsx")
+    if re.match(r"(From|MIME-Version|Date|Message-ID):", start) and re.search(
+        r"^Content-Type: multipart/related", start, re.MULTILINE | re.IGNORECASE
+    ):
+        return Foreign("a web archive (MHTML)", ".html or .docx")
+    return None
+
+
+def _is_table(lines: list[str]) -> bool:
+    """Whether nearly all lines have the same several fields. In prose, a space follows each comma."""
+    for separator in SEPARATORS:
+        try:
+            rows = [row for row in csv.reader(lines, delimiter=separator) if row]
+        except csv.Error:
+            continue
+        if len(rows) < 3:
+            continue
+        width, count = Counter(map(len, rows)).most_common(1)[0]
+        fields = [field for row in rows if len(row) == width for field in row[1:]]
+        tight = sum(field[:1].strip() != "" for field in fields) > len(fields) / 2
+        if count >= max(3, 0.8 * len(rows)) and tight and any(row[0] for row in rows[1:]):
+            return True
+    return False
