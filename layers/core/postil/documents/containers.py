@@ -67,7 +67,9 @@ def identify_zip(path: Path, head: bytes, tail: bytes) -> str | Foreign:
                 types = file.read(4 * 1024 * 1024)
     # A damaged offset makes `zipfile` seek before the start of the file, which is an OSError.
     except (*ZIP_ERRORS, OSError):
-        raise Unreadable("The file is damaged or cut short: it cannot be unpacked. Save or download it again.") from None
+        raise Unreadable(
+            "The file is damaged or cut short: it cannot be unpacked. Save or download it again."
+        ) from None
     if "xl/workbook.bin" in names:
         return Foreign("a binary Excel workbook (.xlsb)", ".xlsx")
     # Folders come first: the types also list embedded files, and differ for templates and files with macros.

@@ -160,7 +160,7 @@ def _known(label: str | None, sample: bytes) -> str | None:
     except (LookupError, ValueError):
         return None
     # Editors stamp Latin-1 on pages in any script.
-    doubtful = name == "cp1252" and fits and _fit(sample, name) < 0.3
+    doubtful = name == "cp1252" and fits and _fit(sample, name) < 0.6
     return name if fits and not doubtful and not name.startswith("utf") else None
 
 

@@ -2,8 +2,9 @@
 
 from dataclasses import dataclass
 from importlib import import_module
-from pathlib import Path, PurePath
+from pathlib import Path
 
+from postil.documents.detection import identify
 from postil.documents.reader import Reader
 from postil.errors import UnsupportedFormat
 
@@ -18,10 +19,20 @@ class Format:
     """Whether its pages can be shown as images."""
 
 
+_OFFICE = "application/vnd.openxmlformats-officedocument"
 FORMATS = {
     "pdf": Format("application/pdf", (".pdf",), "pdf:PdfReader", renders=True),
+    "docx": Format(f"{_OFFICE}.wordprocessingml.document", (".docx", ".docm", ".dotx"), "docx:DocxReader"),
+    "pptx": Format(f"{_OFFICE}.presentationml.presentation", (".pptx", ".pptm", ".ppsx", ".potx"), "pptx:PptxReader"),
+    "xlsx": Format(f"{_OFFICE}.spreadsheetml.sheet", (".xlsx", ".xlsm", ".xltx"), "xlsx:XlsxReader"),
+    "csv": Format("text/csv", (".csv", ".tsv"), "csv:CsvReader"),
+    "html": Format("text/html", (".html", ".htm", ".xhtml"), "html:HtmlReader"),
     "markdown": Format("text/markdown", (".md", ".markdown"), "markdown:MarkdownReader"),
     "text": Format("text/plain", (".txt", ".text"), "text:TextReader"),
+    "jpeg": Format("image/jpeg", (".jpg", ".jpeg"), "image:ImageReader", renders=True),
+    "png": Format("image/png", (".png",), "image:ImageReader", renders=True),
+    "tiff": Format("image/tiff", (".tif", ".tiff"), "image:ImageReader", renders=True),
+    "svg": Format("image/svg+xml", (".svg",), "svg:SvgReader", renders=True),
 }
 EXTENSIONS = frozenset(extension for known in FORMATS.values() for extension in known.extensions)
 
@@ -34,12 +45,11 @@ def reader_for(format_name: str) -> Reader:
 
 def detect(path: Path, filename: str) -> str:
     """A key of FORMATS. Cheap and safe enough for a request: it runs no parser."""
-    with path.open("rb") as file:
-        head = file.read(8192)
-    if b"%PDF-" in head[:1024]:
-        return "pdf"
-    if b"\0" not in head or head.startswith((b"\xff\xfe", b"\xfe\xff")):
-        return "markdown" if PurePath(filename).suffix.lower() in FORMATS["markdown"].extensions else "text"
+    found = identify(path, filename)
+    if isinstance(found, str):
+        return found
+    remedy = f"Save it as {found.save_as}, and add that." if found.save_as else found.remedy
     raise UnsupportedFormat(
-        f"This is not a format that Postil reads. Convert it to one of: {', '.join(FORMATS)}.", FORMATS
+        f"This is {found.description} that Postil does not read. {remedy} The formats are: {', '.join(FORMATS)}.",
+        FORMATS,
     )

@@ -1,0 +1,81 @@
+import pytest
+
+from postil.documents.decoding import decode
+
+LEGACY = [
+    ("cp1252", "name,city\nJosé,Zürich\nAnna,Malmö\n"),
+    ("cp1252", "It’s “done” – for £5 or €6."),
+    ("cp1252", "Le cœur a ses raisons, et il était déjà là à l'aube."),
+    ("cp1252", "item;price\ncafé;3\n"),
+    ("cp1252", "São João não é a região"),
+    ("cp1252", "Größe;Maß\nÄußere Tür;3 m²\n"),
+    ("mac-roman", "name,city\nJosé,Zürich\nRenée,Besançon\nAnna,Malmö\n"),
+    ("cp850", "Die Größe der Tür für Bäcker und Müller"),
+    ("cp1250", "Zażółć gęślą jaźń, proszę księdza"),
+    ("cp1250", "Příliš žluťoučký kůň úpěl ďábelské ódy"),
+    ("iso8859-2", "Książka leży na stole, a światło już zgasło. Proszę usiąść."),
+    ("cp1254", "Işık yandı, çocuğu dışarı çıkardı."),
+    ("cp1251", "имя;город\nИван;Москва\n"),
+    ("koi8-r", "Печь остывает всю ночь, а утром её открывают."),
+    ("cp866", "Печь остывает всю ночь, а утром её открывают."),
+    ("cp1253", "Ο φούρνος κρυώνει όλη τη νύχτα και το πρωί τον ανοίγουν."),
+    ("cp1255", "התנור מתקרר כל הלילה ובבוקר פותחים אותו"),
+    ("cp1256", "يبرد الفرن طوال الليل ويفتح في الصباح"),
+    ("cp932", "名前,住所\n山田花子,東京\n"),
+    ("euc_jp", "窯は一晩かけて冷まし、朝になってから開けます。"),
+    ("iso2022_jp", "窯は一晩かけて冷まします。"),
+    ("gb18030", "姓名,城市\n王小明,北京\n李华,上海\n"),
+    ("cp950", "窯要冷卻一整夜，到了早上才可以打開。"),
+    ("cp949", "이름,도시\n김민수,서울\n"),
+]
+
+
+@pytest.mark.parametrize(("encoding", "text"), LEGACY, ids=[f"{n}-{case[0]}" for n, case in enumerate(LEGACY)])
+def test_a_short_text_in_a_legacy_encoding_is_read_right(encoding, text):
+    assert decode(text.encode(encoding)).text == text
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-be"])
+@pytest.mark.parametrize("text", ["Fire the kiln.\nLet it cool 🙂", "Печь остывает всю ночь.\nУтром её откроют."])
+def test_unicode_is_read_with_or_without_a_mark(encoding, text):
+    assert decode(text.encode(encoding)).text == text
+
+
+@pytest.mark.parametrize("end", ["\r\n", "\r", "\r\r\n", "\u2028"])
+def test_any_line_end_becomes_a_newline(end):
+    assert decode(f"a{end}b".encode()).text == "a\nb"
+
+
+def test_the_only_accent_may_lie_far_into_the_file():
+    assert decode(b"plain line\n" * 50_000 + "café".encode("cp1252")).text.endswith("café")
+
+
+def test_a_stray_byte_does_not_garble_a_file_of_utf_8():
+    assert decode("Größe für Bäcker: ".encode() + b"caf\xe9 au lait").text == "Größe für Bäcker: café au lait"
+
+
+def test_nuls_and_lone_surrogates_are_dropped():
+    assert decode("the ki\0ln is \ud83dhot".encode("utf-8", "surrogatepass")).text == "the kiln is hot"
+
+
+def test_what_cannot_be_decoded_is_reported():
+    decoded = decode("ab\ud83dc".encode("utf-16", "surrogatepass"))
+    assert decoded.text == "ab\ufffdc"
+    assert "could not be decoded" in decoded.notices[0].message
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding", "declared"),
+    [
+        ("Größe", "utf-8", "iso-8859-1"),
+        ("Größe", "cp1252", "utf-8"),
+        ("Größe", "cp1252", "utf-16"),
+        ("Größe", "cp1252", "no-such"),
+        ("Größe", "cp1252", "rot13"),
+        ("“Größe”", "cp1252", "iso-8859-1"),
+        ("Печь остывает", "cp1251", "iso-8859-1"),
+        ("ĉu ĝi", "iso8859-3", "iso-8859-3"),
+    ],
+)
+def test_a_declared_encoding_counts_only_where_the_bytes_agree(text, encoding, declared):
+    assert decode(text.encode(encoding), declared).text == text
