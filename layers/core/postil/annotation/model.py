@@ -1,0 +1,107 @@
+"""A session, its chunks and their annotations, as they are stored."""
+
+from bisect import bisect_left, bisect_right
+from dataclasses import dataclass
+from typing import Literal
+
+from pydantic import Field
+
+from postil.annotation.taxonomy import Taxonomy
+from postil.catalog.model import Stored
+
+Unit = Literal["passage", "row"]
+ChunkStatus = Literal["annotated", "pending"]
+
+
+class Annotation(Stored):
+    categories: list[str] = []
+    labels: list[str] = []
+    subtypes: dict[str, str] = {}
+    keywords: list[str] = []
+    tags: list[str] = []
+    notes: str = ""
+    summary: str = ""
+    relations: dict[str, list[str]] = {}
+
+    @property
+    def status(self) -> ChunkStatus:
+        described = (self.categories, self.labels, self.subtypes, self.keywords, self.tags, self.notes, self.summary)
+        return "annotated" if any(described) else "pending"
+
+    @property
+    def is_empty(self) -> bool:
+        return self.status == "pending" and not self.relations
+
+    @property
+    def links(self) -> list[tuple[str, str]]:
+        """Each relation's type and target."""
+        return [(kind, target) for kind, targets in self.relations.items() for target in targets]
+
+    @property
+    def length(self) -> int:
+        words = [*self.categories, *self.labels, *self.subtypes.values(), *self.keywords, *self.tags]
+        return sum(map(len, [*words, self.notes, self.summary, *(target for _, target in self.links)]))
+
+    def retargeted(self, ids: dict[str, str]) -> "Annotation":
+        """With its relations' targets renamed by `ids`, and without those that it lacks."""
+        relations = {kind: [ids[old] for old in targets if old in ids] for kind, targets in self.relations.items()}
+        return self.but(relations={kind: targets for kind, targets in relations.items() if targets})
+
+
+@dataclass(frozen=True, slots=True)
+class Piece:
+    """A session's chunk: a range of the document's canonical text, or of a config's texts end to end."""
+
+    id: str
+    position: int
+    start: int
+    end: int
+    page: int | None = None
+    section: tuple[str, ...] = ()
+    header: str = ""
+    """The table header that it stands under."""
+
+    def text(self, whole: str) -> str:
+        body = whole[self.start : self.end]
+        return f"{self.header}\n{body}" if self.header else body
+
+
+class Layout:
+    """A session's chunks, which never change. They are in order of position, which is also that of their ranges."""
+
+    def __init__(self, pieces: list[Piece]) -> None:
+        self.pieces = pieces
+        self.by_id = {piece.id: piece for piece in pieces}
+
+    def overlapping(self, start: int, end: int) -> list[Piece]:
+        first = bisect_right(self.pieces, start, key=lambda piece: piece.end)
+        return self.pieces[first : bisect_left(self.pieces, end, key=lambda piece: piece.start)] if start < end else []
+
+    def place_of(self, position: int) -> int:
+        """The index of the first chunk at or after a position. A config's positions may have gaps."""
+        return bisect_left(self.pieces, position, key=lambda piece: piece.position)
+
+    def at(self, position: int) -> Piece | None:
+        place = self.place_of(position)
+        return next((piece for piece in self.pieces[place : place + 1] if piece.position == position), None)
+
+
+class CarryOver(Stored):
+    """What came over from the document's previous version."""
+
+    from_session_id: str = Field(description="Still holds everything; export_annotations reads it")
+    carried: int = Field(description="Annotated chunks whose text is unchanged")
+    not_carried: int = Field(description="Annotated chunks whose text changed or went")
+    relations_carried: int
+    relations_not_carried: int
+    review_chunk_ids: list[str] = Field(description="Unchanged chunks that lost a relation's target; at most 100")
+
+
+class Session(Stored):
+    id: str
+    taxonomy: Taxonomy
+    expires: float | None = None
+    document_id: str | None = None
+    reading: int | None = None
+    unit: Unit | None = None
+    carry_over: CarryOver | None = None
