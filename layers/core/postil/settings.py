@@ -54,6 +54,7 @@ class Settings(BaseSettings):
     max_metadata_chars: PositiveInt = Field(4_000, description="A document's metadata, as JSON")
     max_annotation_chars: PositiveInt = Field(10_000, description="One annotation's characters")
     max_summary_chars: PositiveInt = Field(10_000, description="One section summary's characters")
+    max_config_bytes: PositiveInt = Field(50 * _MB, description="An annotation config's file")
     max_session_chunks: PositiveInt = Field(20_000, description="An annotation session's chunks")
     max_batch_annotations: PositiveInt = Field(500, description="Annotations in one batch")
     max_index_entries: PositiveInt = Field(500, description="Entries in a document's index")

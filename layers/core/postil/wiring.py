@@ -12,6 +12,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from postil.annotation.overlay import AnnotationOverlay
+from postil.annotation.sessions import Sessions
 from postil.catalog.contents import Contents
 from postil.catalog.documents import Catalog
 from postil.catalog.state import WORKSPACES
@@ -112,7 +114,8 @@ class Workspace:
         self.tasks = Tasks(backends.records, backends.queue, name)
         self.uploads = Uploads(settings, backends.records, backends.blobs, backends.links, name)
         self.web = WebFetcher(settings)
-        self.overlays: list[Overlay] = []
+        self.sessions = Sessions(settings, self.catalog, self.contents, self.tasks)
+        self.overlays: list[Overlay] = [AnnotationOverlay(self.sessions)]
         self.lifecycle = Lifecycle(self.catalog, self.contents, self.tasks, self.overlays)
         self.admission = Admission(settings, self.catalog, self.contents, self.tasks, self.lifecycle)
 
@@ -142,6 +145,7 @@ class Workspace:
     def sweep(self, now: float, deadline: float) -> None:
         backends = self.backends
         Sweep(self.catalog, self.tasks, self.lifecycle, self.uploads, backends.blobs, backends.queue).run(now, deadline)
+        self.sessions.drop_expired(now, deadline)
 
 
 class Library:

@@ -1,7 +1,7 @@
 """The export: its schema, and the file that both the download and the pages of a result come from.
 
-The first call writes the whole file, one chunk to a line. A cursor is a place in that file, so the pages agree with each
-other, and their relations resolve, even if the session changes meanwhile.
+The first call writes the whole file, one chunk to a line. A cursor is a place in that file, so the pages agree with
+each other, and their relations resolve, even if the session changes meanwhile.
 """
 
 import hashlib
@@ -101,7 +101,9 @@ class ExportFile:
         """From `offset` on, each with the place that follows it."""
         offset, length = self.offset, _READ_BYTES
         while True:
-            *lines, _ = self.opened.store.blobs.get_range(self.key, offset, min(offset + length, self.size)).split(b"\n")
+            *lines, _ = self.opened.store.blobs.get_range(self.key, offset, min(offset + length, self.size)).split(
+                b"\n"
+            )
             length *= 1 if lines else 4
             for line in lines:
                 offset += len(line) + 1

@@ -13,7 +13,9 @@ Unit = Literal["passage", "row"]
 ChunkStatus = Literal["annotated", "pending"]
 
 
-class Annotation(Stored):
+class Fields(Stored):
+    """What can be written on a chunk."""
+
     categories: list[str] = []
     labels: list[str] = []
     subtypes: dict[str, str] = {}
@@ -23,6 +25,8 @@ class Annotation(Stored):
     summary: str = ""
     relations: dict[str, list[str]] = {}
 
+
+class Annotation(Fields):
     @property
     def status(self) -> ChunkStatus:
         described = (self.categories, self.labels, self.subtypes, self.keywords, self.tags, self.notes, self.summary)

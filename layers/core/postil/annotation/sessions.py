@@ -113,7 +113,9 @@ class Sessions:
             unit=unit,
         )
         self.store.put_layout(session, pieces)
-        return Opened(self.store, self.store.change(session.id, lambda old: None if old else session) or session, document)
+        return Opened(
+            self.store, self.store.change(session.id, lambda old: None if old else session) or session, document
+        )
 
     def of(self, document: DocumentRecord) -> list[Opened]:
         """The sessions on the document's present text."""

@@ -42,7 +42,7 @@ _CHUNKS = Packed[list[Chunk]](list[Chunk])
 _WORDS = Packed[list[Word]](list[Word])
 
 
-class _Recent:
+class Recent:
     """The values last used, up to a total weight. They are immutable, so they never go stale."""
 
     def __init__(self, capacity: int) -> None:
@@ -88,7 +88,7 @@ class _Downloads:
         yield Path(in_use.name)
 
 
-_recent = _Recent(capacity=48_000_000)
+_recent = Recent(capacity=48_000_000)
 _downloads = _Downloads()
 
 

@@ -17,7 +17,9 @@ from postil.errors import InvalidArgument, StorageFull, Unavailable, classify
 def annotations(
     session_id: Annotated[str, Argument(metavar="SESSION", help="The id that start_session gave.")],
     output: Annotated[Path | None, Option("--output", "-o", metavar="FILE", help="Default: print it.")] = None,
-    include_source: Annotated[bool, Option("--include-source", help="Add each chunk's text, page and offsets.")] = False,
+    include_source: Annotated[
+        bool, Option("--include-source", help="Add each chunk's text, page and offsets.")
+    ] = False,
     store: options.Store = None,
     workspace: options.Workspace = None,
     url: options.Url = None,

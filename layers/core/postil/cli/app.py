@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from postil import __version__
-from postil.cli import add, doctor, keys, maintain, query, serve
+from postil.cli import add, annotations, doctor, keys, maintain, query, serve
 from postil.cli.output import complain
 from postil.errors import Internal, InvalidArgument, classify
 
@@ -21,6 +21,7 @@ for _command in (
     query.read,
     query.show,
     query.status,
+    annotations.annotations,
     maintain.remove,
     maintain.clear,
     maintain.retry,

@@ -33,10 +33,12 @@ class Scope:
 
 class Related(BaseModel):
     relation_type: str
+    chunk_id: str = Field(description="In the annotation's session")
     page: int | None
     start: int
     end: int
     text: str
+    shortened: list[str] = Field([], description="Fields that were cut to fit", exclude_if=lambda value: not value)
 
 
 class Hit(BaseModel):
@@ -53,3 +55,4 @@ class Hit(BaseModel):
     url: str = Field("", description="The passage in the viewer")
     annotations: list[dict[str, Any]] = Field([], description="What was written about this passage")
     related: list[Related] = Field([], description="Passages that the annotations relate it to")
+    shortened: list[str] = Field([], description="Lists that were cut to fit", exclude_if=lambda value: not value)

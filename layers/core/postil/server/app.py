@@ -15,7 +15,7 @@ from postil.server.gate import Gate
 from postil.server.limits import BodyLimit, max_body_bytes
 from postil.server.protocol import PostilServer
 from postil.server.replies import error_reply
-from postil.server.routes import links, signin, tools
+from postil.server.routes import annotations, links, signin, tools
 from postil.server.service import Service
 
 
@@ -60,6 +60,7 @@ def create_app(service: Service) -> FastAPI:
     app.add_api_route("/health", _health, tags=["server"])
     for routes in (
         tools,
+        annotations,
         links,
         signin,
     ):

@@ -14,6 +14,7 @@ from pydantic.json_schema import GenerateJsonSchema
 from postil import __version__
 from postil.errors import NotFound, PostilError
 from postil.server.caller import Caller
+from postil.server.prompts import prompts
 from postil.server.service import Service
 from postil.server.tools import TOOLS
 from postil.server.tools.tool import Picture, Tool
@@ -41,6 +42,8 @@ class PostilServer(MCPServer):
         )
         self._service, self._stdio_base_url = service, stdio_base_url
         self._threads = CapacityLimiter(_THREADS)
+        for prompt in prompts():
+            self.add_prompt(prompt)
 
     async def list_tools(self) -> list[types.Tool]:
         return [_describe(name) for name in TOOLS]

@@ -6,7 +6,7 @@ from typing import Annotated
 from fastapi import APIRouter, Query
 from pydantic import BaseModel, Field
 
-from postil.annotation.model import Annotation, ChunkStatus, Unit
+from postil.annotation.model import ChunkStatus, Fields, Unit
 from postil.annotation.overlay import related_to
 from postil.annotation.sessions import Opened
 from postil.annotation.shortening import sharing
@@ -24,7 +24,7 @@ _RELATED_ROOM = 200_000
 _TEXT_CHARS = 10_000
 
 
-class PlacedAnnotation(Annotation):
+class PlacedAnnotation(Fields):
     session_id: str
     unit: Unit | None
     chunk_id: str

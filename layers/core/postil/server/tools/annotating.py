@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from pydantic import BaseModel, Field, SkipValidation, WithJsonSchema
 
 from postil.annotation.editing import Editor
-from postil.annotation.model import Annotation, ChunkStatus
+from postil.annotation.model import Annotation, ChunkStatus, Fields
 from postil.annotation.shortening import shortened
 from postil.annotation.wording import is_text, parsed
 from postil.errors import InvalidArgument, PostilError
@@ -33,7 +33,7 @@ class AnnotateArguments(SessionArguments):
     )
 
 
-class ChunkAnnotation(Annotation):
+class ChunkAnnotation(Fields):
     chunk_id: str
     position: int
     status: ChunkStatus
@@ -42,9 +42,9 @@ class ChunkAnnotation(Annotation):
 
 @tool("annotate_chunk", "Annotate a chunk", "write")
 def annotate_chunk(call: Call, arguments: AnnotateArguments) -> ChunkAnnotation:
-    """Label one chunk of a session, and get its whole annotation back. A field that you give replaces its old value, one
-    left out is kept, and an empty one (`[]`, `{}`, `""`) clears it. start_session lists the categories, labels, subtypes
-    and relation types allowed. For several chunks, use annotate_chunks.
+    """Label one chunk of a session, and get its whole annotation back. A field that you give replaces its old value,
+    one left out is kept, and an empty one (`[]`, `{}`, `""`) clears it. start_session lists the categories, labels,
+    subtypes and relation types allowed. For several chunks, use annotate_chunks.
     """
     fields = {name: getattr(arguments, name) for name in Annotation.model_fields}
     piece, annotation = Editor(call.workspace.sessions, arguments.session_id).annotate(arguments.chunk_id, fields)
@@ -55,7 +55,9 @@ def annotate_chunk(call: Call, arguments: AnnotateArguments) -> ChunkAnnotation:
 def _item_schema() -> dict[str, Any]:
     """Shows the shape but admits anything, so that no client refuses a whole batch for one bad item."""
     fields = Annotation.model_json_schema()["properties"]
-    properties = {name: {key: each[key] for key in each if key not in ("title", "default")} for name, each in fields.items()}
+    properties = {
+        name: {key: each[key] for key in each if key not in ("title", "default")} for name, each in fields.items()
+    }
     item = {"type": "object", "properties": {"chunk_id": {"type": "string"}, **properties}, "required": ["chunk_id"]}
     return {"type": "array", "items": {"anyOf": [item, {}]}}
 
@@ -87,9 +89,10 @@ class Outcomes(BaseModel):
 
 @tool("annotate_chunks", "Annotate many chunks", "write")
 def annotate_chunks(call: Call, arguments: BatchArguments) -> Outcomes:
-    """Label many chunks of a session at once. Each item is like a call of annotate_chunk, such as `{"chunk_id": "row-3",
-    "categories": ["fee_schedule"], "labels": ["Fee Schedule"], "subtypes": {"fee_schedule": "participant_fee"},
-    "summary": "…", "relations": {"footnotes": ["row-9"]}}`. A relation's target need not be annotated yet.
+    """Label many chunks of a session at once. Each item is like a call of annotate_chunk, such as `{"chunk_id":
+    "row-3", "categories": ["fee_schedule"], "labels": ["Fee Schedule"], "subtypes": {"fee_schedule":
+    "participant_fee"}, "summary": "…", "relations": {"footnotes": ["row-9"]}}`. A relation's target need not be
+    annotated yet.
 
     Valid items are saved and the others skipped, so check `error_count`, and send only the failed ones again, corrected
     as their errors say. Repeating a call is safe.
@@ -155,7 +158,7 @@ def add_relation(call: Call, arguments: RelationArguments) -> Relations:
 
 @tool("remove_relation", "Remove a relation", "write")
 def remove_relation(call: Call, arguments: RelationArguments) -> Relations:
-    """Remove one relation from a chunk of a session, and keep its others. Removing one that is absent changes nothing."""
+    """Remove one relation from a chunk of a session, and keep its others. Removing an absent one changes nothing."""
     return _relate(call, arguments, wanted=False)
 
 
