@@ -83,6 +83,20 @@ def carry_over(sessions: Sessions, old: Opened, document: DocumentRecord) -> lis
     ]
 
 
+def catch_up(sessions: Sessions, opened: Opened) -> Opened:
+    """Brings over what was added to the replaced version's session since, by someone who was still at work on it."""
+    document = opened.document
+    old = sessions.catalog.get(document.replaces or "") if document else None
+    if document is None or old is None or old.superseded_by != document.id:
+        return opened
+    for earlier in sessions.of(old):
+        if earlier.session.unit == opened.session.unit:
+            sessions.catalog.watch(document.id)
+            carry_over(sessions, earlier, document)
+            sessions.tasks.mark_changed([document.id])
+    return sessions.open(opened.session.id)
+
+
 def _same_chunks(old: Opened, new: Opened) -> dict[str, str]:
     """New ids by old. Where nothing tells which of several equal texts is which, none is paired."""
     olds, news = _placed(old), _placed(new)

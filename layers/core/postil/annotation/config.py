@@ -34,7 +34,7 @@ class Config:
     warnings: list[str]
 
     def categories_named(self, taxonomy: Taxonomy) -> list[str]:
-        """Those whose id or label stands in a chunk's id, or is a value in its metadata."""
+        """Those whose id or label stands in a chunk's id, or is a whole string in its metadata."""
         ids, metadata = "\n".join(piece.id for piece in self.pieces), "\n".join(self.source.metadata.values())
 
         def is_named(name: str) -> bool:

@@ -54,7 +54,7 @@ class Editor:
             except PostilError as error:
                 errors[index] = error
 
-        def write(piece: Piece) -> None:
+        def write(piece: Piece) -> Annotation:
             def apply(annotation: Annotation) -> Annotation:
                 for index, changes in accepted[piece].items():
                     changed = annotation.but(**changes)
@@ -62,10 +62,10 @@ class Editor:
                     annotation = annotation if errors[index] else changed
                 return annotation
 
-            self._opened.store.annotate(self._session, piece, apply)
+            return self._opened.store.annotate(self._session, piece, apply)
 
         with self._indexing([changes for group in accepted.values() for changes in group.values()]):
-            in_parallel(write, list(accepted))
+            self._confirm(in_parallel(write, list(accepted)))
         return errors
 
     def relate(self, source_id: str, target_id: str, kind: str, wanted: bool) -> Annotation:
@@ -91,7 +91,13 @@ class Editor:
                 raise error
             return new
 
-        return self._opened.store.annotate(self._session, piece, apply)
+        annotation = self._opened.store.annotate(self._session, piece, apply)
+        self._confirm([annotation])
+        return annotation
+
+    def _confirm(self, written: Sequence[Annotation]) -> None:
+        if not all(annotation.is_empty for annotation in written):
+            self._sessions.confirm_write(self._session)
 
     def _excess(self, piece: Piece, old: Annotation, new: Annotation) -> PostilError | None:
         """One that is over a limit that was since lowered may still shrink."""

@@ -1,5 +1,6 @@
 """A session, its chunks and their annotations, as they are stored."""
 
+import secrets
 from bisect import bisect_left, bisect_right
 from dataclasses import dataclass
 from typing import Literal
@@ -104,8 +105,12 @@ class CarryOver(Stored):
 class Session(Stored):
     id: str
     taxonomy: Taxonomy
+    layout: str = Field(default_factory=lambda: secrets.token_hex(4))
+    """Names the blob of its chunks. Two callers that race to start it may have cut them differently."""
     expires: float | None = None
     document_id: str | None = None
     reading: int | None = None
     unit: Unit | None = None
+    is_written: bool = False
+    """Whether its document is known to have outlasted a write to it; see `Sessions.confirm_write`."""
     carry_over: CarryOver | None = None

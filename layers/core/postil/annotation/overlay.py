@@ -41,6 +41,8 @@ class AnnotationOverlay:
         ]
 
     def decorate(self, document: DocumentRecord, hits: list[Hit]) -> None:
+        if not document.has_sessions:
+            return
         found: list[list[tuple[Opened, Piece, Annotation]]] = [[] for _ in hits]
         for opened in self._sessions.of(document):
             within = [opened.layout.overlapping(hit.start, hit.end) for hit in hits]

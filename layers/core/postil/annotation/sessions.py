@@ -112,6 +112,7 @@ class Sessions:
             reading=document.reading,
             unit=unit,
         )
+        self.catalog.change(document.id, lambda now: None if now.has_sessions else now.but(has_sessions=True))
         self.store.put_layout(session, pieces)
         return Opened(
             self.store, self.store.change(session.id, lambda old: None if old else session) or session, document
@@ -127,10 +128,7 @@ class Sessions:
             raise self._unknown(session_id)
         if session.document_id:
             if (document := self.catalog.get(session.document_id)) is None:
-                raise NotFound(
-                    f"`session_id`: session {session.id} went when its document was removed or replaced. "
-                    "Find the present document with knowledge-show, and call start_session on it."
-                )
+                raise _gone(session.id)
             return Opened(self.store, session, document)
         assert session.expires is not None
         renewed = time.time() + IDLE_SECONDS
@@ -142,6 +140,16 @@ class Sessions:
         if renewed - session.expires > _RENEW_AFTER_SECONDS:
             self.store.change(session.id, lambda old: old and old.but(expires=renewed))
         return Opened(self.store, session, None)
+
+    def confirm_write(self, session: Session) -> None:
+        """Call after a write. A replaced document is removed if it has no annotation, so the first one may race that.
+
+        Touching the document's record makes a retirement that is under way look again.
+        """
+        if session.document_id and not session.is_written:
+            if self.catalog.change(session.document_id, lambda unchanged: unchanged) is None:
+                raise _gone(session.id)
+            self.store.change(session.id, lambda old: old and old.but(is_written=True))
 
     def drop_expired(self, now: float, deadline: float) -> None:
         """Stops at `deadline`, on the monotonic clock."""
@@ -174,3 +182,10 @@ class Sessions:
             "started first: call start_session, and pass the `session_id` that it returns.",
             options or None,
         )
+
+
+def _gone(session_id: str) -> NotFound:
+    return NotFound(
+        f"`session_id`: session {session_id} went when its document was removed or replaced. "
+        "Find the present document with knowledge-show, and call start_session on it."
+    )

@@ -80,12 +80,12 @@ class SessionStore:
         return f"{owner}/sessions/{session.id}"
 
     def put_layout(self, session: Session, pieces: list[Piece], source: Source | None = None) -> None:
-        self.blobs.put(f"{self.folder(session)}/chunks.json.gz", _PIECES.pack(pieces))
+        self.blobs.put(f"{self.folder(session)}/chunks-{session.layout}.json.gz", _PIECES.pack(pieces))
         if source:
             self.blobs.put(f"{self.folder(session)}/source.json.gz", _SOURCE.pack(source))
 
     def layout(self, session: Session) -> Layout:
-        key = f"{self.folder(session)}/chunks.json.gz"
+        key = f"{self.folder(session)}/chunks-{session.layout}.json.gz"
         return _recent.get(
             key, lambda: Layout(_PIECES.unpack(self.blobs.get(key))), lambda layout: 500 * len(layout.pieces) + 500
         )

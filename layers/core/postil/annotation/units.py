@@ -27,7 +27,8 @@ def _rows(reading: Reading) -> list[Piece]:
     titles: dict[int, str] = {}
     header = ""
     for index, span in enumerate(spans):
-        if span.kind != "table_row":
+        # A table goes on past the foot of its page.
+        if span.kind not in ("table_row", "footnote"):
             header = ""
         if span.kind == "heading":
             titles = {level: title for level, title in titles.items() if level < span.level}
@@ -36,8 +37,8 @@ def _rows(reading: Reading) -> list[Piece]:
             header = _cut(reading.of(span), _MAX_HEADER_CHARS)
         else:
             position = len(pieces)
-            section = tuple(titles.values())
-            pieces.append(Piece(f"row-{position}", position, span.start, span.end, span.page, section, header))
+            section, above = tuple(titles.values()), header if span.kind == "table_row" else ""
+            pieces.append(Piece(f"row-{position}", position, span.start, span.end, span.page, section, above))
     return pieces
 
 

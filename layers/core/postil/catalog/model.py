@@ -95,6 +95,8 @@ class DocumentRecord(Stored):
     pages_per_part: int | None = None
     chunk_count: int = 0
     warnings: list[str] = []
+    has_sessions: bool = False
+    """Set before its first annotation session is stored, so that a search need not look for one on every hit."""
 
     @property
     def is_pending(self) -> bool:

@@ -5,6 +5,7 @@ from typing import Annotated, Any, Self
 
 from pydantic import BaseModel, Field, WithJsonSchema, model_validator
 
+from postil.annotation.carry import catch_up
 from postil.annotation.config import check_config_size, checked_config
 from postil.annotation.export import ExportedChunk, ExportFile
 from postil.annotation.model import Annotation, CarryOver, ChunkStatus, Piece, Unit
@@ -108,7 +109,8 @@ def start_session(call: Call, arguments: StartArguments) -> Started:
     sessions = call.workspace.sessions
     taxonomy = None if arguments.taxonomy is None else checked_taxonomy(arguments.taxonomy)
     if arguments.document_id is not None:
-        config, opened = None, sessions.start_on_document(arguments.document_id, arguments.unit or "passage", taxonomy)
+        opened = sessions.start_on_document(arguments.document_id, arguments.unit or "passage", taxonomy)
+        config, opened = None, catch_up(sessions, opened)
     else:
         config = checked_config(_config(call, arguments), call.settings)
         opened = sessions.start_from_config(config, taxonomy)
@@ -141,7 +143,7 @@ def _retirement(opened: Opened) -> list[str]:
     document = opened.document
     if document is None or document.status != "superseded":
         return []
-    successor = f" Annotate its successor, document {document.superseded_by}." if document.superseded_by else ""
+    successor = f" Call start_session on its successor, {document.superseded_by}." if document.superseded_by else ""
     return [f"The document is superseded, so what is written here reaches no search.{successor}"]
 
 
@@ -167,6 +169,7 @@ class Chunk(BaseModel):
 class Chunks(BaseModel):
     chunks: list[Chunk]
     next_cursor: str | None
+    warnings: list[str] | None = unless_empty("If the document has been replaced")
 
 
 @tool("get_chunks", "Read a session's chunks", "read")
@@ -181,7 +184,8 @@ def get_chunks(call: Call, arguments: ChunksArguments) -> Chunks:
     walk = opened.walk(pieces, step=1000 if arguments.status else min(arguments.limit + 1, 1000))
     wanted = (_chunk(opened, piece, each) for piece, each in walk if arguments.status in (None, each.status))
     chunks, has_more = fitting(wanted, arguments.limit)
-    return Chunks(chunks=chunks, next_cursor=cursor_at(chunks[-1].position + 1) if has_more else None)
+    following = cursor_at(chunks[-1].position + 1) if has_more else None
+    return Chunks(chunks=chunks, next_cursor=following, warnings=_retirement(opened))
 
 
 def _chosen(opened: Opened, arguments: ChunksArguments) -> list[Piece]:
