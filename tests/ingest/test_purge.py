@@ -1,0 +1,44 @@
+import sqlite3
+import time
+from contextlib import closing
+
+import pytest
+
+from postil.search.table import TableWriter
+from tests.support.samples import BEES
+
+SECRET = "quixotrelmanzor"
+
+
+@pytest.mark.parametrize("way", ["remove", "clear"])
+def test_within_a_day_no_file_or_record_holds_a_removed_documents_words(idle, tmp_path, monkeypatch, way):
+    many = "\n".join(f"# Hive {number}\n\n{BEES}" for number in range(30))
+    idle.call("knowledge-add", text=many, wait_seconds=0)
+    secret = idle.call(
+        "knowledge-add", text=f"The password is {SECRET}.", filename=f"{SECRET}.md", collection="vault", wait_seconds=0
+    )
+    idle.drain()
+    idle.call("knowledge-upload", filename=f"{SECRET}.pdf", size_bytes=5)
+
+    def holders():
+        with closing(sqlite3.connect(tmp_path / "store/records.sqlite")) as database:
+            records = [row for row in database.execute("SELECT * FROM records") if SECRET in str(row)]
+        files = (path for path in (tmp_path / "store/blobs").rglob("*") if path.is_file())
+        return records + [path for path in files if SECRET.encode() in path.read_bytes()]
+
+    assert {"data", "documents"} <= {part for held in holders() for part in getattr(held, "parts", ())}
+    if way == "remove":
+        idle.call("knowledge-remove", document_id=secret["document_id"], confirm=True)
+    else:
+        idle.call("knowledge-clear", collection="vault", confirm=True)
+
+    # LanceDB has its own clock, by which no version is old yet.
+    drop = TableWriter.drop_old_versions
+    monkeypatch.setattr(TableWriter, "drop_old_versions", lambda table, keep_seconds=0: drop(table, 0))
+    clock = time.time
+    for hours in range(0, 25, 2):
+        monkeypatch.setattr(time, "time", lambda hours=hours: clock() + hours * 3600)
+        idle.library.sweep()
+        idle.drain()
+    assert holders() == []
+    assert idle.search("queen bee")
