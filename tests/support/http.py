@@ -20,11 +20,15 @@ def bearer(token):
     return {"Authorization": f"Bearer {token}"}
 
 
+def _listener():
+    return socket.create_server(("127.0.0.1", 0))
+
+
 @contextmanager
-def listening(app):
+def listening(app, listener=None):
     """Serves an ASGI application, and yields its address."""
     server = uvicorn.Server(uvicorn.Config(app, log_config=None, ws="none", timeout_graceful_shutdown=3))
-    with socket.create_server(("127.0.0.1", 0)) as listener:
+    with listener or _listener() as listener:
         listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         thread = threading.Thread(target=server.run, args=[[listener]], daemon=True)
         thread.start()
@@ -53,11 +57,14 @@ class Site(httpx2.Client):
 
 @contextmanager
 def site(folder, hosted=False, **options):
-    """`options` are those of `in_process`."""
-    with in_process(folder, **options) as local:
-        app = create_app(Service(local.library, None if hosted else AllowedFolders([folder])))
-        with listening(app) as address, Site(address, app, local) as client:
-            yield client
+    """`options` are those of `in_process`. In `public_url`, `{address}` stands for the server's own."""
+    with _listener() as listener:
+        if "public_url" in options:
+            options["public_url"] = options["public_url"].format(address="http://{}:{}".format(*listener.getsockname()))
+        with in_process(folder, **options) as local:
+            app = create_app(Service(local.library, None if hosted else AllowedFolders([folder])))
+            with listening(app, listener) as address, Site(address, app, local) as client:
+                yield client
 
 
 def connect_with(url, token=None, auth=None, **options):

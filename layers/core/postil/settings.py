@@ -38,6 +38,15 @@ class Settings(BaseSettings):
     allow: Annotated[tuple[Path, ...], NoDecode] = Field((), description="Folders that `file_path` may read")
     allow_private_urls: bool = Field(False, description="Let `url` fetch private and loopback addresses")
 
+    oauth_issuer: str | None = Field(
+        None, description="The OAuth issuer whose tokens are accepted, exactly as in `iss`"
+    )
+    oauth_audience: str | None = Field(None, description="The `aud` of those tokens; default, the public URL's `/mcp`")
+    oauth_jwks_url: str | None = Field(None, description="The issuer's keys; default, where its metadata says")
+    oauth_workspace_claim: str = Field("workspace", description="The claim that names a token's workspace")
+    oauth_role_claim: str = Field("role", description="The claim that holds a token's role")
+    oauth_scopes: str | None = Field(None, description="Scopes for clients to ask for, separated by spaces")
+
     model: str = Field(DEFAULT_MODEL, description="The embedding model of new workspaces and of `reindex`")
     ocr_languages: str = Field("eng", pattern=r"^\w[\w/]*(\+\w[\w/]*)*$", description="Tesseract's language list")
     taxonomy: Path | None = Field(None, description="A JSON file with the default annotation taxonomy")

@@ -8,8 +8,8 @@ from starlette.responses import Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from postil.errors import Forbidden, PostilError, classify
-from postil.server.caller import Caller
-from postil.server.gate import Gate, Unauthenticated
+from postil.server.caller import Caller, Unauthenticated
+from postil.server.gate import Gate
 from postil.server.replies import error_reply
 from postil.server.sites import is_from_another_site, is_from_this_machine
 

@@ -15,7 +15,7 @@ from postil.server.gate import Gate
 from postil.server.limits import BodyLimit, max_body_bytes
 from postil.server.protocol import PostilServer
 from postil.server.replies import error_reply
-from postil.server.routes import annotations, links, signin, tools
+from postil.server.routes import annotations, discovery, links, signin, tools
 from postil.server.service import Service
 
 
@@ -63,6 +63,7 @@ def create_app(service: Service) -> FastAPI:
         annotations,
         links,
         signin,
+        discovery,
     ):
         app.include_router(routes.router)
     app.add_middleware(BodyLimit, settings=service.library.settings)

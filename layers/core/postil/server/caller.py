@@ -12,6 +12,10 @@ Role = Literal["read", "write", "admin"]
 ROLES: Final[tuple[Role, ...]] = ("read", "write", "admin")
 
 
+class Unauthenticated(Forbidden):
+    """Over HTTP, a 401."""
+
+
 @dataclass(frozen=True)
 class Caller:
     workspace: str

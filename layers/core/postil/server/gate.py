@@ -1,16 +1,16 @@
 """Turns a request's credentials into a caller."""
 
+from typing import Final
+
 from starlette.requests import Request
 
-from postil.errors import Forbidden
-from postil.server.caller import Caller
-from postil.server.keys import Key, Keys
+from postil.server.caller import Caller, Unauthenticated
+from postil.server.keys import KEY_PREFIX, Key, Keys
+from postil.server.oauth import Issuer
 from postil.server.service import Service
 from postil.server.signins import SignIns
 
-
-class Unauthenticated(Forbidden):
-    """Over HTTP, a 401."""
+METADATA_PATH: Final = "/.well-known/oauth-protected-resource"
 
 
 class Gate:
@@ -20,6 +20,10 @@ class Gate:
         self._is_hosted = service.folders is None
         self._keys = Keys(records)
         self.sign_ins = SignIns(records, self._keys)
+        self._issuer = Issuer(url, self.settings) if (url := self.settings.oauth_issuer) else None
+        if self._issuer and not self._is_hosted:
+            # For good, as with a key: a server started later without the setting must not lay the store open.
+            self._keys.require()
 
     def is_open(self) -> bool:
         """Asked on each request, since another process may make the first key."""
@@ -31,6 +35,8 @@ class Gate:
             scheme, _, token = header.partition(" ")
             if scheme.lower() != "bearer":
                 raise Unauthenticated("Send the key as `Authorization: Bearer KEY`.")
+            if self._issuer and not token.strip().startswith(KEY_PREFIX):
+                return self._issuer.identify(token.strip())
             return self.key(token).caller
         if (cookie := request.cookies.get(self.cookie_name(request))) is None:
             raise Unauthenticated(
@@ -48,7 +54,8 @@ class Gate:
     def challenge(self, request: Request) -> dict[str, str]:
         """The headers of a 401."""
         fault = ', error="invalid_token"' if "authorization" in request.headers else ""
-        return {"WWW-Authenticate": f'Bearer realm="postil"{fault}'}
+        metadata = f', resource_metadata="{self.base_url(request)}{METADATA_PATH}/mcp"' if self._issuer else ""
+        return {"WWW-Authenticate": f'Bearer realm="postil"{fault}{metadata}'}
 
     def base_url(self, request: Request) -> str:
         return (self.settings.public_url or str(request.base_url)).rstrip("/")

@@ -5,8 +5,8 @@ from typing import Annotated
 from fastapi import APIRouter, Depends, Request, Response
 from pydantic import BaseModel
 
-from postil.server.caller import Caller, Role
-from postil.server.gate import Gate, Unauthenticated
+from postil.server.caller import Caller, Role, Unauthenticated
+from postil.server.gate import Gate
 from postil.server.replies import error_reply
 from postil.server.signins import SIGN_IN_SECONDS
 
