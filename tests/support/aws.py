@@ -30,6 +30,7 @@ def new_stack():
     """An empty bucket, table and queues. Made directly, which is far quicker than from the template."""
     account, name = loopback().account, f"test-{secrets.token_hex(4)}"
     account.s3.create_bucket(Bucket=name)
+    account.s3.put_bucket_versioning(Bucket=name, VersioningConfiguration={"Status": "Enabled"})
     account.dynamodb.create_table(
         TableName=name,
         BillingMode="PAY_PER_REQUEST",

@@ -68,6 +68,11 @@ class Settings(BaseSettings):
     max_batch_annotations: PositiveInt = Field(500, description="Annotations in one batch")
     max_index_entries: PositiveInt = Field(500, description="Entries in a document's index")
 
+    @property
+    def place(self) -> str:
+        """Where the library is, for messages."""
+        return f"the stack {self.stack}" if self.stack else self.store
+
     @field_validator("allow", mode="before")
     @classmethod
     def _split_like_path(cls, value: object) -> object:
@@ -76,8 +81,14 @@ class Settings(BaseSettings):
 
 def load_settings(**overrides: Any) -> Settings:
     """The environment's settings, under those overrides that are not None."""
+    given = {name: value for name, value in overrides.items() if value is not None}
+    if "store" in given and "stack" in given:
+        raise InvalidArgument("Give `--store` or `--stack`, not both.")
+    if "store" in given:
+        # A flag wins over POSTIL_STACK.
+        given["stack"] = None
     try:
-        return Settings(**{name: value for name, value in overrides.items() if value is not None})
+        return Settings(**given)
     except ValidationError as error:
         faults = [
             f"{fault['loc'][0]} (POSTIL_{str(fault['loc'][0]).upper()}): {fault['msg']}" for fault in error.errors()

@@ -34,6 +34,7 @@ from postil.storage.records import Records
 from postil.storage.version import check_format
 
 if TYPE_CHECKING:
+    from postil.ingest.inbox import Inbox
     from postil.ingest.pipeline import Pipeline
     from postil.ingest.stages import Fetcher
     from postil.ingest.writer import IndexWriter
@@ -124,6 +125,16 @@ class Workspace:
         from postil.search.searcher import Searcher
 
         return Searcher(self.catalog, self.backends.index.of(self.name), self.overlays)
+
+    @cached_property
+    def inbox(self) -> "Inbox":
+        """Only a stack has one."""
+        from postil.ingest.inbox import Inbox
+        from postil.storage.aws.s3 import Objects
+
+        assert self.backends.stack is not None
+        objects = Objects(self.backends.stack.account, self.backends.stack.bucket)
+        return Inbox(self.settings, objects, self.catalog, self.tasks, self.admission, self.lifecycle)
 
     @cached_property
     def pipeline(self) -> "Pipeline":

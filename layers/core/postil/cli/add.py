@@ -15,7 +15,7 @@ from postil.cli import options
 from postil.cli.output import complain, counted, plain, print_json, progress_bar, say
 from postil.cli.query import describe
 from postil.cli.target import Json, Local, Remote, open_target
-from postil.errors import Forbidden, PostilError, classify, from_json
+from postil.errors import Forbidden, InvalidArgument, PostilError, classify, from_json
 from postil.ingest.admission import Admitted, Request
 from postil.ingest.files import list_folder, snapshot, source_name
 from postil.ingest.web import filename_of
@@ -67,21 +67,27 @@ class Report:
 
 
 def add(
-    inputs: Annotated[list[str], typer.Argument(metavar="PATH|DIR|URL...")],
+    inputs: Annotated[list[str], typer.Argument(metavar="PATH|DIR|URL|s3://PREFIX...")],
     collection: options.Collection = None,
     force_ocr: Annotated[bool, typer.Option("--force-ocr", help="Read every page by OCR.")] = False,
     include: options.Include = None,
     exclude: options.Exclude = None,
     store: options.Store = None,
+    stack: options.Stack = None,
     workspace: options.Workspace = None,
     url: options.Url = None,
     as_json: options.AsJson = False,
 ) -> None:
     """Add files, folders and web pages, and wait until they can be searched. Run again, it does only what is left."""
-    target = open_target(store, url, workspace=workspace, collection=collection)
+    target = open_target(store, url, stack=stack, workspace=workspace, collection=collection)
     report = Report()
     found: list[Input] = []
+    prefixes = [given for given in dict.fromkeys(inputs) if given.startswith("s3://")]
+    if prefixes and not (isinstance(target, Local) and target.settings.stack):
+        raise InvalidArgument("An s3:// prefix is copied into a stack's inbox. Give `--stack NAME`, or download it.")
     for given in inputs:
+        if given in prefixes:
+            continue
         if "://" in given:
             found.append(given)
         elif (path := Path(os.path.realpath(given))).is_dir():
@@ -96,6 +102,13 @@ def add(
             found.append(path)
     found = list(dict.fromkeys(found))
     with progress_bar() as bar:
+        if prefixes and isinstance(target, Local):
+            from postil.cli.prefixes import PrefixLoad
+
+            load = PrefixLoad(target.workspace, force_ocr, report, bar)
+            for prefix in prefixes:
+                load.queue(prefix, include or (), exclude or ())
+            load.wait()
         if isinstance(target, Local):
             with target.workers():
                 await_locally(target, _admit_locally(target, found, force_ocr, report, bar), report, bar)

@@ -18,9 +18,14 @@ from postil.storage.records import SYSTEM
 _LOW_DISK_BYTES = 200_000_000
 
 
-def doctor(store: options.Store = None, workspace: options.Workspace = None, as_json: options.AsJson = False) -> None:
+def doctor(
+    store: options.Store = None,
+    stack: options.Stack = None,
+    workspace: options.Workspace = None,
+    as_json: options.AsJson = False,
+) -> None:
     """Check the store, Tesseract, the model and the index, and say what to do about any fault. Fetches the model."""
-    settings = load_settings(store=store, workspace=workspace)
+    settings = load_settings(store=store, stack=stack, workspace=workspace)
     target = cache(lambda: Local(settings))
     checks: dict[str, Callable[[], str]] = {
         "store": lambda: _check_store(target()),
@@ -29,6 +34,9 @@ def doctor(store: options.Store = None, workspace: options.Workspace = None, as_
         "index": lambda: _check_index(target()),
         "documents": lambda: _check_documents(target()),
     }
+    if settings.stack:
+        # A stack reads scans with its image's Tesseract.
+        del checks["tesseract"]
     results = []
     for name, check in checks.items():
         try:
@@ -61,7 +69,7 @@ def _check_store(target: Local) -> str:
     folder = blobs.local_path(SYSTEM)
     if folder and (free := shutil.disk_usage(folder).free) < _LOW_DISK_BYTES:
         raise StorageFull(f"Only {free // 1_000_000} MB are free under {target.settings.store}. Free some space.")
-    return f"{target.settings.store} can be written"
+    return f"{target.settings.place} can be written"
 
 
 def _check_tesseract(settings: Settings) -> str:
@@ -101,5 +109,7 @@ def _check_documents(target: Local) -> str:
             f"{counted(status['failed_count'], 'document')} failed. `postil show --status failed` gives the causes, "
             "and `postil retry` tries again."
         )
-    waiting = " (a running `postil serve` finishes them)" if status["pending_count"] else ""
+    waiting = (
+        " (a running `postil serve` finishes them)" if status["pending_count"] and not target.settings.stack else ""
+    )
     return f"{status['document_count']:,} ready, {status['pending_count']:,} pending{waiting}"

@@ -24,10 +24,11 @@ def create(
     workspace: options.Workspace = None,
     role: Annotated[Role, Option(help="What it may do.")] = "write",
     store: options.Store = None,
+    stack: options.Stack = None,
     as_json: options.AsJson = False,
 ) -> None:
     """Make a key. A store's first key turns authentication on for good."""
-    settings = load_settings(store=store, workspace=workspace)
+    settings = load_settings(store=store, stack=stack, workspace=workspace)
     keys = _keys_of(settings)
     was_required = keys.are_required()
     key, secret = keys.create(name, settings.workspace, role)
@@ -45,10 +46,13 @@ def create(
 def list_keys(
     workspace: Annotated[str | None, Option(metavar="NAME", help="Only this workspace's keys.")] = None,
     store: options.Store = None,
+    stack: options.Stack = None,
     as_json: options.AsJson = False,
 ) -> None:
     """List the keys, without their secrets."""
-    keys = [key for key in _keys_of(load_settings(store=store)).list() if workspace in (None, key.workspace)]
+    keys = [
+        key for key in _keys_of(load_settings(store=store, stack=stack)).list() if workspace in (None, key.workspace)
+    ]
     if as_json:
         print_json({"keys": [key.model_dump(mode="json") for key in keys]})
         return
@@ -64,10 +68,11 @@ def list_keys(
 def revoke(
     key_id: Annotated[str, Argument(metavar="ID", help="From `postil keys list`.")],
     store: options.Store = None,
+    stack: options.Stack = None,
     as_json: options.AsJson = False,
 ) -> None:
     """Revoke a key at once, with the browsers that it signed in."""
-    key = _keys_of(load_settings(store=store)).revoke(key_id)
+    key = _keys_of(load_settings(store=store, stack=stack)).revoke(key_id)
     if as_json:
         print_json(key.model_dump(mode="json"))
     else:

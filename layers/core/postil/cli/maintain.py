@@ -17,24 +17,32 @@ def remove(
     document_id: Annotated[str, typer.Argument(metavar="ID")],
     yes: options.Yes = False,
     store: options.Store = None,
+    stack: options.Stack = None,
     workspace: options.Workspace = None,
     url: options.Url = None,
     as_json: options.AsJson = False,
 ) -> None:
     """Remove a document for good."""
-    _destroy(open_target(store, url, workspace=workspace), "knowledge-remove", yes, as_json, document_id=document_id)
+    _destroy(
+        open_target(store, url, stack=stack, workspace=workspace),
+        "knowledge-remove",
+        yes,
+        as_json,
+        document_id=document_id,
+    )
 
 
 def clear(
     collection: options.Collection = None,
     yes: options.Yes = False,
     store: options.Store = None,
+    stack: options.Stack = None,
     workspace: options.Workspace = None,
     url: options.Url = None,
     as_json: options.AsJson = False,
 ) -> None:
     """Remove every document, or all of one collection, for good."""
-    target = open_target(store, url, workspace=workspace, collection=collection)
+    target = open_target(store, url, stack=stack, workspace=workspace, collection=collection)
     _destroy(target, "knowledge-clear", yes, as_json, collection=target.settings.collection)
 
 
@@ -55,11 +63,12 @@ def _destroy(target: Target, tool: str, yes: bool, as_json: bool, **arguments: A
 def retry(
     collection: options.Collection = None,
     store: options.Store = None,
+    stack: options.Stack = None,
     workspace: options.Workspace = None,
     as_json: options.AsJson = False,
 ) -> None:
     """Queue the failed documents again, and wait for them."""
-    target = Local(load_settings(store=store, workspace=workspace, collection=collection))
+    target = Local(load_settings(store=store, stack=stack, workspace=workspace, collection=collection))
     report, waiting = Report(), {}
     for document in list(target.workspace.catalog.with_status("failed", target.settings.collection)):
         name = next(iter(document.sources), document.filename)
@@ -78,13 +87,14 @@ def reindex(
         str | None, typer.Option(help="Move to this embedding model. Default: POSTIL_MODEL, else the present one.")
     ] = None,
     store: options.Store = None,
+    stack: options.Stack = None,
     workspace: options.Workspace = None,
     as_json: options.AsJson = False,
 ) -> None:
     """Rebuild the search index from the stored documents. Searching goes on meanwhile."""
     from postil.ingest.reindex import Reindex
 
-    settings = load_settings(store=store, workspace=workspace, model=model)
+    settings = load_settings(store=store, stack=stack, workspace=workspace, model=model)
     space = Local(settings).workspace
     model = settings.model if "model" in settings.model_fields_set else space.catalog.state.get().generation.model
     with progress_bar() as bar:

@@ -5,6 +5,7 @@ from typing import Annotated
 from typer import Option
 
 Store = Annotated[str | None, Option(metavar="PATH", help="The library's store. Default: your data folder.")]
+Stack = Annotated[str | None, Option(metavar="NAME", help="Use this deployed stack, with your AWS credentials.")]
 Workspace = Annotated[str | None, Option(metavar="NAME", help="The workspace in that store. Default: default.")]
 Url = Annotated[str | None, Option("--url", metavar="URL", help="Use this server, with the key in POSTIL_KEY.")]
 Collection = Annotated[str | None, Option(metavar="NAME", help="The collection.")]

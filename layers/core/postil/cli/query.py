@@ -18,12 +18,13 @@ def search(
     document: Annotated[list[str] | None, Option(metavar="ID", help="Only this document.")] = None,
     collection: options.Collection = None,
     store: options.Store = None,
+    stack: options.Stack = None,
     workspace: options.Workspace = None,
     url: options.Url = None,
     as_json: options.AsJson = False,
 ) -> None:
     """Find the passages that answer a question."""
-    target = open_target(store, url, workspace=workspace, collection=collection)
+    target = open_target(store, url, stack=stack, workspace=workspace, collection=collection)
     arguments = {"query": query, "top_k": top_k, "min_relevance": min_relevance, "document_ids": document or None}
     result = target.whole("results", "knowledge-search", collection=target.settings.collection, **arguments)
     if as_json:
@@ -43,12 +44,13 @@ def read(
     start: Annotated[int | None, Option(help="From this character.")] = None,
     end: Annotated[int | None, Option(help="Up to this character.")] = None,
     store: options.Store = None,
+    stack: options.Stack = None,
     workspace: options.Workspace = None,
     url: options.Url = None,
     as_json: options.AsJson = False,
 ) -> None:
     """Print a document as Markdown."""
-    target = open_target(store, url, workspace=workspace)
+    target = open_target(store, url, stack=stack, workspace=workspace)
     parts = list(target.pages("knowledge-read", document_id=document_id, page=page, start=start, end=end))
     text = "".join(part["text"] for part in parts)
     if as_json:
@@ -64,12 +66,13 @@ def show(
     limit: Annotated[int | None, Option(min=1, help="At most this many.")] = None,
     collection: options.Collection = None,
     store: options.Store = None,
+    stack: options.Stack = None,
     workspace: options.Workspace = None,
     url: options.Url = None,
     as_json: options.AsJson = False,
 ) -> None:
     """List documents, newest first."""
-    target = open_target(store, url, workspace=workspace, collection=collection)
+    target = open_target(store, url, stack=stack, workspace=workspace, collection=collection)
     filters = {"document_id": document_id, "status": status, "source": source, "collection": target.settings.collection}
     pages = target.pages("knowledge-show", limit=500, **filters)
     first = next(pages)
@@ -103,6 +106,7 @@ def describe(document: dict[str, Any]) -> None:
 
 def status(
     store: options.Store = None,
+    stack: options.Stack = None,
     workspace: options.Workspace = None,
     url: options.Url = None,
     as_json: options.AsJson = False,
@@ -110,7 +114,7 @@ def status(
     """Count what the library holds."""
     from rich.filesize import decimal
 
-    result = open_target(store, url, workspace=workspace).whole("collections", "knowledge-status")
+    result = open_target(store, url, stack=stack, workspace=workspace).whole("collections", "knowledge-status")
     if as_json:
         print_json(result)
         return

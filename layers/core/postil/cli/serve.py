@@ -40,13 +40,14 @@ def serve(
     include: options.Include = None,
     exclude: options.Exclude = None,
     store: options.Store = None,
+    stack: options.Stack = None,
     workspace: options.Workspace = None,
 ) -> None:
     """Serve the library over MCP. Edits, renames and deletions under each PATH reach it."""
     from postil.server.sites import is_loopback
 
     settings = load_settings(
-        store=store, workspace=workspace, collection=collection, host=host, port=port, allow=allow or None
+        store=store, stack=stack, workspace=workspace, collection=collection, host=host, port=port, allow=allow or None
     )
     logging.getLogger("postil").setLevel(logging.INFO)
     target = Local(settings)
@@ -69,7 +70,7 @@ def serve(
         if stdio:
             _serve_stdio(service, listener, base_url)
         else:
-            _announce(base_url, settings.store, needs_key)
+            _announce(base_url, settings.place, needs_key)
             _serve_http(service, listener)
 
 

@@ -1,4 +1,4 @@
-"""What a command works on: a store that it opens itself, or a server."""
+"""What a command works on: a store or a stack that it opens itself, or a server."""
 
 import time
 from abc import ABC, abstractmethod
@@ -48,9 +48,9 @@ class Local(Target):
         self.workspace = self.library.workspace()
 
     def call(self, tool: str, **arguments: Any) -> Json:
-        call = Service(self.library).call(
-            Caller(self.workspace.name), f"http://{self.settings.host}:{self.settings.port}"
-        )
+        stack = self.library.backends.stack
+        base_url = (stack and stack.url) or f"http://{self.settings.host}:{self.settings.port}"
+        call = Service(self.library).call(Caller(self.workspace.name), base_url)
         return TOOLS[tool](call, arguments).model_dump(mode="json")
 
     def workers(self) -> AbstractContextManager[object]:
@@ -116,9 +116,9 @@ class Remote(Target):
         raise failure
 
 
-def open_target(store: str | None, url: str | None, **overrides: Any) -> Target:
-    if store and url:
-        raise InvalidArgument("Give `--store` or `--url`, not both.")
-    settings = load_settings(store=store, url=url, **overrides)
+def open_target(store: str | None, url: str | None, stack: str | None = None, **overrides: Any) -> Target:
+    if url and (store or stack):
+        raise InvalidArgument("Give only one of `--store`, `--stack` and `--url`.")
+    settings = load_settings(store=store, stack=stack, url=url, **overrides)
     # A flag wins over a variable.
-    return Remote(settings, settings.url) if settings.url and not store else Local(settings)
+    return Remote(settings, settings.url) if settings.url and not (store or stack) else Local(settings)

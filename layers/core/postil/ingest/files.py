@@ -78,6 +78,10 @@ class Listing:
     unreadable: list[Path] = field(default_factory=list)
 
 
+def is_hidden(name: str) -> bool:
+    return name.startswith((".", "~$")) or name == "node_modules"
+
+
 def list_folder(
     root: Path, include: Sequence[str] = (), exclude: Sequence[str] = (), store: Path | None = None
 ) -> Listing:
@@ -96,9 +100,9 @@ def list_folder(
         for path in entries:
             is_folder = os.path.isdir(path)  # noqa: PTH112 (Path.is_dir raises where access is denied)
             name = path.relative_to(root).as_posix() + "/" * is_folder
-            is_hidden = path.name.startswith((".", "~$")) or path.name == "node_modules" or path == store
+            is_unseen = is_hidden(path.name) or path == store
             leads_away = os.path.islink(path) and (is_folder or not Path(os.path.realpath(path)).is_relative_to(root))  # noqa: PTH114
-            if is_hidden or leads_away or unwanted.match_file(name) or _is_ignored(path, is_folder, rules):
+            if is_unseen or leads_away or unwanted.match_file(name) or _is_ignored(path, is_folder, rules):
                 listing.skipped += 1
             elif is_folder:
                 folders.append((path, rules))

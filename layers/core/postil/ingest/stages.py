@@ -37,6 +37,7 @@ class Stages:
     ) -> None:
         self._catalog, self._contents, self._blobs = catalog, contents, contents.blobs
         self._admission, self._claims, self._fetchers = admission, lifecycle.claims, fetchers
+        self._lifecycle = lifecycle
         self._vectors = vectors.VectorStore(contents)
 
     def run(self, document: DocumentRecord, part: int) -> Facts | None:
@@ -78,6 +79,9 @@ class Stages:
         if origin and origin.kind == "upload":
             self._blobs.delete(origin.location)
         if not self._admission.claim(document):
+            if origin and origin.kind == "inbox":
+                # Nobody was told this id, and a renamed folder would leave one such entry for each of its files.
+                self._lifecycle.remove(document.id)
             return None
         with self._contents.original(document) as original:
             plan = steps.inspect(_format(document), original)

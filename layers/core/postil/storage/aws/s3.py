@@ -2,10 +2,11 @@
 
 import time
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from contextlib import closing
+from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from botocore.credentials import ReadOnlyCredentials
 from botocore.exceptions import ClientError, NoCredentialsError
@@ -20,7 +21,7 @@ if TYPE_CHECKING:
 
 # obstore's own patience is three minutes, and the gateway waits for half of one.
 _RETRY_SECONDS = 10
-_MISSING = ("404", "NoSuchKey")
+_MISSING = ("404", "NoSuchKey", "NoSuchVersion")
 
 
 def _credentials(account: Account) -> ReadOnlyCredentials:
@@ -112,6 +113,18 @@ class ObjectInfo:
     key: str
     size: int
     etag: str
+    version: str = ""
+    metadata: Mapping[str, str] = field(default_factory=dict)
+
+    @property
+    def stamp(self) -> str:
+        """Differs after each upload to a versioned bucket, and after each change in any other."""
+        return f"{self.version} {self.etag}"
+
+    @property
+    def location(self) -> str:
+        """For `Objects.download`. It names these very bytes, whatever is uploaded later."""
+        return f"{self.version} {self.key}"
 
 
 class Objects:
@@ -119,6 +132,9 @@ class Objects:
 
     def __init__(self, account: Account, bucket: str) -> None:
         self._account, self.bucket = account, bucket
+
+    def of_bucket(self, bucket: str) -> "Objects":
+        return Objects(self._account, bucket)
 
     def head(self, key: str) -> ObjectInfo | None:
         with translated("S3"):
@@ -128,15 +144,44 @@ class Objects:
                 if code_of(error) in _MISSING:
                     return None
                 raise
-        return ObjectInfo(key, reply["ContentLength"], reply["ETag"])
+        version = reply.get("VersionId", "")
+        return ObjectInfo(key, reply["ContentLength"], reply["ETag"].strip('"'), version, reply["Metadata"])
 
-    def download(self, key: str, destination: Path) -> None:
+    def under(self, prefix: str) -> Iterator[ObjectInfo]:
         with translated("S3"):
             try:
-                body = self._account.s3.get_object(Bucket=self.bucket, Key=key)["Body"]
+                for page in self._account.s3.get_paginator("list_objects_v2").paginate(
+                    Bucket=self.bucket, Prefix=prefix
+                ):
+                    for each in page.get("Contents", []):
+                        yield ObjectInfo(each["Key"], each["Size"], each["ETag"].strip('"'))
+            except ClientError as error:
+                if code_of(error) == "NoSuchBucket":
+                    raise NotFound(f"There is no bucket {self.bucket!r}. Check its name.") from None
+                raise
+
+    def copy(self, from_bucket: str, from_key: str, key: str, metadata: Mapping[str, str]) -> None:
+        """Within S3: the bytes do not pass through this machine."""
+        with translated("S3"):
+            self._account.s3.copy_object(
+                CopySource={"Bucket": from_bucket, "Key": from_key},
+                Bucket=self.bucket,
+                Key=key,
+                Metadata=metadata,
+                MetadataDirective="REPLACE",
+                # Copying the tags would take two more permissions.
+                TaggingDirective="REPLACE",
+            )
+
+    def download(self, location: str, destination: Path) -> None:
+        version, _, key = location.partition(" ")
+        exactly: dict[str, Any] = {"VersionId": version} if version else {}
+        with translated("S3"):
+            try:
+                body = self._account.s3.get_object(Bucket=self.bucket, Key=key, **exactly)["Body"]
             except ClientError as error:
                 if code_of(error) in _MISSING:
                     raise NotFound("The object was deleted before it could be read. Upload it again.") from None
                 raise
-            with body, destination.open("wb") as file:
+            with closing(body), destination.open("wb") as file:
                 file.writelines(body.iter_chunks(1024 * 1024))

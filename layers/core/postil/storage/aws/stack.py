@@ -40,7 +40,14 @@ class Stack:
                 ) from None
         outputs = {output["OutputKey"]: output["OutputValue"] for output in described.get("Outputs", [])}
         try:
-            return cls(account, name, outputs["Bucket"], outputs["Table"], outputs["DeadLetters"], outputs["ViewerUrl"])
+            return cls(
+                account,
+                name,
+                outputs["Bucket"],
+                outputs["Table"],
+                outputs["DeadLetters"],
+                outputs["ViewerUrl"].rstrip("/"),
+            )
         except KeyError:
             raise NotFound(
                 f"The stack {name!r} ({described['StackStatus']}) is not a deployed Postil. "
