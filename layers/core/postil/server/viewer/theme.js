@@ -1,0 +1,21 @@
+// Not a module: it has to run before the first paint, or a dark page would flash white.
+{
+  const root = document.documentElement;
+  const system = () => (matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light");
+  try {
+    if (localStorage.postilTheme) root.dataset.theme = localStorage.postilTheme;
+  } catch {
+    // Storage is switched off, so a choice lasts for this page only.
+  }
+  addEventListener("click", (event) => {
+    if (!event.target.closest?.("#theme")) return;
+    const chosen = (root.dataset.theme || system()) === "dark" ? "light" : "dark";
+    // Choosing the system's own theme goes back to following the system.
+    root.dataset.theme = chosen === system() ? "" : chosen;
+    try {
+      localStorage.postilTheme = root.dataset.theme;
+    } catch {
+      // As above.
+    }
+  });
+}
