@@ -1,0 +1,101 @@
+"""PowerPoint presentations: a page for each slide."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from postil.documents import limits, markup
+from postil.documents.model import Block, Original, Part, Plan
+from postil.documents.office import drawings, xml
+from postil.documents.office.package import Package, opened
+from postil.documents.office.xml import Element, child, descendants, integer
+from postil.documents.reader import Reader
+
+_MAIN = "ppt/presentation.xml"
+_FURNITURE = ("ftr", "hdr", "dt", "sldNum")
+_MAX_TITLE_CHARS = 120
+
+
+class PptxReader(Reader):
+    def inspect(self, original: Original) -> Plan:
+        with opened(original) as package:
+            return Plan(len(_slide_links(package)), pages_per_part=50)
+
+    def extract(self, original: Original, pages: range | None) -> Part:
+        budget = limits.TextBudget(original.settings)
+        with opened(original) as package:
+            links = _slide_links(package)
+            for page in pages or range(1, len(links) + 1):
+                with package.sparing("The slide", page):
+                    path = package.target(package.main(_MAIN), links[page - 1])
+                    package.part.blocks += budget.watch(_slide(package, path, page))
+            return package.part
+
+
+def _slide_links(package: Package) -> list[str | None]:
+    return [xml.reference(slide) for slide in xml.children(child(package.tree(package.main(_MAIN)), "sldIdLst"), "sldId")]
+
+
+def _slide(package: Package, path: str, page: int) -> Iterator[Block]:
+    """The title, then the shapes in the order that a screen reader takes them, then notes and comments."""
+    slide = package.tree(path)
+    reader = drawings.Drawings(package, path, page)
+    shapes = child(slide, "cSld", "spTree")
+    title_shape = _title_shape(shapes)
+    title = drawings.text_of(child(title_shape, "txBody"))
+    if title_shape is not None:
+        title_shape.clear()
+    body: list[Block] = []
+    furniture: list[Block] = []
+    for shape in (*xml.children(child(slide, "cSld"), "bg"), *(() if shapes is None else shapes)):
+        if _role(shape) in _FURNITURE:
+            furniture += (replace(block, kind="furniture") for block in reader.read(shape))
+        else:
+            body += reader.read(shape)
+    body += _remarks(package, path, page)
+    if title or body:
+        yield markup.heading(title or f"Slide {page}", 1, page)
+        if slide.get("show") in ("0", "false"):
+            yield Block("paragraph", "(Hidden slide)", page)
+    yield from (*body, *furniture)
+
+
+def _role(shape: Element) -> str | None:
+    return xml.attribute(drawings.placeholder(shape), "type")
+
+
+def _title_shape(shapes: Element | None) -> Element | None:
+    """The title's placeholder; failing that, a short text at the top, in the slide's largest type."""
+    written = [shape for shape in descendants(shapes, "sp") if drawings.text_of(child(shape, "txBody"))]
+    for shape in written:
+        if _role(shape) in ("title", "ctrTitle"):
+            return shape
+    written = [shape for shape in written if _role(shape) not in _FURNITURE and shape.getparent() is shapes]
+    if not written:
+        return None
+    best = min(written, key=lambda shape: (-_type_size(shape), _top(shape)))
+    lines = drawings.paragraphs(child(best, "txBody"), None)
+    text = drawings.text_of(child(best, "txBody"))
+    is_short = len(lines) <= 2 and len(text) <= _MAX_TITLE_CHARS and any(map(str.isalpha, text))
+    return best if is_short and all(line.kind == "paragraph" for line in lines) else None
+
+
+def _type_size(shape: Element) -> int:
+    return max((integer(style.get("sz"), 1800) for style in descendants(shape, "rPr")), default=1800)
+
+
+def _top(shape: Element) -> int:
+    return integer(xml.attribute(child(shape, "spPr", "xfrm", "off"), "y"))
+
+
+def _remarks(package: Package, slide: str, page: int) -> Iterator[Block]:
+    for path in package.related(slide, "notesSlide"):
+        with package.sparing("The speaker's note", page):
+            shapes = (shape for shape in descendants(package.tree(path), "sp") if _role(shape) not in _FURNITURE)
+            notes = [block for shape in shapes for block in drawings.paragraphs(child(shape, "txBody"), page)]
+            if notes:
+                yield from (Block("paragraph", "Notes:", page), *notes)
+    for path in package.related(slide, "comments"):
+        with package.sparing("A comment", page):
+            for comment in descendants(package.tree(path), "text", "txBody"):
+                if text := drawings.text_of(comment) or (comment.text or "").strip():
+                    yield Block("paragraph", f"Comment: {text}", page)
