@@ -1,0 +1,54 @@
+"""HTML, parsed as a browser parses it. Nothing is run or fetched."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+
+from selectolax.lexbor import LexborHTMLParser
+
+from postil.documents import limits, markup, type_sizes
+from postil.documents.decoding import decode
+from postil.documents.model import Block, Notice, Original, Part
+from postil.documents.reader import Reader
+from postil.documents.web.flow import Flow
+
+_CHARSET = re.compile(rb"""<(?:meta[^<>]{0,200}?charset|\?xml[^<>]{0,50}?encoding)\s*=\s*["']?\s*([\w-]+)""", re.I)
+# In XHTML these close themselves. To an HTML parser they would hold the rest of the page.
+_SELF_CLOSED = re.compile(r"<(script|title|style|textarea|iframe)(\s[^<>]*)?/>(?!\s*</\1)", re.IGNORECASE)
+_NOTABLE_HIDDEN_CHARS = 200
+
+
+class HtmlReader(Reader):
+    def extract(self, original: Original, pages: range | None) -> Part:
+        data = original.path.read_bytes()
+        limits.check_nodes(2 * (data.count(b"<") - data.count(b"</")) + data.count(b'="'))
+        declared = _CHARSET.search(data)
+        decoded = decode(data, declared[1].decode() if declared else None)
+        page = LexborHTMLParser(_SELF_CLOSED.sub("", decoded.text))
+        part = Part(notices=decoded.notices)
+        flow = Flow(part, original.settings)
+        blocks = flow.read(page.root) if page.root else []
+        blocks = type_sizes.promote(list(limits.TextBudget(original.settings).watch(blocks)))
+        title = page.css_first("title:not(svg title)")
+        part.blocks = [*_title(markup.one_line(title.text()) if title else "", blocks), *blocks]
+        part.notices += _omissions(flow.missed)
+        if page.css_first("script") and sum(len(block.text) for block in blocks if block.kind != "furniture") < 20:
+            part.notices.append(Notice("Scripts were not run. If they write the page's text, print it to PDF instead."))
+        return part
+
+
+def _title(title: str, blocks: list[Block]) -> list[Block]:
+    """The window's title heads a page that has no main heading, and is left out where it repeats one."""
+    main = [block.text.lstrip("# ") for block in blocks if block.level == 1]
+    if not title or title in main:
+        return []
+    return [Block("paragraph", title) if main else markup.heading(title[:250], 1)]
+
+
+def _omissions(missed: Counter[str]) -> Iterator[Notice]:
+    if count := missed["pictures"]:
+        yield Notice(f"Linked pictures ({count:,}) were not fetched; only their alt text was read.")
+    if count := missed["frames"]:
+        yield Notice(f"Frames ({count:,}) were not fetched. Add the pages that they show by themselves.")
+    if (count := missed["hidden"]) >= _NOTABLE_HIDDEN_CHARS:
+        yield Notice(f"Text that the page hides ({count:,} characters) was left out.")

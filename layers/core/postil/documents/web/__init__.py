@@ -1,0 +1,1 @@
+"""Web pages: what a reader would see in them, without running or fetching anything."""
