@@ -7,17 +7,20 @@ _SAMPLES, _SAMPLE_CHARS = 40, 500
 _MIN_LETTERS = 20
 _WORD = re.compile(r"(?<![\w./=-])[^\W\d_]+(?![\w/=-]|\.\w)")
 _ENGLISH = frozenset(
-    "the of and to that with for this are was were from have has not which you it be by or at as will can".split()
+    """
+    the of and to that with for this are was were from have has not which you it be by or at as will can
+    """.split()  # noqa: SIM905
 )
 # The commonest words of languages in the Latin script, less those that are also English or common in English tables.
 _OTHER = frozenset(
-    "le les des du une est et dans pour qui que sur pas au aux ce il elle vous nous je ne sont avec "
-    "der das und ist nicht ein eine einen mit von zu den dem auf für sich im auch wird werden sie bei "
-    "el los las una por con para es se su lo como más pero de la en um uma não os ao são da em dos "
-    "di che della per sono gli nel alla è anche het een van dat niet zijn voor op te ook wordt "
-    "och att det som är av på inte og er til ikke af ja ei että oli kun ovat się nie na że jest oraz przez "
-    "jsou pro nebo az és hogy nem egy și în cu pe este ve bir bu için ile yang dan untuk dengan dari tidak ini "
-    "của và là không các ng ang mga sa kwa ya wa".split()
+    """
+    le les des du une est et dans pour qui que sur pas au aux ce il elle vous nous je ne sont avec der das und ist
+    nicht ein eine einen mit von zu den dem auf für sich im auch wird werden sie bei el los las una por con para
+    es se su lo como más pero de la en um uma não os ao são da em dos di che della per sono gli nel alla è anche
+    het een van dat niet zijn voor op te ook wordt och att det som är av på inte og er til ikke af ja ei että oli
+    kun ovat się nie na że jest oraz przez jsou pro nebo az és hogy nem egy și în cu pe este ve bir bu için ile
+    yang dan untuk dengan dari tidak ini của và là không các ng ang mga sa kwa ya wa
+    """.split()  # noqa: SIM905
 )
 
 

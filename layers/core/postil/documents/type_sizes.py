@@ -26,7 +26,11 @@ def promote(blocks: list[Block]) -> list[Block]:
 
 def _ranks(blocks: list[Block]) -> dict[int, tuple[float, bool, int]]:
     """For each line that stands out from the body, a key that sorts the more prominent first."""
-    looks = {at: (float(b.hints["size"]), bool(b.hints["bold"])) for at, b in enumerate(blocks) if b.hints and "size" in b.hints}
+    looks = {
+        at: (float(b.hints["size"]), bool(b.hints["bold"]))
+        for at, b in enumerate(blocks)
+        if b.hints and "size" in b.hints
+    }
     weights: Counter[tuple[float, bool]] = Counter()
     for at, look in looks.items():
         weights[look] += len(blocks[at].text)
@@ -43,7 +47,9 @@ def _ranks(blocks: list[Block]) -> dict[int, tuple[float, bool, int]]:
             number = _NUMBER.match(title)
             ranks[at] = (-size, not title.isupper(), number[1].count(".") if number else 0)
     # A run of such lines is a cover page or an address; only its ends can be headings.
-    return {at: rank for at, rank in ranks.items() if not (at - 1 in ranks and at + 1 in ranks and ranks[at - 1] == rank)}
+    return {
+        at: rank for at, rank in ranks.items() if not (at - 1 in ranks and at + 1 in ranks and ranks[at - 1] == rank)
+    }
 
 
 def _title(block: Block) -> str:

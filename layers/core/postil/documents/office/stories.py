@@ -19,7 +19,9 @@ Note = Callable[[str, str | None], tuple[str, list[Block]]]
 _UNSEEN = frozenset(("del", "moveFrom", "pPr", "rPr", "sdtPr", "sdtEndPr", "tcPr", "trPr", "tblPr", "sectPr", "rt"))
 _CHARACTERS = {"tab": "\t", "ptab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
 # The Symbol font has Greek letters and signs at the places of Latin ones; Wingdings has boxes and ticks.
-_SYMBOL = dict(zip("abgdezhqiklmnxoprstufcywDFGLPQSW£³±´¸¹»°¥®¬·", "αβγδεζηθικλμνξοπρστυφχψωΔΦΓΛΠΘΣΩ≤≥±×÷≠≈°∞→←•", strict=True))
+_SYMBOL = dict(
+    zip("abgdezhqiklmnxoprstufcywDFGLPQSW£³±´¸¹»°¥®¬·", "αβγδεζηθικλμνξοπρστυφχψωΔΦΓΛΠΘΣΩ≤≥±×÷≠≈°∞→←•", strict=True)
+)
 _WINGDINGS = dict(zip("üûþýo¨àèJL§", "✓✗☑☒☐☐→→☺☹▪", strict=True))
 _MAX_HEADING_CHARS = 250
 

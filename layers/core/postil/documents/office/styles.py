@@ -116,7 +116,9 @@ class Numbering:
         if linked := value(self._abstract.get(key), "numStyleLink"):
             key = self._by_style.get(linked, key)
         own = (level for change in children(self._lists[list_id], "lvlOverride") for level in children(change, "lvl"))
-        levels = {integer(attribute(level, "ilvl")): level for level in (*children(self._abstract.get(key), "lvl"), *own)}
+        levels = {
+            integer(attribute(level, "ilvl")): level for level in (*children(self._abstract.get(key), "lvl"), *own)
+        }
         self._levels[list_id] = key, levels
         return key, levels
 

@@ -32,7 +32,9 @@ class PptxReader(Reader):
 
 
 def _slide_links(package: Package) -> list[str | None]:
-    return [xml.reference(slide) for slide in xml.children(child(package.tree(package.main(_MAIN)), "sldIdLst"), "sldId")]
+    return [
+        xml.reference(slide) for slide in xml.children(child(package.tree(package.main(_MAIN)), "sldIdLst"), "sldId")
+    ]
 
 
 def _slide(package: Package, path: str, page: int) -> Iterator[Block]:

@@ -10,7 +10,7 @@ from urllib.parse import unquote_to_bytes
 
 from selectolax.lexbor import LexborNode
 
-from postil.documents import markup, pictures, tables
+from postil.documents import embedded, markup, tables
 from postil.documents.model import Block, Part
 from postil.documents.web import looks, pruning
 from postil.settings import Settings
@@ -18,9 +18,11 @@ from postil.settings import Settings
 Attributes = dict[str, str | None]
 
 _BLOCKS = frozenset(
-    "address article aside blockquote body caption center dd details dialog div dl dt fieldset figcaption figure "
-    "footer form header hgroup hr legend li main menu nav ol p pre section summary table td text th tr ul "
-    "h1 h2 h3 h4 h5 h6".split()
+    """
+    address article aside blockquote body caption center dd details dialog div dl dt fieldset figcaption figure
+    footer form header hgroup hr legend li main menu nav ol p pre section summary table td text th tr ul h1 h2 h3
+    h4 h5 h6
+    """.split()  # noqa: SIM905
 )
 _SPACES = re.compile(r"[ \t\n\r\f\xa0]+")
 _MAX_HEADING_CHARS = 250
@@ -234,7 +236,7 @@ class Flow:
         elif attributes.get("aria-hidden") == "true":
             pass
         elif data := _inline_data(source):
-            self._pictures += pictures.embed(self._part, data, alt, None, self._settings)
+            self._pictures += embedded.embed(self._part, data, alt, None, self._settings)
         else:
             self.missed["pictures"] += bool(source) and not _is_speck(attributes)
             self._pictures += markup.absent_picture(alt)

@@ -52,7 +52,15 @@ def _is_links(node: LexborNode) -> bool:
 
 
 def _is_permalink(link: LexborNode, attributes: dict[str, str | None]) -> bool:
-    return (attributes.get("href") or "").startswith("#") and link.text(strip=True) in ("#", "¶", "§", "🔗", "↩", "↩︎", "^")
+    return (attributes.get("href") or "").startswith("#") and link.text(strip=True) in (
+        "#",
+        "¶",
+        "§",
+        "🔗",
+        "↩",
+        "↩︎",
+        "^",
+    )
 
 
 def _holds_the_page(node: LexborNode) -> bool:
