@@ -51,7 +51,7 @@ class Excerpt:
     is_markdown: bool = True
 
     def html(self, start: int, end: int) -> str:
-        pieces = []
+        pieces: list[str] = []
         for family, run in groupby(blocks_in(self.reading, start, end), lambda span: span.kind.partition("_")[0]):
             spans = list(run)
             if family == "table":
