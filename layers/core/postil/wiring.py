@@ -19,11 +19,14 @@ from postil.catalog.documents import Catalog
 from postil.catalog.state import WORKSPACES
 from postil.catalog.tasks import Task, Tasks
 from postil.errors import InvalidArgument, StorageFull, Unreadable, classify
+from postil.exchange.kept import KeptStore
 from postil.ingest.admission import Admission
 from postil.ingest.lifecycle import Lifecycle
 from postil.ingest.sweep import Sweep
 from postil.ingest.uploads import Uploads
 from postil.ingest.web import WebFetcher
+from postil.outline.overlay import OutlineOverlay
+from postil.outline.store import Outlines
 from postil.search.location import IndexLocation
 from postil.search.overlay import Overlay
 from postil.settings import Settings
@@ -116,7 +119,9 @@ class Workspace:
         self.uploads = Uploads(settings, backends.records, backends.blobs, backends.links, name)
         self.web = WebFetcher(settings)
         self.sessions = Sessions(settings, self.catalog, self.contents, self.tasks)
-        self.overlays: list[Overlay] = [AnnotationOverlay(self.sessions)]
+        self.outlines = Outlines(settings, self.catalog, self.contents, self.tasks)
+        self.kept = KeptStore(self.contents)
+        self.overlays: list[Overlay] = [AnnotationOverlay(self.sessions), OutlineOverlay(self.outlines), self.kept]
         self.lifecycle = Lifecycle(self.catalog, self.contents, self.tasks, self.overlays)
         self.admission = Admission(settings, self.catalog, self.contents, self.tasks, self.lifecycle)
 

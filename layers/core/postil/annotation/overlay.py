@@ -8,14 +8,14 @@ from postil.annotation.sessions import Opened, Sessions
 from postil.annotation.shortening import sharing
 from postil.catalog.model import DocumentRecord
 from postil.search.hits import Hit, Related, facet
-from postil.search.overlay import Note
+from postil.search.overlay import Note, Overlay
 
 # In characters of JSON. With its own text and sections, the fullest hit still fits a result.
 _ANNOTATIONS_ROOM = 10_000
 _RELATED_ROOM = 8_000
 
 
-class AnnotationOverlay:
+class AnnotationOverlay(Overlay):
     def __init__(self, sessions: Sessions) -> None:
         self._sessions, self._store = sessions, sessions.store
 
@@ -40,9 +40,10 @@ class AnnotationOverlay:
             if annotation.status == "annotated"
         ]
 
+    def has_more_for(self, document: DocumentRecord) -> bool:
+        return document.has_sessions
+
     def decorate(self, document: DocumentRecord, hits: list[Hit]) -> None:
-        if not document.has_sessions:
-            return
         found: list[list[tuple[Opened, Piece, Annotation]]] = [[] for _ in hits]
         for opened in self._sessions.of(document):
             within = [opened.layout.overlapping(hit.start, hit.end) for hit in hits]

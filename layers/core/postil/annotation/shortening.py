@@ -1,4 +1,4 @@
-"""Cuts a chunk or an annotation down to the room that a result has for it."""
+"""Cuts a chunk, an annotation or a section down to the room that a result has for it."""
 
 import json
 from collections.abc import Iterable
@@ -7,7 +7,7 @@ from typing import Any
 _LEAST_SHARE = 400
 # Ids, numbers and the status are never cut.
 _CUTTABLE = (
-    *("text", "section", "metadata"),
+    *("text", "section", "metadata", "long_description"),
     *("categories", "labels", "subtypes", "keywords", "tags", "notes", "summary", "relations"),
 )
 

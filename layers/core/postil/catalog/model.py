@@ -10,6 +10,7 @@ from postil.documents.model import Method
 
 Status = Literal["queued", "processing", "ready", "failed", "superseded", "duplicate"]
 Step = Literal["open", "extract", "gather", "ocr", "chunk", "embed", "index"]
+IndexOrigin = Literal["extracted", "written", "imported"]
 Metadata = dict[str, str | bool | int | float]
 
 
@@ -30,6 +31,11 @@ class Origin(Stored):
 
     kind: str
     location: str
+
+
+class IndexPointer(Stored):
+    version: str
+    origin: IndexOrigin
 
 
 class Work(Stored):
@@ -97,6 +103,12 @@ class DocumentRecord(Stored):
     warnings: list[str] = []
     has_sessions: bool = False
     """Set before its first annotation session is stored, so that a search need not look for one on every hit."""
+    indexes: dict[int, IndexPointer] = {}
+    """By reading, its stored section index."""
+
+    @property
+    def index(self) -> IndexPointer | None:
+        return self.indexes.get(self.reading or 0)
 
     @property
     def is_pending(self) -> bool:

@@ -140,7 +140,10 @@ def _admit_locally(
     return admitted
 
 
-def await_locally(target: Local, admitted: dict[str, Admitted], report: Report, bar: "Progress") -> None:
+def await_locally(
+    target: Local, admitted: dict[str, Admitted], report: Report, bar: "Progress"
+) -> dict[str, DocumentRecord]:
+    """Returns the documents that were read, by source."""
     workspace, waiting, ready = target.workspace, dict(admitted), {}
     task = bar.add_task("Reading", total=len(admitted))
     while waiting:
@@ -167,6 +170,7 @@ def await_locally(target: Local, admitted: dict[str, Admitted], report: Report, 
             time.sleep(0.05 if len(waiting) < 10 else 0.5)
     documents = {ready[source].id: ready[source] for source in admitted if source in ready}
     report.documents += [view(document).model_dump(mode="json") for document in documents.values()]
+    return ready
 
 
 def _share_done(document: DocumentRecord) -> float:

@@ -21,13 +21,14 @@ def annotations(
         bool, Option("--include-source", help="Add each chunk's text, page and offsets.")
     ] = False,
     store: options.Store = None,
+    stack: options.Stack = None,
     workspace: options.Workspace = None,
     url: options.Url = None,
     as_json: Annotated[bool, Option("--json", help="Print errors as JSON too.")] = False,
 ) -> None:
     """Write an annotation session's export, as JSON."""
     # Fetched whole before the file is opened, so that a failure leaves an earlier export as it was.
-    content = b"".join(_export(open_target(store, url, workspace=workspace), session_id, include_source))
+    content = b"".join(_export(open_target(store, url, stack=stack, workspace=workspace), session_id, include_source))
     if output is None:
         sys.stdout.buffer.write(content)
         return

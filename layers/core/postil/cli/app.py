@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from postil import __version__
-from postil.cli import add, annotations, doctor, keys, maintain, query, serve
+from postil.cli import add, annotations, doctor, exchange, keys, maintain, query, serve
 from postil.cli.output import complain
 from postil.errors import Internal, InvalidArgument, classify
 
@@ -19,9 +19,11 @@ for _command in (
     add.add,
     query.search,
     query.read,
+    query.outline,
     query.show,
     query.status,
     annotations.annotations,
+    exchange.export,
     maintain.remove,
     maintain.clear,
     maintain.retry,
@@ -29,6 +31,7 @@ for _command in (
     doctor.doctor,
 ):
     app.command()(_command)
+app.command("import")(exchange.import_)
 app.add_typer(keys.commands, name="keys")
 
 

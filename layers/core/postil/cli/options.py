@@ -9,6 +9,7 @@ Stack = Annotated[str | None, Option(metavar="NAME", help="Use this deployed sta
 Workspace = Annotated[str | None, Option(metavar="NAME", help="The workspace in that store. Default: default.")]
 Url = Annotated[str | None, Option("--url", metavar="URL", help="Use this server, with the key in POSTIL_KEY.")]
 Collection = Annotated[str | None, Option(metavar="NAME", help="The collection.")]
+Section = Annotated[str | None, Option(metavar="ID", help="Only this section, from `postil outline`.")]
 AsJson = Annotated[bool, Option("--json", help="Print the result as JSON.")]
 Yes = Annotated[bool, Option("--yes", "-y", help="Do not ask.")]
 Include = Annotated[list[str] | None, Option(metavar="GLOB", help="In folders, also take these, such as '*.py'.")]

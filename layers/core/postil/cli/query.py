@@ -1,4 +1,4 @@
-"""search, read, show and status."""
+"""search, read, outline, show and status."""
 
 import textwrap
 from itertools import chain, islice
@@ -16,6 +16,7 @@ def search(
     top_k: Annotated[int, Option("--top-k", "-k", help="How many passages.")] = 10,
     min_relevance: Annotated[float | None, Option(help="The lowest score to show, from 0 to 1.")] = None,
     document: Annotated[list[str] | None, Option(metavar="ID", help="Only this document.")] = None,
+    section: options.Section = None,
     collection: options.Collection = None,
     store: options.Store = None,
     stack: options.Stack = None,
@@ -26,7 +27,9 @@ def search(
     """Find the passages that answer a question."""
     target = open_target(store, url, stack=stack, workspace=workspace, collection=collection)
     arguments = {"query": query, "top_k": top_k, "min_relevance": min_relevance, "document_ids": document or None}
-    result = target.whole("results", "knowledge-search", collection=target.settings.collection, **arguments)
+    result = target.whole(
+        "results", "knowledge-search", section_id=section, collection=target.settings.collection, **arguments
+    )
     if as_json:
         print_json(result)
         return
@@ -41,6 +44,7 @@ def search(
 def read(
     document_id: Annotated[str, Argument(metavar="ID")],
     page: Annotated[int | None, Option(help="Only this page.")] = None,
+    section: options.Section = None,
     start: Annotated[int | None, Option(help="From this character.")] = None,
     end: Annotated[int | None, Option(help="Up to this character.")] = None,
     store: options.Store = None,
@@ -51,12 +55,41 @@ def read(
 ) -> None:
     """Print a document as Markdown."""
     target = open_target(store, url, stack=stack, workspace=workspace)
-    parts = list(target.pages("knowledge-read", document_id=document_id, page=page, start=start, end=end))
+    parts = list(
+        target.pages("knowledge-read", document_id=document_id, page=page, section_id=section, start=start, end=end)
+    )
     text = "".join(part["text"] for part in parts)
     if as_json:
         print_json(parts[-1] | {"text": text, "start": parts[0]["start"]})
     else:
         say(text)
+
+
+def outline(
+    document_id: Annotated[str, Argument(metavar="ID")],
+    max_depth: Annotated[int, Option(help="How many levels.")] = 4,
+    section: options.Section = None,
+    store: options.Store = None,
+    stack: options.Stack = None,
+    workspace: options.Workspace = None,
+    url: options.Url = None,
+    as_json: options.AsJson = False,
+) -> None:
+    """Print a document's table of contents."""
+    target = open_target(store, url, stack=stack, workspace=workspace)
+    index = target.whole(
+        "entries", "get_document_index", document_id=document_id, max_depth=max_depth, section_id=section
+    )
+    if as_json:
+        print_json(index)
+        return
+    for entry in index["entries"]:
+        indent, page = "  " * (entry["depth"] - 1), f"page {entry['page']}, " if entry["page"] else ""
+        say(f"{indent}{entry['title']}  ({page}{entry['section_id']})")
+        if entry["long_description"]:
+            say(textwrap.indent(entry["long_description"], f"{indent}  | "))
+    if index["message"]:
+        say(index["message"])
 
 
 def show(

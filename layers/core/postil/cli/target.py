@@ -61,11 +61,14 @@ class Local(Target):
     def finish_work(self, seconds: float = 30) -> None:
         """What takes longer stays queued for the next `add` or `serve`."""
         if self.library.backends.runs_workers:
-            deadline = time.monotonic() + seconds
             self.library.sweep(seconds=seconds)
             with self.workers():
-                while not self.library.backends.queue.is_idle() and time.monotonic() < deadline:
-                    time.sleep(0.05)
+                self.await_queue(seconds)
+
+    def await_queue(self, seconds: float = 120) -> None:
+        backends, deadline = self.library.backends, time.monotonic() + seconds
+        while backends.runs_workers and not backends.queue.is_idle() and time.monotonic() < deadline:
+            time.sleep(0.05)
 
 
 class Remote(Target):

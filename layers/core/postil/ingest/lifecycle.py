@@ -59,6 +59,9 @@ class Lifecycle:
             # Done once: the old document's bytes may be added again, and then both stay.
             self._catalog.change(document.id, lambda now: now.but(replaces_outright=False))
 
+    def prepare(self, document: DocumentRecord) -> list[str]:
+        return [warning for overlay in self._overlays for warning in overlay.prepare(document)]
+
     def carry(self, old: DocumentRecord, new: DocumentRecord) -> list[str]:
         if old.published is None:
             return []

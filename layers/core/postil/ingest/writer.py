@@ -102,6 +102,8 @@ class IndexWriter:
             if document.is_pending and belongs_in_index(document):
                 try:
                     warnings[document.id] = self._inherit(document)
+                    if document.replaces or document.published:
+                        documents[document.id] = self._with_indexes(document)
                 except Exception as cause:
                     failures[document.id] = classify(cause)
 
@@ -134,7 +136,11 @@ class IndexWriter:
         earlier = [document] if document.published not in (None, document.reading) else []
         if old := self._catalog.get(document.replaces or ""):
             earlier.append(old)
-        return [warning for old in earlier for warning in self._lifecycle.carry(old, document)]
+        carried = [warning for old in earlier for warning in self._lifecycle.carry(old, document)]
+        return [*self._lifecycle.prepare(document), *carried]
+
+    def _with_indexes(self, seen: DocumentRecord) -> DocumentRecord:
+        return seen.but(indexes=(self._catalog.get(seen.id) or seen).indexes)
 
     def _announce(self, generation: Generation, table: TableWriter) -> None:
         """Searchers open the table again when they see a newer version here. So this precedes `ready`."""

@@ -27,8 +27,8 @@ class Scope:
     collection: str | None = None
     document_ids: list[str] | None = None
     facets: list[str] = field(default_factory=list)
-    overlapping: tuple[int, int] | None = None
-    """A range of the canonical text, within one document."""
+    overlapping: list[tuple[int, int]] | None = None
+    """Ranges of the canonical text, within one document."""
 
 
 class Related(BaseModel):

@@ -1,7 +1,7 @@
 """What people and agents write onto a document, as ingestion and search see it."""
 
+from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from typing import Protocol
 
 from postil.catalog.model import DocumentRecord
 from postil.search.hits import Hit
@@ -19,22 +19,33 @@ class Note:
     """Given to every chunk that the range overlaps."""
 
 
-class Overlay(Protocol):
-    """Keeps its ranges by `DocumentRecord.text_key`, and calls `Tasks.mark_changed` when its notes change."""
+class Overlay(ABC):
+    """Keeps its ranges by reading, and calls `Tasks.mark_changed` when its notes change. Any method may run twice."""
 
+    @abstractmethod
     def is_written(self, document: DocumentRecord) -> bool:
         """Whether retiring the document would lose someone's work."""
 
+    @abstractmethod
     def carry(self, old: DocumentRecord, new: DocumentRecord) -> list[str]:
-        """Brings over what still applies, without overwriting anything. May run twice. Returns warnings for `new`.
+        """Brings over what still applies, without overwriting anything. Returns warnings for `new`.
 
         The two may be readings of the same document.
         """
 
-    def notes(self, document: DocumentRecord) -> list[Note]: ...
+    def prepare(self, document: DocumentRecord) -> list[str]:
+        """Runs before a document becomes ready. Returns warnings."""
+        return []
 
-    def decorate(self, document: DocumentRecord, hits: list[Hit]) -> None:
-        """Completes the hits of one document, in place. Runs in every search, so it must be cheap."""
+    def notes(self, document: DocumentRecord) -> list[Note]:
+        return []
 
-    def purge(self, document_id: str) -> None:
-        """Deletes its records, of every reading. May run twice."""
+    def has_more_for(self, document: DocumentRecord) -> bool:
+        """Whether the document's hits need `decorate`. Asked in every search, so it reads no storage."""
+        return False
+
+    def decorate(self, document: DocumentRecord, hits: list[Hit]) -> None:  # noqa: B027
+        """Completes the hits of one document, in place."""
+
+    def purge(self, document_id: str) -> None:  # noqa: B027
+        """Deletes what it keeps outside the document's folder, of every reading."""

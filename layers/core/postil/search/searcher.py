@@ -63,7 +63,8 @@ class Searcher:
             by_document[document.id].append(hit)
         for document in {document.id: document for document, _ in found}.values():
             for overlay in self._overlays:
-                overlay.decorate(document, by_document[document.id])
+                if overlay.has_more_for(document):
+                    overlay.decorate(document, by_document[document.id])
         return [hit for _, hit in found]
 
     def _find(self, query: _Query, state: WorkspaceState) -> list[tuple[DocumentRecord, Hit]]:

@@ -129,7 +129,7 @@ class TableWriter:
 
     def drop_old_versions(self, keep_seconds: float = KEEP_VERSIONS_SECONDS) -> None:
         if self._table is not None:
-            self._table.optimize(cleanup_older_than=timedelta(seconds=keep_seconds))
+            self._table.optimize(cleanup_older_than=timedelta(seconds=keep_seconds, milliseconds=1))
 
     def rewrite(self) -> None:
         """Leaves no trace of deleted rows in the current version's files, the full-text index's included."""
@@ -148,7 +148,7 @@ def condition(scope: Scope, cleared: Mapping[str, int], without_documents: Colle
     if scope.document_ids is not None:
         parts.append(_among("document_id", scope.document_ids))
     if scope.overlapping:
-        parts.append(f"stop > {scope.overlapping[0]:d} AND start < {scope.overlapping[1]:d}")
+        parts.append(f"({' OR '.join(f'(stop > {start:d} AND start < {end:d})' for start, end in scope.overlapping)})")
     if cleared:
         parts.append(f"NOT ({_void(cleared)})")
     if without_documents:

@@ -15,7 +15,7 @@ from postil.server.gate import Gate
 from postil.server.limits import BodyLimit, max_body_bytes
 from postil.server.protocol import PostilServer
 from postil.server.replies import error_reply
-from postil.server.routes import annotations, discovery, links, signin, tools
+from postil.server.routes import annotations, discovery, links, sections, signin, tools
 from postil.server.service import Service
 
 
@@ -61,6 +61,7 @@ def create_app(service: Service) -> FastAPI:
     for routes in (
         tools,
         annotations,
+        sections,
         links,
         signin,
         discovery,

@@ -1,6 +1,6 @@
 """Every tool. MCP, the JSON routes and the commands all call these."""
 
-from postil.server.tools import adding, annotating, managing, reading, searching, sessions
+from postil.server.tools import adding, annotating, managing, reading, searching, sections, sessions
 from postil.server.tools.tool import Tool
 
 TOOLS: dict[str, Tool] = {
@@ -10,6 +10,7 @@ TOOLS: dict[str, Tool] = {
         searching,
         reading,
         managing,
+        sections,
         sessions,
         annotating,
     )

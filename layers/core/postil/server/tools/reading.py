@@ -19,14 +19,15 @@ _VIEW_DPI = 130
 class ReadArguments(Arguments):
     document_id: DocumentId
     page: int | None = Field(None, ge=1, description="One page, slide or sheet, from 1")
+    section_id: str | None = Field(None, description="One section and its descendants, from get_document_index")
     start: int | None = Field(None, ge=0, description="A character offset, as in a hit")
     end: int | None = Field(None, ge=0, description="The offset to stop before; past the text means its end")
     cursor: Cursor = None
 
     @model_validator(mode="after")
     def _names_one_place(self) -> Self:
-        if self.page is not None and (self.start, self.end) != (None, None):
-            raise ValueError("Give `page`, or `start` and `end`, not both")
+        if (self.page is not None) + (self.section_id is not None) + ((self.start, self.end) != (None, None)) > 1:
+            raise ValueError("Give `page`, or `section_id`, or `start` and `end`: only one of these")
         if self.end is not None and self.end < (self.start or 0):
             raise ValueError("`end` must not lie before `start`")
         return self
@@ -41,25 +42,29 @@ class Text(BaseModel):
 
 @tool("knowledge-read", "Read a document", "read")
 def read(call: Call, arguments: ReadArguments) -> Text:
-    """Read a document as Markdown: one `page`, the characters from `start` to `end`, or all of it. Use it to see what
-    surrounds a search hit. A long text comes in parts; pass `next_cursor` as `cursor` for the next.
+    """Read a document as Markdown: one `page`, one section, the characters from `start` to `end`, or all of it. Use it
+    to see what surrounds a search hit. A long text comes in parts; pass `next_cursor` as `cursor` for the next.
 
     A picture appears as `![description](picture:ID)`; knowledge-view shows it.
     """
     document = call.workspace.catalog.require_readable(arguments.document_id)
     reading = call.workspace.contents.reading(document)
-    length = len(reading.text)
-    if arguments.page is not None:
+    length, place = len(reading.text), place_of(arguments.cursor, 0)
+    later: list[tuple[int, int]] = []
+    if arguments.section_id is not None:
+        tree = call.workspace.outlines.of(document)
+        ranges = tree.ranges(tree.require(arguments.section_id))
+        (start, end), *later = [each for each in ranges if each[1] > place] or ranges[-1:]
+    elif arguments.page is not None:
         start, end = reading.page_range(checked_page(document, arguments.page))
     else:
         start, end = arguments.start or 0, length if arguments.end is None else min(arguments.end, length)
     if start > length:
         raise InvalidArgument(f"`start` lies past the end of the text. Give an offset from 0 to {length}.")
-    start = min(max(start, place_of(arguments.cursor, 0)), end)
+    start = min(max(start, place), end)
     stop = fitting_text(reading.text, start, end)
-    return Text(
-        text=reading.text[start:stop], start=start, end=stop, next_cursor=cursor_at(stop) if stop < end else None
-    )
+    following = cursor_at(stop) if stop < end or later else None
+    return Text(text=reading.text[start:stop], start=start, end=stop, next_cursor=following)
 
 
 def checked_page(document: DocumentRecord, page: int) -> int:

@@ -20,6 +20,7 @@ class SearchArguments(Arguments):
     )
     collection: CollectionName | None = Field(None, description="Only this collection")
     document_ids: list[str] | None = Field(None, min_length=1, max_length=1000, description="Only these documents")
+    section_id: str | None = Field(None, description="Only this section and its descendants; see get_document_index")
     metadata: Metadata = Field({}, description="Only documents whose metadata has every one of these pairs")
     category: str | None = Field(None, description="Only passages annotated with this category")
     subtype: str | None = Field(None, description="Only passages annotated with this subtype")
@@ -67,6 +68,11 @@ def _scope(call: Call, arguments: SearchArguments) -> Scope:
             catalog.require(document_id)
     labels = {"category": arguments.category, "subtype": arguments.subtype, "tag": arguments.tag}
     facets = metadata_facets(arguments.metadata) + [facet(kind, value) for kind, value in labels.items() if value]
+    if arguments.section_id is not None:
+        document, tree = call.workspace.outlines.holding(arguments.section_id)
+        if document.id not in (arguments.document_ids or [document.id]):
+            raise InvalidArgument(f"The section is in document {document.id}. Leave `document_ids` out.")
+        return Scope(arguments.collection, [document.id], facets, tree.ranges(tree.require(arguments.section_id)))
     # Documents that are named are meant, wherever they lie.
     collection = arguments.collection or (None if arguments.document_ids else call.settings.collection)
     return Scope(collection, arguments.document_ids, facets)

@@ -150,6 +150,7 @@ def _retirement(opened: Opened) -> list[str]:
 class ChunksArguments(SessionArguments):
     status: ChunkStatus | None = Field(None, description="Only these chunks")
     page: int | None = Field(None, ge=1, description="Only this page, slide or sheet")
+    section_id: str | None = Field(None, description="Only this section, from get_document_index")
     limit: int = Field(50, ge=1, description="At most this many; fewer come if they are long")
     cursor: Cursor = None
 
@@ -180,7 +181,7 @@ def get_chunks(call: Call, arguments: ChunksArguments) -> Chunks:
     """
     opened = call.workspace.sessions.open(arguments.session_id)
     first = place_of(arguments.cursor, 0)
-    pieces = [piece for piece in _chosen(opened, arguments) if piece.position >= first]
+    pieces = [piece for piece in _chosen(call, opened, arguments) if piece.position >= first]
     walk = opened.walk(pieces, step=1000 if arguments.status else min(arguments.limit + 1, 1000))
     wanted = (_chunk(opened, piece, each) for piece, each in walk if arguments.status in (None, each.status))
     chunks, has_more = fitting(wanted, arguments.limit)
@@ -188,8 +189,14 @@ def get_chunks(call: Call, arguments: ChunksArguments) -> Chunks:
     return Chunks(chunks=chunks, next_cursor=following, warnings=_retirement(opened))
 
 
-def _chosen(opened: Opened, arguments: ChunksArguments) -> list[Piece]:
+def _chosen(call: Call, opened: Opened, arguments: ChunksArguments) -> list[Piece]:
     pieces = opened.layout.pieces
+    if arguments.section_id is not None:
+        if opened.document is None:
+            raise InvalidArgument("A session from a config has no sections. Leave `section_id` out.")
+        tree = call.workspace.outlines.of(opened.document.but(reading=opened.session.reading))
+        ranges = tree.ranges(tree.require(arguments.section_id))
+        pieces = list(dict.fromkeys(piece for each in ranges for piece in opened.layout.overlapping(*each)))
     if arguments.page is None:
         return pieces
     if opened.document:

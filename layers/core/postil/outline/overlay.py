@@ -1,0 +1,54 @@
+"""Indexes, as ingestion and search see them."""
+
+from postil.catalog.model import DocumentRecord
+from postil.outline.carry import carried
+from postil.outline.store import Outlines
+from postil.search.hits import Hit
+from postil.search.overlay import Note, Overlay
+
+
+class OutlineOverlay(Overlay):
+    def __init__(self, outlines: Outlines) -> None:
+        self._outlines = outlines
+
+    def is_written(self, document: DocumentRecord) -> bool:
+        return any(pointer.origin != "extracted" for pointer in document.indexes.values())
+
+    def prepare(self, document: DocumentRecord) -> list[str]:
+        """A folded index is stored, since the chunks name headings that it no longer has."""
+        if document.index:
+            return []
+        index, warnings = self._outlines.from_headings(document)
+        if warnings:
+            self._outlines.change(document, lambda tree: index if tree.index.origin == "extracted" else None)
+        return warnings
+
+    def carry(self, old: DocumentRecord, new: DocumentRecord) -> list[str]:
+        if old.text_key == new.text_key or old.index is None or old.index.origin == "extracted":
+            return []
+        index, lost = carried(self._outlines, old, new)
+        tree = self._outlines.change(new, lambda now: index if now.index.origin == "extracted" else None)
+        if {entry.key for entry in tree.entries} != {entry.key for entry in index.entries}:
+            return [f"The index of document {old.id} was not carried over, since this document has its own."]
+        titles = ", ".join(repr(entry.title[:60]) for entry in lost)
+        warning = f"{len(lost)} index entries were not carried over, since their anchors are gone: {titles}."
+        return [f"{warning} Document {old.id} still has them." if old.id != new.id else warning] if lost else []
+
+    def notes(self, document: DocumentRecord) -> list[Note]:
+        """Extracted titles are in their chunks already."""
+        return [
+            Note(entry.start, entry.anchor_end, f"{entry.title}\n{entry.long_description or ''}")
+            for entry in (self._outlines.of(document).entries if document.index else [])
+            if entry.author
+        ]
+
+    def has_more_for(self, document: DocumentRecord) -> bool:
+        return document.index is not None
+
+    def decorate(self, document: DocumentRecord, hits: list[Hit]) -> None:
+        tree = self._outlines.of(document)
+        for hit in hits:
+            # A deep tree of long titles could outgrow a result.
+            titles = tree.titles_at(hit.start, hit.end)
+            hit.section = [title if len(title) <= 200 else f"{title[:199]}…" for title in titles[-9:]]
+            hit.shortened = [*hit.shortened, *["section"] * (hit.section != titles)]
