@@ -126,7 +126,7 @@ class Import:
             return
         after = self._space.outlines.change(record, lambda tree: index if tree.index.origin == "extracted" else None)
         if _shape(after) != shape:
-            yield f"Its {len(entries)} sections were not imported: the document has an index that someone wrote, which stays."
+            yield f"Its {len(entries)} sections were not imported: the document has a written index, which stays."
         elif before.index.origin == "extracted":
             self.tally.section_count += len(entries)
 
@@ -183,6 +183,9 @@ class Import:
         if before.annotations and annotations and (before.content, before.pages) != layers:
             yield f"{len(annotations)} annotations were not kept: an earlier import's refer to other text or tokens."
             annotations = []
+        earlier = {each.id: each for each in before.annotations}
+        if changed := sum(earlier.get(each.id, each).model_dump() != each.model_dump() for each in annotations):
+            yield f"{changed} annotations differ from an earlier import's of the same label and text, which stay."
         of_document = [
             corpus.doc_labels.get(name, Label(text=name)).model_copy(update={"label_type": "DOC_TYPE_LABEL"})
             for name in document.doc_labels

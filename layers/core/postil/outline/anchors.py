@@ -98,10 +98,14 @@ class Anchors:
             return 0 if opens and not rest else 1
         if not opens:
             return 6
-        # In a list of contents without page numbers, the next line is a heading too, and stands again further on.
-        following = self._lines[last + 1] if last + 1 < len(self._lines) else ""
-        is_listed = kind in ("list_item", "table_row") or self._places.get(following, [0])[-1] > last + 1
-        return 4 if rest else 3 if is_listed else 2
+        # In a list of contents without page numbers, a line and its neighbour both stand again further on.
+        is_listed = self._recurs(first) and (self._recurs(first - 1) or self._recurs(last + 1))
+        return 4 if rest else 3 if is_listed or kind in ("list_item", "table_row") else 2
+
+    def _recurs(self, place: int) -> bool:
+        if not 0 <= place < len(self._lines) or self._places[self._lines[place]][-1] == place:
+            return False
+        return all(span.kind != "furniture" for span in self._reading.spans_in(*self._spans[place]))
 
     def _anchor(self, start: int, end: int) -> Anchor:
         """A heading's marks belong to its section, not to the one before."""
