@@ -1,0 +1,55 @@
+"""What ruled and unruled tables share: telling figures from labels, and writing the blocks."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from postil.documents import markup
+from postil.documents.layout.lines import Run, ToBox, box_of
+from postil.documents.model import Block
+
+BULLETS = "•◦▪▫■□●○◆◇►▸➢➤✓✔‣⁃·∙"
+NUMBERING = r"\(?(?:\d{1,3}|[a-zA-Zа-я]|[ivx]{1,5}|[IVX]{1,5})[.)]"
+_MARKER = re.compile(
+    rf"[{BULLETS}*†‡o–—-]|\*+|{NUMBERING}|\d{{1,2}}(?:\.\d{{1,2}})+\.?|(?i:item|section|article|note|§) ?[\d.]+[A-C]?[.:]?"
+)
+_NOTE = re.compile(r"\[\^[^\]]+\]")
+_AMOUNT = re.compile(r"[-−–+(<>~ ]*[$€£¥]?[-−( ]*\.?\d[\d.,'’ /:-]*(?:[)% ]|bps|pts|[xkKmMB])*|[$€£¥]? ?[—–-]+ ?%?")
+_YEAR = re.compile(r"(?:19|20)\d\d(?:[-–/ ]+\d{2,4})?")
+
+
+@dataclass(slots=True)
+class Line:
+    """A table's row, and the runs that it was made of."""
+
+    cells: list[str]
+    runs: list[Run]
+
+
+def is_marker(text: str) -> bool:
+    """Whether this is a bullet or a number that leads a paragraph."""
+    return bool(_MARKER.fullmatch(text))
+
+
+def is_amount(text: str) -> bool:
+    """Whether this is a figure. A year is none, since years head columns."""
+    bare = _NOTE.sub("", text) if "[" in text else text
+    return bool(_AMOUNT.fullmatch(bare)) and not _YEAR.fullmatch(bare)
+
+
+def blocks_of(lines: Sequence[Line], header_count: int, page: int | None, to_box: ToBox) -> list[Block]:
+    """The first `header_count` lines become one header. Without any, the header is blank."""
+    used = [index for index in range(len(lines[0].cells)) if any(line.cells[index] for line in lines)]
+    heads, body = lines[:header_count], lines[header_count:]
+    names = [" ".join(dict.fromkeys(filter(None, (line.cells[index] for line in heads)))) for index in used]
+    head_runs = [run for line in heads for run in line.runs]
+    is_marked = bool(head_runs) and (
+        all(run.bold for run in head_runs) or any(_YEAR.search(name) for name in names) or header_count > 1
+    )
+    box = box_of(head_runs or lines[0].runs, to_box)
+    hints: dict[str, float | str] = {"columns": len(used), "marked": is_marked}
+    blocks = [Block("table_header", markup.table_header(names), page, box, hints=hints)]
+    for line in body:
+        text = markup.table_line(line.cells[index] for index in used)
+        blocks.append(Block("table_row", text, page, box_of(line.runs, to_box)))
+    return blocks

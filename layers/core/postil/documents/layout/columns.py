@@ -1,0 +1,116 @@
+"""Reading order: cuts a page into regions that are each one column wide."""
+
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from operator import attrgetter
+from statistics import median
+
+from postil.documents.layout.cells import is_amount, is_marker
+from postil.documents.layout.lines import RIGHT_TO_LEFT, Row, Run, rows_of
+
+_MAX_DEPTH = 12
+
+
+def regions(runs: Sequence[Run], depth: int = 0) -> Iterator[list[Row]]:
+    rows = rows_of(runs)
+    cuts = [(end - start, start, end, x) for x in _gutters(runs) for start, end in _stretches(rows, x)]
+    for _, start, end, x in sorted(cuts, reverse=True) if depth < _MAX_DEPTH else []:
+        inside = _runs(rows[start:end])
+        sides = [[run for run in inside if run.left < x], [run for run in inside if run.left >= x]]
+        if _are_columns(*sides):
+            if sum(bool(RIGHT_TO_LEFT.search(run.text)) for run in inside) > len(inside) / 2:
+                sides.reverse()
+            for region in (_runs(rows[:start]), *sides, _runs(rows[end:])):
+                yield from regions(region, depth + 1)
+            return
+    if rows:
+        yield rows
+
+
+def _runs(rows: Sequence[Row]) -> list[Run]:
+    return [run for row in rows for run in row.runs]
+
+
+def _is_long(run: Run) -> bool:
+    return run.right - run.left > 8 * run.size
+
+
+def _gutters(runs: Sequence[Run]) -> list[float]:
+    """Places beside which several long lines start, or end."""
+    long = [run for run in runs if _is_long(run)]
+    if len(long) < 3:
+        return []
+    size = median(run.size for run in long)
+    first, last = min(run.right for run in runs), max(run.left for run in runs)
+    found = []
+    for edges, side in (([run.left for run in long], -1), ([run.right for run in long], 1)):
+        edges.sort(reverse=side > 0)
+        index = 0
+        while index + 2 < len(edges):
+            edge = edges[index]
+            if abs(edges[index + 2] - edge) < size:
+                found.append(edge + side * 0.3 * size)
+                while index < len(edges) and abs(edges[index] - edge) < size:
+                    index += 1
+            else:
+                index += 1
+    return [x for x in found if first < x < last]
+
+
+def _stretches(rows: Sequence[Row], x: float) -> Iterator[tuple[int, int]]:
+    """Ranges of rows that leave `x` free, less the headers, footers and titles that stand off from them."""
+    crossing = [index for index, row in enumerate(rows) if any(run.left < x < run.right for run in row.runs)]
+    for before, end in pairwise([-1, *crossing, len(rows)]):
+        start = before + 1
+        if end - start < 3:
+            continue
+        for index in range(min(start + 2, end - 3), start, -1):
+            if _stands_off(rows[index - 1], rows[index]) and (start == 0 or rows[start].runs[-1].left < x):
+                start = index
+                break
+        for index in range(max(end - 2, start + 3), end):
+            if _stands_off(rows[index - 1], rows[index]):
+                end = index
+                break
+        yield start, end
+
+
+def _stands_off(above: Row, below: Row) -> bool:
+    return below.base - above.base > 2.3 * max(above.size, below.size)
+
+
+def _are_columns(left: list[Run], right: list[Run]) -> bool:
+    """Columns are read one after the other; the sides of a table, or a list and its numbers, row by row."""
+    if not (left and right):
+        return False
+    (left_lines, left_share), (right_lines, right_share) = _prose(left), _prose(right)
+    is_left = {id(run) for run in left}
+    drawn = [id(run) in is_left for run in sorted([*left, *right], key=attrgetter("order"))]
+    switches = sum(one != other for one, other in pairwise(drawn))
+    if switches > 3 + min(len(left), len(right)) // 8:
+        return min(left_lines, right_lines) >= 4 and min(left_share, right_share) > 0.6 and _flows(left, right)
+    if min(left_lines, right_lines) >= 2 and min(left_share, right_share) > 0.25:
+        return True
+    lesser = left if left_share < right_share else right
+    if max(left_lines, right_lines) < 3 or sum(is_marker(run.text) for run in lesser) > len(lesser) / 2:
+        return False
+    rows = rows_of([*left, *right])
+    shared = sum(len({id(run) in is_left for run in row.runs}) == 2 for row in rows)
+    if shared < 0.7 * len(rows_of(lesser)):
+        return len(lesser) >= 3
+    return sum(is_amount(run.text) for run in lesser) < len(lesser) / 3 and _flows(right if lesser is left else left)
+
+
+def _prose(runs: list[Run]) -> tuple[int, float]:
+    """How many lines fill their column, and their share of all."""
+    long = [run.right - run.left for run in runs if _is_long(run) and run.text]
+    width = median(long) if long else 0
+    lines = sum(each > 0.8 * width for each in long)
+    return lines, lines / len(runs)
+
+
+def _flows(*sides: list[Run]) -> bool:
+    """Whether sentences go on from line to line. A table's cells mostly start anew."""
+    return all(
+        sum(not (run.text[:1].isupper() or run.text[:1].isdigit()) for run in side) > 0.5 * len(side) for side in sides
+    )

@@ -1,0 +1,129 @@
+"""What a page draws beside its text: lines, pictures, and shapes that may be letters."""
+
+import ctypes
+from collections.abc import Iterator
+from ctypes import c_int, c_void_p
+from dataclasses import dataclass, field
+from itertools import pairwise
+
+import pypdfium2 as pdfium
+import pypdfium2.raw as raw
+
+from postil.documents.pdf.file import address, by_address
+
+Rectangle = tuple[float, float, float, float]
+"""Left, bottom, right and top in the page's own space."""
+
+_page_object = by_address(raw.FPDFPage_GetObject, c_void_p, c_void_p, c_int)
+_form_object = by_address(raw.FPDFFormObj_GetObject, c_void_p, c_void_p, ctypes.c_ulong)
+_form_count = by_address(raw.FPDFFormObj_CountObjects, c_int, c_void_p)
+_kind = by_address(raw.FPDFPageObj_GetType, c_int, c_void_p)
+_bounds = by_address(raw.FPDFPageObj_GetBounds, c_int, *[c_void_p] * 5)
+_matrix = by_address(raw.FPDFPageObj_GetMatrix, c_int, c_void_p, c_void_p)
+_set_active = by_address(raw.FPDFPageObj_SetIsActive, c_int, c_void_p, c_int)
+_draw_mode = by_address(raw.FPDFPath_GetDrawMode, c_int, *[c_void_p] * 3)
+_segment_count = by_address(raw.FPDFPath_CountSegments, c_int, c_void_p)
+_segment = by_address(raw.FPDFPath_GetPathSegment, c_void_p, c_void_p, c_int)
+_segment_point = by_address(raw.FPDFPathSegment_GetPoint, c_int, *[c_void_p] * 3)
+_segment_kind = by_address(raw.FPDFPathSegment_GetType, c_int, c_void_p)
+
+_THIN = 3.0
+_MAX_SEGMENTS = 2000
+_IDENTITY = pdfium.PdfMatrix()
+
+
+@dataclass(slots=True)
+class Drawings:
+    lines: list[Rectangle] = field(default_factory=list)
+    pictures: list[tuple[int, Rectangle, pdfium.PdfMatrix]] = field(default_factory=list)
+    """Each one's address, its place, and the matrix that puts it there."""
+    outlines: list[tuple[int, Rectangle]] = field(default_factory=list)
+    """Filled shapes as intricate as letters, with the number of their segments."""
+    path_count: int = 0
+
+    @property
+    def has_lettering(self) -> bool:
+        """Letters differ from each other, unlike the markers of a chart."""
+        counts = [count for count, _ in self.outlines]
+        return len(set(counts)) >= 8 or sum(count for count in counts if count > 150) > 300
+
+
+def read(page: pdfium.PdfPage) -> Drawings:
+    found = Drawings()
+    edges = (ctypes.c_float * 4)()
+    pointers = [ctypes.addressof(edges) + 4 * index for index in range(4)]
+    for drawn, kind, outer in _objects(page):
+        if kind not in (raw.FPDF_PAGEOBJ_PATH, raw.FPDF_PAGEOBJ_IMAGE) or not _bounds(drawn, *pointers):
+            continue
+        place: Rectangle = tuple(edges) if outer is _IDENTITY else outer.on_rect(*edges)
+        if kind == raw.FPDF_PAGEOBJ_IMAGE:
+            found.pictures.append((drawn, place, _matrix_of(drawn).multiply(outer)))
+        else:
+            found.path_count += 1
+            _add_path(found, drawn, place, outer)
+    return found
+
+
+def hide_text(page: pdfium.PdfPage) -> None:
+    """Leaves the text layer out of renderings, until the page is closed."""
+    for drawn, kind, _ in _objects(page):
+        if kind == raw.FPDF_PAGEOBJ_TEXT:
+            _set_active(drawn, False)
+
+
+def _objects(page: pdfium.PdfPage) -> Iterator[tuple[int, int, pdfium.PdfMatrix]]:
+    handle = address(page.raw)
+    groups = [([_page_object(handle, i) for i in range(raw.FPDFPage_CountObjects(page))], _IDENTITY)]
+    while groups:
+        members, outer = groups.pop()
+        for drawn in members:
+            kind = _kind(drawn)
+            if kind == raw.FPDF_PAGEOBJ_FORM:
+                inner = [_form_object(drawn, index) for index in range(_form_count(drawn))]
+                groups.append((inner, _matrix_of(drawn).multiply(outer)))
+            else:
+                yield drawn, kind, outer
+
+
+def _matrix_of(drawn: int) -> pdfium.PdfMatrix:
+    values = (ctypes.c_float * 6)(1, 0, 0, 1, 0, 0)
+    _matrix(drawn, ctypes.addressof(values))
+    return pdfium.PdfMatrix(*values)
+
+
+def _add_path(found: Drawings, drawn: int, place: Rectangle, outer: pdfium.PdfMatrix) -> None:
+    width, height = place[2] - place[0], place[3] - place[1]
+    if min(width, height) <= _THIN:
+        if max(width, height) > _THIN:
+            found.lines.append(place)
+        return
+    mode = (c_int * 2)()
+    _draw_mode(drawn, ctypes.addressof(mode), ctypes.addressof(mode) + 4)
+    is_filled, is_stroked = mode
+    count = _segment_count(drawn)
+    if not is_stroked and count <= 6:
+        return
+    lines = _straight_parts(drawn, count, outer) if count <= _MAX_SEGMENTS and max(width, height) > 12 else None
+    if lines is not None and (is_stroked or min(width, height) > 12):
+        found.lines += lines
+    elif is_filled and count > 8 and (min(width, height) < 80 or count > 500):
+        found.outlines.append((count, place))
+
+
+def _straight_parts(drawn: int, count: int, outer: pdfium.PdfMatrix) -> list[Rectangle] | None:
+    """A path's level and plumb segments; None if it has curves."""
+    matrix = _matrix_of(drawn).multiply(outer)
+    point = (ctypes.c_float * 2)()
+    points = []
+    for index in range(count):
+        segment = _segment(drawn, index)
+        kind = _segment_kind(segment)
+        if kind == raw.FPDF_SEGMENT_BEZIERTO:
+            return None
+        _segment_point(segment, ctypes.addressof(point), ctypes.addressof(point) + 4)
+        points.append((kind, *matrix.on_point(*point)))
+    return [
+        (min(x0, x1), min(y0, y1), max(x0, x1), max(y0, y1))
+        for (_, x0, y0), (kind, x1, y1) in pairwise(points)
+        if kind == raw.FPDF_SEGMENT_LINETO and min(abs(x1 - x0), abs(y1 - y0)) < 1
+    ]
