@@ -49,6 +49,9 @@ class Settings(BaseSettings):
 
     model: str = Field(DEFAULT_MODEL, description="The embedding model of new workspaces and of `reindex`")
     ocr_languages: str = Field("eng", pattern=r"^\w[\w/]*(\+\w[\w/]*)*$", description="Tesseract's language list")
+    vision_model: str = Field(
+        "HuggingFaceTB/SmolVLM-256M-Instruct", description="With the `vision` extra, what describes pictures; or `off`"
+    )
     taxonomy: Path | None = Field(None, description="A JSON file with the default annotation taxonomy")
     workers: PositiveInt = Field(default_factory=_default_workers, description="Processes that read and embed")
     task_seconds: PositiveInt = Field(600, description="How long one step of one document may run")

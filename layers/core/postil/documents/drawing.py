@@ -29,13 +29,15 @@ class Drawing:
     def __init__(self, data: bytes, settings: Settings) -> None:
         self.unread: list[str] = []
         """What was left out, for warnings."""
-        parser = etree.XMLParser(resolve_entities=False, no_network=True, remove_comments=True, remove_pis=True, huge_tree=True)
+        parser = etree.XMLParser(
+            resolve_entities=False, no_network=True, remove_comments=True, remove_pis=True, huge_tree=True
+        )
         data = _ENTITY.sub(self._without_entity, data.lstrip())
         try:
             self._root = etree.fromstring(data, parser)
         except etree.XMLSyntaxError as error:
             raise Unreadable(f"The SVG is damaged or cut short ({str(error)[:120]}). Export it again.") from None
-        etree.strip_tags(self._root, etree.Entity)  # type: ignore[arg-type]
+        etree.strip_tags(self._root, etree.Entity)
         for element in list(self._root.iter("{*}image", "{*}feImage")):
             self._confine(element, settings)
 

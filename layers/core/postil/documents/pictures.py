@@ -4,6 +4,7 @@ import hashlib
 import io
 import re
 import warnings
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from postil.documents import markup, vision
@@ -76,7 +77,9 @@ def describe(part: Part, image: "Image", page: int | None, settings: Settings) -
         part.notices += [] if part.blocks else [Notice(_NOT_DESCRIBED, page)]
         return
     try:
-        part.blocks.insert(0, Block("paragraph", f"Picture, as a model describes it: {vision.describe(image, settings)}", page))
+        part.blocks.insert(
+            0, Block("paragraph", f"Picture, as a model describes it: {vision.describe(image, settings)}", page)
+        )
     except SetupNeeded as error:
         part.notices.append(Notice(f"A picture was not described. {error.message}", page))
 
@@ -110,10 +113,9 @@ def shown(image: "Image") -> "Image":
     if shrink > 1:
         image.draft(None, (int(image.width / shrink / 1.5), int(image.height / shrink / 1.5)))
     image.load()
-    try:
+    # Broken EXIF says nothing about the pixels.
+    with suppress(ValueError, TypeError, SyntaxError, KeyError):
         PIL.ImageOps.exif_transpose(image, in_place=True)
-    except (ValueError, TypeError, SyntaxError, KeyError):
-        pass  # Broken EXIF says nothing about the pixels.
     if image.width * image.height <= _MAX_PIXELS:
         return flatten(image)
     # Strip by strip, since a second copy of the whole may not fit in memory.

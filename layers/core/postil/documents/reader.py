@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from typing import TYPE_CHECKING
 
-from postil.documents.model import Block, Original, Part, Plan, Word
+from postil.documents.model import Block, Original, Part, Plan, Scan, Word
 from postil.errors import InvalidArgument
 
 if TYPE_CHECKING:
@@ -18,6 +18,10 @@ class Reader(ABC):
     @abstractmethod
     def extract(self, original: Original, pages: range | None) -> Part:
         """Reads these pages (counted from 1), or the whole file."""
+
+    def recognise(self, original: Original, scan: Scan) -> Part:
+        """Reads by OCR a page that `extract` left to it. Only formats that have scanned pages need this."""
+        raise NotImplementedError
 
     def finish(self, original: Original, blocks: list[Block]) -> list[Block]:
         """What needs the whole document, OCR included: heading levels, running headers."""

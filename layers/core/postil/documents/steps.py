@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from postil.documents import assembly
 from postil.documents.formats import reader_for
 from postil.documents.model import Assembly, Notice, Original, Part, Plan, Scan
 from postil.errors import LimitExceeded, PostilError, SetupNeeded, Unreadable
+from postil.settings import Settings
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -29,14 +31,11 @@ def extract(format_name: str, original: Original, pages: range | None) -> Part:
 
 def recognise(format_name: str, original: Original, scan: Scan, picture: bytes | None) -> Part:
     """Reads one page, or the given picture, by OCR. `original.path` exists only for a page."""
-    from postil.documents import ocr, pictures
-
     try:
         with _parsing(format_name):
             if picture is not None:
-                return ocr.read(pictures.decode(picture), None, original.settings)
-            assert scan.page is not None
-            return ocr.read(reader_for(format_name).render(original, scan.page, ocr.DPI), scan.page, original.settings)
+                return _read_picture(picture, scan.page, original.settings)
+            return reader_for(format_name).recognise(original, scan)
     except (Unreadable, LimitExceeded, SetupNeeded) as error:
         if isinstance(error, SetupNeeded) and not scan.is_picture:
             # As a warning this would leave a scan `ready` and empty; as a failure, `postil retry` mends it.
@@ -53,6 +52,21 @@ def assemble(format_name: str, original: Original, parts: Sequence[Part], scans:
     """Joins the parts, in order, and what OCR made of their scans."""
     with _parsing(format_name):
         return assembly.assemble(reader_for(format_name), original, parts, scans)
+
+
+def _read_picture(data: bytes, page: int | None, settings: Settings) -> Part:
+    """Its text is no part of the document's layout, so it has no headings, and its words no place on the page."""
+    from postil.documents import ocr, pictures
+    from postil.documents.layout.document import mend_hyphens
+
+    try:
+        image = pictures.decode(data)
+    except (OSError, SyntaxError, ValueError):
+        raise Unreadable("A picture is damaged. Replace it, and add the file again.") from None
+    part = ocr.read(image, page, settings)
+    mend_hyphens(part.blocks)
+    pictures.describe(part, image, page, settings)
+    return Part([replace(block, hints=None) for block in part.blocks], part.notices)
 
 
 @contextmanager

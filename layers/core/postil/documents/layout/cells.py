@@ -11,7 +11,8 @@ from postil.documents.model import Block
 BULLETS = "•◦▪▫■□●○◆◇►▸➢➤✓✔‣⁃·∙"
 NUMBERING = r"\(?(?:\d{1,3}|[a-zA-Zа-я]|[ivx]{1,5}|[IVX]{1,5})[.)]"
 _MARKER = re.compile(
-    rf"[{BULLETS}*†‡o–—-]|\*+|{NUMBERING}|\d{{1,2}}(?:\.\d{{1,2}})+\.?|(?i:item|section|article|note|§) ?[\d.]+[A-C]?[.:]?"
+    rf"[{BULLETS}*†‡o–—-]|\*+|{NUMBERING}|\d{{1,2}}(?:\.\d{{1,2}})+\.?"
+    r"|(?i:item|section|article|note|§) ?[\d.]+[A-C]?[.:]?"
 )
 _NOTE = re.compile(r"\[\^[^\]]+\]")
 _AMOUNT = re.compile(r"[-−–+(<>~ ]*[$€£¥]?[-−( ]*\.?\d[\d.,'’ /:-]*(?:[)% ]|bps|pts|[xkKmMB])*|[$€£¥]? ?[—–-]+ ?%?")

@@ -10,7 +10,9 @@ from postil.documents.layout.lines import SOFT_HYPHEN
 from postil.documents.layout.page import goes_on
 from postil.documents.model import Block
 
-_PAGE_NUMBER = re.compile(r"(?i)\W*(?:(?:page|seite|p\.|стр\.?|第) ?)?(?:[a-z]-)?(?:#|[ivx]{1,5})(?: ?(?:of|/|von) ?#)?[\W页]*")
+_PAGE_NUMBER = re.compile(
+    r"(?i)\W*(?:(?:page|seite|p\.|стр\.?|第) ?)?(?:[a-z]-)?(?:#|[ivx]{1,5})(?: ?(?:of|/|von) ?#)?[\W页]*"
+)
 _BROKEN = re.compile(rf"(?<!\w)(\w++){SOFT_HYPHEN}(\w+)")
 _COMPOUND_HEADS = frozenset(["self", "well", "non", "third", "long", "short", "high", "low", "cross", "so", "full"])
 _MARGIN = 0.13
@@ -76,13 +78,23 @@ def _mark_furniture(pages: list[list[Block]]) -> None:
             is_repeated = len(twins) >= (1 if len(pages) <= 4 or len(found) > 3 else 2)
             if (is_number and not is_large) or (is_repeated and not is_title):
                 block.kind = "furniture"
+    shown: Counter[str] = Counter()
+    for block in (block for page in pages for block in page if block.kind == "picture"):
+        shown[block.text] += 1
+        if shown[block.text] > 1:
+            # A logo counts where it first appears.
+            block.kind = "furniture"
     for page in pages:
-        page.sort(key=lambda block: 0 if block.kind != "furniture" or not block.box else 1 if block.box[1] > 0.5 else -1)
+        page.sort(
+            key=lambda block: 0 if block.kind != "furniture" or not block.box else 1 if block.box[1] > 0.5 else -1
+        )
 
 
 def _outermost(page: list[Block]) -> list[tuple[Block, bool]]:
     """The short paragraphs in a page's margins, and whether each is at the top."""
-    placed = sorted(((block.box, block) for block in page if block.box and block.kind != "picture"), key=lambda p: p[0][1])
+    placed = sorted(
+        ((block.box, block) for block in page if block.box and block.kind != "picture"), key=lambda p: p[0][1]
+    )
     top = [(block, True) for box, block in placed[:3] if box[3] < _MARGIN]
     bottom = [(block, False) for box, block in placed[-3:] if box[1] > 1 - _MARGIN]
     if len(placed) > 2 and not bottom and placed[-1][1].text.isdigit() and len(placed[-1][1].text) < 4:

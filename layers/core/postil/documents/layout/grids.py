@@ -50,7 +50,7 @@ def take_tables(
             continue
         owners = _owners(xs, ys, across, down)
         contents: dict[_Cell, list[Piece]] = defaultdict(list)
-        outside = []
+        outside: list[Piece] = []
         for piece in pieces:
             x = min((piece.left + piece.right) / 2, piece.left + piece.size)
             owner = owners.get((bisect_right(ys, piece.base - 0.3 * piece.size) - 1, bisect_right(xs, x) - 1))
@@ -121,9 +121,7 @@ def _is_stack(rows: list[Row]) -> bool:
     return len(rows) > 2 and all(is_amount(row.runs[-1].text) for row in rows)
 
 
-def _lines(
-    cells: dict[_Cell, list[Row]], owners: dict[_Cell, _Cell], width: int
-) -> tuple[list[Line], int]:
+def _lines(cells: dict[_Cell, list[Row]], owners: dict[_Cell, _Cell], width: int) -> tuple[list[Line], int]:
     """The rows that hold text, and how many of them are the header."""
     texts = {cell: _text(rows) for cell, rows in cells.items()}
     filled = sorted({row for row, _ in cells})

@@ -15,9 +15,13 @@ LABELLED = re.compile(
     r"appendix|annex|anhang|schedule|exhibit|section|раздел|note|§)) ?(?:\d+[A-C]?|[IVXLC]+|[A-Z])\b"
     r"|第[一二三四五六七八九十百\d]+[章节節条部编篇]"
 )
-_NUMBER = re.compile(r"(\d{1,2}(?:\.\d{1,2})*|[A-Z](?:\.\d{1,2})+)\.? +(?=\w)|(?:[IVX]{1,5}|[A-Z])\. |[一二三四五六七八九十]+、")
+_NUMBER = re.compile(
+    r"(\d{1,2}(?:\.\d{1,2})*|[A-Z](?:\.\d{1,2})+)\.? +(?=\w)|(?:[IVX]{1,5}|[A-Z])\. |[一二三四五六七八九十]+、"
+)
 _CAPTION = re.compile(r"(?i)(?:fig(?:ure|\.)?|table|tab\.|abbildung|tabelle|chart|source|рис\.?|таблица|[图表]) ?[\d:]")
-_NOT_A_TITLE = re.compile(r"[,;，；。=]$|^\(.*\)$|[=@]|://| … |^/s/|(?i:\(?continued\)?$)|(?i:^\(?(?:dollars )?in [mbt]\w+s\b)")
+_NOT_A_TITLE = re.compile(
+    r"[,;，；。=]$|^\(.*\)$|[=@]|://| … |^/s/|(?i:\(?continued\)?$)|(?i:^\(?(?:dollars )?in [mbt]\w+s\b)"
+)
 _DATE = re.compile(r"(?:\d{1,2} )?[A-Z][a-z]+\.?(?: \d{1,2},)? \d{4}")
 
 
@@ -182,7 +186,9 @@ def _style(block: Block, body: float, bold_is_rare: bool) -> _Style | None:
         long_words = [word for word in title.split() if len(word) > 3]
         is_titled = not title[:1].islower() and all(not word[0].islower() for word in long_words) and len(title) < 60
         is_plain_title = is_titled and not is_sentence and not text[-1].isdigit() and letters > 5
-        is_heading = (is_bold and words <= (12 if is_sentence else 22)) or (is_capitals and words <= 14) or is_plain_title
+        is_heading = (
+            (is_bold and words <= (12 if is_sentence else 22)) or (is_capitals and words <= 14) or is_plain_title
+        )
     else:
         is_heading = not is_sentence and (words <= 14 if is_bold else is_capitals and words <= 8 and letters > 5)
     if not is_heading:

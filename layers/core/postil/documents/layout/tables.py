@@ -54,7 +54,7 @@ def _cells(row: Row) -> list[Run]:
     if not _is_text(row):
         return row.runs
     cells: list[Run] = []
-    for run in (part for run in row.runs for part in _parts(run)):
+    for run in (part for whole in row.runs for part in _parts(whole)):
         if cells and (cells[-1].text in _CURRENCIES or _SUFFIX.fullmatch(run.text)):
             cells[-1] = merged([cells[-1], run])
         else:
@@ -163,7 +163,10 @@ def _without_strays(columns: list[_Column], rows: list[Row], figures: list[Row])
 def _start(rows: list[Row], start: int, limit: int, columns: list[_Column]) -> int:
     """Takes in the lines above that head several columns, such as "Year ended December 31"."""
     while start > limit and _is_text(row := rows[start - 1]) and rows[start].base - row.base < 2.2 * row.size:
-        if row.runs[0].left < max(columns[0].right, columns[1].left - 6 * row.size) or row.size > 1.2 * rows[start].size:
+        if (
+            row.runs[0].left < max(columns[0].right, columns[1].left - 6 * row.size)
+            or row.size > 1.2 * rows[start].size
+        ):
             break
         start -= 1
     return start
@@ -201,7 +204,9 @@ def _header_count(rows: list[Row], columns: list[_Column]) -> int:
         if any(is_amount(run.text) for run in row.runs[1:]) and (count or not all(run.bold for run in row.runs)):
             while count and len(rows[count - 1].runs) == 1 and _place(rows[count - 1].runs[0], columns) == 0:
                 count -= 1
-            labelled = sum(len(row.runs) > 1 and not row.runs[0].bold and _place(row.runs[0], columns) == 0 for row in rows[:count])
+            labelled = sum(
+                len(row.runs) > 1 and not row.runs[0].bold and _place(row.runs[0], columns) == 0 for row in rows[:count]
+            )
             if labelled <= 2:
                 return count
             break

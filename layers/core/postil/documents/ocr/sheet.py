@@ -19,7 +19,7 @@ _SAMPLE = 30_000
 
 def cleaned(image: Image.Image, scale: float) -> Image.Image:
     grey = image.convert("L")
-    if np.median(grey.resize((64, 64), Image.Resampling.NEAREST)) < 90:
+    if np.median(np.asarray(grey.resize((64, 64), Image.Resampling.NEAREST))) < 90:
         grey = ImageOps.invert(grey)
     if _is_speckled(grey):
         grey = _despeckled(grey)

@@ -55,7 +55,9 @@ class Page:
                 continue
             found = layout.lay_out(pieces, self._rules(frame), self._number, frame.to_box)
             # Stamps along the edge and the labels of axes are no headings, however large.
-            blocks += [replace(b, hints={"aside": True}) if b.kind == "paragraph" else b for b in found] if blocks else found
+            blocks += (
+                [replace(b, hints={"aside": True}) if b.kind == "paragraph" else b for b in found] if blocks else found
+            )
         for block in blocks:
             if legibility.UNNAMED.search(block.text.replace("\n", "")):
                 block.text = legibility.UNNAMED.sub("\ufffd", block.text)
@@ -70,7 +72,7 @@ class Page:
         ]
 
     def words(self) -> list[Word]:
-        words = []
+        words: list[Word] = []
         for turn, pieces in self._pieces.items():
             frame = self._frame(turn)
             groups: list[list[Piece]] = []
@@ -145,7 +147,7 @@ class Page:
         return []
 
     def _pictures(self, part: Part, exporter: Exporter, settings: Settings) -> list[Block]:
-        blocks = []
+        blocks: list[Block] = []
         for (drawn, place, matrix), box in zip(self._drawings.pictures, self._picture_boxes, strict=True):
             width, height = place[2] - place[0], place[3] - place[1]
             is_icon = max(width, height) < 2 * _MIN_PICTURE_POINTS or min(width, height) < _MIN_PICTURE_POINTS / 2

@@ -32,7 +32,9 @@ _render_mode = by_address(raw.FPDFTextObj_GetTextRenderMode, c_int, c_void_p)
 _font_name = by_address(raw.FPDFFont_GetBaseFontName, c_size_t, c_void_p, c_void_p, c_size_t)
 _font_flags = by_address(raw.FPDFFont_GetFlags, c_int, c_void_p)
 
-_BOLD = re.compile(r"(?i)bold|black|heavy|demi|-medi\b|-medi(?:ital)|cmbx|sfbx|sfsx|cmssbx|cmb10|[-.,](?:bd|b|sb)$|-w[6-9]")
+_BOLD = re.compile(
+    r"(?i)bold|black|heavy|demi|-medi\b|-medi(?:ital)|cmbx|sfbx|sfsx|cmssbx|cmb10|[-.,](?:bd|b|sb)$|-w[6-9]"
+)
 _FIXED_PITCH = re.compile(r"(?i)mono(?!type)|courier|consol|menlo|cmtt|sftt|nimbusmon")
 _DINGBATS = re.compile(r"(?i)wingding|webding|dingbat")
 _SPACES = [0, 9, 10, 13, 32, 0xA0, *range(0x2000, 0x200C), 0x202F, 0x3000, 0xFEFF]
@@ -152,7 +154,11 @@ class _Characters:
 
     def _mended(self, word: str, start: int, kind: _Type) -> str:
         if len(word) == 1 and (kind.dingbats or "\uf000" <= word <= "\uf0ff"):
-            return {0xFE: "☒", 0xFD: "☒", 0x78: "☒", 0xA8: "☐", 0x6F: "☐"}.get(ord(word) & 0xFF, "•") if kind.dingbats else "•"
+            return (
+                {0xFE: "☒", 0xFD: "☒", 0x78: "☒", 0xA8: "☐", 0x6F: "☐"}.get(ord(word) & 0xFF, "•")
+                if kind.dingbats
+                else "•"
+            )
         if RIGHT_TO_LEFT.search(word):
             # The page's order is the only sure one. PDFium also reverses the letters within a ligature.
             middles = self._boxes[start : start + len(word), ::2].sum(axis=1).tolist()
@@ -184,5 +190,7 @@ class _Characters:
         bold, fixed_pitch, dingbats = self._fonts[font]
         bold |= mode == raw.FPDF_TEXTRENDERMODE_FILL_STROKE
         invisible = mode == raw.FPDF_TEXTRENDERMODE_INVISIBLE
-        known = self._types[drawn] = _Type(font or 0, size, turn, bold, fixed_pitch and not invisible, dingbats, invisible)
+        known = self._types[drawn] = _Type(
+            font or 0, size, turn, bold, fixed_pitch and not invisible, dingbats, invisible
+        )
         return known
