@@ -36,10 +36,9 @@ class Exporter:
             own = picture.get_matrix()
             picture.set_matrix(pdfium.PdfMatrix(width * shrink, 0, 0, height * shrink))
             try:
-                bitmap = pdfium.PdfBitmap.from_raw(_rendered(self._pdf, page, picture))
+                image = _rendered(self._pdf, page, picture)
             finally:
                 picture.set_matrix(own)
-            image = pictures.flatten(bitmap.to_pil())
             if is_mirrored:
                 image = image.transpose(Image.Transpose.FLIP_TOP_BOTTOM)
             buffer = io.BytesIO()
@@ -48,12 +47,11 @@ class Exporter:
             else:
                 image.save(buffer, "PNG", compress_level=1)
             self._files[key] = buffer.getvalue()
-            bitmap.close()
         return self._files[key]
 
 
-def _rendered(pdf: pdfium.PdfDocument, page: pdfium.PdfPage, picture: pdfium.PdfImage) -> object:
+def _rendered(pdf: pdfium.PdfDocument, page: pdfium.PdfPage, picture: pdfium.PdfImage) -> Image.Image:
     bitmap = raw.FPDFImageObj_GetRenderedBitmap(pdf, page, picture)
     if not bitmap:
         raise pdfium.PdfiumError("The picture could not be decoded.")
-    return bitmap
+    return pictures.flatten(pdfium.PdfBitmap.from_raw(bitmap).to_pil())

@@ -88,7 +88,7 @@ def _opened(original: Original, page: int) -> Iterator[Image.Image]:
 
 def _page(original: Original, page: int) -> Image.Image:
     with _opened(original, page) as image:
-        across, down = image.info.get("dpi", (1, 1))
+        across, down = map(float, image.info.get("dpi", (1, 1)))
         shown = pictures.shown(image)
     if down and 1.5 < across / down < 2.5:
         # A fax has half as many lines to the inch as it has dots.
