@@ -17,8 +17,10 @@ def promote(blocks: list[Block]) -> list[Block]:
     # A few stray heading styles in a long document do not make its structure.
     if marked < 2 or len(ranks) > 10 * marked:
         order = sorted(set(ranks.values()))
+        top = 1 + any(block.level == 1 for block in blocks[: min(ranks, default=0)])
+        levels = {rank: min(level, 6) for level, rank in enumerate(order, top)}
         for at, rank in ranks.items():
-            blocks[at] = markup.heading(_title(blocks[at]), min(order.index(rank) + 1, 6))
+            blocks[at] = markup.heading(_title(blocks[at]), levels[rank])
     for block in blocks:
         block.hints = None
     return blocks
@@ -31,6 +33,7 @@ def _ranks(blocks: list[Block]) -> dict[int, tuple[float, bool, int]]:
         for at, b in enumerate(blocks)
         if b.hints and "size" in b.hints
     }
+    looks = {at: look for at, look in looks.items() if look[0]}
     weights: Counter[tuple[float, bool]] = Counter()
     for at, look in looks.items():
         weights[look] += len(blocks[at].text)

@@ -1,4 +1,4 @@
-"""Shows a cell's number as its format means it: dates as ISO 8601, codes with their zeros, no digit rounded away."""
+"""Shows a cell's number as its format means it: dates as ISO 8601, and codes with their leading zeros."""
 
 import re
 from collections.abc import Callable
@@ -9,7 +9,10 @@ Show = Callable[[float], str]
 
 # Only what a format means matters here, so one code stands for all the built-in formats of its kind.
 BUILT_IN = {
-    **dict.fromkeys((9, 10), "0%"),
+    **dict.fromkeys((1, 3, 5, 6, 37, 38, 41, 42), "0"),
+    **dict.fromkeys((2, 4, 7, 8, 39, 40, 43, 44), "0.00"),
+    9: "0%",
+    10: "0.00%",
     **dict.fromkeys((14, 15, 16, 17, 22, *range(27, 32), 34, 35, 36, *range(50, 59), *range(71, 75), 77, 81), "y-m-d"),
     **dict.fromkeys((18, 19, 20, 21, 32, 33, 45, 47, 75, 76, 78, 80), "h:mm"),
     **dict.fromkeys((46, 79), "[h]:mm"),
@@ -33,16 +36,26 @@ def shower(code: str, from_1904: bool = False) -> Show:
         return _duration
     if re.search("[ymdhs]", bare) and not re.search("[#?]|(?<![.,0])0", bare):
         return partial(_moment, has_date=bool(re.search("[yd]|mmm", bare)), from_1904=from_1904)
+    digits: Show = plain
+    if (fixed := re.search(r"[0#](?:\.([0#]*))?[^0#?,.]*$", bare)) and not re.search("[e/]", bare):
+        digits = partial(_rounded, decimals=len(fixed[1] or ""))
     if "%" in bare:
-        return lambda number: f"{plain(float(f'{number * 100:.15g}'))}%"
+        return lambda number: f"{digits(float(f'{number * 100:.15g}'))}%"
     if currency := _CURRENCY.search(positive):
         sign = currency[1] or currency[2]
         if re.search("[0#]", _LITERAL.sub("", positive[: currency.start()])):
-            return lambda number: f"{plain(number)} {sign}"
-        return lambda number: f"{'-' * (number < 0)}{sign}{plain(abs(number))}"
+            return lambda number: f"{digits(number)} {sign}"
+        return lambda number: f"{'-' * (number < 0)}{sign}{digits(abs(number))}"
     if re.fullmatch(r"[0#\-() /+]*|0+(\.0+){2,}", bare) and len(re.findall("[0#]", bare)) > 1:
-        return partial(_masked, mask=_TOKEN.findall(positive))
-    return plain
+        return partial(_masked, mask=_TOKEN.findall(positive), otherwise=digits)
+    return digits
+
+
+def _rounded(number: float, decimals: int) -> str:
+    """Digits that someone typed are all kept. The endless ones of a quotient are cut as the sheet cuts them."""
+    text = plain(number)
+    is_endless = len(text.partition(".")[2]) > max(decimals, 9) and round(number, decimals) != 0
+    return f"{number:.{decimals}f}" if is_endless else text
 
 
 def _moment(serial: float, has_date: bool, from_1904: bool) -> str:
@@ -66,10 +79,10 @@ def _duration(days: float) -> str:
     return f"{'-' * (days < 0)}{minutes // 60}:{minutes % 60:02}:{seconds:02}"
 
 
-def _masked(number: float, mask: list[str]) -> str:
+def _masked(number: float, mask: list[str], otherwise: Show) -> str:
     """Postcodes, telephone numbers and part numbers: `00000`, `000-00-0000`, `"ID-"0000`."""
     if number < 0 or not number.is_integer():
-        return plain(number)
+        return otherwise(number)
     digits = list(str(int(number)))
     first = next(at for at, token in enumerate(mask) if token in ("0", "#"))
     shown = []

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from postil.documents import markup, tables
 from postil.documents.model import Block
@@ -81,7 +81,7 @@ class Story:
         outer, self._fields = self._fields, []
         blocks = self.contents(box)
         self._fields = outer
-        return blocks
+        return [replace(block, hints=None) for block in blocks]
 
     def _paragraph(self, paragraph: Element) -> Iterator[Block]:
         properties = child(paragraph, "pPr")

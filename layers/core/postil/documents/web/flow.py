@@ -95,7 +95,8 @@ class Flow:
         level = int(tag[1]) if re.fullmatch("h[1-6]", tag) else 0
         if attributes.get("role") == "heading":
             level = _integer(attributes.get("aria-level"), 2) or 2
-        stack.enter_context(self._within("heading" if level else tag, looks.of(tag, attributes, self._look)))
+        kind = "heading" if level else "link" if tag == "a" and "href" in attributes else tag
+        stack.enter_context(self._within(kind, looks.of(tag, attributes, self._look)))
         if level:
             stack.enter_context(self._apart(lambda blocks: _heading(blocks, min(level, 9))))
         elif tag in ("ul", "ol", "menu"):
@@ -140,7 +141,8 @@ class Flow:
     def _write(self, text: str) -> None:
         self._text.append(text if self._open["pre"] else _SPACES.sub(" ", text))
         if text.strip():
-            self._looks.add(self._look)
+            # A prominent link leads elsewhere, and heads nothing here.
+            self._looks.add(looks.Look(0) if self._open["link"] else self._look)
 
     def _raise(self, node: LexborNode) -> None:
         text = node.text(strip=True)

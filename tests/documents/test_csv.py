@@ -1,0 +1,57 @@
+import csv
+import io
+
+import pytest
+
+from tests.support.saved import lines, read_bytes
+
+ROWS = [
+    ["Name", "Price", "Note"],
+    ["Zoë", "1,50", 'say "hi"; leave'],
+    ["René", "007", "two\nlines"],
+    ["Léa", "2,5", ""],
+]
+TABLE = [
+    *("| Name | Price | Note |", "| --- | --- | --- |", '| Zoë | 1,50 | say "hi"; leave |'),
+    *("| René | 007 | two lines |", "| Léa | 2,5 |  |"),
+]
+
+
+def read(data):
+    return read_bytes(data, "a.csv")
+
+
+@pytest.mark.parametrize("separator", ",;\t|")
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r", "\r\r\n"])
+def test_separators_encodings_and_line_ends_give_the_same_text(separator, encoding, line_end):
+    file = io.StringIO()
+    csv.writer(file, delimiter=separator, lineterminator="\n").writerows(ROWS)
+    found = read(file.getvalue().replace("\n", line_end).encode(encoding))
+    assert (lines(found), found.warnings) == (TABLE, [])
+
+
+@pytest.mark.parametrize(
+    ("text", "last"),
+    [
+        ("sep=:\na:b\n1,5:2\n", "| 1,5 | 2 |"),
+        ("1,5;2,5\n3,5;4,5\n", "| 3,5 | 4,5 |"),
+        ('a,b\n="007",x\n', "| 007 | x |"),
+        ('a, b\n1, "x, y"\n', "| 1 | x, y |"),
+        ('a,b\n"x" ,2\n', "| x | 2 |"),
+        ('a,b\n5" disk,2\n', '| 5" disk | 2 |'),
+        ("a,tags\n1,x;y;z\n2,u;v;w\n", "| 2 | u;v;w |"),
+        ("Note\nhot, dry\ncold\nwet\nmild, grey\n", "| mild, grey |"),
+        (f"a,b\n1,{'x' * 200_000}\n", f"| 1 | {'x' * 200_000} |"),
+    ],
+    ids=lambda text: text[:12],
+)
+def test_awkward_files_are_cut_in_the_right_places(text, last):
+    found = read(text)
+    assert (lines(found)[-1], found.warnings) == (last, [])
+
+
+def test_an_unclosed_quotation_mark_spoils_one_line_and_is_reported():
+    found = read('a,b\n1,"open\n2,x\n3,"y"\n')
+    assert lines(found)[2:] == ['| 1 | "open |', "| 2 | x |", "| 3 | y |"]
+    assert "line 2" in found.warnings[0]

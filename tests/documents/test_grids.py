@@ -1,0 +1,70 @@
+"""Titles and headers, which CSV and XLSX find in the same way."""
+
+import pytest
+
+from postil.documents.chunking import split
+from tests.support import office
+from tests.support.saved import lines, of_kind, read_bytes
+
+HEADER = ["Kiln", "Cone", "Hours"]
+BODY = [[f"Kiln {number}", number % 11, 8] for number in range(100)]
+
+
+@pytest.fixture(params=["csv", "xlsx"])
+def read(request):
+    def read(rows):
+        if request.param == "xlsx":
+            return read_bytes(office.sheet(rows), "a.xlsx")
+        return read_bytes("".join(",".join(map(str, row)) + "\n" for row in rows), "a.csv")
+
+    return read
+
+
+def names(found):
+    return [header.split("\n")[0] for header in of_kind(found, "table_header")]
+
+
+@pytest.mark.parametrize(
+    "titles", [[], [[], []], [["Firing log"]], [["Firing log", "", ""], ["Printed", "2024-03-01"], []]]
+)
+def test_every_chunk_of_rows_has_the_header_even_below_titles(read, titles):
+    found = read([*titles, HEADER, *BODY])
+    assert of_kind(found, "paragraph") == [" | ".join(filter(None, row)) for row in titles if row]
+    chunks = [chunk.text(found.reading) for chunk in split(found.reading, lambda text: len(text.split()), 80)]
+    assert len(chunks) > 10
+    assert all("| Kiln | Cone | Hours |\n| --- | --- | --- |\n| Kiln " in chunk for chunk in chunks)
+
+
+@pytest.mark.parametrize(
+    ("rows", "header"),
+    [
+        ([["", "Good", "Bad"], ["Gas", "quick", "dear"], ["Wood", "cheap", "slow"]], "|  | Good | Bad |"),
+        ([["Kiln", 2023, 2024], ["Gas", 1, 2], ["Wood", 3, 4]], "| Kiln | 2023 | 2024 |"),
+        ([["Kiln", 1, 2], ["Gas", 5, 6], ["Wood", 7, 8]], "| Kiln | 1 | 2 |"),
+        ([[1.5, 2], [3, 4], [5, 6]], "|  |  |"),
+        ([["Kiln"], ["Gas"], ["Wood"]], "| Kiln |"),
+        ([["", "", "Kiln", "", "Cone"], ["", "", "Gas", "", 6]], "| Kiln | Cone |"),
+        ([["a", "b", "c", "d", "e"], *[["x", 1]] * 9], "| a | b | c | d | e |"),
+    ],
+)
+def test_the_header_is_found(read, rows, header):
+    assert names(read(rows)) == [header]
+
+
+@pytest.mark.parametrize("length", [3, 100])
+def test_a_second_table_has_its_own_header(read, length):
+    found = read([HEADER, *BODY[:length], [], ["Glazes"], ["Glaze", "Price"], ["Ash", 4], ["Tin", 9]])
+    assert names(found) == ["| Kiln | Cone | Hours |", "| Glaze | Price |"]
+    assert of_kind(found, "paragraph") == ["Glazes"]
+
+
+def test_a_blank_row_among_the_data_starts_no_table(read):
+    found = read([HEADER, *BODY[:5], [], ["Broken", "n/a", "-"], *BODY[5:9], [], ["Total", 5, 9]])
+    assert names(found) == ["| Kiln | Cone | Hours |"]
+    assert len(of_kind(found, "table_row")) == 11
+
+
+def test_a_column_that_first_shows_far_down_is_kept(read):
+    found = read([HEADER, *BODY, ["Last", 1, 2, "", "cracked"]])
+    assert names(found) == ["| Kiln | Cone | Hours |  |"]
+    assert lines(found)[-1] == "| Last | 1 | 2 | cracked |"
