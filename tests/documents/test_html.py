@@ -21,7 +21,7 @@ def read(page):
         ("<p>10<sup>3</sup> on the 1<sup>st</sup>, hy&shy;phen", ["10^3 on the 1st, hyphen"]),
         ("<p>So <math alttext='x^2'><mi>x</mi><mn>2</mn></math>", ["So x^2"]),
         ("<p>Kiln <select><option>Gas<option selected>Wood</select><input value=6>", ["Kiln Wood 6"]),
-        ("<svg><title>Plot</title><text>Up</text><text>Down</text></svg>", ["Plot", "Up", "Down"]),
+        ("<p><svg><title>Plot</title><text>Up</text><text>Down</text></svg>", ["Plot", "Up", "Down"]),
         ("<html><head><script src='a.js'/></head><body><p>XHTML</p></body></html>", ["XHTML"]),
         ("<font>" * 5000 + "Deep", ["Deep"]),
         ("<title>Kiln</title><p>Text", ["# Kiln", "Text"]),

@@ -129,7 +129,10 @@ def _encoding(head: bytes, pieces: Iterable[bytes], declared: str | None) -> str
     sample = _sample(pieces)
     text = re.sub(rb"\xed[\xa0-\xbf][\x80-\xbf]", b"", sample).decode("utf-8", "replace")
     broken = text.count("\ufffd") - sample.count("\ufffd".encode())
-    if sum(char > "\x7f" for char in text) >= 2 * broken:
+    beyond_ascii = sum(char > "\x7f" for char in text)
+    # By chance, half of an Asian text's bytes may pass for UTF-8.
+    is_asian = broken > beyond_ascii / 5 and max(score for _, score in _asian_scores(sample)) > 0.9
+    if beyond_ascii >= 2 * broken and not is_asian:
         return "utf-8"
     return _known(declared, sample) or _guess(sample)
 

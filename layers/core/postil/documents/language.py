@@ -6,6 +6,8 @@ import unicodedata
 _SAMPLES, _SAMPLE_CHARS = 40, 500
 _MIN_LETTERS = 20
 _WORD = re.compile(r"(?<![\w./=-])[^\W\d_]+(?![\w/=-]|\.\w)")
+_PARTICLES = re.compile(r"( (d[aeiou]|de[lnr]|dos|l[ae]|los|v[ao]n))+ (?=[A-Z])")
+"""The small words within names."""
 _ENGLISH = frozenset(
     """
     the of and to that with for this are was were from have has not which you it be by or at as will can
@@ -39,7 +41,7 @@ def is_foreign(text: str) -> bool:
     """Only on evidence: figures, code and lists of names are in no language."""
     step = max(_SAMPLE_CHARS, len(text) // _SAMPLES)
     sample = "".join(text[start : start + _SAMPLE_CHARS] for start in range(0, len(text), step))
-    sample = re.sub(r"\(picture:\w+\)", "", sample)
+    sample = _PARTICLES.sub(" ", sample)
     scripts = [unicodedata.name(char, "").partition(" ")[0] for char in sample if char.isalpha()]
     latin = scripts.count("LATIN")
     # One such character says as much as several letters.

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 
-from postil.documents import embedded, markup, tables
+from postil.documents import markup, pictures, tables
 from postil.documents.model import Block
 from postil.documents.office import charts, counting, equations, xml
 from postil.documents.office.package import Package
@@ -120,7 +120,7 @@ class Drawings:
             yield from markup.absent_picture(alt, self._page)
             return
         data = b"".join(self._package.pieces(path))
-        for block in embedded.embed(self._package.part, data, alt, self._page, self._package.settings):
+        for block in pictures.embed(self._package.part, data, alt, self._page, self._package.settings):
             yield replace(block, page=self._page)
 
 

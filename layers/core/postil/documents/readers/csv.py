@@ -106,7 +106,8 @@ def _fit(lines: list[str], separator: str) -> float:
     if not widths:
         return 0
     # In a single column of prose, some lines have a comma.
-    if widths.total() < len(records) / 2 and len(records[0]) == 1 and len(records[-1]) == 1:
+    as_in_prose = all(re.search(f"{re.escape(separator)}[^ ]", line) is None for line in lines)
+    if as_in_prose and len(records[0]) == 1 and widths.total() < 0.7 * len(records):
         return -1
     torn = sum(any(field.count('"') % 2 for field in fields) for fields in records)
     return max(widths.values()) + widths.total() / 2 - torn / 2

@@ -4,13 +4,13 @@ import base64
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import dataclass, field, replace
 from urllib.parse import unquote_to_bytes
 
 from selectolax.lexbor import LexborNode
 
-from postil.documents import embedded, markup, tables
+from postil.documents import markup, pictures, tables
 from postil.documents.model import Block, Part
 from postil.documents.web import looks, pruning
 from postil.settings import Settings
@@ -161,7 +161,7 @@ class Flow:
         self._text, self._looks, self._pictures = [], set(), []
 
     def _paragraph(self, text: str) -> Block:
-        if self._lists and not self._open["heading"]:
+        if self._lists:
             depth, item = len(self._lists) - 1, self._lists[-1]
             label, item.label = item.label, None
             if label:
@@ -192,11 +192,12 @@ class Flow:
     def _apart(self, finish: Callable[[list[Block]], list[Block]]) -> Iterator[None]:
         """Collects an element's blocks by themselves, and keeps what `finish` makes of them."""
         self._end_paragraph()
-        outer, self._blocks = self._blocks, []
+        outer, lists = self._blocks, self._lists
+        self._blocks, self._lists = [], []
         yield
         self._end_paragraph()
         outer += finish(self._blocks)
-        self._blocks = outer
+        self._blocks, self._lists = outer, lists
 
     def _furniture(self, blocks: list[Block]) -> list[Block]:
         return [Block("furniture", block.text.lstrip("# ")) for block in blocks]
@@ -215,8 +216,7 @@ class Flow:
         else:
             self._blocks += tables.lay_out(table.rows)
 
-    @contextmanager
-    def _cell(self, attributes: Attributes, is_header: bool) -> Iterator[None]:
+    def _cell(self, attributes: Attributes, is_header: bool) -> AbstractContextManager[None]:
         row = self._tables[-1].rows[-1]
         # A rowspan of 0 reaches to the end of the table.
         columns, rows = _integer(attributes.get("colspan"), 1), _integer(attributes.get("rowspan"), 1) or 65_534
@@ -225,10 +225,7 @@ class Flow:
             row.append(tables.Cell(blocks, columns, rows, is_header))
             return []
 
-        outer, self._lists = self._lists, []
-        with self._apart(keep):
-            yield
-        self._lists = outer
+        return self._apart(keep)
 
     def _picture(self, attributes: Attributes) -> None:
         alt = markup.one_line(attributes.get("alt") or attributes.get("title") or "")
@@ -238,7 +235,7 @@ class Flow:
         elif attributes.get("aria-hidden") == "true":
             pass
         elif data := _inline_data(source):
-            self._pictures += embedded.embed(self._part, data, alt, None, self._settings)
+            self._pictures += pictures.embed(self._part, data, alt, None, self._settings)
         else:
             self.missed["pictures"] += bool(source) and not _is_speck(attributes)
             self._pictures += markup.absent_picture(alt)
