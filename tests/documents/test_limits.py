@@ -1,8 +1,10 @@
+import zipfile
+
 import pytest
 
 from postil.documents import limits, steps
 from postil.documents.model import Original
-from postil.errors import LimitExceeded, Unreadable
+from postil.errors import LimitExceeded, Unreadable, UnsupportedFormat
 from postil.settings import Settings
 from tests.support import office
 from tests.support.saved import read_bytes
@@ -45,6 +47,14 @@ def test_cells_that_the_quick_count_misses_are_counted_while_reading():
     parts["xl/worksheets/sheet1.xml"] = parts["xl/worksheets/sheet1.xml"].replace(b"</v>", b"</v >")
     with pytest.raises(LimitExceeded, match="POSTIL_MAX_CELLS"):
         read_bytes(office.pack(parts), "a.xlsx", max_cells=99)
+
+
+def test_packing_that_cannot_be_bounded_is_never_unpacked(tmp_path):
+    data = office.pack(office.unpack(office.sheet(ROWS)), zipfile.ZIP_BZIP2)
+    with pytest.raises(UnsupportedFormat, match="archive"):
+        read_bytes(data, "a.xlsx")
+    with pytest.raises(Unreadable, match="damaged"):
+        inspect(tmp_path, "xlsx", data)
 
 
 def test_a_shared_string_cannot_multiply_without_end():

@@ -1,5 +1,6 @@
 """Office files for tests: made by the usual libraries, then edited where those cannot write a feature."""
 
+import datetime
 import io
 import zipfile
 
@@ -25,11 +26,11 @@ def unpack(data):
         return {name: archive.read(name) for name in archive.namelist()}
 
 
-def pack(parts):
+def pack(parts, method=zipfile.ZIP_DEFLATED):
     file = io.BytesIO()
     with zipfile.ZipFile(file, "w") as archive:
         for name, data in parts.items():
-            archive.writestr(zipfile.ZipInfo(name), data, zipfile.ZIP_DEFLATED)
+            archive.writestr(zipfile.ZipInfo(name), data, method)
     return file.getvalue()
 
 
@@ -81,6 +82,7 @@ def slides(fill):
 def workbook(fill, **options):
     file = io.BytesIO()
     with xlsxwriter.Workbook(file, options) as book:
+        book.set_properties({"created": datetime.datetime(2024, 1, 1)})
         fill(book)
     return file.getvalue()
 

@@ -28,6 +28,9 @@ LEGACY_POWERPOINT = Foreign("a legacy PowerPoint presentation (.ppt)", ".pptx")
 ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, ValueError, struct.error)
 """What `zipfile` raises on damage."""
 
+OFFICE_METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
+"""Office packs in no other way, and `zipfile` unpacks the others without a bound on memory."""
+
 # Far more than any Office file needs. `zipfile` holds the whole directory in memory, at ten times this size.
 _MAX_DIRECTORY_BYTES = 16 * 1024 * 1024
 _FOLDERS = {"word": "docx", "ppt": "pptx", "xl": "xlsx"}
@@ -63,6 +66,8 @@ def identify_zip(path: Path, head: bytes, tail: bytes) -> str | Foreign:
             if "[content_types].xml" not in names:
                 iwork = any(name.endswith(".iwa") for name in names)
                 return Foreign("a Pages, Numbers or Keynote file", ".docx, .xlsx or .pptx") if iwork else ARCHIVE
+            if archive.getinfo(names["[content_types].xml"]).compress_type not in OFFICE_METHODS:
+                return ARCHIVE
             with archive.open(names["[content_types].xml"]) as file:
                 types = file.read(4 * 1024 * 1024)
     # A damaged offset makes `zipfile` seek before the start of the file, which is an OSError.

@@ -12,7 +12,7 @@ from urllib.parse import unquote
 from lxml import etree
 
 from postil.documents import limits
-from postil.documents.containers import ZIP_ERRORS
+from postil.documents.containers import OFFICE_METHODS, ZIP_ERRORS
 from postil.documents.model import Notice, Original, Part
 from postil.documents.office.xml import Element
 from postil.errors import LimitExceeded, Unreadable
@@ -52,8 +52,7 @@ class Package:
         self._archive = archive
         self._entries = {_normal(entry.filename): entry for entry in archive.infolist()}
         self._links: dict[str, dict[str, Link]] = {}
-        # `zipfile` never unpacks more than an entry declares, so the declared sizes can be trusted.
-        size, limit = sum(entry.file_size for entry in archive.infolist()), self.settings.max_unpacked_bytes
+        size, limit = sum(map(_size, archive.infolist())), self.settings.max_unpacked_bytes
         if size > limit:
             raise LimitExceeded.of(f"The file unpacks to {size:,} bytes", "max_unpacked_bytes", limit, "Split it.")
 
@@ -61,7 +60,7 @@ class Package:
         return next((path for path in self.related("", "officeDocument") if path in self._entries), usual)
 
     def size(self, path: str) -> int:
-        return self._entries[path].file_size if path in self._entries else 0
+        return _size(self._entries[path]) if path in self._entries else 0
 
     def links(self, source: str) -> dict[str, Link]:
         if source not in self._links:
@@ -86,12 +85,14 @@ class Package:
         return link.path
 
     def pieces(self, path: str) -> Iterator[bytes]:
+        if path not in self._entries or self._entries[path].compress_type not in OFFICE_METHODS:
+            raise Damaged(path)
         try:
             with self._archive.open(self._entries[path]) as file:
                 while piece := file.read(_PIECE_BYTES):
                     yield piece
         # A damaged offset or method gives an OSError, and a damaged flag asks for a password.
-        except (*ZIP_ERRORS, KeyError, OSError, RuntimeError):
+        except (*ZIP_ERRORS, OSError, RuntimeError):
             raise Damaged(path) from None
 
     def tree(self, path: str) -> Element:
@@ -150,6 +151,11 @@ class Package:
 def opened(original: Original) -> Iterator[Package]:
     with zipfile.ZipFile(original.path) as archive:
         yield Package(archive, original)
+
+
+def _size(entry: zipfile.ZipInfo) -> int:
+    """`zipfile` never unpacks more than is declared. A claim past the best that deflate can do is only damage."""
+    return min(entry.file_size, entry.compress_size * 1032)
 
 
 def _normal(path: str) -> str:

@@ -25,6 +25,10 @@ def judge(node: LexborNode, attributes: dict[str, str | None], in_article: bool)
     tag = node.tag
     role = attributes.get("role")
     names = f"{attributes.get('class') or ''} {attributes.get('id') or ''}".lower()
+    if tag == "svg" and attributes.get("aria-hidden") == "true":
+        return "skipped"
+    if tag == "title" and node.parent is not None and node.parent.tag == "svg":
+        return "content"
     if tag in _NEVER_TEXT or (tag == "a" and _is_permalink(node, attributes)):
         return "skipped"
     if tag == "noscript":
