@@ -37,3 +37,9 @@ def test_other_languages_are_noticed_even_after_an_english_opening(text):
 )
 def test_english_names_figures_and_code_are_not(text):
     assert not is_foreign(text)
+
+
+def test_a_foreign_document_is_added_with_a_warning_that_names_the_remedy(postil):
+    (warning,) = postil.add("Печь должна остывать всю ночь, и дверь нельзя открывать до утра.")["warnings"]
+    assert "POSTIL_MODEL" in warning and "postil reindex" in warning
+    assert postil.add(ENGLISH)["warnings"] == []

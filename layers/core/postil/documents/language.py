@@ -31,9 +31,9 @@ def warnings_for(text: str, model: str) -> list[str]:
     if not is_foreign(text):
         return []
     return [
-        f"The document does not seem to be in English, the only language of the embedding model {model}. Search "
-        "finds its exact words, but little by meaning. Set POSTIL_MODEL to a multilingual model, then run "
-        "`postil reindex`."
+        f"The document does not seem to be in English, the only language of the embedding model {model}. With that "
+        "model, search finds its exact words, but little by meaning. Set POSTIL_MODEL to a multilingual model, then "
+        "run `postil reindex`."
     ]
 
 

@@ -10,7 +10,7 @@ from postil.catalog.contents import Contents, Packed
 from postil.catalog.documents import Catalog
 from postil.catalog.model import DocumentRecord, Work
 from postil.catalog.views import shorten_warnings
-from postil.documents import chunking, steps
+from postil.documents import chunking, language, steps
 from postil.documents.model import Part, Plan, Scan
 from postil.ingest.admission import Admission
 from postil.ingest.lifecycle import Lifecycle
@@ -120,11 +120,12 @@ class Stages:
         chunks = chunking.split(assembly.reading, embedder.count_tokens, vectors.chunk_window(embedder))
         read = document.but(reading=document.attempt, chunk_count=len(chunks))
         self._contents.put_reading(read, assembly, chunks)
+        foreign = language.warnings_for(assembly.reading.text, embedder.name) if embedder.english_only else []
         return {
             "reading": read.reading,
             "chunk_count": read.chunk_count,
             "processing_method": assembly.method,
-            "warnings": shorten_warnings([*self._namesake_warning(document), *assembly.warnings]),
+            "warnings": shorten_warnings([*self._namesake_warning(document), *foreign, *assembly.warnings]),
             "work": Work(step="embed", total=vectors.part_count(read)),
         }
 

@@ -17,6 +17,8 @@ Vectors = NDArray[np.float32]
 
 class Embedder(ABC):
     name: str
+    english_only = False
+    """Whether documents in other languages get a warning."""
 
     @property
     @abstractmethod
@@ -44,6 +46,7 @@ class MiniLm(Embedder):
     """all-MiniLM-L6-v2, quantised, on onnxruntime: twice torch's speed in a fifth of its memory."""
 
     name = DEFAULT_MODEL
+    english_only = True
     # The model takes 256 tokens, two of which mark the ends.
     window = 254
     relevant_from = 0.35
