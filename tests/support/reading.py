@@ -1,8 +1,11 @@
 """Reads a file the way the pipeline does, without a store."""
 
+from dataclasses import replace
+
+from postil.catalog.contents import Packed
 from postil.documents import steps
 from postil.documents.formats import detect
-from postil.documents.model import Original
+from postil.documents.model import Original, Part
 from postil.settings import Settings
 
 
@@ -19,4 +22,10 @@ def read(path, force_ocr=False, **settings):
             scans[scan.id] = steps.recognise(
                 format_name, original, scan, pictures[scan.id] if scan.is_picture else None
             )
-    return steps.assemble(format_name, original, parts, scans)
+    stored = {name: _through_a_store(part) for name, part in scans.items()}
+    return steps.assemble(format_name, original, list(map(_through_a_store, parts)), stored)
+
+
+def _through_a_store(part):
+    packed = Packed(Part)
+    return packed.unpack(packed.pack(replace(part, pictures={}, words={})))

@@ -46,7 +46,7 @@ class Block:
     """A heading's depth, from 1."""
     scan_id: str | None = None
     """The scan whose text replaces this block (kind `scan`) or follows it (kind `picture`)."""
-    hints: dict[str, float | str] | None = None
+    hints: dict[str, bool | int | float | str] | None = None
     """What a reader notes for its own `finish`, such as type size."""
 
 

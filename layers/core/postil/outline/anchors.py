@@ -45,7 +45,8 @@ class Anchors:
 
         def rank(at: int) -> tuple[int, ...]:
             start, end = self._unfolded(at, at + len(needle))
-            order = (abs(start - near),) if near is not None else (start <= after, start)
+            marked = self._with_marks(start)
+            order = (abs(marked - near),) if near is not None else (marked <= after, marked)
             return (self._standing(at, at + len(needle), start, end), *order)
 
         best = min(self._matches(needle, page, after if near is None else near), key=rank, default=None)
@@ -107,11 +108,13 @@ class Anchors:
             return False
         return all(span.kind != "furniture" for span in self._reading.spans_in(*self._spans[place]))
 
-    def _anchor(self, start: int, end: int) -> Anchor:
+    def _with_marks(self, start: int) -> int:
         """A heading's marks belong to its section, not to the one before."""
         line = self._text.rfind("\n", max(0, start - 20), start) + 1
-        if start - line <= 20 and not fold(self._reading.text[line:start]):
-            start = line
+        return line if start - line <= 20 and not fold(self._reading.text[line:start]) else start
+
+    def _anchor(self, start: int, end: int) -> Anchor:
+        start = self._with_marks(start)
         return Anchor(start, end, self._reading.page_at(start), not fold(self._text[end : end + 80].partition("\n")[0]))
 
     def _whole_words(self, at: int, stop: int) -> tuple[int, int]:

@@ -84,7 +84,7 @@ def run(image: Image, languages: str, mode: int, dpi: float, seconds: float) -> 
     for paragraph in root.iter("{*}p"):
         for line in paragraph:
             facts = _facts(line)
-            left, top, _, bottom = facts["bbox"]
+            left, top, right, bottom = facts["bbox"]
             slope, offset = facts.get("baseline", (0, 0))
             size = max(facts.get("x_size", [bottom - top])[0], 1)
             words = []
@@ -95,7 +95,9 @@ def run(image: Image, languages: str, mode: int, dpi: float, seconds: float) -> 
                 if text := "".join(map(str, word.itertext())).strip():
                     words.append(Seen(text, own["x_wconf"][0], x0, y0, x1, y1, base, size))
             if words:
-                lines.append(Line(words, paragraph.get("id", ""), "textangle" in facts))
+                # Tesseract also reads a line that runs down the page without giving its angle.
+                runs_down = bottom - top > 1.5 * (right - left) and sum(len(word.text) for word in words) > 2
+                lines.append(Line(words, paragraph.get("id", ""), runs_down or "textangle" in facts))
     return lines
 
 

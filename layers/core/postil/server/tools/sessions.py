@@ -58,7 +58,8 @@ class SessionArguments(Arguments):
     @model_validator(mode="before")
     @classmethod
     def _has_a_session(cls, given: Any) -> Any:
-        if isinstance(given, dict) and "session_id" not in given:
+        # An unknown argument may be `session_id` mistyped, and has the more useful error.
+        if isinstance(given, dict) and "session_id" not in given and given.keys() <= cls.model_fields.keys():
             raise ValueError("`session_id` is missing. A session must be started first: start_session returns its id")
         return given
 
