@@ -1,0 +1,1 @@
+"""Measurements of speed, memory and relevance. Each module runs alone: python -m benchmarks.NAME"""
