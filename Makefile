@@ -15,7 +15,7 @@ run: install
 	$(BIN)/postil serve examples --collection examples
 
 test: install-dev
-	$(BIN)/pytest -m "not (slow or cloud or browser or models)"
+	$(BIN)/pytest -m "not (slow or cloud or image or browser or models)"
 
 test-slow: install-dev
 	$(BIN)/pytest -m slow
@@ -30,6 +30,8 @@ lint: install-dev
 constraints:
 	uv pip compile pyproject.toml --extra dev --universal --python-version 3.11 --quiet \
 		--no-header --no-annotate --output-file constraints.txt
+	uv pip compile layers/core/requirements.in --constraint constraints.txt --python-version 3.12 --quiet \
+		--python-platform linux --no-header --no-annotate --output-file layers/core/requirements.txt
 
 $(BIN)/python:
 	@$(PYTHON) -c "import sys; sys.exit('Postil needs Python 3.11 or newer: make PYTHON=python3.11' if sys.version_info < (3, 11) else 0)"

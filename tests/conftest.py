@@ -6,6 +6,8 @@ from hypothesis import HealthCheck, settings
 from tests.support.aws import new_backends
 from tests.support.running import in_process
 
+pytest_plugins = ["tests.support.buckets", "tests.support.cloud"]
+
 # No test may reach a real cloud, or be swayed by the developer's own settings.
 for name in [name for name in os.environ if name.startswith(("POSTIL_", "AWS_", "AZURE_", "GOOGLE_"))]:
     if name != "AWS_CA_BUNDLE":

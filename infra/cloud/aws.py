@@ -4,6 +4,7 @@ import io
 import json
 import logging
 import re
+import socket
 import threading
 import time
 from collections import Counter
@@ -50,12 +51,14 @@ class LoopbackAws:
         self.latency = 0.0
         """Seconds added to each request. Requests wait side by side, as on a network."""
         self.throttles: Callable[[Operation], bool] = lambda _: False
+        self.refuses: Callable[[Operation, Request], bool] = lambda *_: False
         self.observers: list[Callable[[Operation, Request, Response], None]] = []
         self.lock = threading.RLock()
         """moto is not atomic: without this, two conditional puts can both win."""
         self._moto = DomainDispatcherApplication(create_backend_app)
         logging.getLogger("werkzeug").setLevel(logging.ERROR)
         self._server = make_server("127.0.0.1", port, self._serve, threaded=True)
+        self._server.socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         self.endpoint_url = f"http://127.0.0.1:{self._server.server_port}"
         self.account = account_at(self.endpoint_url)
         threading.Thread(target=self._server.serve_forever, args=[0.1], daemon=True).start()
@@ -89,7 +92,9 @@ class LoopbackAws:
         time.sleep(self.latency)
         with self.lock:
             if self.throttles(operation):
-                response = _throttled(operation)
+                response = _failure(operation, "SlowDown" if operation.service == "s3" else "ThrottlingException", 503)
+            elif self.refuses(operation, request):
+                response = _failure(operation, "AccessDenied", 403)
             else:
                 response = Response.from_app(self._moto, environ, buffered=True)
             for observe in self.observers:
@@ -105,8 +110,8 @@ def _operation_of(request: Request) -> Operation:
     return Operation(service, request.headers.get("X-Amz-Target", "").rpartition(".")[2])
 
 
-def _throttled(operation: Operation) -> Response:
+def _failure(operation: Operation, code: str, s3_status: int) -> Response:
     if operation.service == "s3":
-        return Response("<Error><Code>SlowDown</Code><Message>Reduce your request rate.</Message></Error>", 503)
-    body = json.dumps({"__type": "ThrottlingException", "message": "Rate exceeded"})
+        return Response(f"<Error><Code>{code}</Code><Message>{code}</Message></Error>", s3_status)
+    body = json.dumps({"__type": code, "message": code})
     return Response(body, 400, content_type="application/x-amz-json-1.0")

@@ -9,6 +9,7 @@ import pytest
 from mcp import StdioServerParameters
 
 from tests.support.client import connect
+from tests.support.http import connect_with
 from tests.support.running import COMMAND, serving
 from tests.support.samples import BEES, KILN, TIDES, Scanned, pdf
 
@@ -20,26 +21,30 @@ def folder(tmp_path_factory):
     return tmp_path_factory.mktemp("served")
 
 
-@pytest.fixture(scope="module")
-def server(folder):
+@pytest.fixture(scope="module", params=["local", pytest.param("hosted", marks=pytest.mark.cloud)])
+def server(request, folder):
+    if request.param == "hosted":
+        yield request.getfixturevalue("made_cloud")
+        return
     with serving(folder) as served:
         yield served
 
 
 @pytest.fixture(params=ERAS)
 def client(request, server):
-    with connect(server.url, mode=request.param) as client:
+    with connect_with(server.url, server.key, mode=request.param) as client:
         client.call("knowledge-clear", confirm=True)
         yield client
 
 
-def test_a_pdf_is_added_found_by_meaning_cited_and_read(client, folder):
+def test_a_pdf_is_added_found_by_meaning_cited_and_read(server, client, folder):
     (folder / "manual.pdf").write_bytes(pdf(BEES, KILN, TIDES))
-    document = client.add(file_path=str(folder / "manual.pdf"))
+    source = None if server.key else str(folder / "manual.pdf")
+    document = client.add(file_path=source) if source else client.add(upload_id=client.upload(folder / "manual.pdf"))
     assert (document["status"], document["page_count"], document["processing_method"]) == ("ready", 3, "text")
 
     hit = client.search("how hot should I bake pottery?")[0]
-    assert (hit["filename"], hit["page"], hit["source"]) == ("manual.pdf", 2, str(folder / "manual.pdf"))
+    assert (hit["filename"], hit["page"], hit["source"]) == ("manual.pdf", 2, source)
     assert "1260 degrees" in hit["text"]
     assert client.read(hit["document_id"], start=hit["start"], end=hit["end"]) == hit["text"]
     assert hit["text"] in client.read(hit["document_id"], page=2)
@@ -99,7 +104,7 @@ def test_documents_are_listed_counted_removed_and_cleared(client):
 
 def test_ten_clients_add_and_search_at_once(server, client):
     def work(number):
-        with connect(server.url, mode=ERAS[number % 2]) as own:
+        with connect_with(server.url, server.key, mode=ERAS[number % 2]) as own:
             shared = own.add(KILN, filename="kiln.md")
             mine = own.add(f"Locker {number} holds the part QX{number}77B.")
             assert own.search(f"QX{number}77B")[0]["document_id"] == mine["document_id"]
@@ -112,7 +117,6 @@ def test_ten_clients_add_and_search_at_once(server, client):
 
 @pytest.mark.parametrize("era", ERAS)
 def test_stdio_serves_the_same_tools_and_working_links(tmp_path, era):
-
     words = [*COMMAND[1:], "serve", "--stdio", "--store", str(tmp_path / "store")]
     with connect(
         StdioServerParameters(command=COMMAND[0], args=words, env=dict(os.environ), cwd=tmp_path), mode=era

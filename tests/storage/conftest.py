@@ -3,17 +3,24 @@
 import pytest
 
 from postil.storage.blobs import Blobs
+from postil.storage.bucket.address import Bucket
+from postil.storage.bucket.records import BucketRecords
 from postil.storage.sqlite import SqliteQueue, SqliteRecords
 from tests.support.aws import new_backends
+from tests.support.buckets import SERVERS
 
 
-@pytest.fixture(params=["folder", "stack"])
+@pytest.fixture(params=["folder", "stack", *SERVERS])
 def blobs(request):
+    if request.param in ("seaweedfs", "azurite"):
+        return Blobs(Bucket.at(request.getfixturevalue(request.param)).store)
     return request.getfixturevalue(f"{request.param}_blobs")
 
 
-@pytest.fixture(params=["sqlite", "dynamodb"])
+@pytest.fixture(params=["sqlite", "dynamodb", "moto_bucket", *SERVERS])
 def records(request):
+    if request.param in ("moto_bucket", "seaweedfs", "azurite"):
+        return BucketRecords(Bucket.at(request.getfixturevalue(request.param)))
     return request.getfixturevalue(f"{request.param}_records")
 
 

@@ -4,6 +4,7 @@ import json
 import time
 from contextlib import contextmanager
 
+import httpx2
 import mcp
 from anyio.from_thread import start_blocking_portal
 
@@ -14,12 +15,12 @@ class ToolFailed(Exception):
         self.code, self.message, self.valid_options = error["code"], error["message"], error.get("valid_options")
 
 
-def eventually(check, seconds=120):
+def eventually(check, seconds=120, pause=0.05):
     """The first true value of `check()`. The limit only ends a hang; it is no measure of speed."""
     deadline = time.monotonic() + seconds
     while not (value := check()):
         assert time.monotonic() < deadline, "the condition never came to hold"
-        time.sleep(0.05)
+        time.sleep(pause)
     return value
 
 
@@ -74,6 +75,11 @@ class Client:
         if document["error"]:
             raise ToolFailed(document["error"])
         return document
+
+    def upload(self, path):
+        ticket = self.call("knowledge-upload", filename=path.name, size_bytes=path.stat().st_size)
+        httpx2.put(ticket["url"], content=path.read_bytes(), headers=ticket["headers"], timeout=60).raise_for_status()
+        return ticket["upload_id"]
 
     def search(self, query, **arguments):
         return self.every("results", "knowledge-search", query=query, **arguments)

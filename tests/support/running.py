@@ -66,6 +66,7 @@ class Served:
     base_url: str
     process: subprocess.Popen
     log: Path
+    key: str | None = None
 
     @property
     def url(self):

@@ -4,6 +4,7 @@ What needs numpy, LanceDB or a model is imported when it is first used: a cold `
 and the zip Lambda does not have them.
 """
 
+import secrets
 import threading
 import time
 from collections.abc import Mapping
@@ -11,6 +12,8 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
+
+from platformdirs import user_cache_path
 
 from postil.annotation.overlay import AnnotationOverlay
 from postil.annotation.sessions import Sessions
@@ -31,9 +34,10 @@ from postil.search.location import IndexLocation
 from postil.search.overlay import Overlay
 from postil.settings import Settings
 from postil.storage.blobs import Blobs
+from postil.storage.lease import Lease
 from postil.storage.links import Links, ServerLinks
 from postil.storage.queue import MAX_DELIVERIES, Queue
-from postil.storage.records import Records
+from postil.storage.records import SYSTEM, Records
 from postil.storage.version import check_format
 
 if TYPE_CHECKING:
@@ -59,6 +63,8 @@ class Backends:
     """Whether the queue is served by this machine's processes."""
     stack: "Stack | None" = None
     """The deployed stack that these belong to."""
+    node: Lease | None = None
+    """Where several machines can reach a store whose queue lies on one, this tells which."""
 
 
 def backends_for(settings: Settings) -> Backends:
@@ -70,7 +76,7 @@ def backends_for(settings: Settings) -> Backends:
         stack.mark_bucket()
         return stack_backends(stack)
     if "://" in settings.store:
-        raise InvalidArgument(f"{settings.store!r} is not a store that Postil can open. Give a folder.")
+        return _in_bucket(settings.store)
     return _embedded(Path(settings.store).expanduser().resolve())
 
 
@@ -89,6 +95,24 @@ def stack_backends(stack: "Stack") -> Backends:
         runs_workers=False,
         stack=stack,
     )
+
+
+def _in_bucket(url: str) -> Backends:
+    from postil.storage.bucket.address import Bucket
+    from postil.storage.bucket.records import BucketRecords
+    from postil.storage.sqlite import SqliteQueue
+
+    bucket = Bucket.at(url)
+    records = BucketRecords(bucket)
+    records.probe()
+    # Named by the store and not its address: one address can lead to different stores, as endpoints change.
+    own = records.update(f"{SYSTEM}/meta", "id", lambda old: None if old else {"id": secrets.token_hex(8)})
+    assert own is not None
+    # The sweep queues again whatever this file loses, so it may lie in a cache.
+    queue = SqliteQueue(user_cache_path("postil") / "queues" / f"{own['id']}.sqlite")
+    node = Lease(records, f"{SYSTEM}/meta", "node", owner=queue.identity)
+    index = IndexLocation(bucket.url, bucket.lance_options)
+    return Backends(Blobs(bucket.store), records, queue, ServerLinks(records), index, node=node)
 
 
 def _embedded(folder: Path) -> Backends:

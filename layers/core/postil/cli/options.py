@@ -4,7 +4,9 @@ from typing import Annotated
 
 from typer import Option
 
-Store = Annotated[str | None, Option(metavar="PATH", help="The library's store. Default: your data folder.")]
+Store = Annotated[
+    str | None, Option(metavar="PATH|URL", help="A folder, or s3://, az:// or gs://. Default: your data folder.")
+]
 Stack = Annotated[str | None, Option(metavar="NAME", help="Use this deployed stack, with your AWS credentials.")]
 Workspace = Annotated[str | None, Option(metavar="NAME", help="The workspace in that store. Default: default.")]
 Url = Annotated[str | None, Option("--url", metavar="URL", help="Use this server, with the key in POSTIL_KEY.")]

@@ -53,16 +53,18 @@ class Local(Target):
         call = Service(self.library).call(Caller(self.workspace.name), base_url)
         return TOOLS[tool](call, arguments).model_dump(mode="json")
 
-    def workers(self) -> AbstractContextManager[object]:
+    def workers(self) -> AbstractContextManager[WorkerPool | None]:
         """Serves the queue while the block runs, if that is this machine's job."""
         backends = self.library.backends
-        return WorkerPool(self.settings, backends.queue, self.library.sweep) if backends.runs_workers else nullcontext()
+        if not backends.runs_workers:
+            return nullcontext()
+        return WorkerPool(self.settings, backends.queue, self.library.sweep, backends.node)
 
     def finish_work(self, seconds: float = 30) -> None:
         """What takes longer stays queued for the next `add` or `serve`."""
-        if self.library.backends.runs_workers:
-            self.library.sweep(seconds=seconds)
-            with self.workers():
+        with self.workers() as pool:
+            if pool and pool.is_working:
+                self.library.sweep(seconds=seconds)
                 self.await_queue(seconds)
 
     def await_queue(self, seconds: float = 120) -> None:

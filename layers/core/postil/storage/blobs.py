@@ -36,37 +36,37 @@ class Blobs:
         return cls(LocalStore(folder, mkdir=True))
 
     def put(self, key: str, content: bytes | Path | Iterable[bytes]) -> None:
-        with _translated(key):
+        with translated(key):
             obstore.put(self._store, key, content)
 
     def get(self, key: str) -> bytes:
-        with _translated(key):
+        with translated(key):
             return bytes(obstore.get(self._store, key).bytes())
 
     def get_range(self, key: str, start: int, end: int) -> bytes:
-        with _translated(key):
+        with translated(key):
             return bytes(obstore.get_range(self._store, key, start=start, end=end))
 
     def stream(self, key: str) -> Iterator[bytes]:
-        with _translated(key):
+        with translated(key):
             for piece in obstore.get(self._store, key).stream(min_chunk_size=1024 * 1024):
                 yield bytes(piece)
 
     def head(self, key: str) -> BlobInfo | None:
-        with suppress(MissingBlob), _translated(key):
+        with suppress(MissingBlob), translated(key):
             meta = obstore.head(self._store, key)
             return BlobInfo(key, meta["size"], meta["last_modified"], meta["e_tag"])
         return None
 
     def list(self, prefix: str) -> Iterator[BlobInfo]:
         """In no promised order."""
-        with _translated(prefix):
+        with translated(prefix):
             for batch in obstore.list(self._store, prefix, chunk_size=1000):
                 for meta in batch:
                     yield BlobInfo(meta["path"], meta["size"], meta["last_modified"], meta["e_tag"])
 
     def delete(self, key: str) -> None:
-        with suppress(MissingBlob), _translated(key):
+        with suppress(MissingBlob), translated(key):
             obstore.delete(self._store, key)
 
     def delete_under(self, prefix: str) -> None:
@@ -85,7 +85,7 @@ class Blobs:
 
 
 @contextmanager
-def _translated(key: str) -> Iterator[None]:
+def translated(key: str) -> Iterator[None]:
     try:
         yield
     except FileNotFoundError:

@@ -38,15 +38,18 @@ def heartbeat(beat: Callable[[], object], every: float = LEASE_SECONDS / 4) -> I
 
 
 class Lease:
-    def __init__(self, records: Records, partition: str, key: str, seconds: float = LEASE_SECONDS) -> None:
+    def __init__(
+        self, records: Records, partition: str, key: str, seconds: float = LEASE_SECONDS, owner: str | None = None
+    ) -> None:
+        """Processes that give the same `owner` hold it together."""
         self._records, self._partition, self._key, self._seconds = records, partition, key, seconds
-        self._owner = secrets.token_hex(8)
+        self._owner = owner or secrets.token_hex(8)
 
     @contextmanager
     def held(self, patience: float = 0) -> Iterator[bool]:
         """Yields whether it was won within `patience` seconds, and renews it meanwhile."""
         deadline = time.monotonic() + patience
-        while not self._write(self._seconds, take_over=True):
+        while not self.claim():
             if time.monotonic() >= deadline:
                 yield False
                 return
@@ -55,7 +58,14 @@ class Lease:
             with heartbeat(lambda: self._write(self._seconds), self._seconds / 4):
                 yield True
         finally:
-            self._write(0)
+            self.release()
+
+    def claim(self) -> bool:
+        """Takes it or renews it, unless another holds it."""
+        return self._write(self._seconds, take_over=True)
+
+    def release(self) -> None:
+        self._write(0)
 
     def confirm(self) -> None:
         """For the holder, before a write that must not race: a long pause may have cost it the lease."""

@@ -94,8 +94,14 @@ class SqliteQueue(Queue):
                  id INTEGER PRIMARY KEY AUTOINCREMENT, stage TEXT NOT NULL, bulk INTEGER NOT NULL, body TEXT NOT NULL,
                  visible REAL NOT NULL DEFAULT 0, deliveries INTEGER NOT NULL DEFAULT 0);
                CREATE INDEX IF NOT EXISTS by_turn ON messages (stage, bulk, id);
-               CREATE INDEX IF NOT EXISTS by_deliveries ON messages (deliveries)""",
+               CREATE INDEX IF NOT EXISTS by_deliveries ON messages (deliveries);
+               CREATE TABLE IF NOT EXISTS identity AS SELECT hex(randomblob(8)) AS id""",
         )
+
+    @property
+    def identity(self) -> str:
+        """The same for every process that shares this file."""
+        return str(self._db.run("SELECT id FROM identity")[0][0])
 
     def send(self, stage: Stage, bodies: Sequence[str], bulk: bool = False) -> None:
         sql = "INSERT INTO messages (stage, bulk, body) SELECT ?, ?, value FROM json_each(?)"

@@ -17,7 +17,7 @@ from postil.storage.aws.account import Account, code_of, translated
 from postil.storage.links import LINK_SECONDS, Link, Links, attachment
 
 if TYPE_CHECKING:
-    from obstore.store import S3Config, S3Credential
+    from obstore.store import RetryConfig, S3Config, S3Credential
 
 # obstore's own patience is three minutes, and the gateway waits for half of one.
 _RETRY_SECONDS = 10
@@ -32,7 +32,9 @@ def _credentials(account: Account) -> ReadOnlyCredentials:
         return credentials.get_frozen_credentials()
 
 
-def object_store(account: Account, bucket: str, prefix: str | None = None) -> S3Store:
+def object_store(
+    account: Account, bucket: str, prefix: str | None = None, retries: "RetryConfig | None" = None
+) -> S3Store:
     def provide() -> "S3Credential":
         now = _credentials(account)
         return {
@@ -50,7 +52,7 @@ def object_store(account: Account, bucket: str, prefix: str | None = None) -> S3
         config=config | {"region": account.s3.meta.region_name},
         credential_provider=provide,
         client_options={"allow_http": bool(endpoint), "timeout": timedelta(minutes=5)},
-        retry_config={"retry_timeout": timedelta(seconds=_RETRY_SECONDS)},
+        retry_config=retries or {"retry_timeout": timedelta(seconds=_RETRY_SECONDS)},
     )
 
 

@@ -1,0 +1,8 @@
+"""Commits a workspace's changed documents to its index, and compacts."""
+
+from postil.lambdas.messages import Event
+from postil.lambdas.workers import work
+
+
+def handler(event: Event, _context: object) -> Event:
+    return work(event)

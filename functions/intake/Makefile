@@ -1,0 +1,2 @@
+build-IntakeFunction:
+	cp handler.py "$(ARTIFACTS_DIR)"

@@ -1,0 +1,8 @@
+"""Reads one scanned page or picture."""
+
+from postil.lambdas.messages import Event
+from postil.lambdas.workers import work
+
+
+def handler(event: Event, _context: object) -> Event:
+    return work(event)

@@ -1,0 +1,39 @@
+# One image for the api, extract, ocr, embed and index functions. Its context is the project's root.
+ARG BASE=python:3.12-slim-bookworm
+FROM ${BASE}
+
+# Tesseract's list, such as eng+chi_sim.
+ARG OCR_LANGUAGES=eng
+RUN apt-get update -qq \
+    && DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends tesseract-ocr \
+       $(echo "+${OCR_LANGUAGES}" | tr _ - | sed 's/+/ tesseract-ocr-/g') \
+    && rm -rf /var/lib/apt/lists/*
+
+ENV PATH=/opt/venv/bin:$PATH HF_HOME=/opt/models HF_HUB_DISABLE_TELEMETRY=1 PIP_NO_CACHE_DIR=1
+WORKDIR /var/task
+
+# Extras beside `aws`, such as vision or models,vision. Both need torch, whose default build brings CUDA: name an
+# index of CPU builds in TORCH_INDEX.
+ARG EXTRAS=
+ARG TORCH_INDEX=
+COPY pyproject.toml constraints.txt README.md LICENSE /src/
+# The dependencies go in a layer of their own, so that a change of code does not upload them again.
+RUN python3 -m venv /opt/venv && mkdir -p /src/layers/core/postil && touch /src/layers/core/postil/__init__.py \
+    && if [ -n "${TORCH_INDEX}" ]; then pip install --quiet --index-url "${TORCH_INDEX}" torch; fi \
+    && pip install --quiet --constraint /src/constraints.txt "/src[aws${EXTRAS:+,${EXTRAS}}]" \
+    && pip uninstall --quiet --yes postil
+
+ARG MODEL=
+COPY layers/core/postil /src/layers/core/postil
+COPY functions /var/task/functions
+ENV POSTIL_MODEL=${MODEL} POSTIL_OCR_LANGUAGES=${OCR_LANGUAGES}
+# Lambda's disk is read-only, so whatever is not compiled or downloaded now never will be.
+RUN pip install --quiet --no-deps /src && rm -r /src \
+    && python -c "from postil.cli.doctor import fetch_model; fetch_model()" \
+    && python -m compileall -q /var/task "$(python -c 'import sysconfig; print(sysconfig.get_path("stdlib"))')/" -x 'test|lib2to3' \
+    && chmod -R a+rX /opt/models /var/task
+
+ENV HF_HUB_OFFLINE=1 HOME=/tmp OPENBLAS_NUM_THREADS=1
+USER 1000:1000
+ENTRYPOINT ["/opt/venv/bin/python", "-m", "awslambdaric"]
+CMD ["functions.api.handler.handler"]

@@ -1,0 +1,55 @@
+# The hosted stack: on AWS, and on loopback.
+
+STACK ?= postil
+# The template's parameters, such as "MaxWorkers=20 OcrLanguages=eng+deu".
+PARAMETERS ?=
+CLOUD ?= .cloud
+FUNCTION ?= api
+EVENT ?= infra/events/$(FUNCTION).json
+
+export SAM_CLI_TELEMETRY = 0
+SAM := .tools/sam/bin/sam
+OVERRIDES = $(if $(PARAMETERS),--parameter-overrides $(PARAMETERS))
+
+.PHONY: deploy sam-build sam-invoke sam-api cloud test-cloud test-image
+
+# In its own environment, since its pins would fight Postil's.
+$(SAM): | $(BIN)/python
+	$(PYTHON) -m venv .tools/sam
+	.tools/sam/bin/python -m pip install --quiet aws-sam-cli==1.170.0
+
+sam-build: $(SAM)
+	PATH="$(CURDIR)/.tools/sam/bin:$$PATH" $(SAM) build $(OVERRIDES)
+
+deploy: $(VENV)/.installed
+	@$(BIN)/python -m infra.deployment check $(STACK)
+	$(MAKE) sam-build
+	$(SAM) deploy --stack-name $(STACK) $(OVERRIDES)
+	@$(BIN)/python -m infra.deployment report $(STACK)
+
+# These two need Docker, and run against the resources of a deployed STACK.
+sam-invoke: sam-build $(VENV)/.installed
+	$(BIN)/python -m infra.deployment variables $(STACK) >.aws-sam/variables.json
+	sed 's/:postil-/:$(STACK)-/' $(EVENT) | $(SAM) local invoke --event - --env-vars .aws-sam/variables.json \
+		"$$(echo $(FUNCTION) | awk '{print toupper(substr($$0, 1, 1)) substr($$0, 2)}')Function"
+
+sam-api: sam-build $(VENV)/.installed
+	$(BIN)/python -m infra.deployment variables $(STACK) >.aws-sam/variables.json
+	$(SAM) local start-api --host 127.0.0.1 --warm-containers LAZY --env-vars .aws-sam/variables.json
+
+cloud: install-dev $(SAM)
+	@exec $(BIN)/python -m infra.cloud --folder $(CLOUD)
+
+test-cloud: install-dev $(SAM)
+	scripts/install-tools
+	$(BIN)/pytest -m "cloud and not browser"
+
+# As root. The tests run on a network that has only loopback.
+test-image: install-dev $(SAM)
+	scripts/install-tools
+	scripts/system-package ip iproute2 iproute iproute2mac
+	$(SAM) validate --lint --region us-east-1
+	PATH="$(CURDIR)/.tools/sam/bin:$$PATH" $(SAM) build IntakeFunction --build-dir .tools/zip
+	.tools/servers/bin/python -m pip install --quiet --constraint constraints.txt --root-user-action ignore awslambdaric
+	scripts/build-image
+	unshare --net sh -c 'ip link set lo up && $(BIN)/pytest -m image'
