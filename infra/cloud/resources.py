@@ -1,8 +1,14 @@
 """Makes the template's bucket, table and queues on moto."""
 
 import json
+from functools import cache
+from types import SimpleNamespace
+from typing import Any
 
-from infra.cloud.template import Template
+from moto.s3.models import s3_backends
+from moto.s3.notifications import S3NotificationEvent, send_event
+
+from infra.cloud.template import ACCOUNT, Template
 from postil.storage.aws.account import Account
 from postil.storage.aws.stack import Stack
 
@@ -44,4 +50,21 @@ def create(template: Template, account: Account, url: str) -> Stack:
             ]
         },
     )
+    _announce_delete_markers()
     return Stack.named(template.stack, account)
+
+
+@cache
+def _announce_delete_markers() -> None:
+    """S3 sends an event when a versioned bucket hides an object, and moto does not."""
+    backend: Any = s3_backends[ACCOUNT]["aws"]
+    hide = backend._set_delete_marker
+
+    def hide_and_tell(bucket_name: str, key_name: str) -> Any:
+        marker = hide(bucket_name, key_name)
+        key = SimpleNamespace(name=key_name, size=0, etag="", version_id=marker.version_id)
+        event = S3NotificationEvent.OBJECT_REMOVED_DELETE_MARKER_CREATED_EVENT
+        send_event(ACCOUNT, event, backend.get_bucket(bucket_name), key)
+        return marker
+
+    backend._set_delete_marker = hide_and_tell

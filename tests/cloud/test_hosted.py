@@ -89,11 +89,16 @@ def test_the_library_follows_the_inbox(cloud):
 def test_commands_copy_a_prefix_in_retry_and_reindex(cloud):
     s3, stack = account_at(cloud.endpoint_url).s3, ["--stack", cloud.stack, "--workspace", "copied"]
     s3.create_bucket(Bucket="archive")
-    for name, body in {"docs/tides.md": TIDES, "docs/empty.pdf": "", "docs/code.py": "pass", "other.md": BEES}.items():
+    for name, body in {
+        "docs/tides.md": TIDES,
+        "docs/cut.pdf": pdf(KILN)[:99],
+        "docs/code.py": "pass",
+        "other.md": BEES,
+    }.items():
         s3.put_object(Bucket="archive", Key=name, Body=body)
     report = run_json("add", "s3://archive/docs/", *stack, status=1)
     assert ([each["filename"] for each in report["documents"]], report["skipped"]) == (["tides.md"], 1)
-    assert [each["source"] for each in report["errors"]] == ["s3://archive/docs/empty.pdf"]
+    assert [each["source"] for each in report["errors"]] == ["s3://archive/docs/cut.pdf"]
     assert len(run_json("retry", *stack, status=1)["errors"]) == 1
     assert run_json("reindex", *stack)["document_count"] == 1
     assert run_json("search", "boats", *stack)["results"][0]["url"].startswith(cloud.base_url)

@@ -15,7 +15,7 @@ from postil.server.gate import Gate
 from postil.server.limits import BodyLimit, max_body_bytes
 from postil.server.protocol import PostilServer
 from postil.server.replies import error_reply
-from postil.server.routes import annotations, discovery, links, sections, signin, tools
+from postil.server.routes import annotations, discovery, links, pages, sections, signin, tools, viewer
 from postil.server.service import Service
 
 
@@ -58,14 +58,7 @@ def create_app(service: Service) -> FastAPI:
     # A route, since a mount would redirect `/mcp`. POST only: a GET would open a stream that never says anything.
     app.add_route("/mcp", mcp, methods=["POST"], include_in_schema=False)  # type: ignore[arg-type]
     app.add_api_route("/health", _health, tags=["server"])
-    for routes in (
-        tools,
-        annotations,
-        sections,
-        links,
-        signin,
-        discovery,
-    ):
+    for routes in (tools, annotations, sections, pages, links, signin, discovery, viewer):
         app.include_router(routes.router)
     app.add_middleware(BodyLimit, settings=service.library.settings)
     app.add_middleware(Access, gate=app.state.gate)

@@ -122,7 +122,7 @@ class BucketRecords(Records):
         # An ETag is a hash of the content, so without the nonce an old version could come to hold again.
         content = f'{{"nonce":"{secrets.token_hex(8)}","value":{text}}}'.encode()
         e_tag, _, generation = (version or "").partition(" ")
-        mode: Any = {"e_tag": e_tag, "version": generation or None} if version else "create"
+        mode: Any = {"e_tag": e_tag} | ({"version": generation} if generation else {}) if version else "create"
         with translated(path), suppress(PreconditionError, AlreadyExistsError, FileNotFoundError):
             return _version(obstore.put(self._bucket.store, path, content, mode=mode))
         # A put whose reply was lost is sent again, and then finds itself in the way.

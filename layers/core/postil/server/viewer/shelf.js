@@ -1,0 +1,50 @@
+// The front page: the collection's documents, newest first.
+
+import { linkTo, param, place } from "./address.js";
+import { empty, failure, h, loading } from "./dom.js";
+import { shelves, showMore, user } from "./library.js";
+import { chooseFiles } from "./uploads.js";
+import { capital, count, day, dotted, facts, isPending, stage } from "./words.js";
+
+export function statusChip({ status }) {
+  const tone = { failed: "bad", superseded: "warn" }[status] ?? "";
+  return status !== "ready" && h(`span.chip.${tone}`, null, capital(status));
+}
+
+export function shelfPage({ value, error }) {
+  const collection = param("collection");
+  if (error) return failure("The library did not load", error, shelves.retry(collection));
+  if (!value) return loading("Loading the library…");
+  if (!value.documents.length) {
+    const how = user.canWrite ? "Drop files here, or let an agent add them." : "Your key can read, but not add.";
+    const add = user.canWrite && h("button.primary", { onclick: chooseFiles }, "Choose files");
+    return empty("file", `${collection ? "This collection" : "The library"} is empty`, h("p", null, how), add);
+  }
+  return h(
+    "div.page",
+    null,
+    h("header", null, h("h1", null, collection ?? "Library"), h("p.faint", null, count(value.total, "document"))),
+    h("ul.shelf", null, value.documents.map(item)),
+    value.next_cursor && h("button", { onclick: showMore, "data-key": "more" }, "Show more"),
+  );
+}
+
+function item(doc) {
+  const state = isPending(doc) ? stage(doc) : (doc.error?.message ?? facts(doc));
+  const warnings = doc.warnings.length > 0 && h("span.chip.warn", null, count(doc.warnings.length, "warning"));
+  const link = h(
+    "a",
+    { ...linkTo(place(doc.document_id)), "data-key": doc.document_id },
+    h("span.format", { "aria-hidden": true }, { markdown: "MD", text: "TXT" }[doc.format] ?? doc.format?.toUpperCase()),
+    h(
+      "span.names",
+      null,
+      h("span.clip", null, doc.filename),
+      h("small.clip", null, dotted(!param("collection") && doc.collection, state)),
+    ),
+    warnings,
+    statusChip(doc),
+    h("time", { datetime: doc.date_added }, day(doc.date_added)),
+  );
+  return h("li", null, link);
+}

@@ -1,0 +1,171 @@
+// The side panel: the collection's documents and their contents, as one tree.
+
+import { go, integer, list, param, place } from "./address.js";
+import { $, empty, failure, fill, fromServer, h, iconButton, loading, onChange } from "./dom.js";
+import { deleteEntry, editEntry } from "./editing.js";
+import { collections, documents, indexes, shelf, shelves, showMore, user } from "./library.js";
+import { ancestors, matches, sectionAt, sift } from "./outline.js";
+import { statusChip } from "./shelf.js";
+import { Tree } from "./tree.js";
+import { count, isReadable, pageNoun } from "./words.js";
+
+const DEFAULT_DEPTH = 4;
+const MAX_DEPTH = 99;
+const EVERY_SECTION = "all";
+
+const tree = new Tree($("tree"));
+const depth = () => integer("depth") || DEFAULT_DEPTH;
+const filter = () => param("filter")?.trim() ?? "";
+
+export function startSidebar() {
+  const levels = [1, 2, 3, 4, 5, 6].map((level) => h("option", { value: level }, count(level, "level")));
+  fill($("depth"), levels, h("option", { value: MAX_DEPTH }, "All levels"));
+  $("depth").onchange = ({ target }) => go({ depth: Number(target.value) === DEFAULT_DEPTH ? null : target.value });
+  $("collection").onchange = ({ target }) => go({ collection: target.value, open: null, closed: null, ...place() });
+  // One entry in the history for a filter, not one for each letter.
+  $("filter").oninput = ({ target }) => go({ filter: target.value, closed: null }, { replace: Boolean(param("filter")) });
+  $("filter").onkeydown = (event) => {
+    if (event.key !== "ArrowDown") return;
+    event.preventDefault();
+    tree.focus();
+  };
+  $("expand").onclick = () => {
+    const kept = [...list("open")].filter((key) => documents.has(key));
+    go({ open: new Set(list("open").has(EVERY_SECTION) ? kept : [...kept, EVERY_SECTION]), closed: null });
+  };
+}
+
+const drawCollections = onChange(([known, chosen]) => {
+  const all = known.some(({ name }) => name === chosen) || !chosen ? known : [...known, { name: chosen, document_count: 0 }];
+  const options = all.map(({ name, document_count }) => h("option", { value: name }, `${name} (${document_count})`));
+  fill($("collection"), h("option", { value: "" }, "All collections"), options);
+  $("collection").value = chosen ?? "";
+});
+
+const drawState = onChange(([state, message]) => {
+  const states = {
+    loading: () => loading("Loading the contents…"),
+    failed: () => failure("The library did not load", { message }, shelves.retry(param("collection"))),
+    empty: () => empty("file", "No documents yet"),
+    unmatched: () => empty("search", "No title matches", h("p", null, "To look inside documents, search at the top.")),
+  };
+  fill($("tree-state"), states[state]?.());
+});
+
+export function drawSidebar() {
+  drawCollections([collections.need().value ?? [], param("collection")]);
+  if ($("filter").value !== (param("filter") ?? "")) $("filter").value = param("filter") ?? "";
+  $("depth").value = depth() > 6 ? MAX_DEPTH : depth();
+  $("expand").ariaPressed = list("open").has(EVERY_SECTION);
+
+  const { value, error } = shelf();
+  const view = { open: list("open"), closed: list("closed"), summaries: list("summaries"), deeper: 0 };
+  const rows = value ? rowsOf(value, view) : [];
+  tree.show(rows);
+  const state = error ? "failed" : !value ? "loading" : rows.length ? null : filter() ? "unmatched" : "empty";
+  drawState([state, error?.message]);
+  const notes = [
+    view.deeper && `The depth limit hides ${count(view.deeper, "section")}.`,
+    filter() && value?.total > 1 && "The filter covers the documents listed, and the contents that you have opened.",
+  ];
+  $("tree-note").textContent = notes.filter(Boolean).join(" ");
+}
+
+function rowsOf({ documents: listed, total, next_cursor }, view) {
+  const current = param("document") && documents.need(param("document")).value;
+  const all = current && !listed.some((doc) => doc.document_id === current.document_id) ? [current, ...listed] : listed;
+  if (all.length === 1 && !next_cursor && isReadable(all[0])) return sectionRows(all[0], 0, filter(), view);
+  const more = { key: "more", level: 1, kind: "action", activate: showMore };
+  const left = { ...more, label: `Show more (${listed.length.toLocaleString("en")} of ${count(total, "document")})` };
+  return [...all.flatMap((doc) => documentRows(doc, view)), ...(next_cursor ? [left] : [])];
+}
+
+/** What is open by default is listed in `closed` once it is shut, and anything else in `open`. */
+function expansion(key, byDefault, { open, closed }) {
+  const toggle = (wanted) => {
+    for (const [keys, belongs] of [[open, wanted], [closed, !wanted && byDefault]]) keys[belongs ? "add" : "delete"](key);
+    go({ open, closed });
+  };
+  return { expanded: !closed.has(key) && (byDefault || open.has(key)), toggle };
+}
+
+function documentRows(doc, view) {
+  const id = doc.document_id;
+  const isCurrent = id === param("document");
+  const isNamed = matches(filter(), doc.filename);
+  const holdsMatch = Boolean(filter() && sift(indexes.get(id)?.value ?? [], filter(), depth()).kept.length);
+  if (!isNamed && !holdsMatch) return [];
+  const row = {
+    key: id,
+    level: 1,
+    kind: "document",
+    label: doc.filename,
+    look: doc.status,
+    draw: () => ({ end: statusChip(doc) }),
+    activate: () => visit(place(id)),
+    ...(isReadable(doc) && expansion(id, isCurrent || holdsMatch, view)),
+  };
+  const below = row.expanded ? sectionRows(doc, 1, holdsMatch ? filter() : "", view) : [];
+  return [{ ...row, selected: isCurrent && !below.some((each) => each.selected) }, ...below];
+}
+
+function sectionRows(doc, above, wanted, view) {
+  const id = doc.document_id;
+  const { value: nodes, error } = indexes.need(id);
+  const message = (label, activate) => [{ key: `${id} state`, level: above + 1, kind: "message", label, activate }];
+  if (error) return message(`${error.message} Select to try again.`, indexes.retry(id));
+  if (!nodes) return message("Loading…");
+  if (!nodes.length) return message("This document has no headings.", () => visit(place(id)));
+
+  const { kept, deeper } = sift(nodes, wanted, depth());
+  view.deeper += deeper;
+  const chosen = id === param("document") ? chosenIn(nodes) : null;
+  const [onPath, parents] = [new Set(chosen ? ancestors(chosen) : []), new Set(kept.map((node) => node.parent))];
+  const isAlone = nodes.filter((node) => !node.parent).length === 1;
+  const rows = new Map();
+  for (const node of kept) {
+    if (node.parent && !rows.get(node.parent)?.expanded) continue;
+    const byDefault = Boolean(wanted) || onPath.has(node) || view.open.has(EVERY_SECTION) || (isAlone && !node.parent);
+    const folding = parents.has(node) && expansion(node.entry.section_id, byDefault, view);
+    rows.set(node, { ...entryRow(doc, node, view), level: above + node.depth, selected: node === chosen, ...folding });
+  }
+  return [...rows.values()];
+}
+
+function chosenIn(nodes) {
+  const named = nodes.find(({ entry, depth: level }) => entry.section_id === param("section") && level <= depth());
+  return named ?? (integer("start") === null ? null : sectionAt(nodes, integer("start"), depth()));
+}
+
+function entryRow(doc, { entry }, { summaries }) {
+  const { section_id: key, title, page, summary_html: summary } = entry;
+  const showsSummary = Boolean(summary) && summaries.has(key);
+  const toggleSummary = () => {
+    const shown = list("summaries");
+    if (!shown.delete(key)) shown.add(key);
+    go({ summaries: shown });
+  };
+  const edit = () => editEntry(doc, key);
+  const summaryButton = { class: "small", name: "summary", "aria-expanded": showsSummary };
+  return {
+    key,
+    label: page ? `${title}, ${pageNoun(doc.format)} ${page}` : title,
+    look: [summary, showsSummary],
+    draw: () => ({
+      title,
+      end: [
+        user.canWrite && iconButton("pencil", `Edit ${title}`, edit, { class: "small on-demand", name: "edit" }),
+        summary && iconButton("summary", `Summary of ${title}`, toggleSummary, summaryButton),
+        page && h("span.badge", null, page),
+      ],
+      below: showsSummary && h("div.summary", null, fromServer(summary)),
+    }),
+    activate: () => visit(place(doc.document_id, { page, start: entry.start, end: entry.anchor_end, section: key })),
+    keys: user.canWrite && { F2: edit, Delete: () => deleteEntry(doc, key) },
+  };
+}
+
+/** A document that was opened stays unfolded when another is. */
+function visit(changes) {
+  go({ ...changes, open: list("open").add(changes.document) }, { jump: true });
+}

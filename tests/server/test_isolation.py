@@ -1,0 +1,133 @@
+"""Every tool and every route, with no credential, with a `read` key, and with another workspace's key."""
+
+import json
+import re
+import sqlite3
+from contextlib import closing
+
+import pytest
+
+from postil.server.tools import TOOLS
+from tests.support.http import bearer, connect_with, site
+from tests.support.samples import KILN, pdf
+from tests.support.sessions import Session
+
+PUBLIC = {
+    "/health",
+    "/api/session",
+    "/.well-known/oauth-protected-resource",
+    "/.well-known/oauth-protected-resource/mcp",
+}
+ENTRY = {"title": "Kiln", "exact_string": "Kiln"}
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    return tmp_path_factory.mktemp("isolated")
+
+
+@pytest.fixture(scope="module")
+def server(folder):
+    with site(folder, hosted=True) as running:
+        yield running
+
+
+@pytest.fixture(scope="module")
+def ids(server, folder):
+    """Of things in the workspace `ours`."""
+    (folder / "kiln.pdf").write_bytes(pdf(KILN + "\n# Glaze\nDip it twice."))
+    with connect_with(f"{server.address}/mcp", server.key("admin", "ours")) as client:
+        document_id = client.add(upload_id=client.upload(folder / "kiln.pdf"))["document_id"]
+        session = Session(client, document_id=document_id, unit="row")
+        session.annotate("row-0", summary="Firing")
+        section_id = client.call("get_document_index", document_id=document_id)["entries"][0]["section_id"]
+        found = {"document_id": document_id, "session_id": session.id, "section_id": section_id}
+        found["upload_id"] = client.upload(folder / "kiln.pdf")
+    server.local.drain()
+    return found
+
+
+def requests(server, ids):
+    """One or more that would succeed for the owner, for each tool and route: (method, path, body)."""
+    document, session = {"document_id": ids["document_id"]}, {"session_id": ids["session_id"]}
+    relation = session | {"source_chunk_id": "row-0", "target_chunk_id": "row-1", "relation_type": "footnotes"}
+    calls = {
+        "knowledge-add": [{"upload_id": ids["upload_id"]}, {"text": "New", "replaces": ids["document_id"]}],
+        "knowledge-upload": [{"filename": "a", "size_bytes": 1}],
+        "knowledge-search": [
+            {"query": "kiln", "document_ids": [ids["document_id"]]},
+            {"query": "kiln", "section_id": ids["section_id"]},
+            {"query": "kiln"},
+        ],
+        "knowledge-read": [document],
+        "knowledge-view": [document],
+        "knowledge-show": [document, {}],
+        "knowledge-status": [{}],
+        "knowledge-remove": [document | {"confirm": True}],
+        "knowledge-clear": [{"confirm": True}],
+        "get_document_index": [document],
+        "create_document_index": [document | {"index_entries": [ENTRY]}],
+        "update_index_entry": [document | {"section_id": ids["section_id"], "title": "New"}],
+        "start_session": [document, {"upload_id": ids["upload_id"]}],
+        "get_chunks": [session],
+        "get_progress": [session],
+        "export_annotations": [session],
+        "annotate_chunk": [session | {"chunk_id": "row-0", "notes": "New"}],
+        "annotate_chunks": [session | {"annotations": []}],
+        "add_relation": [relation],
+        "remove_relation": [relation],
+    }
+    assert set(calls) == set(TOOLS)
+    for path, methods in server.app.openapi()["paths"].items():
+        for method in methods if path not in PUBLIC else []:
+            bodies = calls.get(path.removeprefix("/api/tools/"), [ENTRY if method in ("post", "patch") else None])
+            yield from ((method, path.format(**ids, page=1, picture_id="0" * 12), body) for body in bodies)
+
+
+def ours(folder):
+    with closing(sqlite3.connect(folder / "store/records.sqlite")) as database:
+        return database.execute("SELECT * FROM records WHERE part LIKE 'ours/%' ORDER BY part, key").fetchall()
+
+
+def test_without_a_credential_everything_gets_401(server, ids):
+    for method, path, body in [*requests(server, ids), ("post", "/mcp", {}), ("get", "/api/openapi.json", None)]:
+        assert server.request(method, path, json=body).status_code == 401, path
+
+
+def test_a_read_key_changes_nothing_and_only_an_admin_clears(server, ids, folder):
+    before, headers = ours(folder), bearer(server.key("read", "ours"))
+    for method, path, body in requests(server, ids):
+        tool = TOOLS.get(path.removeprefix("/api/tools/"))
+        reads = tool.role == "read" if tool else method == "get"
+        reply = server.request(method, path, json=body, headers=headers)
+        assert reply.status_code in ((200, 307) if reads else (403,)) or "/pictures/" in path, (path, reply.text)
+    assert server.tool("knowledge-clear", server.key("write", "ours"), confirm=True).status_code == 403
+    assert ours(folder) == before
+
+
+def test_another_workspaces_ids_look_like_unknown_ones(server, ids, folder):
+    before, headers = ours(folder), bearer(server.key("admin", "ours.2"))
+    swaps = {found[0]: found[0][::-1] for value in ids.values() for found in re.finditer("[0-9a-f]{16,}", value)}
+
+    def swapped(text):
+        return re.sub("|".join(swaps), lambda found: swaps[found[0]], text)
+
+    for method, path, body in requests(server, ids):
+        reply = server.request(method, path, json=body, headers=headers)
+        assert "kiln.pdf" not in reply.text and "stoneware" not in reply.text
+        if swapped(request := json.dumps([path, body])) != request:
+            other_path, other_body = json.loads(swapped(request))
+            unknown = server.request(method, other_path, json=other_body, headers=headers)
+            assert (reply.status_code, swapped(reply.text)) == (404, unknown.text), path
+    assert ours(folder) == before
+
+
+def test_a_link_opens_its_own_file_by_its_own_method_and_nothing_else(server, ids):
+    key = server.key("write", "ours")
+    download = server.tool("export_annotations", key, session_id=ids["session_id"]).json()["download_url"]
+    upload = server.tool("knowledge-upload", key, filename="a", size_bytes=1).json()["url"]
+    assert server.get(download).status_code == 200
+    forged = ".".join([*upload.split(".")[:-1], download.split(".")[-1]])
+    refused = [server.get(upload), server.put(download, content=b"a"), server.put(forged, content=b"a")]
+    assert [each.status_code for each in refused] == [403] * 3
+    assert server.put(upload, content=b"ab").status_code == 400
