@@ -1,0 +1,86 @@
+"""Headless Chromium, and the viewer as a person meets it."""
+
+import base64
+import shutil
+from contextlib import contextmanager
+from pathlib import Path
+
+from playwright.sync_api import expect, sync_playwright
+
+PROJECT = Path(__file__).parents[2]
+_FLAGS = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
+
+# The limit only ends a hang; it is no measure of speed.
+expect.set_options(timeout=60_000)
+
+
+@contextmanager
+def chromium():
+    path = shutil.which("chromium") or shutil.which("chromium-browser")
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=path, args=_FLAGS)
+        yield browser
+        browser.close()
+
+
+class Viewer:
+    def __init__(self, page):
+        self.page, self.requests, self.faults = page, [], []
+        self.role = page.get_by_role
+        page.on("request", lambda request: self.requests.append(request.url))
+        page.on("pageerror", lambda error: self.faults.append(error.message))
+        page.on("dialog", lambda dialog: self.faults.append(f"A script opened a dialog: {dialog.dismiss()}"))
+        page.on("console", self._note)
+
+    def _note(self, message):
+        if message.type == "error" and "Failed to load resource" not in message.text:
+            self.faults.append(message.text)
+
+    def item(self, name):
+        return self.role("treeitem").filter(has=self.page.locator(".node-title").get_by_text(name, exact=True))
+
+    def shows(self, *titles):
+        expect(self.page.locator(".node-title")).to_have_text(list(titles))
+
+    def button(self, name):
+        dialog = self.page.locator("dialog[open]")
+        return (dialog if dialog.count() else self.page).get_by_role("button", name=name, exact=True)
+
+    def search(self, query):
+        self.role("searchbox", name="Search the library").fill(query)
+        self.page.keyboard.press("Enter")
+
+    def sign_in(self, key):
+        self.page.get_by_label("Key", exact=True).fill(key)
+        self.page.keyboard.press("Enter")
+
+    def drop(self, files):
+        script = """(files) => {
+            const dataTransfer = new DataTransfer();
+            for (const [name, data] of Object.entries(files)) {
+                dataTransfer.items.add(new File([Uint8Array.from(atob(data), (c) => c.charCodeAt(0))], name));
+            }
+            for (const kind of ["dragover", "drop"]) {
+                document.body.dispatchEvent(new DragEvent(kind, {dataTransfer, bubbles: true, cancelable: true}));
+            }
+        }"""
+        self.page.evaluate(script, {name: base64.b64encode(data).decode() for name, data in files.items()})
+
+    def is_accessible(self):
+        if not self.page.evaluate("'axe' in window"):
+            self.page.evaluate((PROJECT / ".tools/axe/node_modules/axe-core/axe.min.js").read_text())
+        found = self.page.evaluate("axe.run({preload: false})")
+        assert found["passes"]
+        serious = [each for each in found["violations"] if each["impact"] in ("serious", "critical")]
+        assert not serious, [(each["id"], [node["failureSummary"] + node["html"] for node in each["nodes"]]) for each in serious]
+
+
+@contextmanager
+def viewing(browser, **options):
+    """Fails if a script failed, or the page's policy blocked anything."""
+    defaults = {"viewport": {"width": 1360, "height": 860}, "reduced_motion": "reduce"}
+    with browser.new_context(**defaults | options) as context:
+        context.set_default_timeout(60_000)
+        viewer = Viewer(context.new_page())
+        yield viewer
+        assert not viewer.faults, viewer.faults
