@@ -72,7 +72,9 @@ class Viewer:
         found = self.page.evaluate("axe.run({preload: false})")
         assert found["passes"]
         serious = [each for each in found["violations"] if each["impact"] in ("serious", "critical")]
-        assert not serious, [(each["id"], [node["failureSummary"] + node["html"] for node in each["nodes"]]) for each in serious]
+        assert not serious, [
+            (each["id"], [node["failureSummary"] + node["html"] for node in each["nodes"]]) for each in serious
+        ]
 
 
 @contextmanager

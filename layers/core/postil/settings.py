@@ -48,6 +48,7 @@ class Settings(BaseSettings):
     oauth_scopes: str | None = Field(None, description="Scopes for clients to ask for, separated by spaces")
 
     model: str = Field(DEFAULT_MODEL, description="The embedding model of new workspaces and of `reindex`")
+    reranker: str | None = Field(None, description="With the `models` extra, a cross-encoder that reorders hits")
     ocr_languages: str = Field("eng", pattern=r"^\w[\w/]*(\+\w[\w/]*)*$", description="Tesseract's language list")
     vision_model: str = Field(
         "HuggingFaceTB/SmolVLM-256M-Instruct", description="With the `vision` extra, what describes pictures; or `off`"
@@ -75,6 +76,13 @@ class Settings(BaseSettings):
     def place(self) -> str:
         """Where the library is, for messages."""
         return f"the stack {self.stack}" if self.stack else self.store
+
+    @field_validator("model")
+    @classmethod
+    def _folder_in_full(cls, value: str) -> str:
+        """The name is stored, and other processes have other working folders."""
+        folder = Path(value).expanduser()
+        return str(folder.resolve()) if value != DEFAULT_MODEL and folder.is_dir() else value
 
     @field_validator("allow", mode="before")
     @classmethod

@@ -153,7 +153,7 @@ class Workspace:
     def searcher(self) -> "Searcher":
         from postil.search.searcher import Searcher
 
-        return Searcher(self.catalog, self.backends.index.of(self.name), self.overlays)
+        return Searcher(self.catalog, self.backends.index.of(self.name), self.overlays, self.settings.reranker)
 
     @cached_property
     def inbox(self) -> "Inbox":

@@ -19,6 +19,8 @@ class Generation(Stored):
     model: str
     version: int = 0
     """The table's version that holds every ready document; 0 while there is no table."""
+    tidied_version: int = 0
+    """The table's version after it was last compacted."""
     size_bytes: int = 0
     epoch: int = 0
     """The last clear whose rows are gone from the table."""

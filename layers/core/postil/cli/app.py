@@ -51,6 +51,8 @@ def _postil(
 def run() -> None:
     # The products here are tiny. BLAS threads would only spin, and take the cores from the workers.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Its warnings, such as that a partition is empty, ask nothing of a user.
+    os.environ.setdefault("LANCEDB_LOG", "error")
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
     try:
         app(prog_name="postil")

@@ -54,10 +54,14 @@ def doctor(
 
 def fetch_model() -> None:
     """For `make install` and the image's build, which must not touch a store."""
+    from postil.documents import vision
     from postil.search.embedders import embedder_for
 
     try:
-        embedder_for(load_settings().model).embed_query("probe")
+        settings = load_settings()
+        embedder_for(settings.model).embed_query("probe")
+        if vision.is_installed() and settings.vision_model != "off":
+            vision.load(settings.vision_model)
     except PostilError as error:
         raise SystemExit(error.message) from None
 

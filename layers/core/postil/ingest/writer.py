@@ -183,7 +183,7 @@ class IndexWriter:
         elif scrub:
             table.rewrite()
             generation = generation.but(deleted_at=None, rewritten_at=time.time())
-        else:
-            table.tidy()
-        if scrub or table.version != version:
+        elif is_tidied := table.tidy(version - generation.tidied_version):
+            generation = generation.but(tidied_version=table.version)
+        if scrub or is_tidied:
             self._announce(generation, table)

@@ -19,6 +19,8 @@ class Embedder(ABC):
     name: str
     english_only = False
     """Whether documents in other languages get a warning."""
+    relevant_from = 0.35
+    """The similarity below which the best match is most likely off the topic."""
 
     @property
     @abstractmethod
@@ -27,8 +29,8 @@ class Embedder(ABC):
 
     @property
     @abstractmethod
-    def relevant_from(self) -> float:
-        """The cosine below which this model's best match is most likely off the topic."""
+    def unrelated(self) -> float:
+        """The usual cosine of texts that have nothing in common. Similarity runs from 0 there, to 1."""
 
     @abstractmethod
     def count_tokens(self, text: str) -> int: ...
@@ -49,7 +51,7 @@ class MiniLm(Embedder):
     english_only = True
     # The model takes 256 tokens, two of which mark the ends.
     window = 254
-    relevant_from = 0.35
+    unrelated = 0.0
     # Stored vectors must not meet those of a later upload under the same name.
     _REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"
 
@@ -125,4 +127,6 @@ def model_file(model: str, name: str, revision: str) -> str:
 def embedder_for(model: str) -> Embedder:
     if model == DEFAULT_MODEL:
         return MiniLm()
-    raise SetupNeeded(f"The model {model} is not supported. Set POSTIL_MODEL to {DEFAULT_MODEL}.")
+    from postil.search.torch_models import SentenceTransformer
+
+    return SentenceTransformer(model)

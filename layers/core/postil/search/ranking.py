@@ -1,25 +1,169 @@
-"""Fuses a candidate's meaning and its words into one score."""
+"""Finds candidates by meaning and by words, and puts them in order.
+
+The indexes give row ids and scores without touching the table. Only the best few rows are ever read.
+"""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from typing import Final, NamedTuple
 
 import numpy as np
 
-from postil.search.embedders import Vectors
+from postil.search.embedders import Embedder, Vectors
+from postil.search.passages import Passage
+from postil.search.table import Filter, TableReader
+from postil.search.terms import Terms, with_other_forms
 
-_WORDS_WEIGHT = 0.3
-_FEEDBACK_ROWS = 3
-_FEEDBACK_WEIGHT = 0.6
+CANDIDATES: Final = 100
+_WORDS_WEIGHT = 0.25
+_FEEDBACK_ROWS = 5
+# Once the query is known to be on topic, a passage needs only this share of the model's threshold.
+_FOLLOWERS_FROM = 0.6
+# What a passage keeps of its score: for each better one on its page; as a copy of a better one; and in a document
+# that the query does not name, if it names another.
+_SAME_PAGE, _COPY, _UNNAMED = 0.8, 0.8, 0.85
+_COPY_FROM = 0.9
+
+_beside = ThreadPoolExecutor(32, "words")
 
 
-def fuse(query: Vectors, vectors: Vectors, bm25: Vectors) -> Vectors:
-    """A score from 0 to 1 for each candidate. The best few then pull the query toward their topic."""
-    words = bm25 / bm25.max() if bm25.max() > 0 else bm25
+@dataclass(frozen=True)
+class Query:
+    text: str
+    vector: Vectors
+    embedder: Embedder
+    count: int
+    """How many passages are wanted."""
+    tests_relevance: bool
 
-    def scores(direction: Vectors) -> Vectors:
-        mixed: Vectors = (1 - _WORDS_WEIGHT) * np.clip(vectors @ direction, 0, 1) + _WORDS_WEIGHT * words
-        return mixed
 
-    first = scores(query)
-    best = np.argsort(-first, kind="stable")[:_FEEDBACK_ROWS]
-    # Weighted, so that weak runners-up in a small library do not draw it away.
-    weights = first[best] ** 2
-    pulled = query + _FEEDBACK_WEIGHT * (weights @ vectors[best]) / max(float(weights.sum()), 1e-9)
-    return scores(pulled / np.linalg.norm(pulled))
+class Scored(NamedTuple):
+    passage: Passage
+    score: float
+    is_exact: bool
+    """Whether it has every identifier of the query."""
+
+
+class Ranking:
+    def __init__(self, table: TableReader, query: Query, where: Filter) -> None:
+        self._table, self._query, self._where, self.terms = table, query, where, Terms.of(query.text)
+        self._words_weight = _WORDS_WEIGHT + 0.4 * self.terms.share
+        self._read: dict[int, Passage] = {}
+        self._words: dict[int, float] = {}
+
+    def shortlist(self) -> list[Scored]:
+        """The best relevant chunks, more than were asked for, in order."""
+        table, query = self._table, self._query
+        matching = _beside.submit(table.matching, with_other_forms(query.text), self._where, CANDIDATES)
+        near = table.nearest(query.vector, self._where, CANDIDATES)
+        bm25 = matching.result()
+        top = max(bm25.values(), default=0) or 1
+        self._words = {row: score / top for row, score in bm25.items()}
+        if not (leaders := self._in_order(near)[:_FEEDBACK_ROWS]):
+            return []
+        # The row with an identifier may be far in meaning, and must be read to be known.
+        exact = list(bm25)[: 10 if self.terms.patterns else 0]
+        self._take([*leaders, *exact])
+        is_relevant = self._test_of_relevance(near)
+        if is_relevant is None:
+            return []
+
+        direction = self._pulled(leaders)
+        waiting = self._in_order(table.nearest(direction, self._where, CANDIDATES))
+        size = query.count * 3 // 2 + 5
+        while True:
+            self._take(waiting[:size])
+            waiting = waiting[size:]
+            best: dict[tuple[str, int], Scored] = {}
+            scored = [self._scored(row, direction) for row in self._read if is_relevant(row)]
+            for each in sorted(scored, key=_order):
+                best.setdefault((each.passage.document_id, each.passage.position), each)
+            # Notes lead to their chunks, so many rows can be few chunks.
+            if not waiting or len(best) >= min(query.count, len(scored)):
+                return list(best.values())
+
+    def _similarity(self, cosine: float) -> float:
+        floor = self._query.embedder.unrelated
+        return min(max((cosine - floor) / (1 - floor), 0.0), 1.0)
+
+    def _fused(self, row: int, cosine: float) -> float:
+        return (1 - self._words_weight) * self._similarity(cosine) + self._words_weight * self._words.get(row, 0)
+
+    def _in_order(self, near: Mapping[int, float]) -> list[int]:
+        """A row that only its words found is at most as near as the farthest that its meaning did."""
+        farthest = min(near.values(), default=0.0)
+        return sorted({*near, *self._words}, key=lambda row: (-self._fused(row, near.get(row, farthest)), row))
+
+    def _take(self, rows: Iterable[int]) -> None:
+        self._read |= self._table.passages([row for row in set(rows) if row not in self._read])
+
+    def _scored(self, row: int, direction: Vectors) -> Scored:
+        passage = self._read[row]
+        score, found = self._fused(row, float(passage.vector @ direction)), self._terms_in(row)
+        weight = min(1.2 * self.terms.share, 0.6)
+        return Scored(passage, (1 - weight) * score + weight * found, found == 1)
+
+    def _terms_in(self, row: int) -> float:
+        return self.terms.found_in(f"{self._read[row].note}\n{self._read[row].text}")
+
+    def _pulled(self, leaders: list[int]) -> Vectors:
+        """The query, drawn toward the topic of its best rows. Weak runners-up count for little."""
+        vector = self._query.vector
+        weights = np.array([self._scored(row, vector).score for row in leaders], np.float32) ** 4 + 1e-9
+        pulled: Vectors = vector + weights @ np.stack([self._read[row].vector for row in leaders]) / weights.sum()
+        return pulled / np.linalg.norm(pulled)
+
+    def _test_of_relevance(self, near: Mapping[int, float]) -> Callable[[int], bool] | None:
+        """None if nothing is relevant."""
+        query, threshold = self._query, self._query.embedder.relevant_from
+        if not query.tests_relevance:
+            return lambda _: True
+        if self._similarity(max(near.values(), default=0.0)) >= threshold:
+            return lambda row: (
+                self._similarity(float(self._read[row].vector @ query.vector)) >= threshold * _FOLLOWERS_FROM
+                or self._words.get(row, 0) >= 0.5
+                or self._terms_in(row) == 1
+            )
+        complete = self._table.matching(query.text, self._where, CANDIDATES, every_term=True) if self._words else {}
+        if relevant := {*complete, *(row for row in self._read if self._terms_in(row) == 1)}:
+            self._take(list(complete)[: query.count])
+            return relevant.__contains__
+        return None
+
+
+def _order(each: Scored) -> tuple[float, str, int]:
+    """Ties fall the same way each time, so that a second page continues the first."""
+    return -each.score, each.passage.document_id, each.passage.position
+
+
+def favouring_named(shortlist: list[Scored], names: Mapping[str, frozenset[str]]) -> list[Scored]:
+    """`names` has, by document, the words of the query that are in its filename. One that all have tells nothing."""
+    shared = frozenset.intersection(*names.values()) if names else frozenset()
+    named = {document_id for document_id, words in names.items() if words - shared}
+    return sorted(
+        (
+            each._replace(score=each.score * _UNNAMED) if named and each.passage.document_id not in named else each
+            for each in shortlist
+        ),
+        key=_order,
+    )
+
+
+def diversified(shortlist: list[Scored], embedder: Embedder) -> list[Scored]:
+    """Ten hits should be ten places to look, not one page or one boilerplate paragraph ten times."""
+    if not shortlist:
+        return []
+    vectors = np.stack([each.passage.vector for each in shortlist])
+    likeness = (np.tril(vectors @ vectors.T, -1).max(axis=1) - embedder.unrelated) / (1 - embedder.unrelated)
+    copies = np.clip((likeness - _COPY_FROM) / (1 - _COPY_FROM), 0, 1)
+    above: Counter[tuple[str, int | None]] = Counter()
+    demoted = []
+    for each, copy in zip(shortlist, copies.tolist(), strict=True):
+        page = (each.passage.document_id, each.passage.page)
+        # Capped, since a sheet is one page however long it is.
+        share = _SAME_PAGE ** min(above[page], 2) * (1 - copy * (1 - _COPY))
+        above[page] += each.passage.page is not None
+        demoted.append(each if each.is_exact else each._replace(score=each.score * share))
+    return sorted(demoted, key=_order)

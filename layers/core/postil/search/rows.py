@@ -12,6 +12,8 @@ from postil.catalog.model import DocumentRecord
 from postil.search.embedders import Embedder, Vectors
 from postil.search.hits import metadata_facets
 from postil.search.overlay import Overlay
+from postil.search.passages import Passage
+from postil.search.terms import with_other_forms
 from postil.search.vectors import CHUNKS_PER_PART, VectorStore, titles_before
 
 
@@ -65,19 +67,18 @@ class RowMaker:
                 words = "\n".join([_name_words(document.filename), *titles_before(chunk, text), text])
             else:
                 vector, words = embedder.embed_passages([row.note])[0], row.note
+            place = (row.position, chunk.page, chunk.start, chunk.end, list(chunk.section))
+            passage = Passage(document.id, document.reading, *place, text, row.note or "", vector)
             yield {
                 "id": row.id,
                 "document_id": document.id,
-                "reading": document.reading,
                 "collection": document.collection,
                 "epoch": document.epoch,
                 "position": row.position,
-                "page": chunk.page,
                 "start": chunk.start,
                 "stop": chunk.end,
-                "section": list(chunk.section),
-                "text": text,
-                "words": words,
+                "words": with_other_forms(words),
+                "passage": passage.pack(),
                 "facets": row.facets,
                 "vector": vector,
             }

@@ -3,40 +3,26 @@
 import threading
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any
-
-import numpy as np
 
 from postil.catalog.documents import Catalog
 from postil.catalog.model import DocumentRecord
 from postil.catalog.state import Generation, WorkspaceState
 from postil.errors import Unavailable
-from postil.search import ranking
-from postil.search.embedders import Embedder, Vectors, embedder_for
+from postil.search.embedders import embedder_for
 from postil.search.hits import Hit, Scope
 from postil.search.location import IndexLocation
 from postil.search.overlay import Overlay
-from postil.search.table import TableReader, condition
+from postil.search.ranking import Query, Ranking, Scored, diversified, favouring_named
+from postil.search.table import Filter, TableReader
 
-_CANDIDATES = 100
-# Once the query is known to be on topic, a passage needs only this share of the model's threshold.
-_FOLLOWERS_FROM = 0.6
-
-
-@dataclass(frozen=True)
-class _Query:
-    text: str
-    vector: Vectors
-    embedder: Embedder
-    scope: Scope
-    top_k: int
-    min_relevance: float | None
+_Found = tuple[list[Scored], dict[str, DocumentRecord]]
 
 
 class Searcher:
-    def __init__(self, catalog: Catalog, location: IndexLocation, overlays: Sequence[Overlay]) -> None:
-        self._catalog, self._location, self._overlays = catalog, location, overlays
+    def __init__(
+        self, catalog: Catalog, location: IndexLocation, overlays: Sequence[Overlay], reranker: str | None = None
+    ) -> None:
+        self._catalog, self._location, self._overlays, self._reranker = catalog, location, overlays, reranker
         self._opening = threading.Lock()
         self._open: tuple[str, int, TableReader] | None = None
 
@@ -46,44 +32,47 @@ class Searcher:
         if not state.generation.version:
             return []
         embedder = embedder_for(state.generation.model)
-        query = _Query(text, embedder.embed_query(text), embedder, scope, top_k, min_relevance)
+        query = Query(text, embedder.embed_query(text), embedder, top_k, tests_relevance=min_relevance is None)
         try:
-            found = self._find(query, state)
+            ranked, documents = self._find(query, scope, state)
         except (RuntimeError, ValueError, OSError):
             # Compaction may have taken files from under an old handle.
             self._open = None
             try:
-                found = self._find(query, self._catalog.state.get())
+                ranked, documents = self._find(query, scope, self._catalog.state.get())
             except (RuntimeError, ValueError, OSError) as error:
                 raise Unavailable(
                     f"The search index could not be read ({str(error)[:200]}). Try again; `postil reindex` rebuilds it."
                 ) from error
+        if self._reranker:
+            ranked = _reranked(self._reranker, text, ranked)
+        kept = [each for each in ranked[:top_k] if each.score >= (min_relevance or 0)]
+        hits = [_hit(documents[each.passage.document_id], each) for each in kept]
         by_document = defaultdict(list)
-        for document, hit in found:
-            by_document[document.id].append(hit)
-        for document in {document.id: document for document, _ in found}.values():
+        for hit in hits:
+            by_document[hit.document_id].append(hit)
+        for document_id, own in by_document.items():
             for overlay in self._overlays:
-                if overlay.has_more_for(document):
-                    overlay.decorate(document, by_document[document.id])
-        return [hit for _, hit in found]
+                if overlay.has_more_for(documents[document_id]):
+                    overlay.decorate(documents[document_id], own)
+        return hits
 
-    def _find(self, query: _Query, state: WorkspaceState) -> list[tuple[DocumentRecord, Hit]]:
+    def _find(self, query: Query, scope: Scope, state: WorkspaceState) -> _Found:
         """The index may hold rows of documents that are not ready. They are left out, and the search is repeated."""
         table = self._table(state.generation)
         cleared = state.cleared if state.generation.epoch < state.epoch else {}
         hidden: set[str] = set()
         while True:
-            rows = _rank(table, query, condition(query.scope, cleared, hidden))
-            documents = self._catalog.get_many({row["document_id"] for row in rows}, state)
-            unready = {
-                row["document_id"]
-                for row in rows
-                if row["document_id"] not in documents or documents[row["document_id"]].status != "ready"
-            }
-            if not unready:
-                current = [row for row in rows if row["reading"] == documents[row["document_id"]].reading]
-                return [(documents[row["document_id"]], _hit(documents[row["document_id"]], row)) for row in current]
+            ranking = Ranking(table, query, Filter.of(scope, cleared, hidden))
+            shortlist = ranking.shortlist()
+            ids = {each.passage.document_id for each in shortlist}
+            documents = self._catalog.get_many(ids, state)
+            if not (unready := {key for key in ids if key not in documents or documents[key].status != "ready"}):
+                break
             hidden |= unready
+        current = [each for each in shortlist if each.passage.reading == documents[each.passage.document_id].reading]
+        names = {key: ranking.terms.name(document.filename) for key, document in documents.items()}
+        return diversified(favouring_named(current, names), query.embedder), documents
 
     def _table(self, generation: Generation) -> TableReader:
         with self._opening:
@@ -93,54 +82,27 @@ class Searcher:
             return known[2]
 
 
-def _rank(table: TableReader, query: _Query, where: str | None) -> list[dict[str, Any]]:
-    """The best rows, one per chunk, each with its `score`."""
-    import pyarrow as pa
+def _reranked(model: str, query: str, ranked: list[Scored]) -> list[Scored]:
+    from postil.search.torch_models import rerank
 
-    near, matching = table.nearest(query.vector, where, _CANDIDATES), table.matching(query.text, where, _CANDIDATES)
-    columns = [name for name in near.column_names if not name.startswith("_")]
-    candidates = pa.concat_tables([near.select(columns), matching.select(columns)])
-    if not len(candidates):
-        return []
-    ids = candidates["id"].to_pylist()
-    unique = list({row_id: place for place, row_id in enumerate(ids)}.values())
-    candidates, ids = candidates.take(unique), [ids[place] for place in unique]
-    bm25_by_id = dict(zip(matching["id"].to_pylist(), matching["_score"].to_pylist(), strict=True))
-    bm25 = np.array([bm25_by_id.get(row_id, 0) for row_id in ids], np.float32)
-    vectors = candidates["vector"].combine_chunks().flatten().to_numpy().reshape(len(ids), -1)
-    scores = ranking.fuse(query.vector, vectors, bm25)
-
-    cosines, threshold = vectors @ query.vector, query.embedder.relevant_from
-    if query.min_relevance is not None:
-        relevant = scores >= query.min_relevance
-    elif cosines.max() >= threshold:
-        relevant = (cosines >= threshold * _FOLLOWERS_FROM) | ((bm25 > 0) & (bm25 >= bm25.max() / 2))
-    elif len(matching):
-        complete = set(table.matching(query.text, where, _CANDIDATES, every_term=True)["id"].to_pylist())
-        relevant = np.array([row_id in complete for row_id in ids])
-    else:
-        return []
-
-    keys = list(zip(candidates["document_id"].to_pylist(), candidates["position"].to_pylist(), strict=True))
-    best: dict[tuple[str, int], int] = {}
-    # Ties fall the same way each time, so that a second page continues the first.
-    for place in sorted(np.flatnonzero(relevant), key=lambda place: (-scores[place], keys[place])):
-        best.setdefault(keys[place], int(place))
-    places = list(best.values())[: query.top_k]
-    rows = candidates.drop_columns("vector").take(pa.array(places, pa.int32())).to_pylist()
-    return [row | {"score": float(scores[place])} for row, place in zip(rows, places, strict=True)]
+    texts = [
+        "\n".join(filter(None, [*each.passage.section[-1:], each.passage.note, each.passage.text])) for each in ranked
+    ]
+    scored = [each._replace(score=score) for each, score in zip(ranked, rerank(model, query, texts), strict=True)]
+    return sorted(scored, key=lambda each: -each.score)
 
 
-def _hit(document: DocumentRecord, row: dict[str, Any]) -> Hit:
+def _hit(document: DocumentRecord, scored: Scored) -> Hit:
+    passage = scored.passage
     return Hit(
         document_id=document.id,
         filename=document.filename,
         source=next(iter(document.sources), None),
-        chunk_id=document.chunk_id(row["position"]),
-        text=row["text"],
-        score=round(row["score"], 4),
-        page=row["page"],
-        section=row["section"],
-        start=row["start"],
-        end=row["stop"],
+        chunk_id=document.chunk_id(passage.position),
+        text=passage.text,
+        score=round(scored.score, 4),
+        page=passage.page,
+        section=passage.section,
+        start=passage.start,
+        end=passage.end,
     )

@@ -1,6 +1,7 @@
 """One generation's LanceDB table. Importing this module takes over a second, so import it late."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from datetime import timedelta
 from functools import cache
 from typing import Any, Final
@@ -8,33 +9,36 @@ from typing import Any, Final
 import lancedb
 import numpy as np
 import pyarrow as pa
-from lancedb.index import FTS
+from lancedb.index import FTS, Bitmap, BTree, IvfSq, LabelList
 from lancedb.query import FullTextOperator, MatchQuery
 
 from postil.catalog.state import EVERY_COLLECTION
 from postil.search.embedders import Vectors
 from postil.search.hits import Scope
 from postil.search.location import KEEP_VERSIONS_SECONDS, IndexLocation
+from postil.search.passages import Passage
 
-# Each fragment costs a search on S3 about two requests.
-_MAX_FRAGMENTS: Final = 10
+# The vector index, even with one partition, spares each search the reading of every vector.
+_INDEXED_FROM: Final = 256
+_PARTITION_ROWS = 1024
+# Small enough that compaction never rewrites much.
+_COMPACTION = {"target_rows_per_fragment": 16_000}
 _FULL_TEXT = FTS(base_tokenizer="icu", stem=True, remove_stop_words=True, max_token_length=80)
+_SCALAR_INDEXES = {"document_id": BTree(), "collection": Bitmap(), "facets": LabelList()}
 _FIELDS = [
     pa.field("id", pa.string(), nullable=False),
     pa.field("document_id", pa.string()),
-    pa.field("reading", pa.int32()),
     pa.field("collection", pa.string()),
     pa.field("epoch", pa.int64()),
     pa.field("position", pa.int32()),
-    pa.field("page", pa.int32()),
     pa.field("start", pa.int64()),
     pa.field("stop", pa.int64()),
-    pa.field("section", pa.list_(pa.string())),
-    pa.field("text", pa.string()),
     pa.field("words", pa.string()),
     pa.field("facets", pa.list_(pa.string())),
+    pa.field("passage", pa.binary()),
 ]
-_FOUND = ["id", "document_id", "reading", "position", "page", "start", "stop", "section", "text", "vector"]
+# Below this many documents, a search compares their vectors one by one.
+_FEW_DOCUMENTS = 8
 
 
 @cache
@@ -47,22 +51,61 @@ def _connect(location: IndexLocation) -> Any:
     return lancedb.connect(location.uri, storage_options=dict(location.options) or None, session=_session())
 
 
+@dataclass(frozen=True)
+class Filter:
+    sql: str | None = None
+    is_narrow: bool = False
+
+    @classmethod
+    def of(cls, scope: Scope, cleared: Mapping[str, int], without_documents: Collection[str]) -> "Filter":
+        parts = [f"array_has(facets, {_quoted(facet)})" for facet in scope.facets]
+        if scope.collection:
+            parts.append(f"collection = {_quoted(scope.collection)}")
+        if scope.document_ids is not None:
+            parts.append(_among("document_id", scope.document_ids))
+        if scope.overlapping:
+            ranges = (f"(stop > {start:d} AND start < {end:d})" for start, end in scope.overlapping)
+            parts.append(f"({' OR '.join(ranges)})")
+        if cleared:
+            parts.append(f"NOT ({_void(cleared)})")
+        if without_documents:
+            parts.append(f"NOT ({_among('document_id', without_documents)})")
+        return cls(" AND ".join(parts) or None, 0 < len(scope.document_ids or []) < _FEW_DOCUMENTS)
+
+
 class TableReader:
+    """One version of the table. Row ids hold only within it."""
+
     def __init__(self, location: IndexLocation, name: str) -> None:
         self._table = _connect(location).open_table(name)
+        self._probes = max(16, self._table.count_rows() // _PARTITION_ROWS // 6)
 
-    def nearest(self, vector: Vectors, where: str | None, limit: int) -> pa.Table:
-        query = self._table.search(vector, vector_column_name="vector").distance_type("dot")
-        return _run(query.select([*_FOUND, "_distance"]), where, limit)
+    def nearest(self, vector: Vectors, where: Filter, limit: int) -> dict[int, float]:
+        """Cosines by row id, the best first."""
+        query = self._table.search(vector, vector_column_name="vector")
+        # With no maximum, it goes on to further partitions until a filter has let enough rows through.
+        query = (
+            query.bypass_vector_index() if where.is_narrow else query.maximum_nprobes(0).minimum_nprobes(self._probes)
+        )
+        return {row: 1 - distance / 2 for row, distance in _scores(query, "_distance", where, limit).items()}
 
-    def matching(self, text: str, where: str | None, limit: int, every_term: bool = False) -> pa.Table:
+    def matching(self, text: str, where: Filter, limit: int, every_term: bool = False) -> dict[int, float]:
+        """BM25 scores by row id, the best first."""
         # A MatchQuery is plain words: quotes and operators in it mean nothing.
         match = MatchQuery(text, "words", operator=FullTextOperator.AND if every_term else FullTextOperator.OR)
-        return _run(self._table.search(match).select([*_FOUND, "_score"]), where, limit)
+        return _scores(self._table.search(match), "_score", where, limit)
+
+    def passages(self, rows: list[int]) -> dict[int, Passage]:
+        if not rows:
+            return {}
+        found = self._table.take_row_ids(sorted(rows)).select(["passage"]).with_row_id().to_arrow().to_pydict()
+        return dict(zip(found["_rowid"], map(Passage.unpack, found["passage"]), strict=True))
 
 
-def _run(query: Any, where: str | None, limit: int) -> pa.Table:
-    return (query.where(where, prefilter=True) if where else query).limit(limit).to_arrow()
+def _scores(query: Any, column: str, where: Filter, limit: int) -> dict[int, float]:
+    query = query.where(where.sql, prefilter=True) if where.sql else query
+    found = query.select([column]).with_row_id(True).limit(limit).to_arrow().to_pydict()
+    return dict(zip(found["_rowid"], found[column], strict=True))
 
 
 class TableWriter:
@@ -118,42 +161,51 @@ class TableWriter:
         if self._table is not None and not any(index.name == "words_idx" for index in self._table.list_indices()):
             self._table.create_index("words", config=_FULL_TEXT)
 
-    def tidy(self) -> None:
-        """Compacts, and indexes new rows, once searches would notice that it was not done."""
-        if self._table is None:
+    def tidy(self, commits: int) -> bool:
+        """Compacts and indexes, if searches would notice the `commits` since it last did. Tells whether it did."""
+        if self._table is None or (words := self._table.index_stats("words_idx")) is None:
+            return False
+        # In a bucket, each commit that the indexes do not cover costs every search three or four requests.
+        if commits < 4 and words.num_unindexed_rows < min(1000, max(50, words.num_indexed_rows // 4)):
+            return False
+        rows, vectors = self._table.count_rows(), self._table.index_stats("vector_idx")
+        # Each compaction adds a segment to the vector index, and fragments of different segments are never merged.
+        is_worn = (
+            vectors is None or vectors.num_indices > min(2 + rows // 10_000, 12) or 2 * vectors.num_indexed_rows < rows
+        )
+        if is_worn:
+            self.build_indexes()
+        self.drop_old_versions()
+        return True
+
+    def build_indexes(self) -> None:
+        if self._table is None or (rows := self._table.count_rows()) < _INDEXED_FROM:
             return
-        fragments = self._table.stats()["fragment_stats"]["num_small_fragments"]
-        words = self._table.index_stats("words_idx")
-        if fragments >= _MAX_FRAGMENTS or words.num_unindexed_rows >= min(1000, max(50, words.num_indexed_rows // 4)):
-            self.drop_old_versions()
+        partitions = max(1, rows // _PARTITION_ROWS)
+        config = IvfSq(distance_type="l2", num_partitions=partitions, sample_rate=128, max_iterations=20)
+        self._table.create_index("vector", config=config, replace=True)
+        present = {index.name for index in self._table.list_indices()}
+        for column, scalar in _SCALAR_INDEXES.items():
+            if f"{column}_idx" not in present:
+                self._table.create_index(column, config=scalar)
 
     def drop_old_versions(self, keep_seconds: float = KEEP_VERSIONS_SECONDS) -> None:
         if self._table is not None:
-            self._table.optimize(cleanup_older_than=timedelta(seconds=keep_seconds, milliseconds=1))
+            kept = timedelta(seconds=keep_seconds, milliseconds=1)
+            self._table.optimize(cleanup_older_than=kept, compaction_options=_COMPACTION)
 
     def rewrite(self) -> None:
-        """Leaves no trace of deleted rows in the current version's files, the full-text index's included."""
-        if self._table is not None:
-            self._table.optimize(
-                cleanup_older_than=timedelta(seconds=KEEP_VERSIONS_SECONDS),
-                compaction_options={"materialize_deletions": True, "materialize_deletions_threshold": 0.0},
-            )
-            self._table.create_index("words", config=_FULL_TEXT, replace=True)
-
-
-def condition(scope: Scope, cleared: Mapping[str, int], without_documents: Collection[str]) -> str | None:
-    parts = [f"array_has(facets, {_quoted(facet)})" for facet in scope.facets]
-    if scope.collection:
-        parts.append(f"collection = {_quoted(scope.collection)}")
-    if scope.document_ids is not None:
-        parts.append(_among("document_id", scope.document_ids))
-    if scope.overlapping:
-        parts.append(f"({' OR '.join(f'(stop > {start:d} AND start < {end:d})' for start, end in scope.overlapping)})")
-    if cleared:
-        parts.append(f"NOT ({_void(cleared)})")
-    if without_documents:
-        parts.append(f"NOT ({_among('document_id', without_documents)})")
-    return " AND ".join(parts) or None
+        """Leaves no trace of deleted rows in the current version's files, those of the indexes included."""
+        if self._table is None:
+            return
+        self._table.optimize(
+            cleanup_older_than=timedelta(seconds=KEEP_VERSIONS_SECONDS),
+            compaction_options=_COMPACTION | {"materialize_deletions": True, "materialize_deletions_threshold": 0.0},
+        )
+        self._table.create_index("words", config=_FULL_TEXT, replace=True)
+        if self._table.count_rows() < _INDEXED_FROM and self._table.index_stats("vector_idx"):
+            self._table.drop_index("vector_idx")
+        self.build_indexes()
 
 
 def _void(cleared: Mapping[str, int]) -> str:

@@ -1,5 +1,6 @@
 """Chunks' vectors, kept in Blobs by model so that the index can be rebuilt without embedding again."""
 
+import re
 from contextlib import suppress
 from typing import Final
 
@@ -14,6 +15,7 @@ from postil.storage.blobs import MissingBlob
 
 CHUNKS_PER_PART: Final = 32
 _CONTEXT_TOKENS = 32
+_MARKS = re.compile(r"^\|[ :|-]+\|$|^#+ |\|[ |]*", re.MULTILINE)
 
 
 def chunk_window(embedder: Embedder) -> int:
@@ -59,4 +61,5 @@ def _in_context(chunk: Chunk, reading: Reading, embedder: Embedder) -> str:
     while embedder.count_tokens(" ".join(words)) > _CONTEXT_TOKENS:
         # The nearest title says the most.
         words = words[max(1, len(words) // 8) :]
-    return f"{' '.join(words)}\n{text}" if words else text
+    # To a model, a table's bars and rules are tokens like any other, and drown its words.
+    return _MARKS.sub(" ", f"{' '.join(words)}\n{text}" if words else text)
