@@ -3,6 +3,7 @@
 import os
 import platform
 import re
+import resource
 import sys
 import tempfile
 import time
@@ -23,6 +24,11 @@ def percentile(values: Sequence[float], share: float) -> float:
 
 def spread(times: Sequence[float]) -> str:
     return f"p50 {percentile(times, 0.5) * 1000:.0f} ms, p95 {percentile(times, 0.95) * 1000:.0f} ms, n={len(times)}"
+
+
+def peak_megabytes() -> float:
+    """Of this process."""
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
 
 
 @contextmanager

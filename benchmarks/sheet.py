@@ -2,7 +2,6 @@
 
 import argparse
 import csv
-import resource
 import sys
 import tempfile
 import time
@@ -14,6 +13,7 @@ from pathlib import Path
 
 import xlsxwriter
 
+from benchmarks.measuring import peak_megabytes
 from postil.documents import steps
 from postil.documents.formats import detect
 from postil.documents.model import Original
@@ -50,8 +50,7 @@ def measure(path: Path) -> tuple[int, float, float]:
     plan = steps.inspect(kind, original)
     reading = steps.assemble(kind, original, [steps.extract(kind, original, plan.pages(0))], {}).reading
     seconds = time.perf_counter() - start
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
-    return sum(span.kind == "table_row" for span in reading.spans), seconds, peak
+    return sum(span.kind == "table_row" for span in reading.spans), seconds, peak_megabytes()
 
 
 def main() -> None:

@@ -33,7 +33,7 @@ RUN pip install --quiet --no-deps /src && rm -r /src \
     && python -m compileall -q /var/task "$(python -c 'import sysconfig; print(sysconfig.get_path("stdlib"))')/" -x 'test|lib2to3' \
     && chmod -R a+rX /opt/models /var/task
 
-ENV HF_HUB_OFFLINE=1 HOME=/tmp OPENBLAS_NUM_THREADS=1
+ENV HF_HUB_OFFLINE=1 HOME=/tmp OPENBLAS_NUM_THREADS=1 LANCEDB_LOG=error
 USER 1000:1000
 ENTRYPOINT ["/opt/venv/bin/python", "-m", "awslambdaric"]
 CMD ["functions.api.handler.handler"]

@@ -118,9 +118,11 @@ def _serve_stdio(service: Service, listener: socket.socket, base_url: str) -> No
 
 def _warm_up(workspace: Workspace) -> None:
     """Loads LanceDB and the model behind the handshake, so that neither it nor the first search waits for them."""
+    from postil.search.embedders import embedder_for
+
     try:
-        if workspace.catalog.state.get().generation.version:
-            workspace.searcher.search("warm up", Scope(), top_k=1)
+        workspace.searcher.search("warm up", Scope(), top_k=1)
+        embedder_for(workspace.catalog.state.get().generation.model).embed_query("warm up")
     except PostilError as error:
         _log.warning("%s", error.message)
 

@@ -1,0 +1,113 @@
+"""How near adding comes to the cost of embedding alone, and how soon a new process answers."""
+
+import os
+import subprocess
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
+from multiprocessing import get_context
+from pathlib import Path
+from statistics import median
+
+from benchmarks import judged, material, peers
+from benchmarks.measuring import Verdicts, percentile, scratch, seconds, spread
+from postil.search.embedders import embedder_for
+from postil.search.hits import Scope
+from postil.settings import DEFAULT_MODEL, Settings
+from postil.wiring import Library
+from tests.support.client import connect, eventually
+from tests.support.running import COMMAND, serving
+
+
+def embed(texts: list[str]) -> None:
+    embedder_for(DEFAULT_MODEL).embed_passages(texts)
+
+
+def embedding_alone(texts: list[str]) -> float:
+    """On every core, in processes that have their model loaded."""
+    with ProcessPoolExecutor(mp_context=get_context("spawn"), initializer=embed, initargs=[["warm up"]]) as pool:
+        list(pool.map(embed, [texts[:8]] * 16))
+        return seconds(lambda: list(pool.map(embed, [texts[at : at + 16] for at in range(0, len(texts), 16)])))
+
+
+def timed(*words: object) -> float:
+    return seconds(partial(subprocess.run, list(map(str, words)), check=True, capture_output=True))
+
+
+def long_pdf(folder: Path, verdicts: Verdicts) -> None:
+    path, store, vectors = folder / "book.pdf", folder / "store", folder / "baseline.npy"
+    path.write_bytes(material.book(300))
+    texts = [text for text, _ in judged.passages(path)]
+    alone = embedding_alone(texts)
+    with serving(folder) as server, connect(server.url) as client:
+        (folder / "first.pdf").write_bytes(material.book(20, 1000))
+        client.add(file_path=str(folder / "first.pdf"))
+        added = client.call("knowledge-add", file_path=str(path), wait_seconds=0)["document_id"]
+        took = seconds(lambda: eventually(lambda: client.show(added)["status"] == "ready", pause=0.2))
+    figure = f"300 pages, {len(texts)} chunks, on a running server: {took:.1f} s, {300 / took:.0f} pages/s"
+    verdicts.judge(took <= 1.3 * alone, f"{figure}, {took / alone:.2f} × embedding alone ({alone:.1f} s)", "1.3 ×")
+    plain = float(subprocess.check_output(peers.command("baseline", "add", path, vectors), stderr=subprocess.DEVNULL))
+    verdicts.judge(
+        plain >= 2 * took, f"{plain / took:.2f} × as fast as the baseline, once loaded ({plain:.1f} s)", "2 ×"
+    )
+    ours, theirs = (
+        timed(*COMMAND, "add", path, "--store", folder / "new"),
+        timed(*peers.command("baseline", "add", path, vectors)),
+    )
+    verdicts.note(f"from the process's start: `postil add` {ours:.1f} s, the baseline {theirs:.1f} s")
+
+    query = material.questions(1)[0]
+    ours = median(timed(*COMMAND, "search", query, "--store", store) for _ in range(3))
+    theirs = median(timed(*peers.command("baseline", "search", vectors, query)) for _ in range(3))
+    verdicts.judge(ours <= theirs / 3, f"start to first answer: {ours:.1f} s, the baseline {theirs:.1f} s", "a third")
+
+
+def short_documents(folder: Path, verdicts: Verdicts) -> None:
+    files, store = folder / "pages", folder / "pages-store"
+    files.mkdir()
+    for number in range(1000):
+        (files / f"{number}.pdf").write_bytes(material.book(1, number))
+    passages = {path.name: judged.passages(path) for path in files.iterdir()}
+    alone = embedding_alone([text for each in passages.values() for text, _ in each])
+    took = timed(*COMMAND, "add", files, "--store", store)
+    figure = (
+        f"1,000 one-page PDFs, {sum(map(len, passages.values()))} chunks: {took:.0f} s, {1000 / took:.0f} documents/s"
+    )
+    verdicts.judge(took <= 1.5 * alone, f"{figure}, {took / alone:.2f} × embedding alone ({alone:.0f} s)", "1.5 ×")
+
+    queries, search = material.questions(200), Library(Settings(store=str(store))).workspace().searcher.search
+    assert search("warm up", Scope(), 10, 0)
+    ours = [seconds(partial(search, query, Scope(), 10)) for query in queries]
+    peer = peers.run("haiku_rag", {"passages": passages, "queries": queries, "limit": 10})
+    figure = f"search through Python there: {spread(ours)}; {peer['name']}: {spread(peer['seconds'])}"
+    verdicts.judge(percentile(ours, 0.5) <= percentile(peer["seconds"], 0.5), figure, "no slower")
+
+
+def scans(folder: Path, verdicts: Verdicts) -> None:
+    (folder / "scan.pdf").write_bytes(material.book(30, scanned=True))
+    cores = [str(core) for core in sorted(os.sched_getaffinity(0))]
+    one, two = (
+        timed(
+            "taskset",
+            "-c",
+            ",".join(cores[:count]),
+            *COMMAND,
+            "add",
+            folder / "scan.pdf",
+            "--store",
+            folder / str(count),
+        )
+        for count in (1, 2)
+    )
+    verdicts.judge(
+        one >= 1.7 * two, f"30 scanned pages: {one:.0f} s on one core, {two:.0f} s on two, {one / two:.2f} ×", "1.7 ×"
+    )
+
+
+def main() -> None:
+    with Verdicts() as verdicts, scratch() as folder:
+        for measure in (long_pdf, short_documents, scans):
+            measure(folder, verdicts)
+
+
+if __name__ == "__main__":
+    main()

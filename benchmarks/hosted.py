@@ -1,0 +1,161 @@
+"""The hosted stack on loopback: each tool's speed, a search's requests after many adds, and what work costs."""
+
+import argparse
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+from statistics import mean
+
+import psutil
+
+from benchmarks import material
+from benchmarks.measuring import Verdicts, percentile, scratch, seconds, spread
+from infra.cloud.aws import Operation
+from infra.cloud.stack import Cloud
+from postil.server.tools import TOOLS
+from tests.support.client import Client, eventually
+from tests.support.http import connect_with
+from tests.support.sessions import FEE, Session
+
+# US dollars, at the list prices of us-east-1. A DynamoDB request is taken for two units, since records exceed 1 KB.
+GB_SECOND, INVOCATION, API_CALL, SQS_CALL = 0.0000166667, 0.2e-6, 1e-6, 0.4e-6
+S3_READ, S3_WRITE, TABLE_READ, TABLE_WRITE = 0.4e-6, 5e-6, 2 * 0.125e-6, 2 * 0.625e-6
+
+
+def price(operation: Operation) -> float:
+    if operation.service == "s3":
+        return {"GET": S3_READ, "HEAD": S3_READ, "DELETE": 0}.get(operation.name, S3_WRITE)
+    if operation.service == "dynamodb":
+        return TABLE_WRITE if operation.name in ("PutItem", "DeleteItem") else TABLE_READ
+    # A message is received, deleted and invokes a function once; the emulator's own polling is left out.
+    return {"ReceiveMessage": 0, "DeleteMessage": 2 * SQS_CALL + INVOCATION}.get(operation.name, SQS_CALL)
+
+
+@contextmanager
+def costing(cloud: Cloud, what: str, times: float, verdicts: Verdicts, calls: int = 0) -> Iterator[None]:
+    def used() -> float:
+        fleets = cloud.fleets.values()
+        return sum(each.busy_seconds * fleet.function.megabytes / 1024 for fleet in fleets for each in fleet.instances)
+
+    before = used()
+    with cloud.aws.counting("s3", "dynamodb", "sqs") as requests:
+        yield
+    gb_seconds, services = (used() - before) * times, Counter[str]()
+    for operation, count in requests.items():
+        services[operation.service] += round(count * times) * (operation.name != "ReceiveMessage")
+    dollars = gb_seconds * GB_SECOND + times * (sum(price(each) * n for each, n in requests.items()))
+    dollars += times * calls * (API_CALL + INVOCATION)
+    verdicts.note(f"{what}: ${dollars:.3f}; {gb_seconds:,.0f} GB-s, requests {dict(services)}")
+
+
+def cold_listing(cloud: Cloud, client: Client, verdicts: Verdicts) -> None:
+    client.ask("list_tools")
+    started = [psutil.Process(each.process.pid) for each in cloud.fleets["api"].instances if each.process]
+    mapped = {area.path for each in started for child in each.children() for area in child.memory_maps()}
+    assert any("pydantic_core" in path for path in mapped)
+    heavy = [
+        name for name in ("lancedb", "pyarrow", "onnxruntime", "tokenizers") if any(name in path for path in mapped)
+    ]
+    verdicts.judge(
+        not heavy, f"a cold tools/list loaded {', '.join(heavy) or 'neither LanceDB nor the model'}", "neither"
+    )
+
+
+def costs(cloud: Cloud, client: Client, verdicts: Verdicts) -> None:
+    def load(*files: bytes) -> None:
+        for content in files:
+            key = f"inbox/default/costs/{hash(content)}.pdf"
+            cloud.aws.account.s3.put_object(Bucket=cloud.stack.bucket, Key=key, Body=content)
+        eventually(cloud.library.backends.queue.is_idle, 600, pause=2)
+
+    load(material.book(40, 5000), material.book(4, 6000, scanned=True))
+    for what, pages, files in (
+        ("1,000 pages in long PDFs", 100, [material.book(100, 7000)]),
+        ("1,000 one-page PDFs", 20, [material.book(1, 8000 + number) for number in range(20)]),
+        ("1,000 scanned pages", 10, [material.book(10, 9000, scanned=True)]),
+    ):
+        with costing(cloud, what, 1000 / pages, verdicts):
+            load(*files)
+    for question in material.questions(4):
+        client.search(question)
+    with costing(cloud, "1,000 searches", 20, verdicts, calls=50):
+        for question in material.questions(50, 1):
+            client.search(question)
+    with costing(cloud, "a month of idle sweeps", 30 * 24 * 12, verdicts):
+        cloud.sweep()
+
+
+def each_tool(client: Client, folder: Path, verdicts: Verdicts) -> None:
+    (folder / "ten.pdf").write_bytes(material.book(10))
+    document = {"document_id": client.add(upload_id=client.upload(folder / "ten.pdf"))["document_id"]}
+    session = {"session_id": Session(client, **document, unit="row").id}
+    relation = session | {"source_chunk_id": "row-0", "target_chunk_id": "row-1", "relation_type": "references"}
+    entries = [{"title": f"Part {number}", "exact_string": f"Part {number}"} for number in range(10)]
+    times: dict[str, list[float]] = {}
+    for turn, question in enumerate(material.questions(22)):
+        added = [client.add(material.page(turn, 20), collection=name)["document_id"] for name in ("one", "other")]
+        section = client.call("get_document_index", document_id=added[0])["entries"][0]["section_id"]
+        calls = {
+            "knowledge-search": {"query": question},
+            "knowledge-read": document | {"page": turn % 10 + 1},
+            "knowledge-view": document | {"page": turn % 10 + 1},
+            "knowledge-show": {},
+            "knowledge-status": {},
+            "knowledge-upload": {"filename": "a.pdf", "size_bytes": 1},
+            "get_document_index": document,
+            "start_session": document | {"unit": "row"},
+            "get_chunks": session,
+            "get_progress": session,
+            "export_annotations": session,
+            "add_relation": relation,
+            "remove_relation": relation,
+            "annotate_chunk": session | {"chunk_id": "row-0", "summary": question},
+            "annotate_chunks": session
+            | {"annotations": [{"chunk_id": f"row-{n}", **FEE, "notes": question} for n in range(10)]},
+            "create_document_index": document | {"index_entries": entries, "replace": True},
+            "update_index_entry": {"document_id": added[0], "section_id": section, "long_description": question},
+            "knowledge-remove": {"document_id": added[0], "confirm": True},
+            "knowledge-clear": {"collection": "other", "confirm": True},
+        }
+        assert set(calls) == set(TOOLS) - {"knowledge-add"}
+        for tool, arguments in calls.items():
+            times.setdefault(tool, []).append(seconds(partial(client.call, tool, **arguments)))
+    for tool, each in times.items():
+        verdicts.judge(percentile(each[2:], 0.95) < 0.5, f"{tool}: {spread(each[2:])}", "p95 500 ms")
+
+
+def after_many_adds(cloud: Cloud, count: int, verdicts: Verdicts) -> None:
+    """Each add is its own commit. Searches follow each of the last eight, so every state between compactions counts."""
+    per_search = []
+    with connect_with(cloud.mcp_url, cloud.keys.create("many", "many")[1]) as client:
+        for number in range(count):
+            client.add(material.page(number, 130), filename=f"{number}.md")
+            if number < count - 8:
+                continue
+            eventually(cloud.library.backends.queue.is_idle, pause=1)
+            for turn, question in enumerate(material.questions(12, number)):
+                with cloud.aws.counting() as requests:
+                    assert client.search(question, min_relevance=0)
+                per_search += [requests.total()] if turn >= 2 else []
+    figure = (
+        f"after {count:,} single adds, a warm search makes {mean(per_search):.1f} requests, at most {max(per_search)}"
+    )
+    verdicts.judge(mean(per_search) <= 30, figure, "30 on average")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--adds", type=int, default=1000)
+    adds = parser.parse_args().adds
+    with Verdicts() as verdicts, scratch() as folder:
+        with Cloud(folder / "logs") as cloud, connect_with(cloud.mcp_url, cloud.key) as client:
+            cold_listing(cloud, client, verdicts)
+            costs(cloud, client, verdicts)
+            each_tool(client, folder, verdicts)
+            after_many_adds(cloud, adds, verdicts)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,59 @@
+"""Large libraries, written straight into the catalog and the index, since embedding them would take hours."""
+
+import random
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from postil.catalog.model import DocumentRecord
+from postil.search.embedders import Vectors
+from postil.search.passages import Passage
+from postil.search.table import TableWriter
+from postil.wiring import Workspace
+
+CHUNKS_PER_DOCUMENT = 30
+_ROWS_PER_COMMIT = 6000
+
+
+def document_id(number: int) -> str:
+    return random.Random(number).randbytes(8).hex()
+
+
+def rows(texts: Sequence[str], vectors: Vectors, first: int = 0) -> Iterator[dict[str, Any]]:
+    for number, (text, vector) in enumerate(zip(texts, vectors, strict=True), first):
+        owner, position = document_id(number // CHUNKS_PER_DOCUMENT), number % CHUNKS_PER_DOCUMENT
+        passage = Passage(owner, 1, position, position // 3 + 1, 0, len(text), [], text, "", vector)
+        place = {"document_id": owner, "collection": "default", "epoch": 0, "position": position, "start": 0, "stop": 1}
+        yield place | {"id": str(number), "words": text, "facets": [], "passage": passage.pack(), "vector": vector}
+
+
+def grow(table: TableWriter, texts: Sequence[str], vectors: Vectors, rows_per_commit: int = _ROWS_PER_COMMIT) -> None:
+    """Commit by commit, leaving compaction and the indexes to the writer's own rules."""
+    tidied = 0
+    for first in range(0, len(texts), rows_per_commit):
+        batch = slice(first, first + rows_per_commit)
+        table.add(list(rows(texts[batch], vectors[batch], first)))
+        table.make_searchable()
+        if table.tidy(table.version - tidied):
+            tidied = table.version
+
+
+def perturbed(texts: Sequence[str], vectors: Vectors, count: int) -> tuple[list[str], Vectors]:
+    """Real passages many times over, each copy with a word of its own and a vector at a cosine of about 0.8."""
+    chance = np.random.default_rng(0)
+    picks = chance.integers(len(texts), size=count)
+    copies = vectors[picks] + chance.standard_normal((count, vectors.shape[1]), np.float32) * 0.038
+    copies /= np.linalg.norm(copies, axis=1, keepdims=True)
+    return [f"{texts[pick]} QX{number}" for number, pick in enumerate(picks)], copies
+
+
+def register(workspace: Workspace, documents: int, generation: str, version: int) -> None:
+    catalog = workspace.catalog
+    catalog.state.establish()
+    facts = {"id": generation, "version": version, "tidied_version": version}
+    catalog.state.change(lambda state: state.but(generation=state.generation.but(**facts)))
+    ready = DocumentRecord(collection="default", filename="", status="ready", reading=1, published=1)
+    for number in range(documents):
+        document = ready.but(id=document_id(number), filename=f"{number}.pdf", chunk_count=CHUNKS_PER_DOCUMENT)
+        catalog.records.put(f"{workspace.name}/documents", document.id, document.model_dump(mode="json"))
