@@ -1,7 +1,11 @@
-"""How near adding comes to the cost of embedding alone, and how soon a new process answers."""
+"""How near adding comes to the cost of embedding alone, and how soon a new process answers.
+
+python -m benchmarks.adding [long_pdf] [short_documents] [scans]
+"""
 
 import os
 import subprocess
+import sys
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from multiprocessing import get_context
@@ -41,8 +45,12 @@ def long_pdf(folder: Path, verdicts: Verdicts) -> None:
     with serving(folder) as server, connect(server.url) as client:
         (folder / "first.pdf").write_bytes(material.book(20, 1000))
         client.add(file_path=str(folder / "first.pdf"))
-        added = client.call("knowledge-add", file_path=str(path), wait_seconds=0)["document_id"]
-        took = seconds(lambda: eventually(lambda: client.show(added)["status"] == "ready", pause=0.2))
+
+        def add() -> None:
+            added = client.call("knowledge-add", file_path=str(path), wait_seconds=0)["document_id"]
+            eventually(lambda: client.show(added)["status"] == "ready", pause=0.2)
+
+        took = seconds(add)
     figure = f"300 pages, {len(texts)} chunks, on a running server: {took:.1f} s, {300 / took:.0f} pages/s"
     verdicts.judge(took <= 1.3 * alone, f"{figure}, {took / alone:.2f} × embedding alone ({alone:.1f} s)", "1.3 ×")
     plain = float(subprocess.check_output(peers.command("baseline", "add", path, vectors), stderr=subprocess.DEVNULL))
@@ -104,9 +112,10 @@ def scans(folder: Path, verdicts: Verdicts) -> None:
 
 
 def main() -> None:
+    parts = {each.__name__: each for each in (long_pdf, short_documents, scans)}
     with Verdicts() as verdicts, scratch() as folder:
-        for measure in (long_pdf, short_documents, scans):
-            measure(folder, verdicts)
+        for name in sys.argv[1:] or parts:
+            parts[name](folder, verdicts)
 
 
 if __name__ == "__main__":

@@ -149,12 +149,12 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--adds", type=int, default=1000)
     adds = parser.parse_args().adds
-    with Verdicts() as verdicts, scratch() as folder:
-        with Cloud(folder / "logs") as cloud, connect_with(cloud.mcp_url, cloud.key) as client:
+    with Verdicts() as verdicts, scratch() as folder, Cloud(folder / "logs") as cloud:
+        with connect_with(cloud.mcp_url, cloud.key) as client:
             cold_listing(cloud, client, verdicts)
             costs(cloud, client, verdicts)
             each_tool(client, folder, verdicts)
-            after_many_adds(cloud, adds, verdicts)
+        after_many_adds(cloud, adds, verdicts)
 
 
 if __name__ == "__main__":

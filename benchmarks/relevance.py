@@ -1,4 +1,4 @@
-"""Relevance on judged collections, beside the peers: python -m benchmarks.relevance [--model NAME] [--alone] [NAME...]"""
+"""Relevance on judged collections, beside the peers."""
 
 import argparse
 from statistics import mean

@@ -33,7 +33,7 @@ def run(peer: str, job: dict[str, Any]) -> dict[str, Any]:
     """The answer has `hits` (for each query, its filenames and pages) and `seconds` (for each query)."""
     with scratch() as folder, _embeddings() as endpoint:
         (folder / "job.json").write_text(json.dumps(job | {"endpoint": endpoint}))
-        variables = os.environ | {"LOGFIRE_SEND_TO_LOGFIRE": "false", "OTEL_SDK_DISABLED": "true"}
+        variables = os.environ | {"LOGFIRE_SEND_TO_LOGFIRE": "false", "LOGFIRE_IGNORE_NO_CONFIG": "1"}
         subprocess.run(command(peer, "job", folder), env=variables, check=True)
         return dict(json.loads((folder / "answer.json").read_text()))
 

@@ -112,6 +112,8 @@ def add(
         if isinstance(target, Local):
             with target.workers():
                 await_locally(target, _admit_locally(target, found, force_ocr, report, bar), report, bar)
+                # The writer compacts after the last document is ready.
+                target.await_queue(seconds=5)
         elif isinstance(target, Remote):
             _add_remotely(target, found, force_ocr, report, bar)
     report.print(as_json)

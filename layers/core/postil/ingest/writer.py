@@ -183,7 +183,7 @@ class IndexWriter:
         elif scrub:
             table.rewrite()
             generation = generation.but(deleted_at=None, rewritten_at=time.time())
-        elif is_tidied := table.tidy(version - generation.tidied_version):
+        elif is_tidied := table.tidy(version - generation.tidied_version, is_quiet=not self._tasks.changed(1)):
             generation = generation.but(tidied_version=table.version)
         if scrub or is_tidied:
             self._announce(generation, table)

@@ -1,4 +1,4 @@
-"""One generation's LanceDB table. Importing this module takes over a second, so import it late."""
+"""One generation's LanceDB table. Importing this module takes about a second, so import it late."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -6,15 +6,13 @@ from datetime import timedelta
 from functools import cache
 from typing import Any, Final
 
-import lancedb
 import numpy as np
 import pyarrow as pa
-from lancedb.index import FTS, Bitmap, BTree, IvfSq, LabelList
-from lancedb.query import FullTextOperator, MatchQuery
 
 from postil.catalog.state import EVERY_COLLECTION
 from postil.search.embedders import Vectors
 from postil.search.hits import Scope
+from postil.search.lance import FTS, Bitmap, BTree, FullTextOperator, IvfSq, LabelList, MatchQuery, lancedb
 from postil.search.location import KEEP_VERSIONS_SECONDS, IndexLocation
 from postil.search.passages import Passage
 
@@ -161,12 +159,14 @@ class TableWriter:
         if self._table is not None and not any(index.name == "words_idx" for index in self._table.list_indices()):
             self._table.create_index("words", config=_FULL_TEXT)
 
-    def tidy(self, commits: int) -> bool:
+    def tidy(self, commits: int, is_quiet: bool = False) -> bool:
         """Compacts and indexes, if searches would notice the `commits` since it last did. Tells whether it did."""
         if self._table is None or (words := self._table.index_stats("words_idx")) is None:
             return False
-        # In a bucket, each commit that the indexes do not cover costs every search three or four requests.
-        if commits < 4 and words.num_unindexed_rows < min(1000, max(50, words.num_indexed_rows // 4)):
+        # What the indexes do not cover costs every search: 1 ms for 20 rows, and in a bucket four requests a commit.
+        # While more changes wait, compacting would only be done again.
+        tolerated = max(24, words.num_indexed_rows // 2000) if is_quiet else 1000
+        if commits < 4 and words.num_unindexed_rows < tolerated:
             return False
         rows, vectors = self._table.count_rows(), self._table.index_stats("vector_idx")
         # Each compaction adds a segment to the vector index, and fragments of different segments are never merged.
