@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 PIP := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 
-.PHONY: install install-dev run test test-slow lint constraints
+.PHONY: install install-dev run test test-slow lint docs constraints
 
 install: $(VENV)/.installed
 	@scripts/system-package tesseract tesseract-ocr tesseract tesseract
@@ -15,7 +15,7 @@ run: install
 	$(BIN)/postil serve examples --collection examples
 
 test: install-dev
-	$(BIN)/pytest -m "not (slow or cloud or image or browser or models)"
+	$(BIN)/pytest -n 2 --dist loadfile -m "not (slow or cloud or image or browser or models)"
 
 test-slow: install-dev
 	$(BIN)/pytest -m slow
@@ -25,6 +25,10 @@ lint: install-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
+
+# The pages that are made from the code.
+docs: install-dev
+	$(BIN)/python -m scripts.make_reference
 
 # Needs uv. Keeps the pins that still fit; delete the file first to upgrade everything.
 constraints:

@@ -166,9 +166,9 @@ class TableWriter:
         # What the indexes do not cover costs every search: 1 ms for 20 rows, and in a bucket four requests a commit.
         # While more changes wait, compacting would only be done again.
         tolerated = max(24, words.num_indexed_rows // 2000) if is_quiet else 1000
-        if commits < 4 and words.num_unindexed_rows < tolerated:
-            return False
         rows, vectors = self._table.count_rows(), self._table.index_stats("vector_idx")
+        if commits < 4 and words.num_unindexed_rows < tolerated and (vectors or rows < _INDEXED_FROM):
+            return False
         # Each compaction adds a segment to the vector index, and fragments of different segments are never merged.
         is_worn = (
             vectors is None or vectors.num_indices > min(2 + rows // 10_000, 12) or 2 * vectors.num_indexed_rows < rows

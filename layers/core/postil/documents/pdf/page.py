@@ -21,6 +21,7 @@ WHOLE, DOUBTED, REST = "page", "doubted", "rest"
 
 _MIN_PICTURE_POINTS = 20
 _MAX_PICTURES = 24
+_EMPTY = "The page is blank, or its content is damaged. If it should hold something, export the PDF again."
 
 
 class Page:
@@ -41,6 +42,9 @@ class Page:
         else:
             for block in self._pictures(part, exporter, settings):
                 layout.insert(blocks, block)
+        if not blocks and not any(True for _ in self._page.get_objects(max_depth=1)):
+            # PDFium gives a page whose content it cannot unpack as an empty one, without a word.
+            part.notices.append(Notice(_EMPTY, self._number))
         part.blocks += [*blocks, *self.comments()]
 
     def blocks(self, part: Part) -> list[Block]:

@@ -1,0 +1,101 @@
+"""The `models` and `vision` extras, with real models."""
+
+import io
+import math
+import random
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from PIL import Image, ImageDraw, ImageFilter
+
+from postil.search.embedders import embedder_for
+from tests.support.client import connect
+from tests.support.running import in_process, run_json, serving
+from tests.support.samples import BEES, KILN, TIDES
+from tests.support.sessions import Session
+
+pytestmark = pytest.mark.models
+
+MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+SMALL = "sentence-transformers/all-MiniLM-L6-v2"
+
+
+def test_a_library_moves_to_another_model_without_a_gap_or_a_loss(tmp_path):
+    with serving(tmp_path) as server, connect(server.url) as client, ThreadPoolExecutor(1) as pool:
+        kiln, bees = (client.add(text)["document_id"] for text in (KILN, BEES))
+        Session(client, document_id=kiln, unit="row").annotate("row-0", tags=["hot"])
+        assert client.search("когда осматривать пчёл?", document_ids=[bees]) == []
+        over = threading.Event()
+
+        def keep_searching():
+            found = []
+            while not over.wait(0.2):
+                found.append(client.search("stoneware")[0]["document_id"])
+            return found
+
+        searches = pool.submit(keep_searching)
+        try:
+            assert run_json("reindex", "--model", MULTILINGUAL, "--store", tmp_path / "store")["document_count"] == 2
+        finally:
+            over.set()
+        assert set(searches.result()) == {kiln}
+
+        assert client.call("knowledge-status")["model"] == MULTILINGUAL
+        tides = client.add(TIDES)["document_id"]
+        assert client.search("когда осматривать пчёл?")[0]["document_id"] == bees
+        assert client.search("Wann müssen die Boote den Hafen verlassen?")[0]["document_id"] == tides
+        assert client.search("stoneware", tag="hot")[0]["document_id"] == kiln
+        assert client.search("who won the chess world championship") == []
+
+
+def test_a_model_in_a_folder_embeds_text_past_its_window(tmp_path):
+    from sentence_transformers import SentenceTransformer
+
+    SentenceTransformer(SMALL).save(str(tmp_path / "model"))
+    with in_process(tmp_path, model=str(tmp_path / "model")) as client:
+        client.add(KILN)
+        assert "1260" in client.search("how hot should I bake pottery?")[0]["text"]
+    embedder = embedder_for(str(tmp_path / "model"))
+    plain, with_tail = embedder.embed_passages([KILN * 20, KILN * 20 + BEES * 20]) @ embedder.embed_query("beehives")
+    assert with_tail > plain + 0.1
+
+
+def test_a_cross_encoder_puts_the_answer_before_its_echo(tmp_path):
+    texts = [
+        "# Questions\n\nVisitors often ask how many people live in Berlin.",
+        "# Facts\n\nThe city of Berlin has a population of 3,520,031 registered inhabitants.",
+    ]
+    firsts = []
+    for reranker in (None, "cross-encoder/ms-marco-MiniLM-L6-v2"):
+        with in_process(tmp_path, reranker=reranker) as client:
+            client.add("\n\n".join(texts))
+            hits = client.search("How many people live in Berlin?")
+        assert 1 >= hits[0]["score"] >= hits[1]["score"] >= 0
+        firsts += hits[0]["section"]
+    assert firsts == ["Questions", "Facts"]
+
+
+def painted_flower():
+    image, chance = Image.new("RGB", (640, 640), (70, 130, 60)), random.Random(0)
+    draw = ImageDraw.Draw(image)
+    draw.line((320, 300, 340, 640), (30, 90, 30), 16)
+    for petal in range(18):
+        turn = petal * math.tau / 18
+        outline = [(130 + 95 * math.cos(step / 4), 24 * math.sin(step / 4)) for step in range(26)]
+        points = [
+            (320 + x * math.cos(turn) - y * math.sin(turn), 280 + x * math.sin(turn) + y * math.cos(turn))
+            for x, y in outline
+        ]
+        draw.polygon(points, (chance.randint(240, 255),) * 3, (200, 200, 205))
+    draw.ellipse((265, 225, 375, 335), (245, 190, 20))
+    file = io.BytesIO()
+    image.filter(ImageFilter.GaussianBlur(1.2)).save(file, "JPEG")
+    return file.getvalue()
+
+
+def test_a_picture_is_found_by_what_it_shows(postil, tmp_path):
+    (tmp_path / "IMG_0042.jpg").write_bytes(painted_flower())
+    postil.add(BEES)
+    assert postil.add(file_path=str(tmp_path / "IMG_0042.jpg"))["warnings"] == []
+    assert postil.search("a flower")[0]["filename"] == "IMG_0042.jpg"
