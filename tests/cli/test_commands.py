@@ -10,7 +10,7 @@ def test_a_library_is_filled_searched_read_and_emptied(tmp_path):
     docs, store = tmp_path / "docs", {"POSTIL_STORE": str(tmp_path / "store")}
     docs.mkdir()
     (docs / "[red]kiln.pdf").write_bytes(pdf(BEES, KILN))
-    (docs / "bees.md").write_text(BEES + "\x1b]0;title\x07")
+    (docs / "bees.md").write_text(BEES + "Crème\x1b]0;title\x07")
     (docs / "locked.pdf").write_bytes(pdf(KILN, password="secret"))
     (docs / "code.py").write_text("print()")
 
@@ -26,8 +26,8 @@ def test_a_library_is_filled_searched_read_and_emptied(tmp_path):
     found = run("search", "how hot is pottery fired?", **store).stdout
     assert found.startswith("1. [red]kiln.pdf, page 2, Kiln") and "1260 degrees" in found
     assert "hive" not in run_json("read", kiln, "--page", 2, **store)["text"]
-    shown = run("read", bees, **store).stdout
-    assert "queen" in shown and "\x1b" not in shown
+    shown = run("read", bees, PYTHONIOENCODING="ascii", **store).stdout
+    assert "Crème" in shown and "\x1b" not in shown
     assert run_json("reindex", **store)["document_count"] == 2
     assert all(check["ok"] for check in run_json("doctor", **store)["checks"])
 

@@ -1,5 +1,6 @@
 """Gathers the commands, and turns failures into messages and exit statuses."""
 
+import io
 import json
 import logging
 import os
@@ -53,6 +54,9 @@ def run() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Its warnings, such as that a partition is empty, ask nothing of a user.
     os.environ.setdefault("LANCEDB_LOG", "error")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # Documents hold any character. A pipe gets them all, and a terminal at least their numbers.
+        sys.stdout.reconfigure(encoding=None if sys.stdout.isatty() else "utf-8", errors="backslashreplace")
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
     try:
         app(prog_name="postil")

@@ -50,7 +50,7 @@ export const documents = new Cache(async (id) => (await tool("knowledge-show", {
 export const indexes = new Cache(async (id) => nest(await every("entries", (cursor) => about(id, "index", { cursor }))));
 
 /** By collection; null is all of them. A reload fetches as many as were shown. */
-export const shelves = new Cache((name, shown) => list(name, { documents: [] }, shown?.documents.length || PAGE));
+export const shelves = new Cache((name, shown) => list(name, { documents: [] }, shown?.documents.length ?? 0));
 
 async function list(collection, shelf, wanted) {
   do {

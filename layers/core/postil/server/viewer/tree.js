@@ -67,13 +67,15 @@ export class Tree {
     if (look !== drawn.look) {
       const { title = row.label, end, below } = row.draw?.() ?? {};
       const twist = h("span.twist", null, row.expanded !== undefined && icon("right"));
-      const parts = [twist, h("span.node-title", { dir: "auto" }, title), h("span.node-end", null, end)];
-      node.replaceChildren(h("div.node-line", null, parts), below || "");
+      const parts = [twist, h("span.node-title", { dir: "auto" }, title), " ", h("span.node-end", null, end)];
+      node.replaceChildren(h("div.node-line", null, parts), " ", below || "");
       setTabStops(node, node.tabIndex);
     }
     node.className = `node ${row.kind ?? ""}`;
     node.style.setProperty("--level", row.level);
-    node.ariaLabel = row.label;
+    // From its content, the name would take in those of the row's buttons.
+    const extras = [...node.querySelectorAll(".chip, .summary")].map((each) => each.textContent.trim());
+    node.ariaLabel = [row.label, ...extras].join(", ");
     node.ariaLevel = row.level;
     node.ariaPosInSet = row.position;
     node.ariaSetSize = row.siblings.count;
