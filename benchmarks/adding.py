@@ -40,7 +40,7 @@ def timed(*words: object) -> float:
 def long_pdf(folder: Path, verdicts: Verdicts) -> None:
     path, store, vectors = folder / "book.pdf", folder / "store", folder / "baseline.npy"
     path.write_bytes(material.book(300))
-    texts = [text for text, _ in judged.passages(path)]
+    texts = [text for text, *_ in judged.passages(path)]
     alone = embedding_alone(texts)
     with serving(folder) as server, connect(server.url) as client:
         (folder / "first.pdf").write_bytes(material.book(20, 1000))
@@ -75,7 +75,7 @@ def short_documents(folder: Path, verdicts: Verdicts) -> None:
     for number in range(1000):
         (files / f"{number}.pdf").write_bytes(material.book(1, number))
     passages = {path.name: judged.passages(path) for path in files.iterdir()}
-    alone = embedding_alone([text for each in passages.values() for text, _ in each])
+    alone = embedding_alone([text for each in passages.values() for text, *_ in each])
     took = timed(*COMMAND, "add", files, "--store", store)
     figure = (
         f"1,000 one-page PDFs, {sum(map(len, passages.values()))} chunks: {took:.0f} s, {1000 / took:.0f} documents/s"

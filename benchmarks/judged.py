@@ -11,7 +11,7 @@ from statistics import mean
 
 from postil.documents.chunking import split
 from postil.search.embedders import embedder_for
-from postil.search.vectors import chunk_window
+from postil.search.vectors import chunk_window, titles_before
 from postil.settings import DEFAULT_MODEL
 from tests.support.reading import read
 
@@ -70,7 +70,8 @@ def load(name: str, work: Path) -> Collection:
     return Collection(list(texts), [each["text"] for each in queries], [judged[each["_id"]] for each in queries])
 
 
-def passages(path: Path) -> list[tuple[str, int | None]]:
-    """Postil's chunks of a file, with their pages."""
+def passages(path: Path) -> list[tuple[str, int | None, list[str]]]:
+    """Postil's chunks of a file, with their pages and the headings above them."""
     reading, embedder = read(path).reading, embedder_for(DEFAULT_MODEL)
-    return [(each.text(reading), each.page) for each in split(reading, embedder.count_tokens, chunk_window(embedder))]
+    chunks = split(reading, embedder.count_tokens, chunk_window(embedder))
+    return [(each.text(reading), each.page, titles_before(each, each.text(reading))) for each in chunks]

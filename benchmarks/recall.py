@@ -23,13 +23,12 @@ def main() -> None:
     with Verdicts() as verdicts, scratch() as folder, ProcessPoolExecutor(mp_context=get_context("spawn")) as pool:
         sets = [judged.load(name, folder) for name in ("cranfield", "filings")]
         passages = pool.map(judged.passages, [path for each in sets for path in each.files])
-        pieces = (piece for each in passages for text, _ in each for piece in re.split(r"\n|(?<=[.;]) ", text))
+        pieces = (piece for each in passages for text, *_ in each for piece in re.split(r"\n|(?<=[.;]) ", text))
         texts = list(dict.fromkeys(piece for piece in pieces if len(piece) > 20))
         vectors = np.concatenate(list(pool.map(embed, [texts[at : at + 500] for at in range(0, len(texts), 500)])))
         queries, location = embed([query for each in sets for query in each.queries]), IndexLocation(str(folder))
         writer = TableWriter(location, "real")
         synthetic.grow(writer, texts, vectors, 1000)
-        writer.tidy(commits=99)
         reader, shares = TableReader(location, "real"), []
         for query in queries:
             # As in a search, the index's best 20 are scored again with their stored vectors.

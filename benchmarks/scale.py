@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from functools import partial
+from itertools import cycle
 from pathlib import Path
 
 import psutil
@@ -26,10 +27,14 @@ TABLE = "synthetic"
 def searches(url: str, key: str | None, count: int, seed: int) -> list[float]:
     with connect_with(url, key) as client:
 
-        def search(question: str) -> None:
-            assert client.call("knowledge-search", query=question, min_relevance=0)["results"]
+        def search(question: str, collection: str | None) -> None:
+            answered.append(bool(client.call("knowledge-search", query=question, collection=collection)["results"]))
 
-        return [seconds(partial(search, question)) for question in material.questions(count, seed)]
+        # Every other search has a filter.
+        answered, questions = list[bool](), zip(material.questions(count, seed), cycle([None, "default"]), strict=False)
+        times = [seconds(partial(search, *each)) for each in questions]
+    assert sum(answered) > 0.8 * count
+    return times
 
 
 @contextmanager
@@ -97,8 +102,6 @@ def main() -> None:
                 table = TableWriter(workspace.writer.location, TABLE)
                 chunks = synthetic.perturbed(texts, vectors, documents * synthetic.CHUNKS_PER_DOCUMENT)
                 took = seconds(partial(synthetic.grow, table, *chunks))
-                table.tidy(commits=99)
-                table.drop_old_versions(keep_seconds=0)
                 synthetic.register(workspace, documents, TABLE, table.version)
                 verdicts.note(f"{documents:,} documents, {len(chunks[0]):,} chunks, indexed in {took:.0f} s")
                 in_a_bucket(folder, documents, table.version, verdicts)

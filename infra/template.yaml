@@ -682,7 +682,7 @@ Resources:
   DeadLettersAlarm:
     Type: AWS::CloudWatch::Alarm
     Properties:
-      AlarmDescription: A step crashed five times, and its document failed. Run `postil show --status failed`.
+      AlarmDescription: !Sub A step crashed five times. Run `postil show --status failed --stack ${AWS::StackName}`.
       Namespace: AWS/SQS
       MetricName: NumberOfMessagesReceived
       Dimensions: [{Name: QueueName, Value: !GetAtt DeadQueue.QueueName}]
@@ -754,7 +754,31 @@ Resources:
       TreatMissingData: notBreaching
       AlarmActions: [!Ref AlarmTopic]
 
+  ErrorLines:
+    Type: AWS::Logs::MetricFilter
+    Properties:
+      LogGroupName: !Ref Logs
+      FilterPattern: '{ $.level = "ERROR" }'
+      MetricTransformations:
+        - {MetricNamespace: Postil, MetricName: !Sub "${AWS::StackName}-errors", MetricValue: "1"}
+
+  LoggedErrorsAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmDescription: Work failed through no fault of its file. Read the log, then run `postil retry`.
+      Namespace: Postil
+      MetricName: !Sub ${AWS::StackName}-errors
+      Statistic: Sum
+      Period: 300
+      EvaluationPeriods: 1
+      ComparisonOperator: GreaterThanThreshold
+      Threshold: 0
+      TreatMissingData: notBreaching
+      AlarmActions: [!Ref AlarmTopic]
+
 Outputs:
+  Model:
+    Value: !Ref Model
   McpUrl:
     Value: !If [HasPublicUrl, !Sub "${PublicUrl}/mcp", !Sub "https://${HttpApi}.execute-api.${AWS::Region}.${AWS::URLSuffix}/mcp"]
   ViewerUrl:

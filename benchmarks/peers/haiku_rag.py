@@ -21,7 +21,10 @@ async def main(folder: Path) -> None:
     imports = [
         DocumentImport(
             DoclingDocument(name=name),
-            [Chunk(content=text, metadata={"page_numbers": [page] if page else []}) for text, page in passages],
+            [
+                Chunk(content=text, metadata={"page_numbers": [page] if page else [], "headings": titles})
+                for text, page, titles in passages
+            ],
             uri=name,
         )
         for name, passages in job["passages"].items()

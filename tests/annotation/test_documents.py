@@ -89,6 +89,7 @@ def test_the_next_version_keeps_what_was_written_on_unchanged_chunks(on_each_sto
     assert (carried["carried"], carried["not_carried"], carried["relations_carried"]) == (2, 1, 1)
     assert [new.chunk_with(words)["status"] for words in ("$550", "$350", "April")] == ["annotated", *["pending"] * 2]
     assert client.show(old_id)["status"] == "superseded"
+    assert new_id in old.refusal("annotate_chunk", chunk_id="row-0", notes="Late").message
     assert old.export()[old.chunk_with("$300")["chunk_id"]]["tags"] == ["it's checked"]
 
     client.call("knowledge-remove", document_id=old_id, confirm=True)

@@ -100,9 +100,21 @@ def test_commands_copy_a_prefix_in_retry_and_reindex(cloud):
     assert ([each["filename"] for each in report["documents"]], report["skipped"]) == (["tides.md"], 1)
     assert [each["source"] for each in report["errors"]] == ["s3://archive/docs/cut.pdf"]
     assert len(run_json("retry", *stack, status=1)["errors"]) == 1
+    assert "image holds only" in run_json("reindex", "--model", "other", *stack, status=2)["error"]["message"]
     assert run_json("reindex", *stack)["document_count"] == 1
     assert run_json("search", "boats", *stack)["results"][0]["url"].startswith(cloud.base_url)
     assert "--stack" in run("status", "--store", f"s3://{cloud.bucket}").stderr
+
+
+def test_a_corpus_goes_from_one_workspace_of_a_stack_to_another(cloud, tmp_path):
+    (tmp_path / "kiln.pdf").write_bytes(pdf(KILN))
+    one, other = (["--stack", cloud.stack, "--workspace", name] for name in ("exporter", "importer"))
+    run_json("add", tmp_path / "kiln.pdf", *one)
+    run_json("export", tmp_path / "corpus.zip", *one)
+    run_json("import", tmp_path / "corpus.zip", *other)
+    (document,) = run_json("show", *other)["documents"]
+    index = run_json("outline", document["document_id"], *other)
+    assert (index["origin"], [entry["title"] for entry in index["entries"]]) == ("imported", ["Kiln"])
 
 
 def test_deploying_ends_with_the_addresses(cloud):

@@ -33,7 +33,9 @@ def test_every_lane_feeds_a_function_that_fits_its_timeout_and_has_a_watched_dea
     fed = {queue: function for function in TEMPLATE.functions.values() for queue in function.queues}
     assert set(fed) == {f"name-{lane}" for lane in (*LANES, DEAD, "inbox")}
     watched = {
-        each["Properties"]["Dimensions"][0]["Value"] for each in TEMPLATE.of_type("AWS::CloudWatch::Alarm").values()
+        dimension["Value"]
+        for each in TEMPLATE.of_type("AWS::CloudWatch::Alarm").values()
+        for dimension in each["Properties"].get("Dimensions", [])
     }
     for name, function in fed.items():
         assert QUEUES[name]["VisibilityTimeout"] >= 6 * function.timeout

@@ -5,6 +5,7 @@ import pytest
 
 from tests.support.running import in_process
 from tests.support.samples import BEES, pdf
+from tests.support.sessions import Session
 
 CODES = [
     "AB-12-34",
@@ -23,6 +24,7 @@ ASIAN = {
     "蜂蜜": "春天检查蜂箱，夏天收获蜂蜜。",
     "港口": "退潮时港口没有水。",
     "東京": "東京都の港は深い。",
+    "서울": "서울에서 회의가 열렸다.",
 }
 
 
@@ -31,6 +33,8 @@ def client(tmp_path_factory):
     with in_process(tmp_path_factory.mktemp("ranking")) as running:
         parts = [f"# Entry\n\nSee {code} in the catalogue of spare parts." for code in CODES]
         parts += [f"# Fault\n\nWhat an error means, and how to mend error number {n}." for n in range(300)]
+        parts += [f"# Entry\n\nAB-12-34-{letter} is a part." for letter in "BCDEFGHIJKLMN"]
+        parts += ["# Minutes\n\nOkonkwo objected to the delay. The clay has kaolin. Call os.path.expanduser on it."]
         running.add("\n\n".join([*parts, *(f"# Note\n\n{text}" for text in ASIAN.values())]), filename="parts.md")
         running.drain()
         yield running
@@ -48,7 +52,7 @@ def test_an_identifier_is_found_however_it_is_spelt(client, query, code):
 
 
 @pytest.mark.parametrize("word", ASIAN)
-def test_a_chinese_or_japanese_word_is_found_first(client, word):
+def test_a_chinese_japanese_or_korean_word_is_found_first(client, word):
     assert ASIAN[word] in client.search(word)[0]["text"]
 
 
@@ -75,6 +79,65 @@ def test_the_document_that_a_query_names_comes_first(client):
     for name in ("North Star", "Blue Heron"):
         hit = client.search(f"did {name} raise its dividend in 2026?", collection="reports")[0]
         assert hit["filename"].startswith(name.replace(" ", "").upper())
+
+
+@pytest.mark.parametrize("query", ["what did Okonkwo say?", "where is kaolin mentioned?", "expanduser"])
+def test_a_rare_word_is_found_though_the_model_knows_nothing_of_it(client, query):
+    assert client.search(query)[0]["section"] == ["Minutes"]
+
+
+@pytest.mark.parametrize("query", ["量子纠缠", "what did Adichie say?", "who won the chess world championship"])
+def test_what_the_library_lacks_finds_nothing(client, query):
+    assert client.search(query) == []
+
+
+def test_a_stop_word_in_a_filename_names_nothing(client):
+    client.add("Workers get 25 paid holiday days a year.", filename="leave.md", collection="stop")
+    client.add("Contractors get no paid holiday.", filename="terms-for-the-others.md", collection="stop")
+    plain, with_stop_word = (
+        client.search(f"paid holiday days of {word}workers", collection="stop") for word in ("", "the ")
+    )
+    assert plain[0]["filename"] == with_stop_word[0]["filename"] == "leave.md"
+    assert with_stop_word[0]["score"] > 0.95 * plain[0]["score"]
+
+
+def test_many_notes_on_one_table_do_not_push_other_documents_out(client):
+    rows = "".join(f"| T{number} | {number} |\n" for number in range(150))
+    table = client.add(f"| Tier | Rebate |\n| --- | --- |\n{rows}", collection="notes")["document_id"]
+    others = {
+        client.add(f"Venue {n} pays a rebate for liquidity.", collection="notes")["document_id"] for n in range(3)
+    }
+    notes = [{"chunk_id": f"row-{number}", "keywords": ["liquidity rebate"]} for number in range(150)]
+    Session(client, document_id=table, unit="row").call("annotate_chunks", annotations=notes)
+    client.drain()
+    hits = client.search("liquidity rebate", top_k=20, collection="notes")
+    assert {hit["document_id"] for hit in hits} == {table, *others}
+
+
+def test_a_section_that_begins_within_a_chunk_limits_a_search(client):
+    text = "Rent is due monthly.\n\nPets need consent.\n\nParking is in the yard."
+    lease = client.add(text, collection="lease")["document_id"]
+    entries = [{"title": word, "exact_string": word} for word in ("Rent", "Pets", "Parking")]
+    entries[1]["long_description"] = "Zebras are allowed"
+    _, pets, parking = client.call("create_document_index", document_id=lease, index_entries=entries)["section_ids"]
+    client.drain()
+    (hit,) = client.search("zebras", section_id=pets)
+    assert (hit["text"].strip(), hit["section"]) == ("Pets need consent.", ["Pets"])
+    assert client.read(lease, start=hit["start"], end=hit["end"]) == hit["text"]
+    assert client.search("zebras", section_id=parking) == []
+
+
+def test_a_document_is_found_and_read_while_it_is_read_again(idle):
+    content = {"content_base64": base64.b64encode(pdf(BEES)).decode(), "wait_seconds": 0}
+    added = idle.call("knowledge-add", **content)["document_id"]
+    idle.drain()
+    idle.call("knowledge-add", force_ocr=True, **content)
+    while True:
+        assert [hit["document_id"] for hit in idle.search("queen")] == [added]
+        assert "queen" in idle.read(added)
+        if not idle.step():
+            break
+    assert idle.show(added)["processing_method"] == "ocr"
 
 
 def test_hits_spread_over_pages(client):

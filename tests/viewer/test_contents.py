@@ -124,3 +124,33 @@ def test_an_index_with_a_cycle_still_shows_each_entry_once(viewer, server, guide
     viewer.page.route("**/index", make_a_cycle)
     viewer.page.goto(f"{server.base_url}/?collection={guide[0]}&open=all")
     viewer.shows("Harbours", "Boats", "Hulls", "Planking", "Larch", "Sails")
+
+
+def test_what_an_agent_writes_meanwhile_shows_on_going_home(contents, agent, guide):
+    agent.call("create_document_index", document_id=guide[1], index_entries=[{"title": "All", "exact_string": "Boats"}])
+    contents.role("link", name="Postil").click()
+    contents.shows("All")
+
+
+def test_a_hit_unfolds_its_branch_and_a_documents_scope_ends_at_home(contents):
+    contents.item("Boats").click()
+    contents.button("Expand all sections").click()
+    contents.item("Boats").locator(".twist").click()
+    contents.button("Search filters").click()
+    contents.page.get_by_label("Look in").select_option(label="This document")
+    contents.search("when should I reef?")
+    contents.page.locator("main .hit").first.click()
+    contents.button("Contents").click()
+    expect(contents.item("Sails")).to_have_attribute("aria-selected", "true")
+    assert "in=document" in contents.page.url
+    contents.role("link", name="Postil").click()
+    assert "in=document" not in contents.page.url
+
+
+def test_a_script_that_does_not_arrive_is_an_error_with_a_way_out(viewer, server, guide):
+    viewer.page.route("**/tree.js", lambda route: route.fulfill(status=503))
+    viewer.page.goto(f"{server.base_url}/?collection={guide[0]}")
+    expect(viewer.role("alert")).to_contain_text("did not load")
+    viewer.page.unroute("**/tree.js")
+    viewer.button("Reload").click()
+    viewer.shows("Boats", "Harbours")

@@ -188,12 +188,24 @@ class Workspace:
         self.sessions.drop_expired(now, deadline)
 
 
+def _with_the_stacks_model(settings: Settings, stack: "Stack | None") -> Settings:
+    """A command must not give a workspace a model that the stack's functions do not have."""
+    if stack is None or stack.model is None:
+        return settings
+    if "model" in settings.model_fields_set and settings.model != stack.model:
+        raise InvalidArgument(
+            f"The stack's image holds only the model {stack.model}. Leave `--model` and POSTIL_MODEL out, "
+            "or first deploy with another `Model`."
+        )
+    return settings.model_copy(update={"model": stack.model})
+
+
 class Library:
     """One store, with all its workspaces."""
 
     def __init__(self, settings: Settings, backends: Backends | None = None) -> None:
-        self.settings = settings
         self.backends = backends or backends_for(settings)
+        self.settings = _with_the_stacks_model(settings, self.backends.stack)
         check_format(self.backends.records)
         self._workspaces: dict[str, Workspace] = {}
         self._lock = threading.Lock()
@@ -218,9 +230,10 @@ class Library:
         """A dead letter: each worker that took this message died, or ran out of time."""
         task = Task.model_validate_json(body)
         workspace = self.workspace(task.workspace)
+        more = "the function's MemorySize" if self.backends.stack else "POSTIL_TASK_SECONDS"
         error = Unreadable(
             f"The step `{task.step}` crashed, or ran out of time or memory, {MAX_DELIVERIES} times. "
-            "Save the file anew or split it; or raise POSTIL_TASK_SECONDS and run `postil retry`."
+            f"Save the file anew or split it; or raise {more} and run `postil retry`."
         )
         if task.step == "index":
             workspace.writer.give_up(error)

@@ -84,7 +84,7 @@ def carry_over(sessions: Sessions, old: Opened, document: DocumentRecord) -> lis
 
 
 def catch_up(sessions: Sessions, opened: Opened) -> Opened:
-    """Brings over what was added to the replaced version's session since, by someone who was still at work on it."""
+    """Brings over what was added to the replaced version's session while the replacement was under way."""
     document = opened.document
     old = sessions.catalog.get(document.replaces or "") if document else None
     if document is None or old is None or old.superseded_by != document.id:

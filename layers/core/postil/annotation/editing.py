@@ -23,6 +23,11 @@ class Editor:
         self._sessions, self._opened = sessions, sessions.open(session_id)
         self._session, self._layout = self._opened.session, self._opened.layout
         document = self._opened.document
+        if document and document.status == "superseded":
+            remedy = f"Call start_session on {document.superseded_by}" if document.superseded_by else "Add it again"
+            raise Conflict(
+                f"Document {document.id} is superseded, so its session can only be read and exported. {remedy}."
+            )
         if document and self._session.reading != document.published:
             raise Conflict(
                 f"Document {document.id} has been read again, so this session can only be read and exported. Call "

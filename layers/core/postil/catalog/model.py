@@ -119,6 +119,13 @@ class DocumentRecord(Stored):
         """Names this document's text for good. `force_ocr` can give the same id another text."""
         return f"{self.id}.{self.reading}"
 
+    @property
+    def as_published(self) -> "DocumentRecord":
+        """While a document is read again, its earlier text serves."""
+        is_read_again = self.is_pending and self.published is not None and self.work.step != "index"
+        is_replacing = self.is_pending and self.published not in (None, self.reading)
+        return self.but(status="ready", reading=self.published) if is_read_again or is_replacing else self
+
     def chunk_id(self, position: int) -> str:
         return f"{self.id}-{position}"
 

@@ -94,8 +94,8 @@ def reindex(
     """Rebuild the search index from the stored documents. Searching goes on meanwhile."""
     from postil.ingest.reindex import Reindex
 
-    settings = load_settings(store=store, stack=stack, workspace=workspace, model=model)
-    space = Local(settings).workspace
+    space = Local(load_settings(store=store, stack=stack, workspace=workspace, model=model)).workspace
+    settings = space.settings
     model = settings.model if "model" in settings.model_fields_set else space.catalog.state.get().generation.model
     with progress_bar() as bar:
         task = bar.add_task("Indexing", total=None)

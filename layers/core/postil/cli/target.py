@@ -43,8 +43,8 @@ class Target(ABC):
 
 class Local(Target):
     def __init__(self, settings: Settings) -> None:
-        self.settings = settings
         self.library = Library(settings)
+        self.settings = self.library.settings
         self.workspace = self.library.workspace()
 
     def call(self, tool: str, **arguments: Any) -> Json:

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from postil.catalog.documents import Catalog
 from postil.catalog.model import DocumentRecord, Failure, Work
 from postil.catalog.tasks import STAGE_OF, Task, Tasks
-from postil.errors import PostilError, classify
+from postil.errors import PostilError, Unavailable, classify
 from postil.ingest.stages import Facts, Stages
 from postil.storage.queue import MAX_DELIVERIES
 
@@ -38,7 +38,7 @@ class Pipeline:
             error = classify(cause)
             if error.transient and deliveries < MAX_DELIVERIES:
                 raise
-            if error is not cause:
+            if error is not cause or isinstance(error, Unavailable):
                 _log.exception("Step %s of document %s failed", task.step, task.document_id)
             self.give_up(task, error)
 

@@ -5,7 +5,7 @@ from urllib.parse import unquote_plus
 
 from postil.ingest.inbox import Place
 from postil.lambdas.messages import Event, handle_each
-from postil.lambdas.runtime import library
+from postil.lambdas.runtime import library, stack
 
 # The function has 120 s, and the sweep looks at the clock only between documents.
 _SWEEP_SECONDS = 80
@@ -23,8 +23,6 @@ def _notice(_lane: str, body: str, _deliveries: int) -> None:
 
 
 def sweep() -> Event:
-    stack = library().backends.stack
-    assert stack is not None
-    stack.mark_bucket()
+    stack().mark_bucket()
     library().sweep(seconds=_SWEEP_SECONDS)
     return {}

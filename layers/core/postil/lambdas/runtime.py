@@ -49,12 +49,17 @@ def _causes(error: BaseException | None) -> list[dict[str, object]]:
 
 
 @cache
-def library() -> Library:
-    """Built by an instance's first invocation, and kept."""
+def stack() -> Stack:
+    """Makes no request, so it cannot fail for an outage. Also sets up the log."""
     handler = logging.StreamHandler(sys.stdout)
     handler.setFormatter(LogFormat(use_rfc3339=True, utc=True))
     logging.basicConfig(handlers=[handler], level=logging.WARNING, force=True)
     logging.getLogger("postil").setLevel(logging.INFO)
     own = Resources()
-    stack = Stack(Account(), own.name, own.bucket, own.table, own.dead_letters)
-    return Library(load_settings(stack=own.name), stack_backends(stack))
+    return Stack(Account(), own.name, own.bucket, own.table, own.dead_letters)
+
+
+@cache
+def library() -> Library:
+    """Built by an instance's first invocation, and kept."""
+    return Library(load_settings(stack=stack().name), stack_backends(stack()))

@@ -1,7 +1,7 @@
 """What a search needs of a row, packed into one value: in a bucket, each column of each row costs a request."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -21,6 +21,17 @@ class Passage:
     note: str
     """What was written about the chunk, if the row stands for that."""
     vector: Vectors
+
+    def within(self, ranges: list[tuple[int, int]]) -> "Passage":
+        """Cut to the range that it overlaps most. A section that someone wrote may begin in the middle of a chunk."""
+        cuts = ((max(start, self.start), min(end, self.end)) for start, end in ranges)
+        start, end = max(cuts, key=lambda cut: cut[1] - cut[0])
+        if start >= end:
+            return self
+        # A table's header may stand before the chunk's own text.
+        shift = len(self.text) - self.end
+        header = self.text[: self.start + shift] if start == self.start else ""
+        return replace(self, start=start, end=end, text=header + self.text[start + shift : end + shift])
 
     def pack(self) -> bytes:
         facts = [getattr(self, name) for name in self.__slots__ if name != "vector"]

@@ -14,9 +14,10 @@ import numpy as np
 from postil.search.embedders import Embedder, Vectors
 from postil.search.passages import Passage
 from postil.search.table import Filter, TableReader
-from postil.search.terms import Terms, with_other_forms
+from postil.search.terms import Terms, subject_of, with_other_forms
 
 CANDIDATES: Final = 100
+_MAX_CANDIDATES = 12_500
 _WORDS_WEIGHT = 0.25
 _FEEDBACK_ROWS = 5
 # Once the query is known to be on topic, a passage needs only this share of the model's threshold.
@@ -55,34 +56,44 @@ class Ranking:
 
     def shortlist(self) -> list[Scored]:
         """The best relevant chunks, more than were asked for, in order."""
+        limit = CANDIDATES
+        while True:
+            best, may_be_more = self._among(limit)
+            if not may_be_more or limit >= _MAX_CANDIDATES:
+                return best
+            limit *= 5
+
+    def _among(self, limit: int) -> tuple[list[Scored], bool]:
+        """Notes lead to their chunks, so all the candidates can be too few chunks. Also tells whether they were."""
         table, query = self._table, self._query
-        matching = _beside.submit(table.matching, with_other_forms(query.text), self._where, CANDIDATES)
-        near = table.nearest(query.vector, self._where, CANDIDATES)
+        matching = _beside.submit(table.matching, with_other_forms(query.text), self._where, limit)
+        near = table.nearest(query.vector, self._where, limit)
         bm25 = matching.result()
         top = max(bm25.values(), default=0) or 1
         self._words = {row: score / top for row, score in bm25.items()}
         if not (leaders := self._in_order(near)[:_FEEDBACK_ROWS]):
-            return []
+            return [], False
         # The row with an identifier may be far in meaning, and must be read to be known.
-        exact = list(bm25)[: 10 if self.terms.patterns else 0]
+        exact = list(bm25)[: 20 if self.terms.patterns else 0]
         self._take([*leaders, *exact])
         is_relevant = self._test_of_relevance(near)
         if is_relevant is None:
-            return []
+            return [], False
 
         direction = self._pulled(leaders)
-        waiting = self._in_order(table.nearest(direction, self._where, CANDIDATES))
+        waiting = self._in_order(table.nearest(direction, self._where, limit))
         size = query.count * 3 // 2 + 5
         while True:
             self._take(waiting[:size])
-            waiting = waiting[size:]
+            waiting, size = waiting[size:], 2 * size
             best: dict[tuple[str, int], Scored] = {}
             scored = [self._scored(row, direction) for row in self._read if is_relevant(row)]
             for each in sorted(scored, key=_order):
                 best.setdefault((each.passage.document_id, each.passage.position), each)
-            # Notes lead to their chunks, so many rows can be few chunks.
-            if not waiting or len(best) >= min(query.count, len(scored)):
-                return list(best.values())
+            # With many rows that are not relevant, the relevant ones have run out.
+            is_enough = len(best) >= query.count or len(self._read) - len(scored) >= query.count
+            if is_enough or not waiting:
+                return list(best.values()), not is_enough and len(near) == limit
 
     def _similarity(self, cosine: float) -> float:
         floor = self._query.embedder.unrelated
@@ -120,14 +131,20 @@ class Ranking:
         query, threshold = self._query, self._query.embedder.relevant_from
         if not query.tests_relevance:
             return lambda _: True
+        if self.terms.is_unspaced and query.embedder.english_only:
+            # To this model, all such texts look alike.
+            return lambda row: self._words.get(row, 0) >= 0.5 or self._terms_in(row) > 0
         if self._similarity(max(near.values(), default=0.0)) >= threshold:
             return lambda row: (
                 self._similarity(float(self._read[row].vector @ query.vector)) >= threshold * _FOLLOWERS_FROM
                 or self._words.get(row, 0) >= 0.5
-                or self._terms_in(row) == 1
+                or self._terms_in(row) >= 0.5
             )
         complete = self._table.matching(query.text, self._where, CANDIDATES, every_term=True) if self._words else {}
-        if relevant := {*complete, *(row for row in self._read if self._terms_in(row) == 1)}:
+        subject = subject_of(query.text, lambda word: query.embedder.count_tokens(word) > 1) if self._words else []
+        self._take(list(self._words)[: 20 if subject else 0])
+        named = [row for row, each in self._read.items() if subject and all(word.search(each.text) for word in subject)]
+        if relevant := {*complete, *named, *(row for row in self._read if self._terms_in(row) >= 0.5)}:
             self._take(list(complete)[: query.count])
             return relevant.__contains__
         return None

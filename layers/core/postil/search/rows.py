@@ -11,7 +11,7 @@ from postil.catalog.contents import Contents
 from postil.catalog.model import DocumentRecord
 from postil.search.embedders import Embedder, Vectors
 from postil.search.hits import metadata_facets
-from postil.search.overlay import Overlay
+from postil.search.overlay import Note, Overlay
 from postil.search.passages import Passage
 from postil.search.terms import with_other_forms
 from postil.search.vectors import CHUNKS_PER_PART, VectorStore, titles_before
@@ -23,7 +23,7 @@ class Row:
     """Made from the row's content, so that comparing ids tells what to add and what to delete."""
     position: int
     facets: list[str]
-    note: str | None = None
+    note: Note | None = None
 
 
 class RowMaker:
@@ -34,19 +34,20 @@ class RowMaker:
     def wanted(self, document: DocumentRecord) -> list[Row]:
         chunks = self._contents.chunks(document)
         facets = [set(metadata_facets(document.metadata)) for _ in chunks]
-        texts: list[tuple[int, str | None]] = [(position, None) for position in range(len(chunks))]
+        texts: list[tuple[int, Note | None]] = [(position, None) for position in range(len(chunks))]
         for note in (note for overlay in self._overlays for note in overlay.notes(document)):
             first = bisect_right(chunks, note.start, key=lambda chunk: chunk.end)
             if note.facets:
                 for position in range(first, bisect_left(chunks, note.end, key=lambda chunk: chunk.start)):
                     facets[position].update(note.facets)
             if note.text.strip() and chunks:
-                texts.append((min(first, len(chunks) - 1), note.text))
+                texts.append((min(first, len(chunks) - 1), note))
         rows = {}
-        for position, text in texts:
+        for position, written in texts:
+            text = written and (written.start, written.end, written.text)
             ordered = sorted(facets[position])
             row_id = digest(repr((document.text_key, document.filename, position, ordered, text)))[:24]
-            rows[row_id] = Row(row_id, position, ordered, text)
+            rows[row_id] = Row(row_id, position, ordered, written)
         return list(rows.values())
 
     def fill(self, document: DocumentRecord, rows: Collection[Row], embedder: Embedder) -> Iterator[dict[str, Any]]:
@@ -66,17 +67,17 @@ class RowMaker:
                 vector = part(row.position // CHUNKS_PER_PART)[row.position % CHUNKS_PER_PART]
                 words = "\n".join([_name_words(document.filename), *titles_before(chunk, text), text])
             else:
-                vector, words = embedder.embed_passages([row.note])[0], row.note
+                vector, words = embedder.embed_passages([row.note.text])[0], row.note.text
             place = (row.position, chunk.page, chunk.start, chunk.end, list(chunk.section))
-            passage = Passage(document.id, document.reading, *place, text, row.note or "", vector)
+            passage = Passage(document.id, document.reading, *place, text, row.note.text if row.note else "", vector)
             yield {
                 "id": row.id,
                 "document_id": document.id,
                 "collection": document.collection,
                 "epoch": document.epoch,
                 "position": row.position,
-                "start": chunk.start,
-                "stop": chunk.end,
+                "start": (row.note or chunk).start,
+                "stop": (row.note or chunk).end,
                 "words": with_other_forms(words),
                 "passage": passage.pack(),
                 "facets": row.facets,

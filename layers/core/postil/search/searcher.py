@@ -3,6 +3,7 @@
 import threading
 from collections import defaultdict
 from collections.abc import Sequence
+from functools import cache
 
 from postil.catalog.documents import Catalog
 from postil.catalog.model import DocumentRecord
@@ -47,7 +48,7 @@ class Searcher:
         if self._reranker:
             ranked = _reranked(self._reranker, text, ranked)
         kept = [each for each in ranked[:top_k] if each.score >= (min_relevance or 0)]
-        hits = [_hit(documents[each.passage.document_id], each) for each in kept]
+        hits = [_hit(documents[each.passage.document_id], each, scope) for each in kept]
         by_document = defaultdict(list)
         for hit in hits:
             by_document[hit.document_id].append(hit)
@@ -66,12 +67,16 @@ class Searcher:
             ranking = Ranking(table, query, Filter.of(scope, cleared, hidden))
             shortlist = ranking.shortlist()
             ids = {each.passage.document_id for each in shortlist}
-            documents = self._catalog.get_many(ids, state)
-            if not (unready := {key for key in ids if key not in documents or documents[key].status != "ready"}):
+            known = self._catalog.get_many(ids, state).values()
+            documents = {each.id: shown for each in known if (shown := each.as_published).status == "ready"}
+            if len(documents) == len(ids):
                 break
-            hidden |= unready
+            hidden |= ids - set(documents)
         current = [each for each in shortlist if each.passage.reading == documents[each.passage.document_id].reading]
-        names = {key: ranking.terms.name(document.filename) for key, document in documents.items()}
+        is_telling = cache(table.is_indexed)
+        names = {
+            key: frozenset(filter(is_telling, ranking.terms.name(each.filename))) for key, each in documents.items()
+        }
         return diversified(favouring_named(current, names), query.embedder), documents
 
     def _table(self, generation: Generation) -> TableReader:
@@ -92,8 +97,8 @@ def _reranked(model: str, query: str, ranked: list[Scored]) -> list[Scored]:
     return sorted(scored, key=lambda each: -each.score)
 
 
-def _hit(document: DocumentRecord, scored: Scored) -> Hit:
-    passage = scored.passage
+def _hit(document: DocumentRecord, scored: Scored, scope: Scope) -> Hit:
+    passage = scored.passage.within(scope.overlapping) if scope.overlapping else scored.passage
     return Hit(
         document_id=document.id,
         filename=document.filename,

@@ -93,6 +93,10 @@ class TableReader:
         match = MatchQuery(text, "words", operator=FullTextOperator.AND if every_term else FullTextOperator.OR)
         return _scores(self._table.search(match), "_score", where, limit)
 
+    def is_indexed(self, word: str) -> bool:
+        """False for a stop word."""
+        return any(True for _ in self._table.tokenize(word, column="words"))
+
     def passages(self, rows: list[int]) -> dict[int, Passage]:
         if not rows:
             return {}

@@ -47,7 +47,10 @@ def read(call: Call, arguments: ReadArguments) -> Text:
 
     A picture appears as `![description](picture:ID)`; knowledge-view shows it.
     """
-    document = call.workspace.catalog.require_readable(arguments.document_id)
+    catalog = call.workspace.catalog
+    document = catalog.require(arguments.document_id).as_published
+    if document.status != "ready":
+        document = catalog.require_readable(document.id)
     reading = call.workspace.contents.reading(document)
     length, place = len(reading.text), place_of(arguments.cursor, 0)
     later: list[tuple[int, int]] = []

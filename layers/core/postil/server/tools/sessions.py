@@ -145,7 +145,7 @@ def _retirement(opened: Opened) -> list[str]:
     if document is None or document.status != "superseded":
         return []
     successor = f" Call start_session on its successor, {document.superseded_by}." if document.superseded_by else ""
-    return [f"The document is superseded, so what is written here reaches no search.{successor}"]
+    return [f"The document is superseded, so this session can only be read and exported.{successor}"]
 
 
 class ChunksArguments(SessionArguments):

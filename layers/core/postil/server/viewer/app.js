@@ -2,12 +2,12 @@
 
 import { announce, linkTo, param, place, watch } from "./address.js";
 import { $, failure, fill, h, icon, loading, onChange } from "./dom.js";
-import { documents, poll, shelf, user } from "./library.js";
+import { catchUp, documents, poll, shelf, user } from "./library.js";
 import { Reader } from "./reader.js";
 import { drawSearch, results, resultsPage, startSearch } from "./search.js";
 import { identify, showAccount, signIn } from "./session.js";
 import { shelfPage } from "./shelf.js";
-import { drawSidebar, startSidebar } from "./sidebar.js";
+import { drawSidebar, startSidebar, unfoldPlace } from "./sidebar.js";
 import { startUploads } from "./uploads.js";
 
 let reader = null;
@@ -41,6 +41,7 @@ const drawSideResults = onChange(([state]) => replace($("side-results"), state &
 function draw({ jump }) {
   if (user.isSignedOut) return;
   const [id, query] = [param("document"), param("q")];
+  if (jump && id) unfoldPlace();
   drawSearch();
   drawSidebar();
   if (id) drawMain(["document", id, comparable(documents.need(id))]);
@@ -75,7 +76,9 @@ function startShell(standing) {
     event.preventDefault();
     ($("main").querySelector(".scroller") ?? $("main")).focus();
   };
-  $("brand").onclick = linkTo({ ...place(), q: null }).onclick;
+  $("brand").onclick = linkTo({ ...place(), q: null, in: null }).onclick;
+  $("brand").addEventListener("click", catchUp);
+  document.addEventListener("visibilitychange", () => document.hidden || user.isSignedOut || catchUp());
   $("panels").onclick = ({ target }) => {
     panel = target.dataset.panel ?? panel;
     announce();

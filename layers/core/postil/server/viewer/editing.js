@@ -15,9 +15,8 @@ const isWithin = (node, root) => node === root || ancestors(node).includes(root)
 
 async function write(doc, method, id, body) {
   const path = documentPath(doc.document_id, id ? `index/${encodeURIComponent(id)}` : "index");
-  const outcome = await request(method, path, body);
-  await indexes.reload(doc.document_id);
-  return outcome;
+  // Also after a refusal, which may be for what someone else has changed.
+  return request(method, path, body).finally(() => indexes.reload(doc.document_id));
 }
 
 function entryFields(doc, { title, long_description, parent_id, exact_string, page }, own) {
@@ -28,6 +27,10 @@ function entryFields(doc, { title, long_description, parent_id, exact_string, pa
   });
   const anchor = h("input", { name: "exact_string", value: exact_string, required: !own });
   const pageInput = h("input", { name: "page", type: "number", min: 1, max: doc.page_count, value: page });
+  anchor.oninput = () => {
+    pageInput.disabled = !anchor.value;
+  };
+  anchor.oninput();
   return [
     field("Title", h("input", { name: "title", value: title, required: true })),
     field("Starts at", anchor, own ? "Leave empty to keep its place" : "Its heading or first words, as in the document"),
@@ -101,7 +104,7 @@ export function removeDocument(doc) {
     isDangerous: true,
     async action() {
       await tool("knowledge-remove", { document_id: doc.document_id, confirm: true });
-      go(place(), { replace: true });
+      go({ ...place(), in: null }, { replace: true });
       searchAgain();
       await refresh();
       toast(`Removed ${doc.filename}`);

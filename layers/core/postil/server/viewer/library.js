@@ -75,6 +75,13 @@ export function refresh() {
   return Promise.all([shelves.reload(collection), collections.reload(), id && documents.reload(id)]);
 }
 
+/** Agents write while a person reads. What is shown stays until its new state is there. */
+export function catchUp() {
+  const shown = new Set([param("document"), ...(param("open")?.split(",") ?? [])]);
+  for (const id of [...indexes.keys()]) shown.has(id) ? indexes.reload(id) : indexes.delete(id);
+  refresh();
+}
+
 /** Keeps documents that are being read up to date, while the page is in view. */
 export async function poll() {
   const shown = [...(shelves.get(param("collection"))?.value?.documents ?? []), documents.get(param("document"))?.value];

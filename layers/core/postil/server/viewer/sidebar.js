@@ -1,6 +1,6 @@
 // The side panel: the collection's documents and their contents, as one tree.
 
-import { go, integer, list, param, place } from "./address.js";
+import { go, href, integer, list, param, place } from "./address.js";
 import { $, empty, failure, fill, fromServer, h, iconButton, loading, onChange } from "./dom.js";
 import { deleteEntry, editEntry } from "./editing.js";
 import { collections, documents, indexes, shelf, shelves, showMore, user } from "./library.js";
@@ -21,7 +21,7 @@ export function startSidebar() {
   const levels = [1, 2, 3, 4, 5, 6].map((level) => h("option", { value: level }, count(level, "level")));
   fill($("depth"), levels, h("option", { value: MAX_DEPTH }, "All levels"));
   $("depth").onchange = ({ target }) => go({ depth: Number(target.value) === DEFAULT_DEPTH ? null : target.value });
-  $("collection").onchange = ({ target }) => go({ collection: target.value, open: null, closed: null, ...place() });
+  $("collection").onchange = ({ target }) => go({ collection: target.value, in: null, open: null, closed: null, ...place() });
   // One entry in the history for a filter, not one for each letter.
   $("filter").oninput = ({ target }) => go({ filter: target.value, closed: null }, { replace: Boolean(param("filter")) });
   $("filter").onkeydown = (event) => {
@@ -69,6 +69,15 @@ export function drawSidebar() {
     filter() && value?.total > 1 && "The filter covers the documents listed, and the contents that you have opened.",
   ];
   $("tree-note").textContent = notes.filter(Boolean).join(" ");
+}
+
+/** A jump shows its place in the tree, also within what had been folded. */
+export function unfoldPlace() {
+  const chosen = chosenIn(indexes.get(param("document"))?.value ?? []);
+  const closed = list("closed");
+  closed.delete(param("document"));
+  for (const { entry } of chosen ? ancestors(chosen) : []) closed.delete(entry.section_id);
+  history.replaceState(null, "", href({ closed }));
 }
 
 function rowsOf({ documents: listed, total, next_cursor }, view) {

@@ -24,6 +24,8 @@ class Stack:
     dead_letter_url: str
     url: str | None = None
     """The API's. The functions are not told it, as the API depends on them."""
+    model: str | None = None
+    """The one embedding model that its image holds."""
 
     @classmethod
     def named(cls, name: str, account: Account) -> "Stack":
@@ -47,6 +49,7 @@ class Stack:
                 outputs["Table"],
                 outputs["DeadLetters"],
                 outputs["ViewerUrl"].rstrip("/"),
+                outputs["Model"],
             )
         except KeyError:
             raise NotFound(
