@@ -147,14 +147,16 @@ def after_many_adds(cloud: Cloud, count: int, verdicts: Verdicts) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--adds", type=int, default=1000)
-    adds = parser.parse_args().adds
+    parser.add_argument("parts", nargs="*", default=["speed", "requests"], help="speed, requests, or both")
+    parts = parser.parse_args().parts
     with Verdicts() as verdicts, scratch() as folder, Cloud(folder / "logs") as cloud:
-        with connect_with(cloud.mcp_url, cloud.key) as client:
-            cold_listing(cloud, client, verdicts)
-            costs(cloud, client, verdicts)
-            each_tool(client, folder, verdicts)
-        after_many_adds(cloud, adds, verdicts)
+        if "speed" in parts:
+            with connect_with(cloud.mcp_url, cloud.key) as client:
+                cold_listing(cloud, client, verdicts)
+                costs(cloud, client, verdicts)
+                each_tool(client, folder, verdicts)
+        if "requests" in parts:
+            after_many_adds(cloud, 1000, verdicts)
 
 
 if __name__ == "__main__":

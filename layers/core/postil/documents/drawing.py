@@ -142,4 +142,7 @@ def _inline(element: etree._Element, baseline: list[str | None]) -> str:
     starts_line = is_moved or (y is not None and y != baseline[0]) or _name(element) in (*_HTML_BLOCKS, "flowPara")
     baseline[0] = y or baseline[0]
     inner = "".join(_inline(child, baseline) + (child.tail or "") for child in element)
-    return f"{' ' * starts_line}{element.text or ''}{inner}{' ' * (_name(element) in _HTML_BLOCKS)}"
+    text = f"{element.text or ''}{inner}"
+    if re.search(r"baseline-shift: *super|^super", f"{element.get('baseline-shift', '')} {element.get('style', '')}"):
+        text = markup.raised(text)
+    return f"{' ' * starts_line}{text}{' ' * (_name(element) in _HTML_BLOCKS)}"

@@ -56,6 +56,11 @@ def raised(text: str) -> str:
     return f"^{text}" if text[:1].isdigit() or text[:1] in ("-", "−", "+") else text
 
 
+def struck(text: str) -> str:
+    """Without a mark, a price that was crossed out would run into the one that stands."""
+    return re.sub(r"\S.*\S|\S", lambda found: f"~~{found[0]}~~", text)
+
+
 def list_item(text: str, depth: int, label: str = "-", page: int | None = None) -> Block:
     """Markdown knows bullets and `1.`; any other label, such as `(a)`, follows a bullet."""
     mark = label if re.fullmatch(r"-|\d{1,9}[.)]", label) else f"- {label}"

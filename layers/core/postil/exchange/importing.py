@@ -13,7 +13,7 @@ from postil.catalog.model import DocumentRecord
 from postil.documents.assembly import clean
 from postil.errors import PostilError
 from postil.exchange.archive import Archive
-from postil.exchange.format import DATA, Annotation, Document, Label
+from postil.exchange.format import DATA, Annotation, Document, Label, is_span, verbose
 from postil.exchange.kept import End, Kept, KeptRelationship, label_key
 from postil.exchange.parts import Tally, Workspace
 from postil.exchange.places import Places
@@ -23,6 +23,8 @@ from postil.outline.model import Entry, Index, Tree
 
 # The corpus's own name and description give way to the collection's.
 _FRAME = ("corpus", "label_set")
+# An export makes these anew.
+_IMPLIED = ("id", "content_modalities")
 
 
 class Import:
@@ -178,6 +180,9 @@ class Import:
             for name, each in named
             if not (self._archive.is_section(each) or _is_chunk(each))
         ]
+        others = (each for _, each in named if not self._archive.is_section(each))
+        if orphans := sum(each.parent_id is not None and each.parent_id not in names for each in others):
+            yield f"{orphans} annotations lost their `parent_id`, which names nothing in this document."
         before = self._space.kept.get(record)
         layers = (document.content, document.pawls_file_content)
         if before.annotations and annotations and (before.content, before.pages) != layers:
@@ -236,7 +241,9 @@ class Import:
         names = []
         for each in document.labelled_text:
             page = None if self._archive.is_section(each) else each.page
-            facts = json.dumps([self._corpus.text_labels[each.annotationLabel].text, each.rawText, page])
+            # By order alone, a new mention that is listed first would take an earlier import's name.
+            place = None if self._archive.is_section(each) else _beginning(each, document)
+            facts = json.dumps([self._corpus.text_labels[each.annotationLabel].text, each.rawText, page, place])
             seen[facts] += 1
             names.append(f"i{digest(f'{facts}{seen[facts]}')[:12]}")
         return names
@@ -245,8 +252,24 @@ class Import:
         for name, value in (self._corpus.model_extra or {}).items():
             if name not in _FRAME and (any(value.values()) if isinstance(value, dict) else value):
                 yield f"`{name[:80]}` in {DATA} has no counterpart in Postil, and was not kept."
+        annotations = [each for document in self._corpus.annotated_docs.values() for each in document.labelled_text]
+        for kind, things in (
+            ("sections", filter(self._archive.is_section, annotations)),
+            ("relationships", self._corpus.relationships),
+        ):
+            if fields := {name for each in things for name in each.model_extra or {} if name not in _IMPLIED}:
+                yield f"These fields of {kind} were not kept: {', '.join(sorted(fields))[:300]}."
         if unused := self._archive.unused_files():
             yield f"{len(unused)} files that {DATA} does not list were passed over, such as {unused[0]!r}."
+
+
+def _beginning(annotation: Annotation, document: Document) -> object:
+    """Its first offset or token."""
+    place = annotation.annotation_json
+    if is_span(place):
+        return place["start"]
+    pages = (each for each in verbose(place, document.pawls_file_content).values() if isinstance(each, dict))
+    return next((token.get("tokenIndex") for each in pages for token in each.get("tokensJsons") or []), None)
 
 
 def _is_chunk(annotation: Annotation) -> bool:

@@ -15,6 +15,7 @@ _PAGE_NUMBER = re.compile(
 )
 _BROKEN = re.compile(rf"(?<!\w)(\w++){SOFT_HYPHEN}(\w+)")
 _COMPOUND_HEADS = frozenset(["self", "well", "non", "third", "long", "short", "high", "low", "cross", "so", "full"])
+_SUFFIX = re.compile(r"ings?$|ness|less|e[nr]|est|ish|age|itud|[cs]om|ways?$|light|land|word|road|hand|fall|cut")
 _MARGIN = 0.13
 _ASIDE = ("furniture", "footnote", "picture")
 
@@ -49,6 +50,10 @@ def mend_hyphens(blocks: Sequence[Block]) -> None:
         if head + tail in words:
             return found[1] + found[2]
         are_words = tail in words and len(tail) > 3 and (head in _COMPOUND_HEADS or (head in words and len(head) > 4))
+        are_words |= head in _COMPOUND_HEADS - {"so", "non"} and len(tail) > 3 and not _SUFFIX.match(tail)
+        token = re.search(r"\S*$", found.string[max(found.start() - 200, 0) : found.start()])
+        if token and re.search(r"://|^www\.|@", token[0]):
+            return f"{found[1]}-{found[2]}"
         is_chain = found.string[found.start() - 1 : found.start()] == "-" or found.string.startswith("-", found.end())
         is_compound = f"{head}-{tail}" in words or are_words or (is_chain and tail in words)
         return f"{found[1]}{'-' * is_compound}{found[2]}"
@@ -124,6 +129,10 @@ def _carry_over(before: list[Block], page: list[Block]) -> None:
     elif last.kind == "table_row" and first.kind == "table_header" and first.hints and not first.hints["marked"]:
         header = next(block for block in reversed(before) if block.kind == "table_header")
         names = first.text.partition("\n")[0]
+        # Facing pages have other margins, so the widths are compared and not the edges.
+        widths = [box[2] - box[0] for box in (last.box, first.box) if box]
+        if widths and min(widths) < 0.6 * max(widths):
+            return
         if header.hints and header.hints["columns"] == first.hints["columns"] and header.text != first.text:
             if names.strip("| "):
                 page.insert(index + 1, Block("table_row", names, first.page, first.box))

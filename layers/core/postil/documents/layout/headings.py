@@ -20,7 +20,7 @@ _NUMBER = re.compile(
 )
 _CAPTION = re.compile(r"(?i)(?:fig(?:ure|\.)?|table|tab\.|abbildung|tabelle|chart|source|рис\.?|таблица|[图表]) ?[\d:]")
 _NOT_A_TITLE = re.compile(
-    r"[,;，；。=]$|^\(.*\)$|[=@]|://| … |^/s/|(?i:\(?continued\)?$)|(?i:^\(?(?:dollars )?in [mbt]\w+s\b)"
+    r"^[©¢*]|[,;，；。=]$|^\(.*\)$|[=@]|://| … |^/s/|(?i:\(?continued\)?$)|(?i:^\(?(?:dollars )?in [mbt]\w+s\b)"
 )
 _DATE = re.compile(r"(?:\d{1,2} )?[A-Z][a-z]+\.?(?: \d{1,2},)? \d{4}")
 

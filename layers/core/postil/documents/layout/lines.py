@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import groupby, pairwise
 from operator import attrgetter
@@ -61,7 +61,13 @@ class Run:
     @cached_property
     def text(self) -> str:
         if any(RIGHT_TO_LEFT.search(piece.text) for piece in self.pieces):
-            return _bidirectional(self.pieces)
+            marked = (
+                replace(piece, text="".join(f"[^{label}]" for label in _NOTE_LABEL.findall(piece.text)))
+                if self._is_raised(piece) and NOTE_LABELS.fullmatch(piece.text)
+                else piece
+                for piece in self.pieces
+            )
+            return _bidirectional(list(marked))
         if all(self.base - piece.base < 0.18 * self.size for piece in self.pieces):
             return _joined(self.pieces)
         text, previous = "", None
@@ -215,6 +221,12 @@ def _bidirectional(pieces: Sequence[Piece]) -> str:
     for (start, side), (end, next_side) in pairwise(strong):
         if side == next_side:
             sides[start:end] = [side] * (end - start)
+    for index in range(1, len(pieces)):
+        # A number after a Latin word belongs to it, as in "Windows 11". So does a mark, to what stands on its left.
+        is_number = sides[index] is None and pieces[index].text[:1].isdigit()
+        is_mark = pieces[index].text.startswith("[^") and pieces[index - 1].text[-1:].isdigit()
+        if (is_number and sides[index - 1] is False) or is_mark:
+            sides[index - 1] = sides[index] = False
     stretches = groupby(range(len(pieces)), lambda index: leftwards if sides[index] is None else sides[index])
     groups = [list(indexes)[:: -1 if side else 1] for side, indexes in stretches]
     ordered = [pieces[index] for group in groups[:: -1 if leftwards else 1] for index in group]

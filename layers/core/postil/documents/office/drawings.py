@@ -161,6 +161,8 @@ def _line(element: Element) -> str:
     match name(element):
         case "r" | "fld":
             text = (element.findtext("{*}t") or "").replace("_x000B_", "\n")
+            if xml.attribute(child(element, "rPr"), "strike") in ("sngStrike", "dblStrike"):
+                return markup.struck(text)
             return markup.raised(text) if integer(xml.attribute(child(element, "rPr"), "baseline")) > 0 else text
         case "br":
             return "\n"

@@ -137,13 +137,17 @@ class Story:
         if text:
             look = style.under(None, properties)
             line.looks[look.size, look.bold] += len(text.strip())
+            font = attribute(child(properties, "rFonts"), "ascii")
+            if font == "Symbol":
+                text = text.translate(str.maketrans(_SYMBOL))
             if not text.isascii():
-                font = attribute(child(properties, "rFonts"), "ascii")
                 text = re.sub("[\uf020-\uf0ff]", lambda found: _symbol(font, f"{ord(found[0]):x}"), text)
             is_raised = value(properties, "vertAlign") == "superscript"
             text = markup.raised(text) if is_raised and not line.is_raised else text
             line.is_raised = is_raised
-        line.text = before + text
+            if any(xml.is_on(child(properties, kind)) for kind in ("strike", "dstrike")):
+                text = markup.struck(text)
+        line.text = before[:-2] + text[2:] if before.endswith("~~") and text.startswith("~~") else before + text
 
     def _field(self, mark: Element, line: _Line) -> None:
         kind = attribute(mark, "fldCharType")

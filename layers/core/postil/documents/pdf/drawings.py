@@ -45,7 +45,20 @@ class Drawings:
     def has_lettering(self) -> bool:
         """Letters differ from each other, unlike the markers of a chart."""
         counts = [count for count, _ in self.outlines]
-        return len(set(counts)) >= 8 or sum(count for count in counts if count > 150) > 300
+        if len(set(counts)) >= 8 or sum(count for count in counts if count > 150) > 300:
+            return True
+        # A word or two: four unlike shapes of a letter's size that stand close on one line.
+        letters = sorted((place, count) for count, place in self.outlines if 5 < place[3] - place[1] < 90)
+        for first, ((left, bottom, _, top), _) in enumerate(letters[:200]):
+            height = top - bottom
+            beside = {
+                count
+                for place, count in letters[first : first + 40]
+                if place[0] < left + 8 * height and abs(place[1] - bottom) < 0.1 * height
+            }
+            if len(beside) >= 4:
+                return True
+        return False
 
 
 def read(page: pdfium.PdfPage) -> Drawings:
@@ -106,6 +119,8 @@ def _add_path(found: Drawings, drawn: int, place: Rectangle, outer: pdfium.PdfMa
     lines = _straight_parts(drawn, count, outer) if count <= _MAX_SEGMENTS and max(width, height) > 12 else None
     if lines is not None and (is_stroked or min(width, height) > 12):
         found.lines += lines
+        if is_filled and not is_stroked and max(width, height) < 90:
+            found.outlines.append((count, place))
     elif is_filled and count > 8 and (min(width, height) < 80 or count > 500):
         found.outlines.append((count, place))
 

@@ -155,7 +155,8 @@ class Page:
         for (drawn, place, matrix), box in zip(self._drawings.pictures, self._picture_boxes, strict=True):
             width, height = place[2] - place[0], place[3] - place[1]
             is_icon = max(width, height) < 2 * _MIN_PICTURE_POINTS or min(width, height) < _MIN_PICTURE_POINTS / 2
-            if is_icon or not _area(box) or self._is_transcribed(box):
+            is_line_of_text = height >= 5 and 5 * height < width < 60 * height
+            if (is_icon and not is_line_of_text) or not _area(box) or self._is_transcribed(box):
                 continue
             try:
                 data = exporter.file(self._page, drawn, matrix)

@@ -24,6 +24,7 @@ _BLOCKS = frozenset(
     h4 h5 h6
     """.split()  # noqa: SIM905
 )
+_MATH_SIGNS = {"mfrac": "/", "msup": "^"}
 _SPACES = re.compile(r"[ \t\n\r\f\xa0]+")
 _MAX_HEADING_CHARS = 250
 
@@ -112,6 +113,12 @@ class Flow:
             stack.enter_context(self._cell(attributes, is_header=tag == "th"))
         elif tag == "sup":
             self._raise(node)
+        elif tag in ("del", "s", "strike") and node.text(strip=True):
+            stack.enter_context(self._struck())
+        elif tag in _MATH_SIGNS:
+            # Nothing in the markup stands between the two parts, so a half would read as 12.
+            for first in list(node.iter())[:1]:
+                first.insert_after(_MATH_SIGNS[tag])
         if tag in _BLOCKS:
             stack.callback(self._end_paragraph)
         return stack
@@ -143,6 +150,14 @@ class Flow:
         if text.strip():
             # A prominent link leads elsewhere, and heads nothing here.
             self._looks.add(looks.Look(0) if self._open["link"] else self._look)
+
+    @contextmanager
+    def _struck(self) -> Iterator[None]:
+        pieces, first = self._text, len(self._text)
+        yield
+        # A block within it has begun another paragraph.
+        first = first if self._text is pieces else 0
+        self._text[first:] = [markup.struck("".join(self._text[first:]))]
 
     def _raise(self, node: LexborNode) -> None:
         text = node.text(strip=True)
