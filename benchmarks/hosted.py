@@ -19,6 +19,8 @@ from tests.support.client import Client, eventually
 from tests.support.http import connect_with
 from tests.support.sessions import FEE, Session
 
+WARM_UPS = 2
+"""One for each of the instances that take turns."""
 # US dollars, at the list prices of us-east-1. A DynamoDB request is taken for two units, since records exceed 1 KB.
 GB_SECOND, INVOCATION, API_CALL, SQS_CALL = 0.0000166667, 0.2e-6, 1e-6, 0.4e-6
 S3_READ, S3_WRITE, TABLE_READ, TABLE_WRITE = 0.4e-6, 5e-6, 2 * 0.125e-6, 2 * 0.625e-6
@@ -50,6 +52,11 @@ def costing(cloud: Cloud, what: str, times: float, verdicts: Verdicts, calls: in
     verdicts.note(f"{what}: ${dollars:.3f}; {gb_seconds:,.0f} GB-s, requests {dict(services)}")
 
 
+def is_idle(cloud: Cloud) -> bool:
+    """Twice, since the queues are asked one by one while messages move between them."""
+    return cloud.library.backends.queue.is_idle() and cloud.library.backends.queue.is_idle()
+
+
 def cold_listing(cloud: Cloud, client: Client, verdicts: Verdicts) -> None:
     client.ask("list_tools")
     started = [psutil.Process(each.process.pid) for each in cloud.fleets["api"].instances if each.process]
@@ -64,11 +71,15 @@ def cold_listing(cloud: Cloud, client: Client, verdicts: Verdicts) -> None:
 
 
 def costs(cloud: Cloud, client: Client, verdicts: Verdicts) -> None:
+    def ready() -> int:
+        return sum(each.documents for each in cloud.library.workspace().catalog.tallies() if each.status == "ready")
+
     def load(*files: bytes) -> None:
+        wanted = ready() + len(files)
         for content in files:
             key = f"inbox/default/costs/{hash(content)}.pdf"
             cloud.aws.account.s3.put_object(Bucket=cloud.stack.bucket, Key=key, Body=content)
-        eventually(cloud.library.backends.queue.is_idle, 600, pause=2)
+        eventually(lambda: is_idle(cloud) and ready() == wanted, 600, pause=2)
 
     load(material.book(40, 5000), material.book(4, 6000, scanned=True))
     for what, pages, files in (
@@ -87,15 +98,16 @@ def costs(cloud: Cloud, client: Client, verdicts: Verdicts) -> None:
         cloud.sweep()
 
 
-def each_tool(client: Client, folder: Path, verdicts: Verdicts) -> None:
+def each_tool(cloud: Cloud, client: Client, folder: Path, verdicts: Verdicts) -> None:
+    """A series of calls for each, begun on an idle stack. What a call leaves to the index writer runs beside the next."""
     (folder / "ten.pdf").write_bytes(material.book(10))
     document = {"document_id": client.add(upload_id=client.upload(folder / "ten.pdf"))["document_id"]}
     session = {"session_id": Session(client, **document, unit="row").id}
     relation = session | {"source_chunk_id": "row-0", "target_chunk_id": "row-1", "relation_type": "references"}
     entries = [{"title": f"Part {number}", "exact_string": f"Part {number}"} for number in range(10)]
-    times: dict[str, list[float]] = {}
-    for turn, question in enumerate(material.questions(22)):
-        added = [client.add(material.page(turn, 20), collection=name)["document_id"] for name in ("one", "other")]
+    series: dict[str, list[dict]] = {}
+    for turn, question in enumerate(material.questions(WARM_UPS + 21)):
+        added = [client.add(material.page(turn, 20), collection=name)["document_id"] for name in ("one", f"c{turn}")]
         section = client.call("get_document_index", document_id=added[0])["entries"][0]["section_id"]
         calls = {
             "knowledge-search": {"query": question},
@@ -117,13 +129,15 @@ def each_tool(client: Client, folder: Path, verdicts: Verdicts) -> None:
             "create_document_index": document | {"index_entries": entries, "replace": True},
             "update_index_entry": {"document_id": added[0], "section_id": section, "long_description": question},
             "knowledge-remove": {"document_id": added[0], "confirm": True},
-            "knowledge-clear": {"collection": "other", "confirm": True},
+            "knowledge-clear": {"collection": f"c{turn}", "confirm": True},
         }
         assert set(calls) == set(TOOLS) - {"knowledge-add"}
         for tool, arguments in calls.items():
-            times.setdefault(tool, []).append(seconds(partial(client.call, tool, **arguments)))
-    for tool, each in times.items():
-        verdicts.judge(percentile(each[2:], 0.95) < 0.5, f"{tool}: {spread(each[2:])}", "p95 500 ms")
+            series.setdefault(tool, []).append(arguments)
+    for tool, calls_of_tool in series.items():
+        eventually(partial(is_idle, cloud), pause=0.5)
+        times = [seconds(partial(client.call, tool, **arguments)) for arguments in calls_of_tool][WARM_UPS:]
+        verdicts.judge(percentile(times, 0.95) < 0.5, f"{tool}: {spread(times)}", "p95 500 ms")
 
 
 def after_many_adds(cloud: Cloud, count: int, verdicts: Verdicts) -> None:
@@ -134,7 +148,7 @@ def after_many_adds(cloud: Cloud, count: int, verdicts: Verdicts) -> None:
             client.add(material.page(number, 130), filename=f"{number}.md")
             if number < count - 8:
                 continue
-            eventually(cloud.library.backends.queue.is_idle, pause=1)
+            eventually(partial(is_idle, cloud), pause=1)
             for turn, question in enumerate(material.questions(12, number)):
                 with cloud.aws.counting() as requests:
                     assert client.search(question, min_relevance=0)
@@ -154,7 +168,7 @@ def main() -> None:
             with connect_with(cloud.mcp_url, cloud.key) as client:
                 cold_listing(cloud, client, verdicts)
                 costs(cloud, client, verdicts)
-                each_tool(client, folder, verdicts)
+                each_tool(cloud, client, folder, verdicts)
         if "requests" in parts:
             after_many_adds(cloud, 1000, verdicts)
 
