@@ -99,7 +99,7 @@ def costs(cloud: Cloud, client: Client, verdicts: Verdicts) -> None:
 
 
 def each_tool(cloud: Cloud, client: Client, folder: Path, verdicts: Verdicts) -> None:
-    """A series of calls for each, begun on an idle stack. What a call leaves to the index writer runs beside the next."""
+    """A series of calls for each, begun on an idle stack. The index writer works on beside the later calls."""
     (folder / "ten.pdf").write_bytes(material.book(10))
     document = {"document_id": client.add(upload_id=client.upload(folder / "ten.pdf"))["document_id"]}
     session = {"session_id": Session(client, **document, unit="row").id}

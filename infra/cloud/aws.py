@@ -13,7 +13,6 @@ from contextlib import contextmanager
 from typing import Any, Final, NamedTuple
 
 import boto3
-from moto.core import DEFAULT_ACCOUNT_ID
 from moto.moto_server.werkzeug_app import DomainDispatcherApplication, create_backend_app
 from moto.s3.models import s3_backends
 from werkzeug.serving import make_server
@@ -22,6 +21,7 @@ from werkzeug.wrappers import Request, Response
 from postil.storage.aws.account import Account
 
 REGION: Final = "us-east-1"
+ACCOUNT: Final = "123456789012"
 DUMMY_KEY: Final = "testing"
 _SIGNED_FOR = re.compile(r"/([\w-]+)/aws4_request")
 
@@ -117,7 +117,7 @@ def _range_of_object(request: Request) -> Response | None:
     if request.method != "GET" or request.range is None or request.args or "If-Match" in request.headers:
         return None
     bucket, _, name = request.path.removeprefix("/").partition("/")
-    backend: Any = s3_backends[DEFAULT_ACCOUNT_ID]["aws"]
+    backend: Any = s3_backends[ACCOUNT]["aws"]
     key = backend.get_object(bucket, name) if bucket in backend.buckets else None
     if key is None or (bounds := request.range.range_for_length(key.size)) is None:
         return None

@@ -5,9 +5,9 @@ import threading
 from collections.abc import Callable
 from typing import Any
 
-from infra.cloud.aws import REGION
+from infra.cloud.aws import ACCOUNT, REGION
 from infra.cloud.lambdas import Failed, Fleet, Instance
-from infra.cloud.template import ACCOUNT, Json
+from infra.cloud.template import Json
 from postil.storage.aws.stack import Stack
 
 Deliver = Callable[[Instance, Json], Any]

@@ -138,7 +138,9 @@ def _comes_to_listen(process: subprocess.Popen[bytes], port: int) -> bool:
 
 def from_checkout(function: Function) -> tuple[list[str], dict[str, str]]:
     inherited = {name: value for name, value in os.environ.items() if not name.startswith(("AWS_", "POSTIL_"))}
-    return [sys.executable, "-m", "awslambdaric", function.handler], inherited
+    # On AWS, the workers do not share the API's cores.
+    yielding = [] if function.name == "api" else ["/usr/bin/env", "nice", "-n", "15"]
+    return [*yielding, sys.executable, "-m", "awslambdaric", function.handler], inherited
 
 
 class Fleet:

@@ -8,8 +8,8 @@ from urllib.parse import unquote
 
 from werkzeug.wrappers import Request
 
-from infra.cloud.aws import REGION, Operation
-from infra.cloud.template import ACCOUNT, Template
+from infra.cloud.aws import ACCOUNT, REGION, Operation
+from infra.cloud.template import Template
 
 _log = logging.getLogger(__name__)
 

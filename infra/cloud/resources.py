@@ -8,7 +8,8 @@ from typing import Any
 from moto.s3.models import s3_backends
 from moto.s3.notifications import S3NotificationEvent, send_event
 
-from infra.cloud.template import ACCOUNT, Template
+from infra.cloud.aws import ACCOUNT
+from infra.cloud.template import Template
 from postil.storage.aws.account import Account
 from postil.storage.aws.stack import Stack
 

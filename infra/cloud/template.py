@@ -8,10 +8,9 @@ from typing import Any, Final
 
 import yaml
 
-from infra.cloud.aws import REGION
+from infra.cloud.aws import ACCOUNT, REGION
 
 PATH: Final = Path(__file__).parents[1] / "template.yaml"
-ACCOUNT: Final = "123456789012"
 
 Json = dict[str, Any]
 
