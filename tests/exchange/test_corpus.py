@@ -206,6 +206,22 @@ def test_another_tools_corpus_is_anchored_again_and_its_annotations_are_exported
     ]
 
 
+def test_a_later_version_of_a_corpus_adds_its_new_mention_and_names_the_fields_that_it_loses(tmp_path):
+    content, store = "Dear Alice, this is about Alice.", tmp_path / "store"
+    for starts in ([26], [5, 26]):
+        marks = [span(start, "p", "Alice", start, start + 5) for start in starts]
+        document = {"content": content, "labelled_text": [*marks, span(1, "s", "Dear", 0, 4, link_url="x")]}
+        data = {
+            "text_labels": {"p": {"text": "Person"}, "s": {"text": "OC_SECTION"}},
+            "annotated_docs": {"a": document},
+        }
+        result = run_json("import", packed(tmp_path / "in.zip", data, a=b"\0"), "--store", store)
+        assert result["warnings"] == ["These fields of sections were not kept: link_url."]
+    run_json("export", tmp_path / "out.zip", "--store", store)
+    (document,) = data_of(tmp_path / "out.zip")["annotated_docs"].values()
+    assert sorted(each["annotation_json"]["start"] for each in document["labelled_text"]) == [0, 5, 26]
+
+
 def with_sections(*sections):
     document = {"content": LEASE, "labelled_text": list(sections)}
     return {"text_labels": {"s": {"text": "OC_SECTION"}}, "annotated_docs": {"lease": document}}

@@ -11,9 +11,10 @@ from postil.annotation.transfer import Mark, SavedSession, restore
 from postil.catalog.claims import digest
 from postil.catalog.model import DocumentRecord
 from postil.documents.assembly import clean
+from postil.documents.model import Reading
 from postil.errors import PostilError
 from postil.exchange.archive import Archive
-from postil.exchange.format import DATA, Annotation, Document, Label, is_span, verbose
+from postil.exchange.format import DATA, Annotation, Document, Json, Label, is_span
 from postil.exchange.kept import End, Kept, KeptRelationship, label_key
 from postil.exchange.parts import Tally, Workspace
 from postil.exchange.places import Places
@@ -238,11 +239,11 @@ class Import:
     def _local_ids(self, document: Document) -> list[str]:
         """Made from content, since the same annotation has another id in each export."""
         seen: Counter[str] = Counter()
-        names = []
+        names, places = [], Places(Reading("", []), document.content, [])
         for each in document.labelled_text:
             page = None if self._archive.is_section(each) else each.page
             # By order alone, a new mention that is listed first would take an earlier import's name.
-            place = None if self._archive.is_section(each) else _beginning(each, document)
+            place = None if self._archive.is_section(each) else _beginning(places.mended(each))
             facts = json.dumps([self._corpus.text_labels[each.annotationLabel].text, each.rawText, page, place])
             seen[facts] += 1
             names.append(f"i{digest(f'{facts}{seen[facts]}')[:12]}")
@@ -263,12 +264,11 @@ class Import:
             yield f"{len(unused)} files that {DATA} does not list were passed over, such as {unused[0]!r}."
 
 
-def _beginning(annotation: Annotation, document: Document) -> object:
-    """Its first offset or token."""
-    place = annotation.annotation_json
+def _beginning(place: Json) -> object:
+    """An annotation's first offset or token, as an export would give it."""
     if is_span(place):
         return place["start"]
-    pages = (each for each in verbose(place, document.pawls_file_content).values() if isinstance(each, dict))
+    pages = (each for each in place.values() if isinstance(each, dict))
     return next((token.get("tokenIndex") for each in pages for token in each.get("tokensJsons") or []), None)
 
 
