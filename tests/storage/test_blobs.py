@@ -1,4 +1,5 @@
 import random
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -53,3 +54,12 @@ def test_a_prefix_is_made_of_whole_segments(blobs):
     blobs.delete_under("w/a")
     assert [blob.key for blob in blobs.list("w")] == ["w/ab/3"]
     assert blobs.get("w2/a/4") == b"x"
+
+
+def test_several_may_delete_the_same_folder_at_once(folder_blobs):
+    for turn in range(20):
+        for number in range(30):
+            folder_blobs.put(f"w/{turn}/{number}/parts/a", b"a")
+        with ThreadPoolExecutor(4) as pool:
+            list(pool.map(folder_blobs.delete_under, [f"w/{turn}"] * 4))
+    assert list(folder_blobs.list("w")) == []

@@ -1,5 +1,6 @@
 """Blobs: files by key. obstore serves a folder and every cloud's bucket alike."""
 
+import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -74,9 +75,10 @@ class Blobs:
             self.delete(blob.key)
         if (folder := self.local_path(prefix)) is not None:
             # obstore's own clean-up also removes shared parents, under the feet of other writers.
-            for empty in [*sorted(folder.rglob("*"), reverse=True), folder]:
+            # Unlike `rglob`, `walk` passes over a folder that another purge has just removed.
+            for empty, _, _ in os.walk(folder, topdown=False):
                 with suppress(OSError):
-                    empty.rmdir()
+                    Path(empty).rmdir()
 
     def local_path(self, key: str) -> Path | None:
         """Where the blob can be read in place, if it is a file on this machine."""
