@@ -38,22 +38,28 @@ def timed(*words: object) -> float:
 
 
 def long_pdf(folder: Path, verdicts: Verdicts) -> None:
-    path, store, vectors = folder / "book.pdf", folder / "store", folder / "baseline.npy"
-    path.write_bytes(material.book(300))
-    texts = [text for text, *_ in judged.passages(path)]
-    alone = embedding_alone(texts)
+    """Three books, each timed in turn alone, added and by the baseline, so that a slow minute hits all alike."""
+    store, vectors = folder / "store", folder / "baseline.npy"
+    rounds = []
     with serving(folder) as server, connect(server.url) as client:
-        (folder / "first.pdf").write_bytes(material.book(20, 1000))
-        client.add(file_path=str(folder / "first.pdf"))
 
-        def add() -> None:
+        def add(path: Path) -> None:
             added = client.call("knowledge-add", file_path=str(path), wait_seconds=0)["document_id"]
             eventually(lambda: client.show(added)["status"] == "ready", pause=0.2)
 
-        took = seconds(add)
-    figure = f"300 pages, {len(texts)} chunks, on a running server: {took:.1f} s, {300 / took:.0f} pages/s"
+        (folder / "first.pdf").write_bytes(material.book(20, 1000))
+        add(folder / "first.pdf")
+        for number in range(3):
+            (path := folder / f"book-{number}.pdf").write_bytes(material.book(300, 300 * number))
+            texts = [text for text, *_ in judged.passages(path)]
+            alone, took = embedding_alone(texts), seconds(partial(add, path))
+            baseline = peers.command("baseline", "add", path, vectors)
+            plain = float(subprocess.check_output(baseline, stderr=subprocess.DEVNULL))
+            verdicts.note(f"{len(texts)} chunks: alone {alone:.1f} s, added {took:.1f} s, the baseline {plain:.1f} s")
+            rounds.append((alone, took, plain))
+    alone, took, plain = map(median, zip(*rounds, strict=True))
+    figure = f"300 pages on a running server: {took:.1f} s, {300 / took:.0f} pages/s"
     verdicts.judge(took <= 1.3 * alone, f"{figure}, {took / alone:.2f} × embedding alone ({alone:.1f} s)", "1.3 ×")
-    plain = float(subprocess.check_output(peers.command("baseline", "add", path, vectors), stderr=subprocess.DEVNULL))
     verdicts.judge(
         plain >= 2 * took, f"{plain / took:.2f} × as fast as the baseline, once loaded ({plain:.1f} s)", "2 ×"
     )

@@ -106,7 +106,7 @@ def each_tool(cloud: Cloud, client: Client, folder: Path, verdicts: Verdicts) ->
     relation = session | {"source_chunk_id": "row-0", "target_chunk_id": "row-1", "relation_type": "references"}
     entries = [{"title": f"Part {number}", "exact_string": f"Part {number}"} for number in range(10)]
     series: dict[str, list[dict]] = {}
-    for turn, question in enumerate(material.questions(WARM_UPS + 21)):
+    for turn, question in enumerate(material.questions(WARM_UPS + 40)):
         added = [client.add(material.page(turn, 20), collection=name)["document_id"] for name in ("one", f"c{turn}")]
         section = client.call("get_document_index", document_id=added[0])["entries"][0]["section_id"]
         calls = {

@@ -9,7 +9,7 @@ import threading
 import time
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from typing import Any, Final, NamedTuple
 
 import boto3
@@ -55,8 +55,7 @@ class LoopbackAws:
         self.throttles: Callable[[Operation], bool] = lambda _: False
         self.refuses: Callable[[Operation, Request], bool] = lambda *_: False
         self.observers: list[Callable[[Operation, Request, Response], None]] = []
-        self.lock = threading.RLock()
-        """moto is not atomic: without this, two conditional puts can both win."""
+        self._locks = {service: threading.RLock() for service in ("s3", "sqs", "dynamodb")}
         self._moto = DomainDispatcherApplication(create_backend_app)
         logging.getLogger("werkzeug").setLevel(logging.ERROR)
         self._server = make_server("127.0.0.1", port, self._serve, threaded=True)
@@ -92,7 +91,7 @@ class LoopbackAws:
         environ.pop("HTTP_TRANSFER_ENCODING", None)
         operation = _operation_of(request)
         time.sleep(self.latency)
-        with self.lock:
+        with self._turn_of(operation):
             if self.throttles(operation):
                 response = _failure(operation, "SlowDown" if operation.service == "s3" else "ThrottlingException", 503)
             elif self.refuses(operation, request):
@@ -102,6 +101,18 @@ class LoopbackAws:
             for observe in self.observers:
                 observe(operation, request, response)
         return response(environ, start_response)
+
+    @contextmanager
+    def _turn_of(self, operation: Operation) -> Iterator[None]:
+        """moto is not atomic: two conditional puts can both win. But as on AWS, one service holds up no other."""
+        services = [operation.service] if operation.service in self._locks else [*self._locks]
+        if operation.service == "s3" and operation.name not in ("GET", "HEAD", "LIST"):
+            # A write may send a notification.
+            services.append("sqs")
+        with ExitStack() as held:
+            for service in services:
+                held.enter_context(self._locks[service])
+            yield
 
 
 def _operation_of(request: Request) -> Operation:

@@ -121,4 +121,5 @@ class Editor:
             return
         self._sessions.catalog.watch(document.id)
         yield
-        self._sessions.tasks.mark_changed([document.id])
+        # An agent annotates in bursts, and a commit for each call would keep the writer compacting.
+        self._sessions.tasks.mark_changed([document.id], bulk=True)

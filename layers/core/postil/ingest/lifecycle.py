@@ -69,10 +69,11 @@ class Lifecycle:
         return [warning for overlay in self._overlays if overlay.is_written(old) for warning in overlay.carry(old, new)]
 
     def remove(self, document_id: str) -> bool:
+        """The tombstone hides the document at once. The writer then purges it, so the caller does not wait for that."""
         self._catalog.watch(document_id)
         removed = self._catalog.change(document_id, lambda document: document.but(status="removed"))
         if removed:
-            self._withdraw(removed)
+            self._tasks.mark_changed([document_id], bulk=True)
         return removed is not None
 
     def clear(self, collection: str | None) -> None:
@@ -139,13 +140,8 @@ class Lifecycle:
             return document.but(status="removed")
 
         self._catalog.watch(document_id)
-        if changed := self._catalog.change(document_id, retire):
-            self._withdraw(changed)
-
-    def _withdraw(self, document: DocumentRecord) -> None:
-        if document.status == "removed":
-            self._catalog.unlist(document)
-        self._tasks.mark_changed([document.id], bulk=True)
+        if self._catalog.change(document_id, retire):
+            self._tasks.mark_changed([document_id], bulk=True)
 
 
 def _without_source(document: DocumentRecord, source: str, turn: int) -> DocumentRecord | None:

@@ -25,6 +25,8 @@ from postil.storage.records import Record, Stale
 BATCH: Final = 200
 # A commit costs about the same for one document as for many, so those of a bulk load are gathered.
 _GATHER_SECONDS = 2.0
+# Meanwhile it looks for a change that someone waits for. On DynamoDB, each look is a paid query.
+_LOOK_SECONDS = 0.3
 _TURN_SECONDS = 60
 _MAX_FAILURES = 3
 
@@ -84,9 +86,10 @@ class IndexWriter:
         while True:
             entries = self._tasks.changed(BATCH)
             can_wait = 0 < len(entries) < BATCH and not entries[0].key.startswith("first")
-            if not can_wait or time.monotonic() - self._last_commit >= _GATHER_SECONDS:
+            left = self._last_commit + _GATHER_SECONDS - time.monotonic()
+            if not can_wait or left <= 0:
                 return entries
-            time.sleep(0.1)
+            time.sleep(min(left, _LOOK_SECONDS))
 
     def _commit(self, entries: list[Record], lease: Lease) -> None:
         records, state = self._catalog.records, self._catalog.state.get()

@@ -78,7 +78,7 @@ class Outlines:
         if unused := seen.index if swapped else pointer:
             self.contents.blobs.delete(self._key(seen, unused))
         if swapped:
-            self._tasks.mark_changed([seen.id])
+            self._tasks.mark_changed([seen.id], bulk=True)
         return swapped
 
     def _load(self, document: DocumentRecord) -> Tree:

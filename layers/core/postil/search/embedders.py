@@ -3,7 +3,7 @@
 import threading
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 import numpy as np
@@ -58,8 +58,19 @@ class MiniLm(Embedder):
     def __init__(self) -> None:
         self._loading = threading.Lock()
         self._loaded: dict[str, Any] = {}
+        self._count_word = lru_cache(2**16)(self._count)
 
     def count_tokens(self, text: str) -> int:
+        """No token spans a space, and words recur. Chunking is the one step that a second core cannot share."""
+        count, rest = 0, []
+        for word in text.split(" "):
+            if len(word) <= 24 and word.isalpha():
+                count += self._count_word(word)
+            else:
+                rest.append(word)
+        return count + self._count(" ".join(rest))
+
+    def _count(self, text: str) -> int:
         return len(self._tokenizer.encode(text, add_special_tokens=False))
 
     def embed_passages(self, texts: Sequence[str]) -> Vectors:
