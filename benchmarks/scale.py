@@ -9,6 +9,7 @@ from itertools import cycle
 from pathlib import Path
 
 import psutil
+from moto.core.base_backend import BackendDict
 
 from benchmarks import material, synthetic
 from benchmarks.measuring import Verdicts, percentile, scratch, seconds, spread
@@ -85,6 +86,8 @@ def in_a_bucket(folder: Path, documents: int, version: int, verdicts: Verdicts) 
         cloud.aws.latency = 0.025
         with cloud.aws.counting() as requests:
             times = searches(cloud.mcp_url, cloud.key, 100, 1)
+    # moto's accounts outlive its server, and the next size needs an empty one.
+    BackendDict.reset()
     figure = (
         f"on `make cloud`, 25 ms added to each request: {spread(times)}, {requests.total() / 100:.0f} requests each"
     )

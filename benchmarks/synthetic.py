@@ -10,6 +10,7 @@ from postil.catalog.model import DocumentRecord
 from postil.search.embedders import Vectors
 from postil.search.passages import Passage
 from postil.search.table import TableWriter
+from postil.search.terms import with_other_forms
 from postil.wiring import Workspace
 
 CHUNKS_PER_DOCUMENT = 30
@@ -23,9 +24,10 @@ def document_id(number: int) -> str:
 def rows(texts: Sequence[str], vectors: Vectors, first: int = 0) -> Iterator[dict[str, Any]]:
     for number, (text, vector) in enumerate(zip(texts, vectors, strict=True), first):
         owner, position = document_id(number // CHUNKS_PER_DOCUMENT), number % CHUNKS_PER_DOCUMENT
-        passage = Passage(owner, 1, position, position // 3 + 1, 0, len(text), [], text, "", vector)
+        passage = Passage(owner, 1, position, position // 3 + 1, 0, len(text), [], text, "", owner, vector)
         place = {"document_id": owner, "collection": "default", "epoch": 0, "position": position, "start": 0, "stop": 1}
-        yield place | {"id": str(number), "words": text, "facets": [], "passage": passage.pack(), "vector": vector}
+        words = with_other_forms(text)
+        yield place | {"id": str(number), "words": words, "facets": [], "passage": passage.pack(), "vector": vector}
 
 
 def grow(table: TableWriter, texts: Sequence[str], vectors: Vectors, rows_per_commit: int = _ROWS_PER_COMMIT) -> None:

@@ -9,9 +9,11 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from PIL import Image, ImageDraw, ImageFilter
 
+from postil.errors import SetupNeeded
 from postil.search.embedders import embedder_for
+from postil.search.torch_models import rerank
 from tests.support.client import connect
-from tests.support.running import in_process, run_json, serving
+from tests.support.running import in_process, run, run_json, serving
 from tests.support.samples import BEES, KILN, TIDES
 from tests.support.sessions import Session
 
@@ -74,6 +76,38 @@ def test_a_cross_encoder_puts_the_answer_before_its_echo(tmp_path):
         assert 1 >= hits[0]["score"] >= hits[1]["score"] >= 0
         firsts += hits[0]["section"]
     assert firsts == ["Questions", "Facts"]
+
+
+def test_an_identifier_still_comes_first_with_a_cross_encoder(tmp_path):
+    with in_process(tmp_path, reranker="cross-encoder/ms-marco-MiniLM-L6-v2") as client:
+        client.add("The recommended torque for the flange bolt ZK-4417 is 40 Nm, with a calibrated wrench.")
+        exact = client.add("| Part | Torque |\n| --- | --- |\n| ZK-4471 | 62 Nm |\n| ZK-5000 | 20 Nm |")["document_id"]
+        assert client.search("torque for ZK-4471")[0]["document_id"] == exact
+
+
+def test_an_embedding_model_is_refused_as_a_reranker():
+    with pytest.raises(SetupNeeded, match="POSTIL_RERANKER names, is no cross-encoder"):
+        rerank(SMALL, "a question", ["an answer"])
+
+
+def test_a_folder_whose_model_has_changed_is_noticed_and_embedded_again(tmp_path):
+    from sentence_transformers import SentenceTransformer
+
+    folder, store, question = tmp_path / "model", tmp_path / "store", "how hot should I bake pottery?"
+    SentenceTransformer(SMALL).save(str(folder))
+    with in_process(tmp_path, model=str(folder)) as client:
+        client.add(KILN)
+        folder.rename(tmp_path / "before")
+        SentenceTransformer(MULTILINGUAL).save(str(folder))
+        refused = run("search", question, "--store", store)
+        assert refused.returncode and "has changed since" in " ".join(refused.stderr.split())
+        run_json("reindex", "--store", store)
+        # This process still holds the earlier weights.
+        assert "1260" in client.search("Wie heiß wird Steinzeug gebrannt?")[0]["text"]
+
+    (folder / "model.safetensors").write_bytes(b"cut short")
+    refused = run("reindex", "--store", store)
+    assert refused.returncode and "could not be loaded" in refused.stderr and "Traceback" not in refused.stderr
 
 
 def painted_flower():

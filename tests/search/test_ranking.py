@@ -18,6 +18,11 @@ CODES = [
     "4.12.1",
     "4.1.12",
     "88213",
+    "4711",
+    "4712",
+    "404",
+    "SKU-ABC-DEF",
+    "SKU-DEF-ABC",
 ]
 ASIAN = {
     "窯": "窯は一晩かけて冷まします。",
@@ -35,6 +40,7 @@ def client(tmp_path_factory):
         parts += [f"# Fault\n\nWhat an error means, and how to mend error number {n}." for n in range(300)]
         parts += [f"# Entry\n\nAB-12-34-{letter} is a part." for letter in "BCDEFGHIJKLMN"]
         parts += ["# Minutes\n\nOkonkwo objected to the delay. The clay has kaolin. Call os.path.expanduser on it."]
+        parts += ["# Minutes\n\nLi says that VAT is due. Kim and Allen from Dallas took care of the mining."]
         running.add("\n\n".join([*parts, *(f"# Note\n\n{text}" for text in ASIAN.values())]), filename="parts.md")
         running.drain()
         yield running
@@ -81,14 +87,76 @@ def test_the_document_that_a_query_names_comes_first(client):
         assert hit["filename"].startswith(name.replace(" ", "").upper())
 
 
-@pytest.mark.parametrize("query", ["what did Okonkwo say?", "where is kaolin mentioned?", "expanduser"])
+@pytest.mark.parametrize(
+    "query", ["what did Okonkwo say?", "where is kaolin mentioned?", "expanduser", "what did Li want?", "is VAT late?"]
+)
 def test_a_rare_word_is_found_though_the_model_knows_nothing_of_it(client, query):
     assert client.search(query)[0]["section"] == ["Minutes"]
 
 
-@pytest.mark.parametrize("query", ["量子纠缠", "what did Adichie say?", "who won the chess world championship"])
+@pytest.mark.parametrize(
+    "query",
+    [
+        "量子纠缠",
+        "春节如何做红烧肉",
+        "ラーメンの作り方を教えてください",
+        "what did Adichie say?",
+        "who won the chess world championship",
+    ],
+)
 def test_what_the_library_lacks_finds_nothing(client, query):
     assert client.search(query) == []
+
+
+@pytest.mark.parametrize("word", ["Li", "Kim", "Allen", "Dallas", "care", "mining"])
+def test_a_stop_word_of_another_language_is_a_word(client, word):
+    assert word in client.search(word)[0]["text"]
+
+
+@pytest.mark.parametrize(
+    ("question", "word"),
+    [("蜂蜜什么时候收获", "蜂蜜"), ("窯はどのくらい冷ましますか", "窯"), ("서울에서 무슨 일이 있었나요", "서울")],
+)
+def test_a_chinese_japanese_or_korean_question_is_answered(client, question, word):
+    assert ASIAN[word] in client.search(question)[0]["text"]
+
+
+def test_a_look_alike_that_echoes_a_long_question_comes_second(client):
+    client.add("If the printer shows error E-2041, replace the toner and restart the printer.", collection="echo")
+    client.add("E-2014: paper tray two is empty.", collection="echo")
+    hits = client.search("what should I do if the printer shows error E-2014?", collection="echo")
+    assert ["E-2014" in hit["text"] for hit in hits] == [True, False]
+
+
+@pytest.mark.parametrize(
+    ("query", "name"),
+    [
+        ("what is the amount due on invoice INV-2024-0077?", "INV-2024-0077"),
+        ("summarize the zephyr handbook", "zephyr-handbook"),
+    ],
+)
+def test_a_document_is_found_by_what_only_its_filename_says(client, query, name):
+    texts = {
+        "INV-2024-0077": "Two pallets of bricks. Pay 900 euros.",
+        "INV-2024-0078": "Invoice: the total amount due is 500 euros for sand.",
+        "zephyr-handbook": "Check the oil weekly and keep the blades clean.",
+    }
+    for each, text in texts.items():
+        client.add(text, filename=f"{each}.md", collection="named")
+    assert client.search(query, collection="named")[0]["filename"] == f"{name}.md"
+
+
+def test_many_copies_of_a_paragraph_leave_room_for_others(client):
+    copied = "Refund policy: customers may return goods within thirty days for a full refund to the original card."
+    others = ["Refunds for custom-made goods are not given.", "Returned goods bought on sale earn store credit."]
+    client.add(
+        "".join(f"# Shop\n\n{text}\n\n" for text in [*[f"{copied} Branch {n}." for n in range(12)], *others]),
+        collection="copies",
+    )
+    found = "".join(
+        hit["text"] for hit in client.search("refund policy for returned goods", top_k=6, collection="copies")
+    )
+    assert all(text in found for text in [copied, *others])
 
 
 def test_a_stop_word_in_a_filename_names_nothing(client):

@@ -17,6 +17,8 @@ class Generation(Stored):
 
     id: str = Field(default_factory=lambda: secrets.token_hex(6))
     model: str
+    signature: list[int] = []
+    """The model's, since a folder or a name on the hub may come to hold other weights."""
     version: int = 0
     """The table's version that holds every ready document; 0 while there is no table."""
     tidied_version: int = 0

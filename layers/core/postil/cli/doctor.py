@@ -90,10 +90,10 @@ def _check_tesseract(settings: Settings) -> str:
 
 
 def _check_model(target: Local) -> str:
-    from postil.search.embedders import embedder_for
+    from postil.search.embedders import embedder_of
 
-    model = target.workspace.catalog.state.get().generation.model
-    dimensions = len(embedder_for(model).embed_query("probe"))
+    generation = target.workspace.catalog.state.get().generation
+    model, dimensions = generation.model, len(embedder_of(generation).embed_query("probe"))
     if "model" in target.settings.model_fields_set and target.settings.model != model:
         raise Conflict(f"The index was built with {model}, and stays so until you run `postil reindex`.")
     return f"{model}, {dimensions} dimensions"

@@ -33,6 +33,7 @@ class Reindex:
     def run(self, progress: Callable[[int, int], None] = lambda done, total: None) -> int:
         """Returns the number of documents. If interrupted, the old index stays, and so do the vectors made so far."""
         self._embedder.embed_query("Fail now if the model cannot be loaded.")
+        self._next = self._next.but(signature=self._embedder.signature)
         self._catalog.state.establish()
         lease = Lease(self._records, self._catalog.state.partition, "reindex")
         with lease.held(LEASE_SECONDS + 1) as is_held:

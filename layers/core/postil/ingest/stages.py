@@ -15,7 +15,7 @@ from postil.documents.model import Part, Plan, Scan
 from postil.ingest.admission import Admission
 from postil.ingest.lifecycle import Lifecycle
 from postil.search import vectors
-from postil.search.embedders import Embedder, embedder_for
+from postil.search.embedders import Embedder, embedder_of
 
 Fetcher = Callable[[str, Path], None]
 """Writes what lies at an Origin's location to a file."""
@@ -170,7 +170,7 @@ class Stages:
         return f"{self._contents.folder(document.id)}/parts/{document.attempt}-{name}"
 
     def _embedder(self) -> Embedder:
-        return embedder_for(self._catalog.state.get().generation.model)
+        return embedder_of(self._catalog.state.get().generation)
 
 
 def _plan(document: DocumentRecord) -> Plan:

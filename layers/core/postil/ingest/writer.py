@@ -14,7 +14,7 @@ from postil.ingest.indexing import belongs_in_index, sync_rows
 from postil.ingest.lifecycle import Lifecycle
 from postil.ingest.pipeline import fail
 from postil.ingest.sweep import scrub_is_due
-from postil.search.embedders import embedder_for
+from postil.search.embedders import embedder_of
 from postil.search.location import IndexLocation
 from postil.search.rows import RowMaker
 from postil.search.table import TableWriter
@@ -114,13 +114,14 @@ class IndexWriter:
         table = TableWriter(self.location, generation.id)
         if generation.epoch < state.epoch:
             table.delete_cleared(state.cleared)
-        synced = sync_rows(
-            table, self.maker, embedder_for(generation.model), ids - set(failures), documents, lease.confirm
-        )
+        embedder = embedder_of(generation)
+        synced = sync_rows(table, self.maker, embedder, ids - set(failures), documents, lease.confirm)
         failures |= synced.failures
         deleted = synced.deleted_rows or generation.epoch < state.epoch
         generation = generation.but(
-            epoch=state.epoch, deleted_at=generation.deleted_at or (time.time() if deleted else None)
+            epoch=state.epoch,
+            deleted_at=generation.deleted_at or (time.time() if deleted else None),
+            signature=generation.signature or embedder.signature,
         )
         self._announce(generation, table)
 

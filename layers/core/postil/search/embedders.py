@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from postil.catalog.state import Generation
 from postil.errors import SetupNeeded
 from postil.settings import DEFAULT_MODEL
 
@@ -31,6 +32,11 @@ class Embedder(ABC):
     @abstractmethod
     def unrelated(self) -> float:
         """The usual cosine of texts that have nothing in common. Similarity runs from 0 there, to 1."""
+
+    @property
+    def signature(self) -> list[int]:
+        """Tells these weights from others of the same name. Empty for a model whose revision is pinned."""
+        return []
 
     @abstractmethod
     def count_tokens(self, text: str) -> int: ...
@@ -141,3 +147,21 @@ def embedder_for(model: str) -> Embedder:
     from postil.search.torch_models import SentenceTransformer
 
     return SentenceTransformer(model)
+
+
+def embedder_of(generation: Generation) -> Embedder:
+    """The model that made a table's vectors."""
+
+    def fits(embedder: Embedder) -> bool:
+        # Machines differ in the last digit.
+        return all(abs(ours - theirs) <= 2 for ours, theirs in zip(embedder.signature, generation.signature))  # noqa: B905
+
+    if not fits(embedder_for(generation.model)):
+        # This process may have loaded it before it changed and the library was indexed again.
+        embedder_for.cache_clear()
+        if not fits(embedder_for(generation.model)):
+            raise SetupNeeded(
+                f"The model {generation.model} has changed since the library was indexed with it. Put it back, or "
+                "run `postil reindex`; then `postil retry`, if documents have failed meanwhile."
+            )
+    return embedder_for(generation.model)

@@ -20,7 +20,13 @@ class Passage:
     text: str
     note: str
     """What was written about the chunk, if the row stands for that."""
+    name: str
+    """The document's filename, without its extension."""
     vector: Vectors
+
+    @property
+    def all_text(self) -> str:
+        return f"{self.name}\n{self.note}\n{self.text}"
 
     def within(self, ranges: list[tuple[int, int]]) -> "Passage":
         """Cut to the range that it overlaps most. A section that someone wrote may begin in the middle of a chunk."""

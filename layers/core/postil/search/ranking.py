@@ -14,7 +14,7 @@ import numpy as np
 from postil.search.embedders import Embedder, Vectors
 from postil.search.passages import Passage
 from postil.search.table import Filter, TableReader
-from postil.search.terms import Terms, subject_of, with_other_forms
+from postil.search.terms import Terms, subject_of, unspaced_share, with_other_forms
 
 CANDIDATES: Final = 100
 _MAX_CANDIDATES = 12_500
@@ -22,8 +22,8 @@ _WORDS_WEIGHT = 0.25
 _FEEDBACK_ROWS = 5
 # Once the query is known to be on topic, a passage needs only this share of the model's threshold.
 _FOLLOWERS_FROM = 0.6
-# What a passage keeps of its score: for each better one on its page; as a copy of a better one; and in a document
-# that the query does not name, if it names another.
+# What a passage keeps of its score: for each better one on its page; for each better one that it copies; and in a
+# document that the query does not name, if it names another.
 _SAME_PAGE, _COPY, _UNNAMED = 0.8, 0.8, 0.85
 _COPY_FROM = 0.9
 
@@ -43,8 +43,10 @@ class Query:
 class Scored(NamedTuple):
     passage: Passage
     score: float
+    found: float
+    """The share of the query's identifiers that it or its filename has."""
     is_exact: bool
-    """Whether it has every identifier of the query."""
+    """Whether its own text has them all."""
 
 
 class Ranking:
@@ -67,15 +69,15 @@ class Ranking:
         """Notes lead to their chunks, so all the candidates can be too few chunks. Also tells whether they were."""
         table, query = self._table, self._query
         matching = _beside.submit(table.matching, with_other_forms(query.text), self._where, limit)
+        # The row with an identifier may be far in meaning and lack the other words, and must be read to be known.
+        exact = self.terms.text and _beside.submit(table.matching, with_other_forms(self.terms.text), self._where, 20)
         near = table.nearest(query.vector, self._where, limit)
         bm25 = matching.result()
         top = max(bm25.values(), default=0) or 1
         self._words = {row: score / top for row, score in bm25.items()}
         if not (leaders := self._in_order(near)[:_FEEDBACK_ROWS]):
             return [], False
-        # The row with an identifier may be far in meaning, and must be read to be known.
-        exact = list(bm25)[: 20 if self.terms.patterns else 0]
-        self._take([*leaders, *exact])
+        self._take([*leaders, *(exact.result() if exact else [])])
         is_relevant = self._test_of_relevance(near)
         if is_relevant is None:
             return [], False
@@ -113,11 +115,11 @@ class Ranking:
     def _scored(self, row: int, direction: Vectors) -> Scored:
         passage = self._read[row]
         score, found = self._fused(row, float(passage.vector @ direction)), self._terms_in(row)
-        weight = min(1.2 * self.terms.share, 0.6)
-        return Scored(passage, (1 - weight) * score + weight * found, found == 1)
+        is_exact = found == 1 and self.terms.found_in(f"{passage.note}\n{passage.text}") == 1
+        return Scored(passage, self.terms.weigh(score, found), found, is_exact)
 
     def _terms_in(self, row: int) -> float:
-        return self.terms.found_in(f"{self._read[row].note}\n{self._read[row].text}")
+        return self.terms.found_in(self._read[row].all_text)
 
     def _pulled(self, leaders: list[int]) -> Vectors:
         """The query, drawn toward the topic of its best rows. Weak runners-up count for little."""
@@ -133,7 +135,7 @@ class Ranking:
             return lambda _: True
         if self.terms.is_unspaced and query.embedder.english_only:
             # To this model, all such texts look alike.
-            return lambda row: self._words.get(row, 0) >= 0.5 or self._terms_in(row) > 0
+            return lambda row: self._terms_in(row) > 0 or unspaced_share(query.text, self._read[row].all_text) >= 0.25
         if self._similarity(max(near.values(), default=0.0)) >= threshold:
             return lambda row: (
                 self._similarity(float(self._read[row].vector @ query.vector)) >= threshold * _FOLLOWERS_FROM
@@ -141,13 +143,25 @@ class Ranking:
                 or self._terms_in(row) >= 0.5
             )
         complete = self._table.matching(query.text, self._where, CANDIDATES, every_term=True) if self._words else {}
-        subject = subject_of(query.text, lambda word: query.embedder.count_tokens(word) > 1) if self._words else []
-        self._take(list(self._words)[: 20 if subject else 0])
-        named = [row for row, each in self._read.items() if subject and all(word.search(each.text) for word in subject)]
+        subject = subject_of(query.text, self._is_rare) if self._words else []
+        self._take(list(self._words)[: 20 if subject else 5])
+        named = [
+            row
+            for row, each in self._read.items()
+            if (subject and all(word.search(each.all_text) for word in subject)) or self._is_asked_for(each.name)
+        ]
         if relevant := {*complete, *named, *(row for row in self._read if self._terms_in(row) >= 0.5)}:
             self._take(list(complete)[: query.count])
             return relevant.__contains__
         return None
+
+    def _is_rare(self, word: str) -> bool:
+        return self._query.embedder.count_tokens(word) > 1
+
+    def _is_asked_for(self, name: str) -> bool:
+        """As in "summarise the zephyr handbook". One common word may be chance."""
+        words = [word for word in self.terms.in_name(name) if len(word) > 3 and self._table.is_indexed(word)]
+        return len(words) > 1 or any(map(self._is_rare, words))
 
 
 def _order(each: Scored) -> tuple[float, str, int]:
@@ -173,14 +187,14 @@ def diversified(shortlist: list[Scored], embedder: Embedder) -> list[Scored]:
     if not shortlist:
         return []
     vectors = np.stack([each.passage.vector for each in shortlist])
-    likeness = (np.tril(vectors @ vectors.T, -1).max(axis=1) - embedder.unrelated) / (1 - embedder.unrelated)
-    copies = np.clip((likeness - _COPY_FROM) / (1 - _COPY_FROM), 0, 1)
+    likeness = (np.tril(vectors @ vectors.T, -1) - embedder.unrelated) / (1 - embedder.unrelated)
+    copies = np.clip((likeness - _COPY_FROM) / (1 - _COPY_FROM), 0, 1).sum(axis=1)
     above: Counter[tuple[str, int | None]] = Counter()
     demoted = []
     for each, copy in zip(shortlist, copies.tolist(), strict=True):
         page = (each.passage.document_id, each.passage.page)
         # Capped, since a sheet is one page however long it is.
-        share = _SAME_PAGE ** min(above[page], 2) * (1 - copy * (1 - _COPY))
+        share = _SAME_PAGE ** min(above[page], 2) * _COPY ** min(copy, 3)
         above[page] += each.passage.page is not None
         demoted.append(each if each.is_exact else each._replace(score=each.score * share))
     return sorted(demoted, key=_order)

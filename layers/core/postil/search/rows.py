@@ -69,7 +69,8 @@ class RowMaker:
             else:
                 vector, words = embedder.embed_passages([row.note.text])[0], row.note.text
             place = (row.position, chunk.page, chunk.start, chunk.end, list(chunk.section))
-            passage = Passage(document.id, document.reading, *place, text, row.note.text if row.note else "", vector)
+            note = row.note.text if row.note else ""
+            passage = Passage(document.id, document.reading, *place, text, note, _stem(document.filename), vector)
             yield {
                 "id": row.id,
                 "document_id": document.id,
@@ -85,7 +86,10 @@ class RowMaker:
             }
 
 
+def _stem(filename: str) -> str:
+    return filename.rpartition(".")[0] or filename
+
+
 def _name_words(filename: str) -> str:
     """The tokenizer keeps `fee_schedule.pdf` whole, and people search for "fee schedule" too."""
-    stem = filename.rpartition(".")[0] or filename
-    return f"{filename} {stem.replace('_', ' ').replace('.', ' ')}"
+    return f"{filename} {_stem(filename).replace('_', ' ').replace('.', ' ')}"

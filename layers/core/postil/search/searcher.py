@@ -9,12 +9,13 @@ from postil.catalog.documents import Catalog
 from postil.catalog.model import DocumentRecord
 from postil.catalog.state import Generation, WorkspaceState
 from postil.errors import Unavailable
-from postil.search.embedders import embedder_for
+from postil.search.embedders import embedder_of
 from postil.search.hits import Hit, Scope
 from postil.search.location import IndexLocation
 from postil.search.overlay import Overlay
 from postil.search.ranking import Query, Ranking, Scored, diversified, favouring_named
 from postil.search.table import Filter, TableReader
+from postil.search.terms import Terms
 
 _Found = tuple[list[Scored], dict[str, DocumentRecord]]
 
@@ -32,7 +33,7 @@ class Searcher:
         state = self._catalog.state.get()
         if not state.generation.version:
             return []
-        embedder = embedder_for(state.generation.model)
+        embedder = embedder_of(state.generation)
         query = Query(text, embedder.embed_query(text), embedder, top_k, tests_relevance=min_relevance is None)
         try:
             ranked, documents = self._find(query, scope, state)
@@ -45,8 +46,6 @@ class Searcher:
                 raise Unavailable(
                     f"The search index could not be read ({str(error)[:200]}). Try again; `postil reindex` rebuilds it."
                 ) from error
-        if self._reranker:
-            ranked = _reranked(self._reranker, text, ranked)
         kept = [each for each in ranked[:top_k] if each.score >= (min_relevance or 0)]
         hits = [_hit(documents[each.passage.document_id], each, scope) for each in kept]
         by_document = defaultdict(list)
@@ -75,8 +74,11 @@ class Searcher:
         current = [each for each in shortlist if each.passage.reading == documents[each.passage.document_id].reading]
         is_telling = cache(table.is_indexed)
         names = {
-            key: frozenset(filter(is_telling, ranking.terms.name(each.filename))) for key, each in documents.items()
+            each.passage.document_id: frozenset(filter(is_telling, ranking.terms.in_name(each.passage.name)))
+            for each in current
         }
+        if self._reranker:
+            current = _reranked(self._reranker, query.text, ranking.terms, current)
         return diversified(favouring_named(current, names), query.embedder), documents
 
     def _table(self, generation: Generation) -> TableReader:
@@ -87,14 +89,14 @@ class Searcher:
             return known[2]
 
 
-def _reranked(model: str, query: str, ranked: list[Scored]) -> list[Scored]:
+def _reranked(model: str, query: str, terms: Terms, ranked: list[Scored]) -> list[Scored]:
+    """A cross-encoder cannot tell an identifier from its look-alike either, so those still count."""
     from postil.search.torch_models import rerank
 
-    texts = [
-        "\n".join(filter(None, [*each.passage.section[-1:], each.passage.note, each.passage.text])) for each in ranked
-    ]
-    scored = [each._replace(score=score) for each, score in zip(ranked, rerank(model, query, texts), strict=True)]
-    return sorted(scored, key=lambda each: -each.score)
+    passages = [each.passage for each in ranked]
+    texts = ["\n".join(filter(None, [each.name, *each.section[-1:], each.note, each.text])) for each in passages]
+    scores = rerank(model, query, texts)
+    return [each._replace(score=terms.weigh(score, each.found)) for each, score in zip(ranked, scores, strict=True)]
 
 
 def _hit(document: DocumentRecord, scored: Scored, scope: Scope) -> Hit:

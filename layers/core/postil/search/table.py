@@ -21,7 +21,14 @@ _INDEXED_FROM: Final = 256
 _PARTITION_ROWS = 1024
 # Small enough that compaction never rewrites much.
 _COMPACTION = {"target_rows_per_fragment": 16_000}
-_FULL_TEXT = FTS(base_tokenizer="icu", stem=True, remove_stop_words=True, max_token_length=80)
+# With the ICU tokenizer, Lance's own list is every language's at once. It drops "mining", "care", "tons" and "Dallas".
+_STOP_WORDS = """a about all also am an and are as at be been between both but by can did do each for from had has have
+    he her here him his how i if in into is it me my of on or other our she should so some such than that the their
+    them then there these they this those through to too was we were what when where which while who whom with you your
+    """.split()  # noqa: SIM905
+_FULL_TEXT = FTS(
+    base_tokenizer="icu", stem=True, remove_stop_words=True, custom_stop_words=_STOP_WORDS, max_token_length=80
+)
 _SCALAR_INDEXES = {"document_id": BTree(), "collection": Bitmap(), "facets": LabelList()}
 _FIELDS = [
     pa.field("id", pa.string(), nullable=False),

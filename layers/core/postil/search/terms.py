@@ -14,8 +14,13 @@ _RUN = re.compile(f"[{_UNSPACED}]+")
 _LETTER = f"[^\\W_{_UNSPACED}]"
 _PIECE = re.compile(f"{_LETTER}+")
 _TOKEN = re.compile(f"{_LETTER}+(?:{_JOINT}{_LETTER}+)*")
-_CODED = re.compile(r"\d|_|[a-z][A-Z]")
+_CODED = re.compile(r"\d|_|[a-z][A-Z]|[A-Z]{2}-[A-Z]{2}")
 _AMOUNT = re.compile(r"\d{1,4}(\.\d+)?")
+# As of an item, a room or an error: neither a year nor a round amount.
+_SERIAL = re.compile(r"(?!(19|20)\d\d$)\d{3,4}(?<!00)")
+_GROUPED = re.compile(r"\d{1,3}(,\d{3})+")
+# Hiragana mostly spells endings and particles.
+_STEM = re.compile("[\u30a0-\u30ff\u3400-\u9fff\uac00-\ud7af\uf900-\ufaff]+")
 _MAX_TERMS = 16
 
 
@@ -48,9 +53,23 @@ def with_other_forms(text: str) -> str:
 def subject_of(query: str, is_rare: Callable[[str], bool]) -> list[re.Pattern[str]]:
     """The names and rare words of a short question, such as "what did Okonkwo say?". A model knows little of them."""
     words = _PIECE.findall(query)
-    rare = [word for at, word in enumerate(words) if len(word) > 3 and ((at and word.istitle()) or is_rare(word))]
-    is_the_subject = 4 * sum(map(len, rare)) >= sum(map(len, words))
+    rare = [
+        word
+        for at, word in enumerate(words)
+        if (at and len(word) > 1 and word[0].isupper()) or (len(word) > 3 and is_rare(word))
+    ]
+    is_the_subject = 4 * len(rare) >= len(words) or 4 * sum(map(len, rare)) >= sum(map(len, words))
     return [re.compile(f"(?<!{_LETTER}){word}(?!{_LETTER})", re.I) for word in rare[:_MAX_TERMS] if is_the_subject]
+
+
+def unspaced_share(query: str, text: str) -> float:
+    """How much of a Chinese, Japanese or Korean query a text has. Characters count in pairs, unless they are alone."""
+    query, text = (unicodedata.normalize("NFKC", each).casefold() for each in (query, text))
+    found = [word in text for word in _PIECE.findall(query) for _ in range(2)]
+    for stem in _STEM.findall(query) or _RUN.findall(query):
+        pairs = [a + b in text for a, b in pairwise(stem)] or [stem in text]
+        found += [any(pairs[max(at - 1, 0) : at + 1]) for at in range(len(stem))]
+    return fmean(found or [0])
 
 
 @dataclass(frozen=True)
@@ -59,6 +78,8 @@ class Terms:
 
     patterns: list[tuple[re.Pattern[str], re.Pattern[str]]]
     """Each on its own; and also as a part of a longer one, as `AB-12` is of `AB-12-B`."""
+    text: str
+    """Themselves, without the rest of the query."""
     is_unspaced: bool
     """Whether the query is mostly Chinese, Japanese or Korean."""
     share: float
@@ -71,6 +92,8 @@ class Terms:
         query = unicodedata.normalize("NFKC", query).strip()
         # A year or an amount among other words is no identifier.
         codes = [token for token in _identifiers(query) if token == query or not _AMOUNT.fullmatch(token)]
+        codes += [each for each in _TOKEN.findall(_GROUPED.sub("", query)) if _SERIAL.fullmatch(each)]
+        codes = list(dict.fromkeys(codes))
         runs = _RUN.findall(query)
         loose = [f"(?:{_JOINT}| )?".join(_pieces_of(code)) for code in codes]
         within = [f"(?<!{_LETTER}){each}(?!{_LETTER})" for each in loose if each]
@@ -84,7 +107,13 @@ class Terms:
         whole = len("".join(query.split())) + 2 * sum(map(len, runs))
         words = _PIECE.findall(query.casefold())
         joined = frozenset([*words, *map("".join, pairwise(words))])
-        return cls(patterns, 6 * sum(map(len, runs)) > whole, min(length / max(whole, 1), 1), joined)
+        is_unspaced = 6 * sum(map(len, runs)) > whole
+        return cls(patterns, " ".join([*codes, *runs]), is_unspaced, min(length / max(whole, 1), 1), joined)
+
+    def weigh(self, score: float, found: float) -> float:
+        """Mixes in `found_in`. However long the question, a look-alike must not beat the identifier itself."""
+        weight = min(max(1.2 * self.share, 0.3), 0.6) if self.patterns else 0
+        return (1 - weight) * score + weight * found
 
     def found_in(self, text: str) -> float:
         """The share of them that the text has."""
@@ -93,7 +122,6 @@ class Terms:
         text = unicodedata.normalize("NFKC", text)
         return fmean(1 if alone.search(text) else 0.5 if within.search(text) else 0 for alone, within in self.patterns)
 
-    def name(self, filename: str) -> frozenset[str]:
-        """The words of the query that are in the filename, numbers aside."""
-        pieces = _PIECE.findall((filename.rpartition(".")[0] or filename).casefold())
-        return self.words.intersection(piece for piece in pieces if not piece.isdigit())
+    def in_name(self, name: str) -> frozenset[str]:
+        """The words of the query that are in a document's name, numbers aside."""
+        return self.words.intersection(piece for piece in _PIECE.findall(name.casefold()) if not piece.isdigit())

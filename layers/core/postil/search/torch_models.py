@@ -12,6 +12,7 @@ from postil.errors import SetupNeeded
 from postil.search.embedders import Embedder, Vectors
 
 # Each question is answered by none of the statements. Their cosines show where a model's scale begins.
+# Stores hold the first statement's vector as a signature, so that one must never change.
 _QUESTIONS = (
     "how often should I change the oil in a motorbike",
     "what is the capital of Peru",
@@ -32,16 +33,15 @@ _STATEMENTS = (
 _loading = threading.Lock()
 
 
-@cache
-def _load(kind: str, name: str) -> Any:
+def _load(kind: str, name: str, what: str, then: str) -> Any:
+    """`what` it is to the user, and what they should do `then`, go into errors."""
     try:
         import sentence_transformers
         import torch
         import transformers
     except ImportError:
         raise SetupNeeded(
-            f"The model {name} needs the `models` extra. Install it (`pip install '.[models]'` in Postil's folder), "
-            "then run `postil retry`."
+            f"{what} needs the `models` extra. Install it (`pip install '.[models]'` in Postil's folder). {then}"
         ) from None
     # Workers and requests run side by side already.
     torch.set_num_threads(1)
@@ -52,11 +52,24 @@ def _load(kind: str, name: str) -> Any:
             return make(name, local_files_only=True)
         except (OSError, ValueError):
             return make(name)
-    except (OSError, ValueError) as error:
+    # Each kind of damaged file has an exception of its own.
+    except Exception as error:
         raise SetupNeeded(
-            f"The model {name} could not be loaded ({type(error).__name__}). Give a sentence-transformers model's "
-            "name on the Hugging Face hub, or its folder; connect to the hub or set HF_ENDPOINT; then `postil retry`."
+            f"{what} could not be loaded ({type(error).__name__}). Give its name on the Hugging Face hub, and connect "
+            f"to the hub or set HF_ENDPOINT; or give a folder with all its files, undamaged. {then}"
         ) from error
+
+
+@cache
+def _cross_encoder(name: str) -> Any:
+    what = f"The reranker {name}, which POSTIL_RERANKER names,"
+    model = _load("CrossEncoder", name, what, "Or unset it.")
+    # Any other model is given a random classifier, with a mere warning.
+    scorer = "ForSequenceClassification"
+    saved_as = model.model.config.architectures or [scorer]
+    if type(model.model).__name__.endswith(scorer) and not any(each.endswith(scorer) for each in saved_as):
+        raise SetupNeeded(f"{what} is no cross-encoder. Name one, such as cross-encoder/ms-marco-MiniLM-L6-v2.")
+    return model
 
 
 class SentenceTransformer(Embedder):
@@ -65,6 +78,7 @@ class SentenceTransformer(Embedder):
         self._model: Any = None
         self._tokenizer: Any = None
         self._unrelated = 0.0
+        self._signature: list[int] = []
 
     @property
     def window(self) -> int:
@@ -76,6 +90,12 @@ class SentenceTransformer(Embedder):
     def unrelated(self) -> float:
         self._loaded()
         return self._unrelated
+
+    @property
+    def signature(self) -> list[int]:
+        """The start of a fixed sentence's vector, in thousandths."""
+        self._loaded()
+        return self._signature
 
     def count_tokens(self, text: str) -> int:
         self._loaded()
@@ -105,15 +125,16 @@ class SentenceTransformer(Embedder):
     def _loaded(self) -> Any:
         with _loading:
             if self._model is None:
-                model = _load("SentenceTransformer", self.name)
+                then = "Then try again; `postil retry` takes up documents that failed."
+                model = _load("SentenceTransformer", self.name, f"The model {self.name}", then)
                 # A copy, since the model's own is set to truncate.
                 self._tokenizer = copy.deepcopy(getattr(model.tokenizer, "backend_tokenizer", model.tokenizer))
                 self._tokenizer.no_truncation()
                 self._tokenizer.no_padding()
                 options = {"normalize_embeddings": True, "show_progress_bar": False}
-                cosines = (
-                    model.encode_query([*_QUESTIONS], **options) @ model.encode_document([*_STATEMENTS], **options).T
-                )
+                statements = model.encode_document([*_STATEMENTS], **options)
+                cosines = model.encode_query([*_QUESTIONS], **options) @ statements.T
+                self._signature = [round(1000 * each) for each in statements[0, :16].tolist()]
                 self._model, self._unrelated = model, max(float(cosines.mean()), 0.0)
             return self._model
 
@@ -121,7 +142,7 @@ class SentenceTransformer(Embedder):
 def rerank(name: str, query: str, texts: Sequence[str]) -> list[float]:
     """A score from 0 to 1 for each text."""
     with _loading:
-        model = _load("CrossEncoder", name)
+        model = _cross_encoder(name)
     import torch
 
     pairs = [(query, text) for text in texts]

@@ -52,7 +52,8 @@ class VectorStore:
         return self.embed_part(document, embedder, part)
 
     def _key(self, document: DocumentRecord, embedder: Embedder, part: int) -> str:
-        return self._contents.reading_key(document, f"vectors/{digest(embedder.name)[:12]}/{part}")
+        model = digest(" ".join([embedder.name, *map(str, embedder.signature)]))[:12]
+        return self._contents.reading_key(document, f"vectors/{model}/{part}")
 
 
 def _in_context(chunk: Chunk, reading: Reading, embedder: Embedder) -> str:
