@@ -1,6 +1,7 @@
 """Relevance on judged collections, beside the peers."""
 
 import argparse
+from functools import partial
 from statistics import mean
 
 from benchmarks import judged, peers
@@ -26,7 +27,8 @@ def measure(name: str, model: str, alone: bool, verdicts: Verdicts) -> None:
         (folder / "files").mkdir()
         collection = judged.load(name, folder / "files")
         inputs, limit = (collection.files, 10) if collection.is_paged else ([folder / "files"], 30)
-        took = seconds(lambda: run("add", *inputs, "--store", folder / "store", POSTIL_MODEL=model).check_returncode())
+        add = partial(run, "add", *inputs, "--store", folder / "store", timeout=None, POSTIL_MODEL=model)
+        took = seconds(lambda: add().check_returncode())
         with serving(folder) as server, connect(server.url) as client:
             found = [client.search(query, top_k=limit) for query in collection.queries]
             emptied = mean(not client.search(query.strip()) for query in OFF_TOPIC)

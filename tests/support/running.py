@@ -94,10 +94,10 @@ def serving(folder, *words, **environment):
         process.wait()
 
 
-def run(*words, stdin="", cwd=None, **environment):
+def run(*words, stdin="", cwd=None, timeout=600, **environment):
     command = [*COMMAND, *map(str, words)]
     return subprocess.run(
-        command, env=os.environ | environment, input=stdin, cwd=cwd, capture_output=True, text=True, timeout=600
+        command, env=os.environ | environment, input=stdin, cwd=cwd, capture_output=True, text=True, timeout=timeout
     )
 
 
