@@ -63,6 +63,15 @@ def test_a_model_in_a_folder_embeds_text_past_its_window(tmp_path):
     assert with_tail > plain + 0.1
 
 
+def test_a_model_saved_in_half_precision_runs_in_full_precision(tmp_path):
+    from sentence_transformers import SentenceTransformer
+
+    halved = SentenceTransformer(SMALL, device="cpu").bfloat16()
+    halved.save(str(tmp_path))
+    wanted = halved.float().encode([KILN], normalize_embeddings=True)
+    assert abs(embedder_for(str(tmp_path)).embed_passages([KILN]) - wanted).max() < 1e-5
+
+
 def test_a_cross_encoder_puts_the_answer_before_its_echo(tmp_path):
     texts = [
         "# Questions\n\nVisitors often ask how many people live in Berlin.",

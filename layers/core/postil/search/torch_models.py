@@ -49,15 +49,17 @@ def _load(kind: str, name: str, what: str, then: str) -> Any:
     make = getattr(sentence_transformers, kind)
     try:
         try:
-            return make(name, local_files_only=True)
+            model = make(name, local_files_only=True)
         except (OSError, ValueError):
-            return make(name)
+            model = make(name)
     # Each kind of damaged file has an exception of its own.
     except Exception as error:
         raise SetupNeeded(
             f"{what} could not be loaded ({type(error).__name__}). Give its name on the Hugging Face hub, and connect "
             f"to the hub or set HF_ENDPOINT; or give a folder with all its files, undamaged. {then}"
         ) from error
+    # Many models are saved in half precision, which most CPUs run several times as slowly.
+    return model.float() if model.device.type == "cpu" else model
 
 
 @cache
