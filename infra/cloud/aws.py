@@ -13,11 +13,10 @@ from contextlib import ExitStack, contextmanager
 from typing import Any, Final, NamedTuple
 
 import boto3
-from moto.moto_server.werkzeug_app import DomainDispatcherApplication, create_backend_app
-from moto.s3.models import s3_backends
 from werkzeug.serving import make_server
 from werkzeug.wrappers import Request, Response
 
+from infra.cloud.shortcuts import moto_application, read_from_s3
 from postil.storage.aws.account import Account
 
 REGION: Final = "us-east-1"
@@ -56,7 +55,7 @@ class LoopbackAws:
         self.refuses: Callable[[Operation, Request], bool] = lambda *_: False
         self.observers: list[Callable[[Operation, Request, Response], None]] = []
         self._locks = {service: threading.RLock() for service in ("s3", "sqs", "dynamodb")}
-        self._moto = DomainDispatcherApplication(create_backend_app)
+        self._moto = moto_application()
         logging.getLogger("werkzeug").setLevel(logging.ERROR)
         self._server = make_server("127.0.0.1", port, self._serve, threaded=True)
         self._server.socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
@@ -97,7 +96,7 @@ class LoopbackAws:
             elif self.refuses(operation, request):
                 response = _failure(operation, "AccessDenied", 403)
             else:
-                response = _range_of_object(request) or Response.from_app(self._moto, environ, buffered=True)
+                response = read_from_s3(request) or Response.from_app(self._moto, environ, buffered=True)
             for observe in self.observers:
                 observe(operation, request, response)
         return response(environ, start_response)
@@ -121,22 +120,6 @@ def _operation_of(request: Request) -> Operation:
     if service == "s3":
         return Operation(service, "LIST" if "list-type" in request.args else request.method)
     return Operation(service, request.headers.get("X-Amz-Target", "").rpartition(".")[2])
-
-
-def _range_of_object(request: Request) -> Response | None:
-    """moto reads a whole object to serve a few bytes of it, so its time would grow with the index's files."""
-    if request.method != "GET" or request.range is None or request.args or "If-Match" in request.headers:
-        return None
-    bucket, _, name = request.path.removeprefix("/").partition("/")
-    backend: Any = s3_backends[ACCOUNT]["aws"]
-    key = backend.get_object(bucket, name) if bucket in backend.buckets else None
-    if key is None or (bounds := request.range.range_for_length(key.size)) is None:
-        return None
-    start, end = bounds
-    key._value_buffer.seek(start)
-    headers = {"ETag": key.etag, "Last-Modified": key.last_modified_RFC1123}
-    headers["Content-Range"] = f"bytes {start}-{end - 1}/{key.size}"
-    return Response(key._value_buffer.read(end - start), 206, headers)
 
 
 def _failure(operation: Operation, code: str, s3_status: int) -> Response:
