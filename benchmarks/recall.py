@@ -10,8 +10,10 @@ import numpy as np
 from benchmarks import judged, synthetic
 from benchmarks.measuring import Verdicts, scratch
 from postil.search.embedders import Vectors, embedder_for
+from postil.search.filters import Filter
 from postil.search.location import IndexLocation
-from postil.search.table import Filter, TableReader, TableWriter
+from postil.search.reader import TableReader
+from postil.search.table import TableWriter
 from postil.settings import DEFAULT_MODEL
 
 

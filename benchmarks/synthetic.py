@@ -38,7 +38,7 @@ def grow(table: TableWriter, texts: Sequence[str], vectors: Vectors, rows_per_co
         table.add(list(rows(texts[batch], vectors[batch], first)))
         table.make_searchable()
         if table.tidy(table.version - tidied, is_quiet=batch.stop >= len(texts)):
-            # The hour for which the writer keeps old versions would have passed.
+            # The time for which the writer keeps old versions would have passed.
             table.drop_old_versions(keep_seconds=0)
             tidied = table.version
 

@@ -73,6 +73,7 @@ def test_the_writer_builds_the_indexes_and_filters_still_find_new_rows(client):
         "collection",
         "facets",
     }
+    assert table.count_rows(f"_rowid < {generation.indexed_below}") == table.index_stats("vector_idx").num_indexed_rows
     for scope in ({"collection": "new"}, {"metadata": {"year": 2026}}, {"document_ids": [added]}):
         assert [hit["document_id"] for hit in client.search("spare parts", min_relevance=0, **scope)] == [added]
     assert len(client.search("mend an error", top_k=50, collection="default")) == 50

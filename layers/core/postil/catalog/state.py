@@ -23,6 +23,8 @@ class Generation(Stored):
     """The table's version that holds every ready document; 0 while there is no table."""
     tidied_version: int = 0
     """The table's version after it was last compacted."""
+    indexed_below: int = 0
+    """Every index covers the rows with lower ids."""
     size_bytes: int = 0
     epoch: int = 0
     """The last clear whose rows are gone from the table."""

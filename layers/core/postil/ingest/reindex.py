@@ -100,9 +100,7 @@ class Reindex:
             )
         state = self._catalog.state.get()
         self._table.delete_cleared(state.cleared)
-        built = self._next.but(
-            version=self._table.version, size_bytes=self._table.size_bytes, epoch=state.epoch, deleted_at=time.time()
-        )
+        built = self._table.described_in(self._next).but(epoch=state.epoch, deleted_at=time.time())
         self._catalog.state.change(
             lambda now: now.but(
                 generation=built, next_generation=None, retired=now.retired | {now.generation.id: time.time()}

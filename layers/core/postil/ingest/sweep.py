@@ -96,7 +96,7 @@ class Sweep:
                     self._lifecycle.purge(document.id)
 
     def _drop_retired_tables(self, state: WorkspaceState, now: float) -> None:
-        due = {key for key, since in state.retired.items() if now - since > KEEP_VERSIONS_SECONDS}
+        due = {key for key, since in state.retired.items() if now - since > PURGE_AFTER_SECONDS}
         for generation_id in due:
             self._blobs.delete_under(table_prefix(self._catalog.workspace, generation_id))
         if due:

@@ -148,7 +148,7 @@ class IndexWriter:
 
     def _announce(self, generation: Generation, table: TableWriter) -> None:
         """Searchers open the table again when they see a newer version here. So this precedes `ready`."""
-        current = generation.but(version=table.version, size_bytes=table.size_bytes)
+        current = table.described_in(generation)
 
         def announce(state: WorkspaceState) -> WorkspaceState:
             is_newer = state.generation.id == current.id and state.generation.version <= current.version

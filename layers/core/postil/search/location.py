@@ -4,8 +4,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Final
 
-KEEP_VERSIONS_SECONDS: Final = 3600
-"""How long a replaced version of a table stays, for the searches that are still reading it."""
+KEEP_VERSIONS_SECONDS: Final = 120
+"""How long a version of a table stays, for the searches that are still reading it. Each search starts on the newest.
+
+No longer, since every compaction reads each kept version's manifest twice, and each may hold a copy of a fragment.
+"""
 
 
 @dataclass(frozen=True)

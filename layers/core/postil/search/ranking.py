@@ -7,19 +7,22 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from itertools import islice
 from typing import Final, NamedTuple
 
 import numpy as np
 
 from postil.search.embedders import Embedder, Vectors
+from postil.search.filters import Filter
 from postil.search.passages import Passage
-from postil.search.table import Filter, TableReader
+from postil.search.reader import TableReader
 from postil.search.terms import Terms, subject_of, unspaced_share, with_other_forms
 
 CANDIDATES: Final = 100
 _MAX_CANDIDATES = 12_500
 _WORDS_WEIGHT = 0.25
 _FEEDBACK_ROWS = 5
+_EXACT_ROWS = 20
 # Once the query is known to be on topic, a passage needs only this share of the model's threshold.
 _FOLLOWERS_FROM = 0.6
 # What a passage keeps of its score: for each better one on its page; for each better one that it copies; and in a
@@ -70,14 +73,16 @@ class Ranking:
         table, query = self._table, self._query
         matching = _beside.submit(table.matching, with_other_forms(query.text), self._where, limit)
         # The row with an identifier may be far in meaning and lack the other words, and must be read to be known.
-        exact = self.terms.text and _beside.submit(table.matching, with_other_forms(self.terms.text), self._where, 20)
+        exact = matching if self.terms.text == query.text else None
+        if self.terms.text and not exact:
+            exact = _beside.submit(table.matching, with_other_forms(self.terms.text), self._where, _EXACT_ROWS)
         near = table.nearest(query.vector, self._where, limit)
         bm25 = matching.result()
         top = max(bm25.values(), default=0) or 1
         self._words = {row: score / top for row, score in bm25.items()}
         if not (leaders := self._in_order(near)[:_FEEDBACK_ROWS]):
             return [], False
-        self._take([*leaders, *(exact.result() if exact else [])])
+        self._take([*leaders, *islice(exact.result() if exact else [], _EXACT_ROWS)])
         is_relevant = self._test_of_relevance(near)
         if is_relevant is None:
             return [], False

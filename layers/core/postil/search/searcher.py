@@ -3,21 +3,22 @@
 import threading
 from collections import defaultdict
 from collections.abc import Sequence
-from functools import cache
 
 from postil.catalog.documents import Catalog
 from postil.catalog.model import DocumentRecord
 from postil.catalog.state import Generation, WorkspaceState
 from postil.errors import Unavailable
 from postil.search.embedders import embedder_of
+from postil.search.filters import Filter
 from postil.search.hits import Hit, Scope
 from postil.search.location import IndexLocation
 from postil.search.overlay import Overlay
 from postil.search.ranking import Query, Ranking, Scored, diversified, favouring_named
-from postil.search.table import Filter, TableReader
+from postil.search.reader import TableReader
 from postil.search.terms import Terms
 
-_Found = tuple[list[Scored], dict[str, DocumentRecord]]
+_Found = tuple[list[Scored], dict[str, frozenset[str]], dict[str, DocumentRecord]]
+"""A shortlist; and by document, the words of the query that are in its filename, and its record."""
 
 
 class Searcher:
@@ -36,16 +37,19 @@ class Searcher:
         embedder = embedder_of(state.generation)
         query = Query(text, embedder.embed_query(text), embedder, top_k, tests_relevance=min_relevance is None)
         try:
-            ranked, documents = self._find(query, scope, state)
+            ranked, names, documents = self._find(query, scope, state)
         except (RuntimeError, ValueError, OSError):
             # Compaction may have taken files from under an old handle.
             self._open = None
             try:
-                ranked, documents = self._find(query, scope, self._catalog.state.get())
+                ranked, names, documents = self._find(query, scope, self._catalog.state.get())
             except (RuntimeError, ValueError, OSError) as error:
                 raise Unavailable(
                     f"The search index could not be read ({str(error)[:200]}). Try again; `postil reindex` rebuilds it."
                 ) from error
+        if self._reranker:
+            ranked = _reranked(self._reranker, text, Terms.of(text), ranked)
+        ranked = diversified(favouring_named(ranked, names), embedder)
         kept = [each for each in ranked[:top_k] if each.score >= (min_relevance or 0)]
         hits = [_hit(documents[each.passage.document_id], each, scope) for each in kept]
         by_document = defaultdict(list)
@@ -72,20 +76,18 @@ class Searcher:
                 break
             hidden |= ids - set(documents)
         current = [each for each in shortlist if each.passage.reading == documents[each.passage.document_id].reading]
-        is_telling = cache(table.is_indexed)
         names = {
-            each.passage.document_id: frozenset(filter(is_telling, ranking.terms.in_name(each.passage.name)))
+            each.passage.document_id: frozenset(filter(table.is_indexed, ranking.terms.in_name(each.passage.name)))
             for each in current
         }
-        if self._reranker:
-            current = _reranked(self._reranker, query.text, ranking.terms, current)
-        return diversified(favouring_named(current, names), query.embedder), documents
+        return current, names, documents
 
     def _table(self, generation: Generation) -> TableReader:
         with self._opening:
             known = self._open
             if known is None or known[0] != generation.id or known[1] < generation.version:
-                known = self._open = (generation.id, generation.version, TableReader(self._location, generation.id))
+                table = TableReader(self._location, generation.id, generation.indexed_below)
+                known = self._open = (generation.id, generation.version, table)
             return known[2]
 
 

@@ -1,7 +1,6 @@
-"""One generation's LanceDB table. Importing this module takes about a second, so import it late."""
+"""One generation's LanceDB table, and its upkeep. Importing this module takes about a second, so import it late."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping, Sequence
 from datetime import timedelta
 from functools import cache
 from typing import Any, Final
@@ -9,16 +8,14 @@ from typing import Any, Final
 import numpy as np
 import pyarrow as pa
 
-from postil.catalog.state import EVERY_COLLECTION
-from postil.search.embedders import Vectors
-from postil.search.hits import Scope
-from postil.search.lance import FTS, Bitmap, BTree, FullTextOperator, IvfSq, LabelList, MatchQuery, lancedb
+from postil.catalog.state import Generation
+from postil.search.filters import among, void
+from postil.search.lance import FTS, Bitmap, BTree, IvfSq, LabelList, lancedb
 from postil.search.location import KEEP_VERSIONS_SECONDS, IndexLocation
-from postil.search.passages import Passage
 
 # The vector index, even with one partition, spares each search the reading of every vector.
 _INDEXED_FROM: Final = 256
-_PARTITION_ROWS = 1024
+PARTITION_ROWS: Final = 1024
 # Small enough that compaction never rewrites much.
 _COMPACTION = {"target_rows_per_fragment": 16_000}
 # With the ICU tokenizer, Lance's own list is every language's at once. It drops "mining", "care", "tons" and "Dallas".
@@ -42,8 +39,6 @@ _FIELDS = [
     pa.field("facets", pa.list_(pa.string())),
     pa.field("passage", pa.binary()),
 ]
-# Below this many documents, a search compares their vectors one by one.
-_FEW_DOCUMENTS = 8
 
 
 @cache
@@ -52,76 +47,15 @@ def _session() -> Any:
     return lancedb.Session(index_cache_size_bytes=512 * 2**20, metadata_cache_size_bytes=128 * 2**20)
 
 
-def _connect(location: IndexLocation) -> Any:
+def connect(location: IndexLocation) -> Any:
     return lancedb.connect(location.uri, storage_options=dict(location.options) or None, session=_session())
-
-
-@dataclass(frozen=True)
-class Filter:
-    sql: str | None = None
-    is_narrow: bool = False
-
-    @classmethod
-    def of(cls, scope: Scope, cleared: Mapping[str, int], without_documents: Collection[str]) -> "Filter":
-        parts = [f"array_has(facets, {_quoted(facet)})" for facet in scope.facets]
-        if scope.collection:
-            parts.append(f"collection = {_quoted(scope.collection)}")
-        if scope.document_ids is not None:
-            parts.append(_among("document_id", scope.document_ids))
-        if scope.overlapping:
-            ranges = (f"(stop > {start:d} AND start < {end:d})" for start, end in scope.overlapping)
-            parts.append(f"({' OR '.join(ranges)})")
-        if cleared:
-            parts.append(f"NOT ({_void(cleared)})")
-        if without_documents:
-            parts.append(f"NOT ({_among('document_id', without_documents)})")
-        return cls(" AND ".join(parts) or None, 0 < len(scope.document_ids or []) < _FEW_DOCUMENTS)
-
-
-class TableReader:
-    """One version of the table. Row ids hold only within it."""
-
-    def __init__(self, location: IndexLocation, name: str) -> None:
-        self._table = _connect(location).open_table(name)
-        self._probes = max(16, self._table.count_rows() // _PARTITION_ROWS // 6)
-
-    def nearest(self, vector: Vectors, where: Filter, limit: int) -> dict[int, float]:
-        """Cosines by row id, the best first."""
-        query = self._table.search(vector, vector_column_name="vector")
-        # With no maximum, it goes on to further partitions until a filter has let enough rows through.
-        query = (
-            query.bypass_vector_index() if where.is_narrow else query.maximum_nprobes(0).minimum_nprobes(self._probes)
-        )
-        return {row: 1 - distance / 2 for row, distance in _scores(query, "_distance", where, limit).items()}
-
-    def matching(self, text: str, where: Filter, limit: int, every_term: bool = False) -> dict[int, float]:
-        """BM25 scores by row id, the best first."""
-        # A MatchQuery is plain words: quotes and operators in it mean nothing.
-        match = MatchQuery(text, "words", operator=FullTextOperator.AND if every_term else FullTextOperator.OR)
-        return _scores(self._table.search(match), "_score", where, limit)
-
-    def is_indexed(self, word: str) -> bool:
-        """False for a stop word."""
-        return any(True for _ in self._table.tokenize(word, column="words"))
-
-    def passages(self, rows: list[int]) -> dict[int, Passage]:
-        if not rows:
-            return {}
-        found = self._table.take_row_ids(sorted(rows)).select(["passage"]).with_row_id().to_arrow().to_pydict()
-        return dict(zip(found["_rowid"], map(Passage.unpack, found["passage"]), strict=True))
-
-
-def _scores(query: Any, column: str, where: Filter, limit: int) -> dict[int, float]:
-    query = query.where(where.sql, prefilter=True) if where.sql else query
-    found = query.select([column]).with_row_id(True).limit(limit).to_arrow().to_pydict()
-    return dict(zip(found["_rowid"], found[column], strict=True))
 
 
 class TableWriter:
     """For the holder of the writer's lease. The table is made with its first rows."""
 
     def __init__(self, location: IndexLocation, name: str) -> None:
-        self._database, self._name = _connect(location), name
+        self._database, self._name = connect(location), name
         self._table: Any = None
         try:
             self._table = self._database.open_table(name)
@@ -133,14 +67,27 @@ class TableWriter:
     def version(self) -> int:
         return 0 if self._table is None else int(self._table.version)
 
-    @property
-    def size_bytes(self) -> int:
-        return 0 if self._table is None else int(self._table.stats()["total_bytes"])
+    def described_in(self, generation: Generation) -> Generation:
+        """With what searchers need to know of the table as it is now."""
+        size_bytes = 0 if self._table is None else int(self._table.stats()["total_bytes"])
+        indexed_below = self._indexed_below() or generation.indexed_below
+        return generation.but(version=self.version, size_bytes=size_bytes, indexed_below=indexed_below)
+
+    def _indexed_below(self) -> int:
+        """A row id that parts the rows of today from all later ones, if every index covers them all; or else 0."""
+        indexes = [] if self._table is None else self._table.list_indices()
+        if not any(each.name == "vector_idx" for each in indexes) or any(each.num_unindexed_rows for each in indexes):
+            return 0
+        if not (rows := self._table.count_rows()):
+            return 0
+        # An id's upper half is its fragment's number, and those only rise.
+        last = self._table.take_offsets([rows - 1]).select([]).with_row_id().to_arrow()["_rowid"][0].as_py()
+        return int(((last >> 32) + 1) << 32)
 
     def row_ids(self, document_ids: Collection[str]) -> dict[str, set[str]]:
         ids: dict[str, set[str]] = {document_id: set() for document_id in document_ids}
         if self._table is not None and document_ids:
-            query = self._table.search().where(_among("document_id", document_ids)).select(["document_id", "id"])
+            query = self._table.search().where(among("document_id", document_ids)).select(["document_id", "id"])
             for row in query.limit(None).to_list():
                 ids[row["document_id"]].add(row["id"])
         return ids
@@ -159,11 +106,11 @@ class TableWriter:
 
     def delete(self, row_ids: Sequence[str]) -> None:
         for start in range(0, len(row_ids), 5000):
-            self._table.delete(_among("id", row_ids[start : start + 5000]))
+            self._table.delete(among("id", row_ids[start : start + 5000]))
 
     def delete_cleared(self, cleared: Mapping[str, int]) -> None:
         if self._table is not None and cleared:
-            self._table.delete(_void(cleared))
+            self._table.delete(void(cleared))
 
     def make_searchable(self) -> None:
         """A table has no full-text index at first, and loses it with its last row."""
@@ -174,11 +121,11 @@ class TableWriter:
         """Compacts and indexes, if searches would notice the `commits` since it last did. Tells whether it did."""
         if self._table is None or (words := self._table.index_stats("words_idx")) is None:
             return False
-        # What the indexes do not cover costs every search: 1 ms for 20 rows, and in a bucket four requests a commit.
+        # What the indexes do not cover costs every search: 1 ms for 20 rows, and in a bucket a request a commit.
         # While more changes wait, compacting would only be done again.
         tolerated = max(24, words.num_indexed_rows // 2000) if is_quiet else 1000
         rows, vectors = self._table.count_rows(), self._table.index_stats("vector_idx")
-        if commits < 4 and words.num_unindexed_rows < tolerated and (vectors or rows < _INDEXED_FROM):
+        if commits < 8 and words.num_unindexed_rows < tolerated and (vectors or rows < _INDEXED_FROM):
             return False
         # Each compaction adds a segment to the vector index, and fragments of different segments are never merged.
         is_worn = (
@@ -192,7 +139,7 @@ class TableWriter:
     def build_indexes(self) -> None:
         if self._table is None or (rows := self._table.count_rows()) < _INDEXED_FROM:
             return
-        partitions = max(1, rows // _PARTITION_ROWS)
+        partitions = max(1, rows // PARTITION_ROWS)
         config = IvfSq(distance_type="l2", num_partitions=partitions, sample_rate=128, max_iterations=20)
         self._table.create_index("vector", config=config, replace=True)
         present = {index.name for index in self._table.list_indices()}
@@ -217,18 +164,3 @@ class TableWriter:
         if self._table.count_rows() < _INDEXED_FROM and self._table.index_stats("vector_idx"):
             self._table.drop_index("vector_idx")
         self.build_indexes()
-
-
-def _void(cleared: Mapping[str, int]) -> str:
-    return " OR ".join(
-        f"epoch < {epoch:d}" if name == EVERY_COLLECTION else f"(epoch < {epoch:d} AND collection = {_quoted(name)})"
-        for name, epoch in cleared.items()
-    )
-
-
-def _among(column: str, values: Iterable[str]) -> str:
-    return f"{column} IN ({', '.join(map(_quoted, values))})"
-
-
-def _quoted(value: str) -> str:
-    return "'" + value.replace("'", "''") + "'"
