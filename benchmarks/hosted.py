@@ -142,10 +142,12 @@ def each_tool(cloud: Cloud, client: Client, folder: Path, verdicts: Verdicts) ->
 
 def after_many_adds(cloud: Cloud, count: int, verdicts: Verdicts) -> None:
     """Each add is its own commit. Searches follow each of the last eight, so every state between compactions counts."""
-    per_search = []
+    per_search, per_add = [], []
     with connect_with(cloud.mcp_url, cloud.keys.create("many", "many")[1]) as client:
         for number in range(count):
-            client.add(material.page(number, 130), filename=f"{number}.md")
+            with cloud.aws.counting("s3") as requests:
+                client.add(material.page(number, 130), filename=f"{number}.md")
+            per_add.append(requests.total())
             if number < count - 8:
                 continue
             eventually(partial(is_idle, cloud), pause=1)
@@ -153,6 +155,8 @@ def after_many_adds(cloud: Cloud, count: int, verdicts: Verdicts) -> None:
                 with cloud.aws.counting() as requests:
                     assert client.search(question, min_relevance=0)
                 per_search += [requests.total()] if turn >= 2 else []
+    early, late = mean(per_add[count * 4 // 10 : count // 2]), mean(per_add[count * 9 // 10 :])
+    verdicts.note(f"an add makes {early:.0f} S3 requests halfway, and {late:.0f} at the end")
     figure = (
         f"after {count:,} single adds, a warm search makes {mean(per_search):.1f} requests, at most {max(per_search)}"
     )

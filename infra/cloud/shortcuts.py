@@ -1,4 +1,4 @@
-"""The same answers as moto's, where moto's own take a time that grows with all that it stores."""
+"""The same answers as moto's, where moto's own take far longer than AWS's, or longer as it stores more."""
 
 import copy
 from functools import cache
@@ -8,6 +8,7 @@ from xml.sax.saxutils import escape
 
 from moto.core import responses
 from moto.core.models import DEFAULT_ACCOUNT_ID
+from moto.core.serialize import JSONSerializer
 from moto.dynamodb.models.table import Table
 from moto.moto_server.werkzeug_app import DomainDispatcherApplication, create_backend_app
 from moto.s3.models import FakeDeleteMarker, s3_backends
@@ -16,7 +17,7 @@ from werkzeug.wrappers import Request, Response
 _LISTING_ARGUMENTS = {"list-type", "prefix", "start-after", "continuation-token", "encoding-type"}
 _KEYS_PER_PAGE = 1000
 
-query_of_whole_table = Table.query
+query_of_whole_table, serialize_by_reflection = Table.query, JSONSerializer._serialize
 
 
 def _query_of_partition(table: Any, hash_key: Any, *arguments: Any, **options: Any) -> Any:
@@ -27,6 +28,14 @@ def _query_of_partition(table: Any, hash_key: Any, *arguments: Any, **options: A
     return query_of_whole_table(table, hash_key, *arguments, **options)
 
 
+def _serialize(serializer: Any, serialized: Any, value: Any, shape: Any, key: str) -> None:
+    """moto tries each of DynamoDB's ten types on each attribute, under many spellings: a millisecond an item."""
+    if shape.name == "AttributeValue" and isinstance(value, dict) and list(value) == ["S"]:
+        serialized[key] = value
+    else:
+        serialize_by_reflection(serializer, serialized, value, shape, key)
+
+
 def moto_application() -> DomainDispatcherApplication:
     """For each request, moto would list its own folder and inspect a class: a third of its time."""
     application = DomainDispatcherApplication(create_backend_app)
@@ -35,6 +44,7 @@ def moto_application() -> DomainDispatcherApplication:
 
 
 Table.query = _query_of_partition  # type: ignore[method-assign, assignment]
+JSONSerializer._serialize = _serialize  # type: ignore[method-assign, assignment]
 responses.method_names_from_class = cache(responses.method_names_from_class)  # type: ignore[attr-defined]
 
 

@@ -1,6 +1,7 @@
 """The emulator's quick answers are moto's own."""
 
 import pytest
+from moto.core.serialize import JSONSerializer
 from moto.dynamodb.models.table import Table
 
 from infra.cloud import shortcuts
@@ -60,5 +61,6 @@ def test_a_query_in_pages(stack, monkeypatch, partition, count):
 
     quick = queried()
     monkeypatch.setattr(Table, "query", shortcuts.query_of_whole_table)
+    monkeypatch.setattr(JSONSerializer, "_serialize", shortcuts.serialize_by_reflection)
     assert quick == queried()
     assert sum(map(len, quick)) == count
