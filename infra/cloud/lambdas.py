@@ -53,9 +53,18 @@ def variables_of(function: Function, endpoint_url: str) -> dict[str, str]:
     }
 
 
-def free_ports(count: int) -> list[int]:
+@contextmanager
+def reserved_ports(count: int) -> Iterator[list[int]]:
+    """Bound but not listening: Linux lets a server take them, and gives them to nobody who asks for any port.
+
+    A listening socket would also live on for a moment in a child that another thread forks, and pass for the server.
+    """
     with ExitStack() as stack:
-        return [stack.enter_context(socket.create_server(("127.0.0.1", 0))).getsockname()[1] for _ in range(count)]
+        sockets = [stack.enter_context(socket.socket()) for _ in range(count)]
+        for each in sockets:
+            each.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+            each.bind(("127.0.0.1", 0))
+        yield [each.getsockname()[1] for each in sockets]
 
 
 class Instance:
@@ -64,7 +73,8 @@ class Instance:
     def __init__(self, name: str, command: Sequence[str], variables: dict[str, str], log: Path) -> None:
         self.name, self.log, self._command, self._variables = name, log, command, variables
         self.process: subprocess.Popen[bytes] | None = None
-        self._port, self._is_closed, self._starting = 0, False, threading.Lock()
+        self._is_closed, self._starting, self._reserved = False, threading.Lock(), ExitStack()
+        self._port, self._runtime_port = self._reserved.enter_context(reserved_ports(2))
         self.busy_seconds = 0.0
 
     def invoke(self, event: Json) -> Any:
@@ -102,17 +112,17 @@ class Instance:
     def close(self) -> None:
         self._is_closed = True
         self.kill()
+        self._reserved.close()
 
     def _start(self) -> None:
         with self._starting:
             if self._is_closed:
                 raise Failed(f"{self.name} has been shut down")
             if self.process is None:
-                self._port, runtime_port = free_ports(2)
                 # Without both addresses, the emulator listens on every interface.
                 addresses = [
                     *("--runtime-interface-emulator-address", f"127.0.0.1:{self._port}"),
-                    *("--runtime-api-address", f"127.0.0.1:{runtime_port}"),
+                    *("--runtime-api-address", f"127.0.0.1:{self._runtime_port}"),
                 ]
                 with self.log.open("ab") as log:
                     process = subprocess.Popen(

@@ -6,7 +6,7 @@ import os
 import secrets
 import socket
 import subprocess
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 import boto3
@@ -14,7 +14,7 @@ import psutil
 import pytest
 from botocore.exceptions import BotoCoreError, ClientError
 
-from infra.cloud.lambdas import free_ports
+from infra.cloud.lambdas import reserved_ports
 from tests.support.aws import loopback
 from tests.support.client import eventually
 
@@ -44,12 +44,18 @@ def _running(folder, port, command, **variables):
 
 
 @pytest.fixture(scope="session")
-def _seaweedfs(tmp_path_factory):
+def _free_ports():
+    with ExitStack() as held:
+        yield lambda count: held.enter_context(reserved_ports(count))
+
+
+@pytest.fixture(scope="session")
+def _seaweedfs(tmp_path_factory, _free_ports):
     folder = tmp_path_factory.mktemp("weed")
     identity = {"name": "test", "credentials": [{"accessKey": "testing", "secretKey": "testing"}], "actions": ["Admin"]}
     (folder / "s3.json").write_text(json.dumps({"identities": [identity]}))
     names = [f"{part}.port{kind}" for part in ("s3", "master", "volume", "filer") for kind in ("", ".grpc")]
-    ports = dict(zip(names, free_ports(len(names)), strict=True))
+    ports = dict(zip(names, _free_ports(len(names)), strict=True))
     command = [TOOLS / "weed", "server", "-dir=.", "-s3", "-s3.config=s3.json", "-master.telemetry=false"]
     command += ["-ip=127.0.0.1", "-ip.bind=127.0.0.1", "-s3.ip.bind=127.0.0.1", "-s3.port.iceberg=0"]
     command += ["-filer.localSocket=filer.sock", "-s3.localSocket=s3.sock", "-volume.minFreeSpace=0"]
@@ -68,8 +74,8 @@ def _seaweedfs(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def _azurite(tmp_path_factory):
-    (port,) = free_ports(1)
+def _azurite(tmp_path_factory, _free_ports):
+    (port,) = _free_ports(1)
     command = [TOOLS / "azurite-blob", "--blobHost", "127.0.0.1", "--blobPort", port, "--inMemoryPersistence"]
     command += ["--disableTelemetry", "--skipApiVersionCheck", "--silent"]
     with _running(tmp_path_factory.mktemp("azurite"), port, command, AZURITE_ACCOUNTS=f"test:{AZURE_KEY}") as endpoint:
