@@ -7,6 +7,7 @@ from typing import Any
 
 from infra.cloud.aws import ACCOUNT, REGION
 from infra.cloud.lambdas import Failed, Fleet, Instance
+from infra.cloud.shortcuts import has_messages
 from infra.cloud.template import Json
 from postil.storage.aws.stack import Stack
 
@@ -37,7 +38,7 @@ class Feeder:
         self.deliver: Deliver = Instance.invoke
         """A test of faults puts its own in place."""
         self.woken = threading.Event()
-        """Set when a message may have come. Polling moto briskly would take much of a core."""
+        """Set when a message may have come."""
 
     def run(self, stop: threading.Event) -> None:
         while not stop.is_set():
@@ -51,6 +52,8 @@ class Feeder:
             self.woken.wait(2)
 
     def _feed(self, queue: str, size: int) -> bool:
+        if not has_messages(queue, REGION):
+            return False
         url = f"{self._url}/{queue}"
         reply = self._sqs.receive_message(QueueUrl=url, MaxNumberOfMessages=size, MessageSystemAttributeNames=["All"])
         if not (messages := reply.get("Messages")):

@@ -12,6 +12,7 @@ from moto.core.serialize import JSONSerializer
 from moto.dynamodb.models.table import Table
 from moto.moto_server.werkzeug_app import DomainDispatcherApplication, create_backend_app
 from moto.s3.models import FakeDeleteMarker, s3_backends
+from moto.sqs.models import sqs_backends
 from werkzeug.wrappers import Request, Response
 
 _LISTING_ARGUMENTS = {"list-type", "prefix", "start-after", "continuation-token", "encoding-type"}
@@ -46,6 +47,11 @@ def moto_application() -> DomainDispatcherApplication:
 Table.query = _query_of_partition  # type: ignore[method-assign, assignment]
 JSONSerializer._serialize = _serialize  # type: ignore[method-assign, assignment]
 responses.method_names_from_class = cache(responses.method_names_from_class)  # type: ignore[attr-defined]
+
+
+def has_messages(queue: str, region: str) -> bool:
+    """Whether a poll would receive any. Empty polls would take a fifth of the emulator's time."""
+    return bool(sqs_backends[DEFAULT_ACCOUNT_ID][region].queues[queue].messages)
 
 
 def read_from_s3(request: Request) -> Response | None:
