@@ -53,7 +53,9 @@ def test_twenty_thousand_chunks_work_on_dynamodb_and_a_write_costs_what_it_does_
         assert costs[:2] == costs[2:] and costs[-1] <= 3
 
         batch = [{"chunk_id": f"c{number * 39}", **NOTE} for number in range(100)]
-        assert session.call("annotate_chunks", annotations=batch)["success_count"] == 100
+        with loopback().counting() as requests:
+            assert session.call("annotate_chunks", annotations=batch)["success_count"] == 100
+        assert requests.total() <= 100 + 3
         assert session.call("get_progress")["pending_chunks"] == 19_898
         assert len(session.every("chunks", "get_chunks", status="annotated", limit=200)) == 102
         exported = session.export()

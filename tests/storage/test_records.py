@@ -91,6 +91,14 @@ def test_concurrent_updates_lose_nothing(records):
     assert sorted(records.get("w/p", "k").value["names"]) == list(range(18))
 
 
+def test_an_update_from_an_outdated_read_loses_nothing(records):
+    records.put("w/p", "changed", {"a": 0})
+    seen = records.get_many("w/p", ["changed", "made"])
+    for key in ("changed", "made"):
+        records.put("w/p", key, {"a": 1})
+        assert records.update("w/p", key, lambda old: (old or {}) | {"b": 2}, seen) == {"a": 1, "b": 2}
+
+
 def test_a_lease_has_one_holder_at_a_time(records):
     first, second = Lease(records, "w/p", "lease", 600), Lease(records, "w/p", "lease", 600)
     with first.held() as won, second.held() as also_won:

@@ -8,7 +8,6 @@ from typing import Any
 from postil.annotation.checks import check_relation, checked_changes, piece_named
 from postil.annotation.model import Annotation, Piece
 from postil.annotation.sessions import Sessions
-from postil.annotation.store import in_parallel
 from postil.annotation.wording import shown
 from postil.errors import Conflict, InvalidArgument, LimitExceeded, PostilError
 
@@ -59,18 +58,15 @@ class Editor:
             except PostilError as error:
                 errors[index] = error
 
-        def write(piece: Piece) -> Annotation:
-            def apply(annotation: Annotation) -> Annotation:
-                for index, changes in accepted[piece].items():
-                    changed = annotation.but(**changes)
-                    errors[index] = self._excess(piece, annotation, changed)
-                    annotation = annotation if errors[index] else changed
-                return annotation
-
-            return self._opened.store.annotate(self._session, piece, apply)
+        def apply(piece: Piece, annotation: Annotation) -> Annotation:
+            for index, changes in accepted[piece].items():
+                changed = annotation.but(**changes)
+                errors[index] = self._excess(piece, annotation, changed)
+                annotation = annotation if errors[index] else changed
+            return annotation
 
         with self._indexing([changes for group in accepted.values() for changes in group.values()]):
-            self._confirm(in_parallel(write, list(accepted)))
+            self._confirm(self._opened.store.annotate(self._session, list(accepted), apply))
         return errors
 
     def relate(self, source_id: str, target_id: str, kind: str, wanted: bool) -> Annotation:
@@ -91,12 +87,12 @@ class Editor:
         return piece, checked_changes(self._session.taxonomy, self._layout, piece, fields)
 
     def _write(self, piece: Piece, change: Callable[[Annotation], Annotation]) -> Annotation:
-        def apply(old: Annotation) -> Annotation:
+        def apply(_: Piece, old: Annotation) -> Annotation:
             if error := self._excess(piece, old, new := change(old)):
                 raise error
             return new
 
-        annotation = self._opened.store.annotate(self._session, piece, apply)
+        (annotation,) = self._opened.store.annotate(self._session, [piece], apply)
         self._confirm([annotation])
         return annotation
 

@@ -110,14 +110,21 @@ class SessionStore:
         found = self._records.get_many(self._partition(session), {_key(piece.position) for piece in pieces})
         return {int(key): Annotation.model_validate(record.value) for key, record in found.items()}
 
-    def annotate(self, session: Session, piece: Piece, change: Callable[[Annotation], Annotation]) -> Annotation:
-        def apply(value: Json | None) -> Json | None:
-            old = Annotation.model_validate(value or {})
-            return None if (new := change(old)) == old else new.model_dump(exclude_defaults=True)
+    def annotate(
+        self, session: Session, pieces: Sequence[Piece], change: Callable[[Piece, Annotation], Annotation]
+    ) -> list[Annotation]:
+        """One read for all, and a compare-and-swap for each."""
+        partition = self._partition(session)
+        seen = self._records.get_many(partition, [_key(piece.position) for piece in pieces])
 
-        return Annotation.model_validate(
-            self._records.update(self._partition(session), _key(piece.position), apply) or {}
-        )
+        def write(piece: Piece) -> Annotation:
+            def apply(value: Json | None) -> Json | None:
+                old = Annotation.model_validate(value or {})
+                return None if (new := change(piece, old)) == old else new.model_dump(exclude_defaults=True)
+
+            return Annotation.model_validate(self._records.update(partition, _key(piece.position), apply, seen) or {})
+
+        return in_parallel(write, pieces)
 
     def fill(self, session: Session, annotations: Mapping[int, Annotation]) -> None:
         """Writes those, by position, whose chunks nobody has written to."""

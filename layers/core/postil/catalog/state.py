@@ -43,6 +43,11 @@ class WorkspaceState(Stored):
     cleared: dict[str, int] = {}
     """By collection, the epoch below which its documents are void. So one write clears any number of them."""
 
+    @property
+    def cleared_lately(self) -> dict[str, int]:
+        """The clears whose rows may still be in the table."""
+        return {name: epoch for name, epoch in self.cleared.items() if epoch > self.generation.epoch}
+
     def is_void(self, collection: str, epoch: int) -> bool:
         return epoch < max(self.cleared.get(collection, 0), self.cleared.get(EVERY_COLLECTION, 0))
 

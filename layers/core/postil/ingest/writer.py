@@ -23,7 +23,7 @@ from postil.storage.queue import MAX_DELIVERIES
 from postil.storage.records import Record, Stale
 
 BATCH: Final = 200
-# A commit costs about the same for one document as for many, so those of a bulk load are gathered.
+# A commit costs about the same for one document as for many, so bulk loads, removals and clears are gathered.
 _GATHER_SECONDS = 2.0
 # Meanwhile it looks for a change that someone waits for. On DynamoDB, each look is a paid query.
 _LOOK_SECONDS = 0.3
@@ -85,7 +85,7 @@ class IndexWriter:
     def _gather(self) -> list[Record]:
         while True:
             entries = self._tasks.changed(BATCH)
-            can_wait = 0 < len(entries) < BATCH and not entries[0].key.startswith("first")
+            can_wait = len(entries) < BATCH and not (entries and entries[0].key.startswith("first"))
             left = self._last_commit + _GATHER_SECONDS - time.monotonic()
             if not can_wait or left <= 0:
                 return entries
@@ -113,7 +113,7 @@ class IndexWriter:
         generation = state.generation
         table = TableWriter(self.location, generation.id)
         if generation.epoch < state.epoch:
-            table.delete_cleared(state.cleared)
+            table.delete_cleared(state.cleared_lately)
         embedder = embedder_of(generation)
         synced = sync_rows(table, self.maker, embedder, ids - set(failures), documents, lease.confirm)
         failures |= synced.failures

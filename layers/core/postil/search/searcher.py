@@ -64,10 +64,9 @@ class Searcher:
     def _find(self, query: Query, scope: Scope, state: WorkspaceState) -> _Found:
         """The index may hold rows of documents that are not ready. They are left out, and the search is repeated."""
         table = self._table(state.generation)
-        cleared = state.cleared if state.generation.epoch < state.epoch else {}
         hidden: set[str] = set()
         while True:
-            ranking = Ranking(table, query, Filter.of(scope, cleared, hidden))
+            ranking = Ranking(table, query, Filter.of(scope, state.cleared_lately, hidden))
             shortlist = ranking.shortlist()
             ids = {each.passage.document_id for each in shortlist}
             known = self._catalog.get_many(ids, state).values()

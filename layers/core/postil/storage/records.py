@@ -4,7 +4,7 @@ import json
 import random
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, Final
 
@@ -71,15 +71,21 @@ class Records(ABC):
                 return
             after = records[-1].key
 
-    def update(self, partition: str, key: str, change: Callable[[Json | None], Json | None]) -> Json | None:
+    def update(
+        self,
+        partition: str,
+        key: str,
+        change: Callable[[Json | None], Json | None],
+        seen: Mapping[str, Record] | None = None,
+    ) -> Json | None:
         """Compare-and-swap until it holds. `change` may run often, and returns None to leave the record alone.
 
-        Returns the value that stands afterwards.
+        Returns the value that stands afterwards. `seen`, from a `get_many` that asked for the key, saves a read.
         """
         deadline = time.monotonic() + _PATIENCE_SECONDS
         pause = 0.002
         while time.monotonic() < deadline:
-            record = self.get(partition, key)
+            record, seen = self.get(partition, key) if seen is None else seen.get(key), None
             value = change(record.value if record else None)
             if value is None:
                 return record.value if record else None
