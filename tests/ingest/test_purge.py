@@ -4,6 +4,7 @@ from contextlib import closing
 
 import pytest
 
+from postil.search.lance import lancedb
 from postil.search.table import TableWriter
 from tests.support.samples import BEES
 
@@ -42,3 +43,24 @@ def test_within_a_day_no_file_or_record_holds_a_removed_documents_words(idle, tm
         idle.drain()
     assert holders() == []
     assert idle.search("queen bee")
+
+
+def test_each_clear_takes_its_rows_from_the_index_and_spares_later_ones(idle):
+    def add(*names):
+        for name in names:
+            idle.call("knowledge-add", text=f"The hive of {name}.", collection=name, wait_seconds=0)
+        idle.drain()
+
+    def indexed_after_clearing(*names):
+        for name in names:
+            idle.call("knowledge-clear", collection=name, confirm=True)
+        idle.drain()
+        generation = idle.workspace.catalog.state.get().generation
+        table = lancedb.connect(idle.workspace.writer.location.uri).open_table(generation.id)
+        return sorted(table.to_arrow()["collection"].to_pylist())
+
+    add("a", "b", "c", "d")
+    assert indexed_after_clearing("a") == ["b", "c", "d"]
+    add("a")
+    assert indexed_after_clearing("b", "c") == ["a", "d"]
+    assert indexed_after_clearing("a") == ["d"]
