@@ -1,6 +1,7 @@
 """Search at 1,000 and 10,000 documents of 30 chunks, on disk and in a bucket. The vectors are real ones, perturbed."""
 
 import threading
+import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
@@ -14,6 +15,7 @@ from moto.core.base_backend import BackendDict
 from benchmarks import material, synthetic
 from benchmarks.measuring import Verdicts, percentile, scratch, seconds, spread
 from infra.cloud.stack import Cloud
+from postil.catalog.state import Generation
 from postil.search.embedders import embedder_for
 from postil.search.location import table_prefix
 from postil.search.table import TableWriter
@@ -75,13 +77,13 @@ def on_disk(folder: Path, verdicts: Verdicts) -> float:
     return percentile(alone, 0.95)
 
 
-def in_a_bucket(folder: Path, documents: int, version: int, verdicts: Verdicts) -> None:
+def in_a_bucket(folder: Path, documents: int, generation: Generation, verdicts: Verdicts) -> None:
     with Cloud(folder / "logs") as cloud:
         blobs = folder / "store/blobs"
         for path in (blobs / table_prefix("default", TABLE)).rglob("*.*"):
             if path.is_file():
                 cloud.library.backends.blobs.put(str(path.relative_to(blobs)), path)
-        synthetic.register(cloud.library.workspace(), documents, TABLE, version)
+        synthetic.register(cloud.library.workspace(), documents, generation)
         searches(cloud.mcp_url, cloud.key, 100, 0)
         cloud.aws.latency = 0.025
         with cloud.aws.counting() as requests:
@@ -104,10 +106,12 @@ def main() -> None:
                 workspace = Library(Settings(store=str(folder / "store"))).workspace()
                 table = TableWriter(workspace.writer.location, TABLE)
                 chunks = synthetic.perturbed(texts, vectors, documents * synthetic.CHUNKS_PER_DOCUMENT)
-                took = seconds(partial(synthetic.grow, table, *chunks))
-                synthetic.register(workspace, documents, TABLE, table.version)
+                began = time.monotonic()
+                generation = synthetic.in_use(table, Generation(id=TABLE, model=DEFAULT_MODEL), *chunks)
+                took = time.monotonic() - began
+                synthetic.register(workspace, documents, generation)
                 verdicts.note(f"{documents:,} documents, {len(chunks[0]):,} chunks, indexed in {took:.0f} s")
-                in_a_bucket(folder, documents, table.version, verdicts)
+                in_a_bucket(folder, documents, generation, verdicts)
                 alone.append(on_disk(folder, verdicts))
         verdicts.judge(alone[1] <= 2 * alone[0], f"one client's p95 grows {alone[1] / alone[0]:.2f} ×", "2 ×")
 

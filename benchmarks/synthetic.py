@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from postil.catalog.model import DocumentRecord
+from postil.catalog.state import Generation
 from postil.search.embedders import Vectors
 from postil.search.passages import Passage
 from postil.search.table import TableWriter
@@ -14,6 +15,7 @@ from postil.search.terms import with_other_forms
 from postil.wiring import Workspace
 
 CHUNKS_PER_DOCUMENT = 30
+_RECENT_ROWS = 10
 _ROWS_PER_COMMIT = 6000
 
 
@@ -52,11 +54,19 @@ def perturbed(texts: Sequence[str], vectors: Vectors, count: int) -> tuple[list[
     return [f"{texts[pick]} QX{number}" for number, pick in enumerate(picks)], copies
 
 
-def register(workspace: Workspace, documents: int, generation: str, version: int) -> None:
+def in_use(table: TableWriter, generation: Generation, texts: Sequence[str], vectors: Vectors) -> Generation:
+    """Grows the table, and leaves the last rows outside its indexes, as they mostly are in a library in use."""
+    first = len(texts) - _RECENT_ROWS
+    grow(table, texts[:first], vectors[:first])
+    tidied = table.described_in(generation).but(tidied_version=table.version)
+    table.add(list(rows(texts[first:], vectors[first:], first)))
+    return table.described_in(tidied)
+
+
+def register(workspace: Workspace, documents: int, generation: Generation) -> None:
     catalog = workspace.catalog
     catalog.state.establish()
-    facts = {"id": generation, "version": version, "tidied_version": version}
-    catalog.state.change(lambda state: state.but(generation=state.generation.but(**facts)))
+    catalog.state.change(lambda state: state.but(generation=generation))
     ready = DocumentRecord(collection="default", filename="", status="ready", reading=1, published=1)
     for number in range(documents):
         document = ready.but(id=document_id(number), filename=f"{number}.pdf", chunk_count=CHUNKS_PER_DOCUMENT)
