@@ -13,6 +13,7 @@ from moto.dynamodb.models.table import Table
 from moto.moto_server.werkzeug_app import DomainDispatcherApplication, create_backend_app
 from moto.s3.models import FakeDeleteMarker, s3_backends
 from moto.sqs.models import sqs_backends
+from werkzeug.datastructures import Range
 from werkzeug.wrappers import Request, Response
 
 _LISTING_ARGUMENTS = {"list-type", "prefix", "start-after", "continuation-token", "encoding-type"}
@@ -38,7 +39,7 @@ def _serialize(serializer: Any, serialized: Any, value: Any, shape: Any, key: st
 
 
 def moto_application() -> DomainDispatcherApplication:
-    """For each request, moto would list its own folder and inspect a class: a third of its time."""
+    """For each request, moto would list its own folder: over a quarter of its time."""
     application = DomainDispatcherApplication(create_backend_app)
     application.get_backend_for_host = cache(application.get_backend_for_host)  # type: ignore[method-assign]
     return application
@@ -50,7 +51,7 @@ responses.method_names_from_class = cache(responses.method_names_from_class)  # 
 
 
 def has_messages(queue: str, region: str) -> bool:
-    """Whether a poll would receive any. Empty polls would take a fifth of the emulator's time."""
+    """Whether a poll would receive any. Most polls are empty, and each would cost as much as any request."""
     return bool(sqs_backends[DEFAULT_ACCOUNT_ID][region].queues[queue].messages)
 
 
@@ -65,12 +66,12 @@ def read_from_s3(request: Request) -> Response | None:
         return _listing(backend.buckets[bucket_name], request) if is_plain else None
     if request.range is None or request.args or "If-Match" in request.headers:
         return None
-    return _range_of(backend.get_object(bucket_name, name), request)
+    return _range_of(backend.get_object(bucket_name, name), request.range)
 
 
-def _range_of(key: Any, request: Request) -> Response | None:
+def _range_of(key: Any, wanted: Range) -> Response | None:
     """moto reads a whole object to serve a few bytes of it."""
-    if key is None or request.range is None or (bounds := request.range.range_for_length(key.size)) is None:
+    if key is None or (bounds := wanted.range_for_length(key.size)) is None:
         return None
     start, end = bounds
     key._value_buffer.seek(start)

@@ -112,8 +112,7 @@ class IndexWriter:
 
         generation = state.generation
         table = TableWriter(self.location, generation.id)
-        if generation.epoch < state.epoch:
-            table.delete_cleared(state.cleared_lately)
+        table.delete_cleared(state.cleared_lately)
         embedder = embedder_of(generation)
         synced = sync_rows(table, self.maker, embedder, ids - set(failures), documents, lease.confirm)
         failures |= synced.failures
