@@ -15,7 +15,7 @@ run: install
 	$(BIN)/postil serve examples --collection examples
 
 test: install-dev
-	$(BIN)/pytest -n 2 --dist loadfile -m "not (slow or cloud or image or browser or models)"
+	$(BIN)/pytest -n 2 --dist loadfile -m "not (slow or cloud or image or browser or models or upgrade)"
 
 test-slow: install-dev
 	$(BIN)/pytest -m slow

@@ -1,0 +1,121 @@
+"""A release writes a store, and today's code gives all of it back and finishes its work."""
+
+import json
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from infra.cloud.aws import environment
+from postil.server.keys import Keys
+from postil.server.signins import SignIns
+from postil.wiring import stack_backends
+from tests.support.aws import loopback, new_stack
+from tests.support.running import in_process
+from tests.support.samples import BEES, KILN, TIDES, pdf
+
+pytestmark = pytest.mark.upgrade
+
+RELEASE = Path(__file__).parents[2] / ".tools/releases/4afa291/bin"
+FEES = """# Ports
+
+| Service | Fee |
+|---|---|
+| Order entry port | $550 |
+| Drop copy port | $400 |
+
+# Notes
+
+Waived for new members.
+"""
+FILES = {
+    "fees.md": FEES.encode(),
+    "locked.pdf": pdf(KILN, password="secret"),
+    "tides.pdf": pdf(TIDES),
+    "bees.pdf": pdf(BEES),
+    "removed.md": b"Zeppelins moor at the mast.",
+    "followed/notes.md": b"Prune apple trees in winter.",
+    "glaze.md": b"Glaze recipes need silica.",
+    "book.md": "\n".join(f"# Loom {n}\n\nLoom {n} weaves linen for {n} hours." for n in range(70)).encode(),
+    "kiln.md": KILN.encode(),
+}
+VOLATILE = {"download_url"}
+
+
+@pytest.fixture(params=["folder", "bucket", "stack"])
+def upgraded(request, tmp_path):
+    """Today's code, with no workers, on what the release left; and what the release printed."""
+    for name, content in FILES.items():
+        (tmp_path / "files" / name).parent.mkdir(exist_ok=True)
+        (tmp_path / "files" / name).write_bytes(content)
+    if request.param == "stack":
+        stack = new_stack()
+        store = json.dumps({name: getattr(stack, name) for name in ("name", "bucket", "table", "dead_letter_url")})
+        options = {"backends": stack_backends(stack)}
+    else:
+        store = request.getfixturevalue("moto_bucket") if request.param == "bucket" else str(tmp_path / "store")
+        options = {"store": store}
+    command = [RELEASE / "python", "-P", Path(__file__).with_name("write_with_4afa291.py"), tmp_path / "files", store]
+    variables = os.environ | environment(loopback().endpoint_url) | {"PYTHONPATH": ""}
+    done = subprocess.run(command, env=variables, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    with in_process(tmp_path, workers=False, **options) as client:
+        yield client, json.loads(done.stdout)
+
+
+def as_far_as(old, new):
+    """`new` without the fields that were added since `old`."""
+    if isinstance(old, dict) and isinstance(new, dict):
+        return {key: old[key] if key in VOLATILE else as_far_as(old[key], new[key]) for key in old if key in new}
+    if isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
+        return [as_far_as(*pair) for pair in zip(old, new, strict=True)]
+    return new
+
+
+def test_everything_is_given_back_and_queued_work_is_finished(upgraded, tmp_path):
+    client, written = upgraded
+    ids = written["ids"]
+
+    def found(query, **filters):
+        return [hit["document_id"] for hit in client.search(query, **filters)]
+
+    records = client.library.backends.records
+    keys = Keys(records)
+    assert keys.are_required()
+    assert (keys.verify(written["key"]).role, keys.verify(written["revoked"])) == ("admin", None)
+    assert SignIns(records, keys).verify(written["cookie"]).name == "owner"
+    for tool, arguments, answer in written["answers"]:
+        assert as_far_as(answer, client.call(tool, **arguments)) == answer, (tool, arguments)
+    assert {answer.get("origin") for _, _, answer in written["answers"]} >= {"extracted", "written", "imported"}
+    assert (found("ebb", collection="default"), found("queen bee")) == (
+        [ids["read again"]],
+        [ids["read again, chunked"]],
+    )
+    assert client.call("knowledge-status")["pending_count"] == 5
+
+    client.drain()
+    assert {name: client.show(ids[name])["status"] for name in ids if name != "removed"} == {
+        name: name if name in ("superseded", "failed") else "ready" for name in ids if name != "removed"
+    }
+    assert client.refusal("knowledge-show", document_id=ids["removed"]).code == "not_found"
+    status = client.call("knowledge-status")
+    assert (status["document_count"], status["pending_count"], status["failed_count"]) == (8, 0, 1)
+    assert found("stoneware")[0] == ids["queued"]
+    assert found("silica")[0] == ids["awaiting the writer"]
+    assert ids["removed"] not in found("zeppelins", min_relevance=0)
+    assert len({hit["chunk_id"] for hit in client.search("loom weaves linen", top_k=50)}) == 50
+    for name in ("read again", "read again, chunked"):
+        assert client.show(ids[name])["processing_method"] == "ocr"
+    (hit,) = client.search("harbour ebb", collection="default")
+    assert hit["annotations"][0]["notes"] == "Checked"
+    hit = client.search("order entry port", tag="ports", collection="fees", metadata={"year": 2026})[0]
+    assert (hit["document_id"], hit["section"]) == (ids["successor"], ["Connectivity"])
+    assert "Waived" in hit["related"][0]["text"]
+
+    notes = tmp_path / "files/followed/notes.md"
+    assert client.call("knowledge-add", file_path=str(notes))["document_id"] == ids["followed"]
+    notes.write_text("Prune pear trees in winter.")
+    edited = client.call("knowledge-add", file_path=str(notes), wait_seconds=0)
+    client.drain()
+    assert (edited["replaces"], found("prune trees")) == (ids["followed"], [edited["document_id"]])
