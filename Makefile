@@ -7,12 +7,12 @@ PIP := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 
 install: $(VENV)/.installed
 	@scripts/system-package tesseract tesseract-ocr tesseract tesseract
-	@$(BIN)/python -c "from postil.cli.doctor import fetch_model; fetch_model()"
+	@$(BIN)/python -c "from postil.application.doctor import fetch_model; fetch_model()"
 
 install-dev: install $(VENV)/.installed-dev
 
 run: install
-	$(BIN)/postil serve examples --collection examples
+	$(BIN)/postil serve examples --into examples
 
 test: install-dev
 	$(BIN)/pytest -n 2 --dist loadfile -m "not (slow or cloud or image or browser or models or upgrade)"

@@ -14,10 +14,10 @@ from statistics import median
 
 from benchmarks import judged, material, peers
 from benchmarks.measuring import Verdicts, percentile, scratch, seconds, spread
-from postil.search.embedders import embedder_for
+from postil.application.store import Store
 from postil.search.hits import Scope
+from postil.search.model_loading import embedder_for
 from postil.settings import DEFAULT_MODEL, Settings
-from postil.wiring import Library
 from tests.support.client import connect, eventually
 from tests.support.running import COMMAND, serving
 
@@ -88,7 +88,7 @@ def short_documents(folder: Path, verdicts: Verdicts) -> None:
     )
     verdicts.judge(took <= 1.5 * alone, f"{figure}, {took / alone:.2f} × embedding alone ({alone:.0f} s)", "1.5 ×")
 
-    queries, search = material.questions(200), Library(Settings(store=str(store))).workspace().searcher.search
+    queries, search = material.questions(200), Store(Settings(store=str(store))).workspace().searcher.search
     assert search("warm up", Scope(), 10, 0)
     ours = [seconds(partial(search, query, Scope(), 10)) for query in queries]
     peer = peers.run("haiku_rag", {"passages": passages, "queries": queries, "limit": 10})

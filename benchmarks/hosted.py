@@ -14,7 +14,7 @@ from benchmarks import material
 from benchmarks.measuring import Verdicts, percentile, scratch, seconds, spread
 from infra.cloud.aws import Operation
 from infra.cloud.stack import Cloud
-from postil.server.tools import TOOLS
+from postil.application.operations import OPERATIONS
 from tests.support.client import Client, eventually
 from tests.support.http import connect_with
 from tests.support.sessions import FEE, Session
@@ -54,7 +54,7 @@ def costing(cloud: Cloud, what: str, times: float, verdicts: Verdicts, calls: in
 
 def is_idle(cloud: Cloud) -> bool:
     """Twice, since the queues are asked one by one while messages move between them."""
-    return cloud.library.backends.queue.is_idle() and cloud.library.backends.queue.is_idle()
+    return cloud.store.backends.queue.is_idle() and cloud.store.backends.queue.is_idle()
 
 
 def cold_listing(cloud: Cloud, client: Client, verdicts: Verdicts) -> None:
@@ -72,7 +72,7 @@ def cold_listing(cloud: Cloud, client: Client, verdicts: Verdicts) -> None:
 
 def costs(cloud: Cloud, client: Client, verdicts: Verdicts) -> None:
     def ready() -> int:
-        return sum(each.documents for each in cloud.library.workspace().catalog.tallies() if each.status == "ready")
+        return sum(each.documents for each in cloud.store.workspace().catalog.tallies() if each.status == "ready")
 
     def load(*files: bytes) -> None:
         wanted = ready() + len(files)
@@ -131,7 +131,7 @@ def each_tool(cloud: Cloud, client: Client, folder: Path, verdicts: Verdicts) ->
             "knowledge-remove": {"document_id": added[0], "confirm": True},
             "knowledge-clear": {"collection": f"c{turn}", "confirm": True},
         }
-        assert set(calls) == set(TOOLS) - {"knowledge-add"}
+        assert set(calls) == set(OPERATIONS) - {"knowledge-add"}
         for tool, arguments in calls.items():
             series.setdefault(tool, []).append(arguments)
     for tool, calls_of_tool in series.items():

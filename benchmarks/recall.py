@@ -9,12 +9,14 @@ import numpy as np
 
 from benchmarks import judged, synthetic
 from benchmarks.measuring import Verdicts, scratch
-from postil.search.embedders import Vectors, embedder_for
+from postil.catalog.state import INDEX_SCHEMA, Generation
+from postil.models import DEFAULT_MODEL
+from postil.search.embedders import Vectors
 from postil.search.filters import Filter
 from postil.search.location import IndexLocation
+from postil.search.model_loading import embedder_for
 from postil.search.reader import TableReader
 from postil.search.table import TableWriter
-from postil.settings import DEFAULT_MODEL
 
 
 def embed(texts: list[str]) -> Vectors:
@@ -31,7 +33,7 @@ def main() -> None:
         queries, location = embed([query for each in sets for query in each.queries]), IndexLocation(str(folder))
         writer = TableWriter(location, "real")
         synthetic.grow(writer, texts, vectors, 1000)
-        reader, shares = TableReader(location, "real"), []
+        reader, shares = TableReader(location, Generation(id="real", model="none", schema_version=INDEX_SCHEMA)), []
         for query in queries:
             # As in a search, the index's best 20 are scored again with their stored vectors.
             found = reader.passages(list(reader.nearest(query, Filter(), 100))[:20]).values()

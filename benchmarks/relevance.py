@@ -6,7 +6,7 @@ from statistics import mean
 
 from benchmarks import judged, peers
 from benchmarks.measuring import Verdicts, scratch, seconds
-from postil.settings import DEFAULT_MODEL
+from postil.models import DEFAULT_MODEL
 from tests.support.client import connect
 from tests.support.running import run, serving
 

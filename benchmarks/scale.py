@@ -15,12 +15,12 @@ from moto.core.base_backend import BackendDict
 from benchmarks import material, synthetic
 from benchmarks.measuring import Verdicts, percentile, scratch, seconds, spread
 from infra.cloud.stack import Cloud
-from postil.catalog.state import Generation
-from postil.search.embedders import embedder_for
+from postil.application.store import Store
+from postil.catalog.state import INDEX_SCHEMA, Generation
 from postil.search.location import table_prefix
+from postil.search.model_loading import embedder_for
 from postil.search.table import TableWriter
 from postil.settings import DEFAULT_MODEL, Settings
-from postil.wiring import Library
 from tests.support.http import connect_with
 from tests.support.running import serving
 
@@ -82,8 +82,8 @@ def in_a_bucket(folder: Path, documents: int, generation: Generation, verdicts: 
         blobs = folder / "store/blobs"
         for path in (blobs / table_prefix("default", TABLE)).rglob("*.*"):
             if path.is_file():
-                cloud.library.backends.blobs.put(str(path.relative_to(blobs)), path)
-        synthetic.register(cloud.library.workspace(), documents, generation)
+                cloud.store.backends.blobs.put(str(path.relative_to(blobs)), path)
+        synthetic.register(cloud.store.workspace(), documents, generation)
         searches(cloud.mcp_url, cloud.key, 100, 0)
         cloud.aws.latency = 0.025
         with cloud.aws.counting() as requests:
@@ -103,11 +103,12 @@ def main() -> None:
         alone = []
         for documents in (1000, 10_000):
             with scratch() as folder:
-                workspace = Library(Settings(store=str(folder / "store"))).workspace()
+                workspace = Store(Settings(store=str(folder / "store"))).workspace()
                 table = TableWriter(workspace.writer.location, TABLE)
                 chunks = synthetic.perturbed(texts, vectors, documents * synthetic.CHUNKS_PER_DOCUMENT)
                 began = time.monotonic()
-                generation = synthetic.in_use(table, Generation(id=TABLE, model=DEFAULT_MODEL), *chunks)
+                empty = Generation(id=TABLE, model=DEFAULT_MODEL, schema_version=INDEX_SCHEMA)
+                generation = synthetic.in_use(table, empty, *chunks)
                 took = time.monotonic() - began
                 synthetic.register(workspace, documents, generation)
                 verdicts.note(f"{documents:,} documents, {len(chunks[0]):,} chunks, indexed in {took:.0f} s")

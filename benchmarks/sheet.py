@@ -15,7 +15,7 @@ import xlsxwriter
 
 from benchmarks.measuring import peak_megabytes
 from postil.documents import steps
-from postil.documents.formats import detect
+from postil.documents.detection import detect
 from postil.documents.model import Original
 from postil.settings import Settings
 

@@ -6,8 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from postil.catalog.model import DocumentRecord
-from postil.catalog.state import Generation
+from postil.catalog.migrations import dump_document
+from postil.catalog.model import DocumentRecord, ReadingRecord
+from postil.catalog.state import INDEX_SCHEMA, Generation
 from postil.search.embedders import Vectors
 from postil.search.passages import Passage
 from postil.search.table import TableWriter
@@ -29,7 +30,13 @@ def rows(texts: Sequence[str], vectors: Vectors, first: int = 0) -> Iterator[dic
         passage = Passage(owner, 1, position, position // 3 + 1, 0, len(text), [], text, "", owner, vector)
         place = {"document_id": owner, "collection": "default", "epoch": 0, "position": position, "start": 0, "stop": 1}
         words = with_other_forms(text)
-        yield place | {"id": str(number), "words": words, "facets": [], "passage": passage.pack(), "vector": vector}
+        yield place | {
+            "id": str(number),
+            "words": words,
+            "facets": [],
+            "passage": passage.pack(INDEX_SCHEMA),
+            "vector": vector,
+        }
 
 
 def grow(table: TableWriter, texts: Sequence[str], vectors: Vectors, rows_per_commit: int = _ROWS_PER_COMMIT) -> None:
@@ -67,7 +74,8 @@ def register(workspace: Workspace, documents: int, generation: Generation) -> No
     catalog = workspace.catalog
     catalog.state.establish()
     catalog.state.change(lambda state: state.but(generation=generation))
-    ready = DocumentRecord(collection="default", filename="", status="ready", reading=1, published=1)
+    reading = ReadingRecord(number=1, chunk_count=CHUNKS_PER_DOCUMENT)
+    ready = DocumentRecord(collection="default", filename="", published=reading)
     for number in range(documents):
-        document = ready.but(id=document_id(number), filename=f"{number}.pdf", chunk_count=CHUNKS_PER_DOCUMENT)
-        catalog.records.put(f"{workspace.name}/documents", document.id, document.model_dump(mode="json"))
+        document = ready.but(id=document_id(number), filename=f"{number}.pdf")
+        catalog.records.put(f"{workspace.name}/documents", document.id, dump_document(document))

@@ -29,7 +29,7 @@ COPY functions /var/task/functions
 ENV POSTIL_MODEL=${MODEL} POSTIL_OCR_LANGUAGES=${OCR_LANGUAGES}
 # Lambda's disk is read-only, so whatever is not compiled or downloaded now never will be.
 RUN pip install --quiet --no-deps /src && rm -r /src \
-    && python -c "from postil.cli.doctor import fetch_model; fetch_model()" \
+    && python -c "from postil.application.doctor import fetch_model; fetch_model()" \
     && python -m compileall -q /var/task "$(python -c 'import sysconfig; print(sysconfig.get_path("stdlib"))')/" -x 'test|lib2to3' \
     && chmod -R a+rX /opt/models /var/task
 

@@ -4,12 +4,12 @@ import json
 import re
 import sys
 
+from postil.application.store import Store
 from postil.errors import PostilError
-from postil.server.keys import Keys
+from postil.server.auth.keys import Keys
 from postil.settings import load_settings
 from postil.storage.aws.account import Account
 from postil.storage.aws.stack import Stack
-from postil.wiring import Library
 
 
 def check(name: str) -> None:
@@ -19,7 +19,7 @@ def check(name: str) -> None:
 
 
 def report(name: str) -> None:
-    backends = Library(load_settings(stack=name)).backends
+    backends = Store(load_settings(stack=name)).backends
     assert backends.stack is not None
     print(f"MCP     {backends.stack.url}/mcp\nViewer  {backends.stack.url}/")
     print(f"Inbox   s3://{backends.stack.bucket}/inbox/WORKSPACE/COLLECTION/")

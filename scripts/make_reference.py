@@ -8,8 +8,8 @@ from typing import Any
 import typer
 
 from postil.annotation.export import export_schema
+from postil.application.operations import OPERATIONS
 from postil.cli.app import app
-from postil.server.tools import TOOLS
 from postil.settings import Settings
 
 DOCS = Path(__file__).parents[1] / "docs"
@@ -31,7 +31,7 @@ def _kind(schema: dict[str, Any]) -> str:
 
 
 def tools() -> Iterator[str]:
-    for tool in TOOLS.values():
+    for tool in OPERATIONS.values():
         schema, rows = tool.arguments.model_json_schema(), []
         for name, each in schema["properties"].items():
             default = json.dumps(each["default"]) if each.get("default") not in (None, {}) else ""

@@ -4,6 +4,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from tests.support.aws import new_backends
+from tests.support.following import Followed
 from tests.support.running import in_process
 
 pytest_plugins = ["tests.support.buckets", "tests.support.cloud"]
@@ -48,3 +49,10 @@ def on_each_store(request, tmp_path):
     """`postil`, once on SQLite and files, and once on DynamoDB, S3 and SQS."""
     with in_process(tmp_path, backends=new_backends() if request.param == "aws" else None) as running:
         yield running
+
+
+@pytest.fixture
+def followed(idle, tmp_path, monkeypatch):
+    """A folder that `idle` follows. Its index writer does not wait to gather changes."""
+    monkeypatch.setattr("postil.ingest.writer._GATHER_SECONDS", 0)
+    return Followed(idle, tmp_path / "docs")

@@ -17,9 +17,10 @@ from infra.cloud.gateway import Gateway
 from infra.cloud.lambdas import Failed, Fleet, Runtime, emulator, from_checkout
 from infra.cloud.permissions import Permissions
 from infra.cloud.template import Json, Template
-from postil.server.keys import Keys
+from postil.application.store import Store
+from postil.server.auth.keys import Keys
 from postil.settings import Settings
-from postil.wiring import Library, stack_backends
+from postil.wiring import stack_backends
 
 _INSTANCES = {"api": 10, "intake": 2, "extract": 2, "ocr": 2, "embed": 2, "index": 2}
 _SWEEP_SECONDS = 60
@@ -38,8 +39,8 @@ class Cloud:
         self.stack = resources.create(self.template, self.aws.account, self.gateway.url)
         self.permissions = Permissions(self.template)
         self.aws.refuses = self.permissions.refuses
-        self.library = Library(Settings(stack=self.stack.name), stack_backends(self.stack))
-        self.keys = Keys(self.library.backends.records)
+        self.store = Store(Settings(stack=self.stack.name), stack_backends(self.stack))
+        self.keys = Keys(self.store.backends.records)
         self.mcp_url, self.key = f"{self.gateway.url}/mcp", self.keys.create("first admin", "default", "admin")[1]
         self.fleets = {
             name: Fleet(

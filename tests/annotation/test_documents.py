@@ -6,8 +6,8 @@ from pathlib import Path
 import httpx2
 import pytest
 
+from postil.application.operations import OPERATIONS
 from postil.ingest.reindex import Reindex
-from postil.server.tools import TOOLS
 from tests.support.client import connect
 from tests.support.running import run, serving
 from tests.support.samples import BEES
@@ -106,7 +106,7 @@ def test_a_hit_is_annotated_by_its_own_id(postil):
 @pytest.mark.parametrize("name", ["annotate_document", "annotate_new_version"])
 def test_a_prompt_walks_through_the_tools(idle, name):
     (message,) = idle.ask("get_prompt", name, {"document": "0123456789abcdef"}).messages
-    named = {tool for tool in TOOLS if tool in message.content.text}
+    named = {tool for tool in OPERATIONS if tool in message.content.text}
     assert {"start_session", "get_chunks", "annotate_chunks"} <= named
     assert "0123456789abcdef" in message.content.text
 

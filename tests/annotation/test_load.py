@@ -6,9 +6,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from postil.application.store import Store
 from postil.server.protocol import PostilServer
 from postil.server.service import Service
-from postil.wiring import Library
 from tests.support.aws import loopback, new_backends
 from tests.support.client import connect
 from tests.support.running import in_process
@@ -23,7 +23,7 @@ def test_ten_clients_lose_no_write_to_the_same_chunk(client):
     fields += [("notes", "n"), ("summary", "s")]
 
     def work(number):
-        instance = PostilServer(Service(Library(client.library.settings, client.library.backends)))
+        instance = PostilServer(Service(Store(client.store.settings, client.store.backends)))
         with connect(instance) as own:
             for shared in ("c10", "c11"):
                 together.wait(120)

@@ -82,7 +82,7 @@ def test_a_session_expires_after_thirty_idle_days_and_is_then_swept_away(client,
     kept = Session(client)
     for tool, arguments in CALLS.items():
         assert lapsed.refusal(tool, **arguments).code == "expired"
-    client.library.sweep(time.time() + 29 * 86400)
+    client.store.sweep(time.time() + 29 * 86400)
     assert lapsed.refusal("get_progress").code == "not_found"
     assert kept.call("get_progress")["total_chunks"] == 4
 

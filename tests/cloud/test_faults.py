@@ -28,7 +28,7 @@ REMOVED = pdf(*(f"# Hive {number}\nHive {number} has a zither." for number in ra
 
 class Chaos:
     def __init__(self, cloud):
-        self.cloud, self.workspace = cloud, cloud.library.workspace()
+        self.cloud, self.workspace = cloud, cloud.store.workspace()
         self.chance, self.lock = random.Random(SEED), threading.Lock()
         self.late, self.killed, self.counts, self.removed = [], set(), Counter(), None
         self.doomed = {}
@@ -82,7 +82,7 @@ class Chaos:
             # Spares the wait for the lease to end.
             queue = record["eventSourceARN"].rpartition(":postil-")[2]
             for each in [] if is_twin else event["Records"]:
-                self.cloud.library.backends.queue.postpone(queue, each["receiptHandle"], 1)
+                self.cloud.store.backends.queue.postpone(queue, each["receiptHandle"], 1)
             raise
         finally:
             self.doomed[function].discard(instance)
@@ -112,7 +112,7 @@ def test_every_document_ends_as_in_a_clean_run(tmp_path):
         expected = indexed(clean.workspace)
 
     with Cloud(tmp_path / "logs") as cloud:
-        chaos, catalog = Chaos(cloud), cloud.library.workspace().catalog
+        chaos, catalog = Chaos(cloud), cloud.store.workspace().catalog
         for name, content in (FILES | {"poison.md": b"Poison", "removed.pdf": REMOVED}).items():
             cloud.aws.account.s3.put_object(Bucket=cloud.stack.bucket, Key=f"inbox/default/docs/{name}", Body=content)
 
@@ -120,7 +120,7 @@ def test_every_document_ends_as_in_a_clean_run(tmp_path):
             return {each.filename: each.status for _, each in catalog.newest_first(None, None)}
 
         def has_settled():
-            return cloud.library.backends.queue.is_idle() and states() == ended
+            return cloud.store.backends.queue.is_idle() and states() == ended
 
         ended = dict.fromkeys(FILES, "ready") | {"poison.md": "failed"}
         eventually(has_settled, 900, pause=1)

@@ -6,8 +6,8 @@ from postil.documents import markup
 from postil.documents.assembly import lay_out
 from postil.documents.chunking import split
 from postil.documents.model import Block
-from postil.search.embedders import embedder_for
-from postil.settings import DEFAULT_MODEL
+from postil.models import DEFAULT_MODEL
+from postil.search.model_loading import embedder_for
 
 
 def words(text):

@@ -8,7 +8,8 @@ import zipfile
 import PIL.Image
 import pytest
 
-from postil.documents.formats import FORMATS, detect
+from postil.documents.detection import detect
+from postil.documents.formats import FORMATS
 from postil.errors import Encrypted, Unreadable, UnsupportedFormat
 from tests.support import samples
 
@@ -124,7 +125,7 @@ def test_a_truncated_office_file_is_called_damaged(told):
 def test_telling_the_format_loads_no_parser(tmp_path):
     (tmp_path / "a").write_bytes("café,thé\n1,2\n3,4\n".encode("cp1252"))
     script = (
-        "import sys, pathlib; from postil.documents.formats import detect;"
+        "import sys, pathlib; from postil.documents.detection import detect;"
         "print(detect(pathlib.Path(sys.argv[1]), 'a'), {'lxml', 'PIL', 'numpy', 'charset_normalizer'} & {*sys.modules})"
     )
     assert subprocess.check_output([sys.executable, "-c", script, tmp_path / "a"], text=True) == "csv set()\n"

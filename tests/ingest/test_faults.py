@@ -32,7 +32,7 @@ def test_every_message_may_come_twice_and_late(idle):
     while delivery := idle.queue.receive(STAGES, 600):
         seen.append(delivery.body)
         for body in (delivery.body, *reversed(seen)):
-            idle.library.handle(body, 1)
+            idle.store.handle(body, 1)
         idle.queue.ack(delivery)
     assert idle.show(added["document_id"])["status"] == "ready"
     assert indexed_positions(idle, added["document_id"]) == list(range(70))
@@ -44,7 +44,7 @@ def test_the_sweep_queues_again_whatever_message_is_lost(idle):
     while idle.show(added["document_id"])["status"] != "ready":
         while lost := idle.queue.receive(STAGES, 600):
             idle.queue.ack(lost)
-        idle.library.sweep(now=time.time() + 60)
+        idle.store.sweep(now=time.time() + 60)
         assert idle.step()
         rounds += 1
     assert rounds >= 5
@@ -53,7 +53,7 @@ def test_the_sweep_queues_again_whatever_message_is_lost(idle):
 
 def test_a_backlog_is_not_taken_for_a_loss(idle):
     idle.call("knowledge-add", text=KILN, wait_seconds=0)
-    idle.library.sweep(now=time.time() + 3000)
+    idle.store.sweep(now=time.time() + 3000)
     assert idle.queue.receive(STAGES, 600)
     assert idle.queue.receive(STAGES, 600) is None
 
@@ -92,7 +92,7 @@ def test_a_file_that_kills_every_worker_fails_alone(idle):
 def test_a_full_disk_says_so_and_the_file_can_be_added_afterwards(idle, monkeypatch, writes_left):
     idle.call("knowledge-add", text=BEES, wait_seconds=0)
     idle.drain()
-    blobs, room = idle.library.backends.blobs, iter(range(writes_left))
+    blobs, room = idle.store.backends.blobs, iter(range(writes_left))
 
     def put(key, content, real=blobs.put):
         if next(room, None) is None:

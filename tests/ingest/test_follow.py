@@ -1,4 +1,4 @@
-from postil.ingest.files import list_folder
+from postil.ingest.folders import Folder
 from postil.ingest.follow import Follower
 from tests.support.client import connect, eventually
 from tests.support.running import serving
@@ -20,7 +20,7 @@ def test_a_folder_offers_supported_files_that_nothing_ignores(tmp_path):
     (root / "loop").symlink_to(root)
 
     def offered(**patterns):
-        listing = list_folder(root, **patterns)
+        listing = Folder(root, **patterns).list()
         return [path.relative_to(root).as_posix() for path in listing.files], listing.skipped
 
     assert offered() == (["B.TXT", "a.md", "old/x.md", "sub/keep.md"], 10)
@@ -60,7 +60,7 @@ def test_what_changed_while_nobody_followed_is_caught_up_and_a_bad_file_shows(id
     root, space = tmp_path / "docs", idle.workspace
 
     def restart():
-        Follower(space.settings, space.catalog, space.admission, space.lifecycle, root).sync()
+        Follower(space.settings, space.admission, space.lifecycle, root).sync()
         idle.drain()
         return {each["filename"]: each["status"] for each in idle.call("knowledge-show")["documents"]}
 

@@ -11,7 +11,7 @@ KEY = "inbox/default/notes/a.md"
 
 class Bucket:
     def __init__(self, client):
-        self.client, stack = client, client.library.backends.stack
+        self.client, stack = client, client.store.backends.stack
         self._s3, self._name = stack.account.s3, stack.bucket
 
     def put(self, key, body):

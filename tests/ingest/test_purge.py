@@ -2,9 +2,9 @@ import sqlite3
 import time
 from contextlib import closing
 
+import lancedb
 import pytest
 
-from postil.search.lance import lancedb
 from postil.search.table import TableWriter
 from tests.support.samples import BEES
 
@@ -39,7 +39,7 @@ def test_within_a_day_no_file_or_record_holds_a_removed_documents_words(idle, tm
     clock = time.time
     for hours in range(0, 25, 2):
         monkeypatch.setattr(time, "time", lambda hours=hours: clock() + hours * 3600)
-        idle.library.sweep()
+        idle.store.sweep()
         idle.drain()
     assert holders() == []
     assert idle.search("queen bee")

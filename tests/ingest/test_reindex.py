@@ -2,12 +2,12 @@ import shutil
 
 import pytest
 
+from postil.application.store import Store
+from postil.catalog.migrations import FORMAT_VERSION
 from postil.errors import Conflict, SetupNeeded
 from postil.ingest.reindex import Reindex
-from postil.settings import DEFAULT_MODEL
+from postil.models import DEFAULT_MODEL
 from postil.storage.records import SYSTEM
-from postil.storage.version import FORMAT_VERSION
-from postil.wiring import Library
 from tests.support.samples import BEES, KILN, TIDES
 
 
@@ -53,6 +53,6 @@ def test_a_model_that_cannot_be_loaded_leaves_the_index_as_it_was(postil, tmp_pa
 
 
 def test_a_store_of_a_newer_format_is_refused(idle):
-    idle.library.backends.records.put(f"{SYSTEM}/meta", "format", {"version": FORMAT_VERSION + 1})
+    idle.store.backends.records.put(f"{SYSTEM}/meta", "format", {"version": FORMAT_VERSION + 1})
     with pytest.raises(Conflict, match="Upgrade Postil"):
-        Library(idle.library.settings)
+        Store(idle.store.settings)

@@ -93,8 +93,8 @@ def test_an_upload_whose_id_was_given_out_ends_as_a_duplicate(idle):
     first = idle.call("knowledge-add", text=KILN, wait_seconds=0)
     ticket = idle.call("knowledge-upload", filename="again.md", size_bytes=len(KILN))
     assert "Send the file to the `url`" in idle.refusal("knowledge-add", upload_id=ticket["upload_id"]).message
-    claims = idle.library.backends.links.verify(httpx2.URL(ticket["url"]).path.rpartition("/")[2], "PUT")
-    idle.library.backends.blobs.put(claims["key"], KILN.encode())
+    claims = idle.store.backends.links.verify(httpx2.URL(ticket["url"]).path.rpartition("/")[2], "PUT")
+    idle.store.backends.blobs.put(claims["key"], KILN.encode())
     second = idle.call("knowledge-add", upload_id=ticket["upload_id"], wait_seconds=0)
     idle.drain()
     ended = idle.show(second["document_id"])

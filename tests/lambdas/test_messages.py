@@ -7,7 +7,7 @@ from tests.support.aws import new_stack
 def test_an_outage_on_a_cold_worker_brings_its_message_back_soon(monkeypatch):
     stack, hidden_for = new_stack(), []
     monkeypatch.setattr(messages, "stack", lambda: stack)
-    monkeypatch.setattr(workers, "library", lambda: stack.account.dynamodb.describe_table(TableName="absent"))
+    monkeypatch.setattr(workers, "store", lambda: stack.account.dynamodb.describe_table(TableName="absent"))
     monkeypatch.setattr(SqsQueue, "postpone", lambda _, lane, __, seconds: hidden_for.append((lane, seconds)))
     message = {"MessageId": "1", "ReceiptHandle": "r", "Body": '{"workspace": "w", "step": "index"}'}
     answer = workers.work(

@@ -2,7 +2,7 @@ import random
 
 from tokenizers import Tokenizer
 
-from postil.search.embedders import MiniLm, model_file
+from postil.search.minilm import MiniLm, model_file
 
 PIECES = [
     *["fee", "unbelievably", "Straße", "naïve", "e\u0301", "東京都", "שלום", "x" * 30, "y" * 120, "$0.0030[^1]"],

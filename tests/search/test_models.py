@@ -10,7 +10,7 @@ import pytest
 from PIL import Image, ImageDraw, ImageFilter
 
 from postil.errors import SetupNeeded
-from postil.search.embedders import embedder_for
+from postil.search.model_loading import embedder_for
 from postil.search.torch_models import rerank
 from tests.support.client import connect
 from tests.support.running import in_process, run, run_json, serving

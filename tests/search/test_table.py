@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from postil.catalog.state import Generation
+from postil.catalog.state import INDEX_SCHEMA, Generation
 from postil.search.filters import Filter
 from postil.search.passages import Passage
 from postil.search.reader import TableReader
@@ -21,11 +21,11 @@ class Table:
         self.writer = TableWriter(self.location, "rows")
         self.add(*range(INDEXED))
         assert self.writer.tidy(1)
-        self.generation = self.writer.described_in(Generation(model="none"))
+        self.generation = self.writer.described_in(Generation(id="rows", model="none", schema_version=INDEX_SCHEMA))
 
     def add(self, *numbers):
         def row(number):
-            passage = Passage(str(number), 1, 0, 1, 0, 1, [], "", "", "", VECTORS[number]).pack()
+            passage = Passage(str(number), 1, 0, 1, 0, 1, [], "", "", "", VECTORS[number]).pack(INDEX_SCHEMA)
             names = {"id": str(number), "document_id": str(number), "collection": ("even", "odd")[number % 2]}
             return names | {"words": f"word{number}", "passage": passage, "vector": VECTORS[number], "facets": []}
 
@@ -34,7 +34,7 @@ class Table:
 
     def reader(self):
         self.generation = self.writer.described_in(self.generation)
-        return TableReader(self.location, "rows", self.generation.indexed_below)
+        return TableReader(self.location, self.generation)
 
 
 @pytest.fixture
@@ -77,7 +77,7 @@ def test_no_row_is_missed_when_the_writer_died_before_it_told_of_a_compaction(ta
 
 def test_a_store_that_never_noted_where_its_indexes_end_finds_every_row(table):
     table.add(INDEXED)
-    reader = TableReader(table.location, "rows", Generation(model="none").indexed_below)
+    reader = TableReader(table.location, table.generation.but(indexed_below=0))
     assert [nearest(reader, number)[0] for number in (0, INDEXED)] == [0, INDEXED]
 
 

@@ -3,7 +3,7 @@
 import pytest
 
 from postil.errors import InvalidArgument, NotFound
-from postil.server.signins import SignIns
+from postil.server.auth.sign_ins import SignIns
 from postil.storage.records import SYSTEM
 from tests.support.http import bearer, connect_with, site
 
@@ -168,7 +168,7 @@ def test_signing_out_also_ends_a_copy_of_the_cookie(hosted):
 
 
 def test_a_lapsed_sign_in_is_refused_cannot_be_extended_and_is_cleared_away(local):
-    records = local.local.library.backends.records
+    records = local.local.store.backends.records
     sign_ins, (key, _) = SignIns(records, local.keys), local.keys.create("agent")
     lapsed = sign_ins.start(key, seconds=-1)
     assert sign_ins.verify(lapsed) is None

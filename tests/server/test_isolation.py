@@ -7,7 +7,7 @@ from contextlib import closing
 
 import pytest
 
-from postil.server.tools import TOOLS
+from postil.application.operations import OPERATIONS
 from tests.support.http import bearer, connect_with, site
 from tests.support.samples import KILN, pdf
 from tests.support.sessions import Session
@@ -77,7 +77,7 @@ def requests(server, ids):
         "add_relation": [relation],
         "remove_relation": [relation],
     }
-    assert set(calls) == set(TOOLS)
+    assert set(calls) == set(OPERATIONS)
     for path, methods in server.app.openapi()["paths"].items():
         for method in methods if path not in PUBLIC else []:
             bodies = calls.get(path.removeprefix("/api/tools/"), [ENTRY if method in ("post", "patch") else None])
@@ -97,7 +97,7 @@ def test_without_a_credential_everything_gets_401(server, ids):
 def test_a_read_key_changes_nothing_and_only_an_admin_clears(server, ids, folder):
     before, headers = ours(folder), bearer(server.key("read", "ours"))
     for method, path, body in requests(server, ids):
-        tool = TOOLS.get(path.removeprefix("/api/tools/"))
+        tool = OPERATIONS.get(path.removeprefix("/api/tools/"))
         reads = tool.role == "read" if tool else method == "get"
         reply = server.request(method, path, json=body, headers=headers)
         assert reply.status_code in ((200, 307) if reads else (403,)) or "/pictures/" in path, (path, reply.text)

@@ -8,8 +8,8 @@ import pytest
 from mcp.client.oauth import BrowserAuth
 
 from postil.errors import InvalidArgument, Unavailable
-from postil.server.jwks import SigningKeys
-from postil.server.oauth import Issuer
+from postil.server.auth.issuer import IssuerTokens
+from postil.server.auth.jwks import SigningKeys
 from postil.settings import Settings
 from tests.support.http import bearer, connect_with, site
 from tests.support.issuer import AUDIENCE, issuing, new_key
@@ -45,7 +45,7 @@ def test_a_client_that_knows_only_the_url_signs_in_and_works(issuer, tmp_path, e
         with connect_with(url, auth=BrowserAuth("test", open_url=browse), mode=era) as client:
             added = client.call("knowledge-add", text="A note.", wait_seconds=0)
             assert client.refusal("knowledge-clear", confirm=True).code == "forbidden"
-        assert server.local.library.workspace("acme").catalog.get(added["document_id"])
+        assert server.local.store.workspace("acme").catalog.get(added["document_id"])
     grant = [*issuer.grants.values()][-1]
     assert (grant["resource"], grant["scope"]) == (url, "library")
 
@@ -118,7 +118,9 @@ def test_a_token_without_a_workspace_and_a_role_gets_nothing(issuer, server, cla
 )
 def test_the_claims_are_configurable_and_the_highest_role_counts(issuer, name, claims, role):
     settings = Settings(oauth_audience=AUDIENCE, oauth_workspace_claim="org", oauth_role_claim=name)
-    caller = Issuer(issuer.url, settings).identify(issuer.token(org="north", email="u1@postil.example", **claims))
+    caller = IssuerTokens(issuer.url, settings).caller_of(
+        issuer.token(org="north", email="u1@postil.example", **claims)
+    )
     assert (caller.workspace, caller.role, caller.name) == ("north", role, "u1@postil.example")
 
 
@@ -141,7 +143,7 @@ def test_an_issuer_closes_the_store_for_good(issuer, tmp_path):
 )
 def test_unsafe_settings_are_refused(url, settings, named):
     with pytest.raises(InvalidArgument, match=named):
-        Issuer(url, Settings(**settings))
+        IssuerTokens(url, Settings(**settings))
 
 
 def test_an_openid_issuer_with_a_path_is_found_but_only_under_its_exact_name():

@@ -6,7 +6,7 @@ import io
 import pytest
 from PIL import Image
 
-from postil.server.tools import TOOLS
+from postil.application.operations import OPERATIONS
 from tests.support.running import in_process
 from tests.support.samples import BEES, KILN, pdf
 
@@ -26,7 +26,7 @@ def client(folder):
 
 def test_each_tool_is_described_with_hints_and_an_output_schema(client):
     tools = {tool.name: tool for tool in client.ask("list_tools").tools}
-    assert set(tools) == set(TOOLS)
+    assert set(tools) == set(OPERATIONS)
     assert [name for name, tool in tools.items() if not tool.output_schema] == ["knowledge-view"]
     assert all(len(tool.description) > 60 for tool in tools.values())
     knowledge = {name.removeprefix("knowledge-"): tool.annotations for name, tool in tools.items() if "-" in name}
@@ -40,11 +40,11 @@ def test_each_tool_is_described_with_hints_and_an_output_schema(client):
     }
 
 
-@pytest.mark.parametrize("name", TOOLS)
+@pytest.mark.parametrize("name", OPERATIONS)
 def test_an_unknown_argument_is_an_error(client, name):
     refusal = client.refusal(name, colection="x")
     assert (refusal.code, "`colection` is unknown" in refusal.message) == ("invalid_argument", True)
-    assert refusal.valid_options == list(TOOLS[name].arguments.model_fields)
+    assert refusal.valid_options == list(OPERATIONS[name].arguments.model_fields)
 
 
 def inline(content):

@@ -8,9 +8,8 @@ import httpx2
 import uvicorn
 from mcp.client.streamable_http import streamable_http_client
 
-from postil.ingest.files import AllowedFolders
 from postil.server.app import create_app
-from postil.server.keys import Keys
+from postil.server.auth.keys import Keys
 from postil.server.service import Service
 from tests.support.client import connect, eventually
 from tests.support.running import in_process
@@ -46,7 +45,7 @@ class Site(httpx2.Client):
     def __init__(self, address, app, local):
         super().__init__(base_url=address, timeout=120, trust_env=False)
         self.address, self.app, self.local = address, app, local
-        self.keys = Keys(local.library.backends.records)
+        self.keys = Keys(local.store.backends.records)
 
     def key(self, role="write", workspace="default"):
         return self.keys.create(f"{role} key", workspace, role)[1]
@@ -62,7 +61,7 @@ def site(folder, hosted=False, **options):
         if "public_url" in options:
             options["public_url"] = options["public_url"].format(address="http://{}:{}".format(*listener.getsockname()))
         with in_process(folder, **options) as local:
-            app = create_app(Service(local.library, None if hosted else AllowedFolders([folder])))
+            app = create_app(Service(local.store, None if hosted else [folder]))
             with listening(app, listener) as address, Site(address, app, local) as client:
                 yield client
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from postil.catalog.contents import Packed
 from postil.documents import steps
-from postil.documents.formats import detect
+from postil.documents.detection import detect
 from postil.documents.model import Original, Part
 from postil.settings import Settings
 

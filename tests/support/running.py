@@ -10,26 +10,25 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from postil.ingest.files import AllowedFolders
+from postil.application.store import Store
 from postil.ingest.worker import Worker
 from postil.server.protocol import PostilServer
 from postil.server.service import Service
 from postil.settings import Settings
 from postil.storage.queue import STAGES
-from postil.wiring import Library
 from tests.support.client import Client, connect, eventually
 
 COMMAND = [sys.executable, "-m", "postil"]
 
 
 class InProcess(Client):
-    def __init__(self, client, library):
+    def __init__(self, client, store):
         vars(self).update(vars(client))
-        self.library, self.workspace, self.queue = library, library.workspace(), library.backends.queue
+        self.store, self.workspace, self.queue = store, store.workspace(), store.backends.queue
 
     def step(self, *stages):
         """Handles one message, and tells whether there was one."""
-        return Worker(self.queue, self.library, stages or STAGES).work_once()
+        return Worker(self.queue, self.store, stages or STAGES).work_once()
 
     def drain(self):
         """Returns once the queue is empty, so the index has every change."""
@@ -44,17 +43,17 @@ class InProcess(Client):
 
 @contextmanager
 def in_process(folder, workers=True, backends=None, **settings):
-    library = Library(Settings(**{"store": str(folder / "store"), **settings}), backends)
+    store = Store(Settings(**{"store": str(folder / "store"), **settings}), backends)
     stop = threading.Event()
     threads = [
-        threading.Thread(target=Worker(library.backends.queue, library, stages).run, args=[stop], daemon=True)
+        threading.Thread(target=Worker(store.backends.queue, store, stages).run, args=[stop], daemon=True)
         for stages in ([("index",), ("embed", "ocr", "extract")] if workers else [])
     ]
     for thread in threads:
         thread.start()
     try:
-        with connect(PostilServer(Service(library, AllowedFolders([folder])), "http://127.0.0.1:8765")) as client:
-            yield InProcess(client, library)
+        with connect(PostilServer(Service(store, [folder]), "http://127.0.0.1:8765")) as client:
+            yield InProcess(client, store)
     finally:
         stop.set()
         for thread in threads:
@@ -74,10 +73,12 @@ class Served:
 
 
 @contextmanager
-def serving(folder, *words, **environment):
+def serving(folder, *words, allow=True, **environment):
     """`postil serve` on a free loopback port, with its store in `folder`, all of which `file_path` may read."""
     log = folder / ".server.log"
-    command = [*COMMAND, "serve", "--port", "0", "--store", folder / "store", "--allow", folder, *words]
+    command = [*COMMAND, "serve", "--port", "0", "--store", folder / "store", *words]
+    if allow:
+        command += ["--allow", folder]
     with log.open("w") as file:
         process = subprocess.Popen(
             command, env=os.environ | environment, stdin=subprocess.DEVNULL, stdout=file, stderr=file

@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 
 from infra.cloud.aws import environment
-from postil.server.keys import Keys
-from postil.server.signins import SignIns
+from postil.server.auth.keys import Keys
+from postil.server.auth.sign_ins import SignIns
 from postil.wiring import stack_backends
 from tests.support.aws import loopback, new_stack
 from tests.support.running import in_process
@@ -80,7 +80,7 @@ def test_everything_is_given_back_and_queued_work_is_finished(upgraded, tmp_path
     def found(query, **filters):
         return [hit["document_id"] for hit in client.search(query, **filters)]
 
-    records = client.library.backends.records
+    records = client.store.backends.records
     keys = Keys(records)
     assert keys.are_required()
     assert (keys.verify(written["key"]).role, keys.verify(written["revoked"])) == ("admin", None)

@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from postil.ingest.admission import Request
+from postil.catalog.model import DocumentRecord, ReadingRecord
 from tests.support.http import connect_with, site
 from tests.support.samples import BEES, KILN, TIDES, Scanned, pdf
 
@@ -66,12 +66,12 @@ def test_files_are_chosen_for_another_collection(viewer, server, agent):
 def test_ten_thousand_documents_come_a_page_at_a_time(viewer, tmp_path):
     with site(tmp_path, workers=False) as server:
         catalog = server.local.workspace.catalog
-        draft = server.local.workspace.admission._draft(Request("a"))
+        ready = DocumentRecord(collection="default", filename="", format="markdown", published=ReadingRecord(number=1))
         with pytest.MonkeyPatch.context() as patch:
             patch.setattr(catalog.summaries, "refresh", lambda _: None)
             for number in range(10_000):
                 facts = {"id": f"{number:016x}"[::-1], "filename": f"{number}.md", "added": 1e9 + number}
-                catalog.create(draft.but(status="ready", format="markdown", **facts))
+                catalog.create(ready.but(**facts))
         for shard in range(256):
             catalog.summaries.refresh(f"{shard:02x}")
 
@@ -117,3 +117,14 @@ def test_a_key_signs_in_and_a_read_key_sees_no_editing_controls(viewer, tmp_path
         server.keys.revoke(key.id)
         viewer.search("kiln")
         expect(page.get_by_text("Your sign-in has ended")).to_be_visible()
+
+
+def test_a_dropped_file_is_listed_and_found_on_a_server_with_a_default_collection(viewer, tmp_path):
+    with site(tmp_path, collection="examples") as server:
+        viewer.page.goto(server.address)
+        expect(viewer.page.locator("#main")).to_contain_text("The library is empty")
+        viewer.drop({"kiln.pdf": pdf(KILN)})
+        expect(viewer.page.locator(".uploads li")).to_contain_text("Ready", timeout=240_000)
+        expect(viewer.item("kiln.pdf")).to_be_visible()
+        viewer.search("stoneware")
+        expect(viewer.page.locator("main .hit").first).to_contain_text("1260")

@@ -1,3 +1,77 @@
-"""Postil: a document library for AI agents at one MCP URL."""
+"""Postil: a document library for AI agents at one MCP URL.
 
-__version__ = "0.1.0"
+    with postil.open("library/") as library:
+        library.add("contract.pdf")
+        library.search("when may we terminate?")
+
+`__all__` is the whole public surface; every module of the package is internal.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from postil.errors import (
+    ConfirmationRequired,
+    Conflict,
+    Encrypted,
+    Expired,
+    Forbidden,
+    Internal,
+    InvalidArgument,
+    LimitExceeded,
+    NotFound,
+    PostilError,
+    StorageFull,
+    Unavailable,
+    Unreadable,
+    UnsupportedFormat,
+)
+from postil.version import __version__
+
+if TYPE_CHECKING:
+    from postil.application.library import Library
+    from postil.application.opening import connect, open
+    from postil.catalog.views import Document
+    from postil.search.hits import Hit
+
+__all__ = [
+    "ConfirmationRequired",
+    "Conflict",
+    "Document",
+    "Encrypted",
+    "Expired",
+    "Forbidden",
+    "Hit",
+    "Internal",
+    "InvalidArgument",
+    "Library",
+    "LimitExceeded",
+    "NotFound",
+    "PostilError",
+    "StorageFull",
+    "Unavailable",
+    "Unreadable",
+    "UnsupportedFormat",
+    "__version__",
+    "connect",
+    "open",
+]
+
+# These are imported on first use, so that `import postil` loads nothing but the standard library.
+_MODULE_OF = {
+    "Document": "postil.catalog.views",
+    "Hit": "postil.search.hits",
+    "Library": "postil.application.library",
+    "connect": "postil.application.opening",
+    "open": "postil.application.opening",
+}
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        if name not in _MODULE_OF:
+            raise AttributeError(f"module 'postil' has no attribute {name!r}")
+        return getattr(import_module(_MODULE_OF[name]), name)
+
+    def __dir__() -> list[str]:
+        return __all__

@@ -9,8 +9,8 @@ from pydantic import Field, PositiveInt, SecretStr, ValidationError, field_valid
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from postil.errors import InvalidArgument
+from postil.models import BUILT_IN_MODELS, DEFAULT_MODEL
 
-DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
 NAME_PATTERN = r"^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$"
 """What a workspace or a collection may be called."""
 
@@ -56,6 +56,12 @@ class Settings(BaseSettings):
     taxonomy: Path | None = Field(None, description="A JSON file with the default annotation taxonomy")
     workers: PositiveInt = Field(default_factory=_default_workers, description="Processes that read and embed")
     task_seconds: PositiveInt = Field(600, description="How long one step of one document may run")
+    missing_file_seconds: PositiveInt = Field(
+        600, description="How long a document keeps its id after its file has vanished or changed"
+    )
+    missing_folder_seconds: PositiveInt = Field(
+        30 * 24 * 3600, description="The same, when a followed folder empties at once, as an unmounted drive does"
+    )
 
     max_file_bytes: PositiveInt = Field(500 * _MB, description="A file's size")
     max_pages: PositiveInt = Field(10_000, description="A file's pages")
@@ -82,7 +88,7 @@ class Settings(BaseSettings):
     def _folder_in_full(cls, value: str) -> str:
         """The name is stored, and other processes have other working folders."""
         folder = Path(value).expanduser()
-        return str(folder.resolve()) if value != DEFAULT_MODEL and folder.is_dir() else value
+        return str(folder.resolve()) if value not in BUILT_IN_MODELS and folder.is_dir() else value
 
     @field_validator("allow", mode="before")
     @classmethod

@@ -5,9 +5,7 @@ and the zip Lambda does not have them.
 """
 
 import secrets
-import threading
-import time
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -19,10 +17,9 @@ from postil.annotation.overlay import AnnotationOverlay
 from postil.annotation.sessions import Sessions
 from postil.catalog.contents import Contents
 from postil.catalog.documents import Catalog
-from postil.catalog.state import WORKSPACES
-from postil.catalog.tasks import Task, Tasks
-from postil.errors import InvalidArgument, StorageFull, Unreadable, classify
-from postil.exchange.kept import KeptStore
+from postil.catalog.tasks import Tasks
+from postil.errors import InvalidArgument, StorageFull, classify
+from postil.exchange.foreign_annotations import ForeignAnnotationStore
 from postil.ingest.admission import Admission
 from postil.ingest.lifecycle import Lifecycle
 from postil.ingest.sweep import Sweep
@@ -36,9 +33,8 @@ from postil.settings import Settings
 from postil.storage.blobs import Blobs
 from postil.storage.lease import Lease
 from postil.storage.links import Links, ServerLinks
-from postil.storage.queue import MAX_DELIVERIES, Queue
+from postil.storage.queue import Queue
 from postil.storage.records import SYSTEM, Records
-from postil.storage.version import check_format
 
 if TYPE_CHECKING:
     from postil.ingest.inbox import Inbox
@@ -65,6 +61,8 @@ class Backends:
     """The deployed stack that these belong to."""
     node: Lease | None = None
     """Where several machines can reach a store whose queue lies on one, this tells which."""
+    own_paths: Sequence[Path] = ()
+    """The store's files and folders on this machine."""
 
 
 def backends_for(settings: Settings) -> Backends:
@@ -129,11 +127,16 @@ def _embedded(folder: Path) -> Backends:
         ) from error
     blobs = folder / "blobs"
     queue = SqliteQueue(folder / "queue.sqlite")
-    return Backends(Blobs.in_folder(blobs), records, queue, ServerLinks(records), IndexLocation(str(blobs)))
+    databases = [folder / f"{name}.sqlite{ending}" for name in ("records", "queue") for ending in ("", "-wal", "-shm")]
+    index = IndexLocation(str(blobs))
+    return Backends(Blobs.in_folder(blobs), records, queue, ServerLinks(records), index, own_paths=[blobs, *databases])
 
 
 class Workspace:
-    """Everything that works on one workspace's documents. Nothing in it can reach another's."""
+    """Everything that works on one workspace's documents. Nothing in it can reach another's.
+
+    Only `application` uses these parts. Everything above it calls that.
+    """
 
     def __init__(self, name: str, settings: Settings, backends: Backends) -> None:
         self.name, self.settings, self.backends = name, settings, backends
@@ -144,9 +147,13 @@ class Workspace:
         self.web = WebFetcher(settings)
         self.sessions = Sessions(settings, self.catalog, self.contents, self.tasks)
         self.outlines = Outlines(settings, self.catalog, self.contents, self.tasks)
-        self.kept = KeptStore(self.contents)
-        self.overlays: list[Overlay] = [AnnotationOverlay(self.sessions), OutlineOverlay(self.outlines), self.kept]
-        self.lifecycle = Lifecycle(self.catalog, self.contents, self.tasks, self.overlays)
+        self.foreign_annotations = ForeignAnnotationStore(self.contents)
+        self.overlays: list[Overlay] = [
+            AnnotationOverlay(self.sessions),
+            OutlineOverlay(self.outlines),
+            self.foreign_annotations,
+        ]
+        self.lifecycle = Lifecycle(settings, self.catalog, self.contents, self.tasks, self.overlays)
         self.admission = Admission(settings, self.catalog, self.contents, self.tasks, self.lifecycle)
 
     @cached_property
@@ -177,70 +184,10 @@ class Workspace:
     @cached_property
     def writer(self) -> "IndexWriter":
         from postil.ingest.writer import IndexWriter
-        from postil.search.rows import RowMaker
 
-        maker = RowMaker(self.contents, self.overlays)
-        return IndexWriter(self.catalog, self.tasks, self.lifecycle, maker, self.backends.index.of(self.name))
+        location = self.backends.index.of(self.name)
+        return IndexWriter(self.catalog, self.contents, self.tasks, self.lifecycle, self.overlays, location)
 
-    def sweep(self, now: float, deadline: float) -> None:
-        backends = self.backends
-        Sweep(self.catalog, self.tasks, self.lifecycle, self.uploads, backends.blobs, backends.queue).run(now, deadline)
-        self.sessions.drop_expired(now, deadline)
-
-
-def _with_the_stacks_model(settings: Settings, stack: "Stack | None") -> Settings:
-    """A command must not give a workspace a model that the stack's functions do not have."""
-    if stack is None or stack.model is None:
-        return settings
-    if "model" in settings.model_fields_set and settings.model != stack.model:
-        raise InvalidArgument(
-            f"The stack's image holds only the model {stack.model}. Leave `--model` and POSTIL_MODEL out, "
-            "or first deploy with another `Model`."
-        )
-    return settings.model_copy(update={"model": stack.model})
-
-
-class Library:
-    """One store, with all its workspaces."""
-
-    def __init__(self, settings: Settings, backends: Backends | None = None) -> None:
-        self.backends = backends or backends_for(settings)
-        self.settings = _with_the_stacks_model(settings, self.backends.stack)
-        check_format(self.backends.records)
-        self._workspaces: dict[str, Workspace] = {}
-        self._lock = threading.Lock()
-
-    def workspace(self, name: str | None = None) -> Workspace:
-        name = name or self.settings.workspace
-        with self._lock:
-            if name not in self._workspaces:
-                self._workspaces[name] = Workspace(name, self.settings, self.backends)
-            return self._workspaces[name]
-
-    def handle(self, body: str, deliveries: int) -> None:
-        """Does what a queue's message asks. Raises if it should come again."""
-        task = Task.model_validate_json(body)
-        workspace = self.workspace(task.workspace)
-        if task.step == "index":
-            workspace.writer.handle(deliveries)
-        else:
-            workspace.pipeline.handle(task, deliveries)
-
-    def handle_dead(self, body: str) -> None:
-        """A dead letter: each worker that took this message died, or ran out of time."""
-        task = Task.model_validate_json(body)
-        workspace = self.workspace(task.workspace)
-        more = "the function's MemorySize" if self.backends.stack else "POSTIL_TASK_SECONDS"
-        error = Unreadable(
-            f"The step `{task.step}` crashed, or ran out of time or memory, {MAX_DELIVERIES} times. "
-            f"Save the file anew or split it; or raise {more} and run `postil retry`."
-        )
-        if task.step == "index":
-            workspace.writer.give_up(error)
-        else:
-            workspace.pipeline.give_up(task, error)
-
-    def sweep(self, now: float | None = None, seconds: float = 240) -> None:
-        deadline = time.monotonic() + seconds
-        for record in self.backends.records.scan(WORKSPACES):
-            self.workspace(record.key).sweep(now or time.time(), deadline)
+    @cached_property
+    def sweep(self) -> Sweep:
+        return Sweep(self.catalog, self.tasks, self.lifecycle, self.uploads, self.backends.blobs, self.backends.queue)

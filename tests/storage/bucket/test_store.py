@@ -5,6 +5,7 @@ import shutil
 import httpx2
 import pytest
 
+from postil.application.store import Store
 from postil.errors import InvalidArgument
 from postil.settings import Settings
 from postil.storage.aws.account import Account
@@ -12,7 +13,6 @@ from postil.storage.aws.s3 import S3Links
 from postil.storage.bucket import records as bucket_records
 from postil.storage.bucket.address import Bucket
 from postil.storage.bucket.records import BucketRecords
-from postil.wiring import Library
 from tests.support.aws import loopback, new_stack
 from tests.support.buckets import SERVERS
 from tests.support.client import connect
@@ -69,7 +69,7 @@ def test_a_store_that_cannot_be_used_says_why(moto_bucket):
         "az://container": "AZURE_STORAGE_ACCOUNT_NAME",
     }.items():
         with pytest.raises(InvalidArgument, match=words):
-            Library(Settings(store=store))
+            Store(Settings(store=store))
 
 
 def test_a_server_that_ignores_preconditions_is_refused(moto_bucket, monkeypatch):
@@ -80,7 +80,7 @@ def test_a_server_that_ignores_preconditions_is_refused(moto_bucket, monkeypatch
 
     monkeypatch.setattr(loopback(), "_moto", careless)
     with pytest.raises(InvalidArgument, match="ignores conditional writes"):
-        Library(Settings(store=moto_bucket))
+        Store(Settings(store=moto_bucket))
 
 
 def test_a_tombstone_that_was_left_hides_its_record_and_gives_way(moto_bucket, monkeypatch):

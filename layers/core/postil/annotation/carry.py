@@ -9,7 +9,7 @@ from postil.annotation.model import CarryOver, Piece
 from postil.annotation.sessions import Opened, Sessions
 from postil.annotation.store import session_id_of
 from postil.annotation.units import pieces_of
-from postil.catalog.model import DocumentRecord
+from postil.catalog.model import Edition
 from postil.errors import InvalidArgument, LimitExceeded
 
 _REVIEWS_NAMED = 100
@@ -37,7 +37,7 @@ _LIKENESSES: tuple[Callable[[_Placed], Hashable], ...] = (
 )
 
 
-def carry_over(sessions: Sessions, old: Opened, document: DocumentRecord) -> list[str]:
+def carry_over(sessions: Sessions, old: Opened, document: Edition) -> list[str]:
     """Overwrites nothing, so it may run twice. Returns warnings for `document`."""
     written = old.annotations()
     if all(annotation.is_empty for annotation in written.values()):
@@ -86,14 +86,13 @@ def carry_over(sessions: Sessions, old: Opened, document: DocumentRecord) -> lis
 def catch_up(sessions: Sessions, opened: Opened) -> Opened:
     """Brings over what was added to the replaced version's session while the replacement was under way."""
     document = opened.document
-    old = sessions.catalog.get(document.replaces or "") if document else None
-    if document is None or old is None or old.superseded_by != document.id:
+    old = sessions.catalog.get(document.replaces) if document else None
+    if document is None or old is None or old.edition is None or old.superseded_by != document.id:
         return opened
-    for earlier in sessions.of(old):
+    for earlier in sessions.of(old.edition):
         if earlier.session.unit == opened.session.unit:
-            sessions.catalog.watch(document.id)
-            carry_over(sessions, earlier, document)
-            sessions.tasks.mark_changed([document.id])
+            with sessions.tasks.changing_notes(document.id):
+                carry_over(sessions, earlier, document)
     return sessions.open(opened.session.id)
 
 

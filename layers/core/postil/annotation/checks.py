@@ -7,7 +7,7 @@ from typing import Any, Final
 
 from postil.annotation.model import Annotation, Layout, Piece
 from postil.annotation.taxonomy import Taxonomy
-from postil.annotation.wording import is_text, refusal, shown
+from postil.annotation.validation_errors import is_text, refusal, shown
 from postil.errors import InvalidArgument, NotFound, PostilError
 
 FIELDS: Final = tuple(Annotation.model_fields)

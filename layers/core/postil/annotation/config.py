@@ -7,7 +7,7 @@ from typing import Any
 
 from postil.annotation.model import Piece
 from postil.annotation.taxonomy import Taxonomy
-from postil.annotation.wording import is_text, parsed, refusal, shown
+from postil.annotation.validation_errors import is_text, parsed, refusal, shown
 from postil.errors import InvalidArgument, LimitExceeded, PostilError
 from postil.settings import Settings
 

@@ -8,7 +8,8 @@ from typing import Any
 from postil.annotation.checks import check_relation, checked_changes, piece_named
 from postil.annotation.model import Annotation, Piece
 from postil.annotation.sessions import Sessions
-from postil.annotation.wording import shown
+from postil.annotation.validation_errors import shown
+from postil.catalog import transitions
 from postil.errors import Conflict, InvalidArgument, LimitExceeded, PostilError
 
 # The other fields reach a hit straight from their records.
@@ -22,12 +23,12 @@ class Editor:
         self._sessions, self._opened = sessions, sessions.open(session_id)
         self._session, self._layout = self._opened.session, self._opened.layout
         document = self._opened.document
-        if document and document.status == "superseded":
+        if document and document.standing == "superseded":
             remedy = f"Call start_session on {document.superseded_by}" if document.superseded_by else "Add it again"
             raise Conflict(
                 f"Document {document.id} is superseded, so its session can only be read and exported. {remedy}."
             )
-        if document and self._session.reading != document.published:
+        if document and not document.is_published:
             raise Conflict(
                 f"Document {document.id} has been read again, so this session can only be read and exported. Call "
                 "start_session on the document for the new one, which has the annotations of the unchanged chunks."
@@ -99,6 +100,9 @@ class Editor:
     def _confirm(self, written: Sequence[Annotation]) -> None:
         if not all(annotation.is_empty for annotation in written):
             self._sessions.confirm_write(self._session)
+        elif self._opened.document and not self._opened.document.is_touched:
+            # Clearing an inherited annotation is work too, which the next version must not undo.
+            self._sessions.catalog.commit(self._opened.document.id, transitions.note_touch)
 
     def _excess(self, piece: Piece, old: Annotation, new: Annotation) -> PostilError | None:
         """One that is over a limit that was since lowered may still shrink."""
@@ -115,7 +119,5 @@ class Editor:
         if document is None or not any(_INDEXED.intersection(fields) for fields in changes):
             yield
             return
-        self._sessions.catalog.watch(document.id)
-        yield
-        # An agent annotates in bursts, and a commit for each call would keep the writer compacting.
-        self._sessions.tasks.mark_changed([document.id], bulk=True)
+        with self._sessions.tasks.changing_notes(document.id):
+            yield

@@ -8,7 +8,7 @@ from typing import Literal
 from pydantic import Field
 
 from postil.annotation.taxonomy import Taxonomy
-from postil.catalog.model import Stored
+from postil.catalog.stored import Stored
 
 Unit = Literal["passage", "row"]
 ChunkStatus = Literal["annotated", "pending"]

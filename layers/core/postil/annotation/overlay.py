@@ -6,7 +6,7 @@ from postil.annotation.carry import carry_over
 from postil.annotation.model import Annotation, Piece
 from postil.annotation.sessions import Opened, Sessions
 from postil.annotation.shortening import sharing
-from postil.catalog.model import DocumentRecord
+from postil.catalog.model import Edition
 from postil.search.hits import Hit, Related, facet
 from postil.search.overlay import Note, Overlay
 
@@ -19,7 +19,7 @@ class AnnotationOverlay(Overlay):
     def __init__(self, sessions: Sessions) -> None:
         self._sessions, self._store = sessions, sessions.store
 
-    def is_written(self, document: DocumentRecord) -> bool:
+    def is_written(self, document: Edition) -> bool:
         """In any reading: what a new one could not take over is still someone's work."""
         return any(
             not annotation.is_empty
@@ -27,12 +27,10 @@ class AnnotationOverlay(Overlay):
             for _, annotation in self._store.annotations(session, step=20)
         )
 
-    def carry(self, old: DocumentRecord, new: DocumentRecord) -> list[str]:
-        if old.text_key == new.text_key:
-            return []
+    def carry(self, old: Edition, new: Edition) -> list[str]:
         return [warning for opened in self._sessions.of(old) for warning in carry_over(self._sessions, opened, new)]
 
-    def notes(self, document: DocumentRecord) -> list[Note]:
+    def notes(self, document: Edition) -> list[Note]:
         return [
             _note(piece, annotation)
             for opened in self._sessions.of(document)
@@ -40,10 +38,10 @@ class AnnotationOverlay(Overlay):
             if annotation.status == "annotated"
         ]
 
-    def has_more_for(self, document: DocumentRecord) -> bool:
+    def has_more_for(self, document: Edition) -> bool:
         return document.has_sessions
 
-    def decorate(self, document: DocumentRecord, hits: list[Hit]) -> None:
+    def decorate(self, document: Edition, hits: list[Hit]) -> None:
         found: list[list[tuple[Opened, Piece, Annotation]]] = [[] for _ in hits]
         for opened in self._sessions.of(document):
             within = [opened.layout.overlapping(hit.start, hit.end) for hit in hits]

@@ -16,10 +16,11 @@ from postil.annotation.model import Annotation, Layout, Piece, Session, Unit
 from postil.annotation.store import CONFIG_PREFIX, SessionStore, session_id_of
 from postil.annotation.taxonomy import Taxonomy, default_taxonomy
 from postil.annotation.units import pieces_of
-from postil.annotation.wording import refusal, shown
+from postil.annotation.validation_errors import refusal, shown
+from postil.catalog import transitions
 from postil.catalog.contents import Contents
 from postil.catalog.documents import Catalog
-from postil.catalog.model import DocumentRecord
+from postil.catalog.model import Edition
 from postil.catalog.tasks import Tasks
 from postil.catalog.views import iso_time
 from postil.errors import Expired, InvalidArgument, NotFound
@@ -38,7 +39,8 @@ class Opened:
 
     store: SessionStore
     session: Session
-    document: DocumentRecord | None
+    document: Edition | None
+    """With the reading that the session is on, which may no longer be the published one."""
 
     @cached_property
     def layout(self) -> Layout:
@@ -89,6 +91,8 @@ class Sessions:
     def start_on_document(self, document_id: str, unit: Unit, taxonomy: Taxonomy | None) -> Opened:
         """Resumes the session, if there is one."""
         document = self.catalog.require_readable(document_id)
+        if not document.is_touched:
+            self.catalog.commit(document.id, transitions.note_touch)
         if session := self.store.get(session_id_of(document, unit)):
             opened = Opened(self.store, session, document)
         else:
@@ -98,10 +102,10 @@ class Sessions:
             self._change_taxonomy(opened, taxonomy)
         return opened
 
-    def create(self, document: DocumentRecord, unit: Unit, taxonomy: Taxonomy, pieces: list[Piece]) -> Opened:
+    def create(self, document: Edition, unit: Unit, taxonomy: Taxonomy, pieces: list[Piece]) -> Opened:
         """Of two callers at once, both get the first one's session."""
         if not pieces:
-            remedy = 'Try `unit: "passage"`.' if document.chunk_count else "See its warnings in knowledge-show."
+            remedy = 'Try `unit: "passage"`.' if document.reading.chunk_count else "See its warnings in knowledge-show."
             raise InvalidArgument(f"Document {document.id} has no {unit}s, so no content to annotate. {remedy}")
         remedy = 'Use `unit: "passage"`, or split the document.' if unit == "row" else "Split the document."
         check_chunk_count(len(pieces), self.settings, remedy)
@@ -109,16 +113,16 @@ class Sessions:
             id=session_id_of(document, unit),
             taxonomy=taxonomy,
             document_id=document.id,
-            reading=document.reading,
+            reading=document.reading.number,
             unit=unit,
         )
-        self.catalog.change(document.id, lambda now: None if now.has_sessions else now.but(has_sessions=True))
+        self.catalog.commit(document.id, transitions.note_session)
         self.store.put_layout(session, pieces)
         return Opened(
             self.store, self.store.change(session.id, lambda old: None if old else session) or session, document
         )
 
-    def of(self, document: DocumentRecord) -> list[Opened]:
+    def of(self, document: Edition) -> list[Opened]:
         """The sessions on the document's present text."""
         return [Opened(self.store, session, document) for session in self.store.of_reading(document)]
 
@@ -127,9 +131,12 @@ class Sessions:
         if session is None:
             raise self._unknown(session_id)
         if session.document_id:
-            if (document := self.catalog.get(session.document_id)) is None:
+            document = self.catalog.get(session.document_id)
+            if document is None:
                 raise _gone(session.id)
-            return Opened(self.store, session, document)
+            # Only the number leads to a text. The pages are the same in every reading.
+            reading = (document.published or document.draft.reading).but(number=session.reading)
+            return Opened(self.store, session, document.in_reading(reading))
         assert session.expires is not None
         renewed = time.time() + IDLE_SECONDS
         if session.expires <= time.time():
@@ -147,7 +154,7 @@ class Sessions:
         Touching the document's record makes a retirement that is under way look again.
         """
         if session.document_id and not session.is_written:
-            if self.catalog.change(session.document_id, lambda unchanged: unchanged) is None:
+            if self.catalog.commit(session.document_id, transitions.note_writing) is None:
                 raise _gone(session.id)
             self.store.change(session.id, lambda old: old and old.but(is_written=True))
 
@@ -173,7 +180,8 @@ class Sessions:
     def _unknown(self, session_id: str) -> NotFound:
         """Offers only what the caller may have meant: any other session would be someone else's work."""
         if document := self.catalog.get(session_id[:16]):
-            options = [opened.session.id for opened in self.of(document)]
+            opened = self.of(document.edition) if document.edition else []
+            options = [each.session.id for each in opened]
         else:
             known = [session.id for session in islice(self.store.starting_with(CONFIG_PREFIX), 200)]
             options = difflib.get_close_matches(session_id[:80], known, cutoff=0.85)

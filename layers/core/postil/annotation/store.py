@@ -12,7 +12,7 @@ from typing import Final, TypeVar, get_args
 from postil.annotation.config import Source
 from postil.annotation.model import Annotation, Layout, Piece, Session, Unit
 from postil.catalog.contents import Contents, Packed, Recent
-from postil.catalog.model import DocumentRecord
+from postil.catalog.model import Edition
 from postil.storage.records import Json, Records, Stale
 
 T = TypeVar("T")
@@ -29,7 +29,7 @@ _THREADS = 8
 _recent = Recent(capacity=48_000_000)
 
 
-def session_id_of(document: DocumentRecord, unit: Unit) -> str:
+def session_id_of(document: Edition, unit: Unit) -> str:
     """Known in advance, so that two callers start the same session, and a search finds it without a listing."""
     return f"{document.text_key}-{unit}"
 
@@ -52,7 +52,7 @@ class SessionStore:
         record = self._records.get(self._headers, session_id) if _ID.fullmatch(session_id) else None
         return Session.model_validate(record.value) if record else None
 
-    def of_reading(self, document: DocumentRecord) -> list[Session]:
+    def of_reading(self, document: Edition) -> list[Session]:
         found = self._records.get_many(self._headers, [session_id_of(document, unit) for unit in get_args(Unit)])
         return [Session.model_validate(found[key].value) for key in sorted(found)]
 
@@ -90,10 +90,10 @@ class SessionStore:
             key, lambda: Layout(_PIECES.unpack(self.blobs.get(key))), lambda layout: 500 * len(layout.pieces) + 500
         )
 
-    def source(self, session: Session, document: DocumentRecord | None) -> Source:
+    def source(self, session: Session, document: Edition | None) -> Source:
         """The text that the session's ranges lie in."""
         if document:
-            return Source(self._contents.reading(document.but(reading=session.reading)).text, {})
+            return Source(self._contents.reading(document).text, {})
         key = f"{self.folder(session)}/source.json.gz"
         return _recent.get(
             key,

@@ -6,7 +6,7 @@ from typing import Annotated, Final
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from postil.annotation.wording import parsed, refusal
+from postil.annotation.validation_errors import parsed, refusal
 from postil.errors import InvalidArgument
 
 # start_session returns the taxonomy, and an error may list any part of it.

@@ -10,8 +10,10 @@ from postil.annotation.sessions import Opened, Sessions
 from postil.annotation.store import session_id_of
 from postil.annotation.taxonomy import Taxonomy
 from postil.annotation.units import pieces_of
-from postil.annotation.wording import shown
-from postil.catalog.model import DocumentRecord, Stored
+from postil.annotation.validation_errors import shown
+from postil.catalog import transitions
+from postil.catalog.model import Edition
+from postil.catalog.stored import Stored
 from postil.documents.model import Reading
 from postil.errors import InvalidArgument, LimitExceeded
 
@@ -37,7 +39,7 @@ class SavedSession(Stored):
     marks: list[Mark]
 
 
-def dump(sessions: Sessions, document: DocumentRecord) -> list[SavedSession]:
+def dump(sessions: Sessions, document: Edition) -> list[SavedSession]:
     saved = []
     for opened in sessions.of(document):
         chunks = list(opened.walk(opened.layout.pieces))
@@ -59,7 +61,7 @@ def dump(sessions: Sessions, document: DocumentRecord) -> list[SavedSession]:
     return saved
 
 
-def restore(sessions: Sessions, document: DocumentRecord, saved: SavedSession) -> list[str]:
+def restore(sessions: Sessions, document: Edition, saved: SavedSession) -> list[str]:
     """Overwrites nothing, so it may run twice. Returns what could not be restored, as warnings."""
     reading = sessions.contents.reading(document)
     ranges = {mark.id: found for mark in saved.marks if (found := _anchor(reading.text, mark))}
@@ -95,9 +97,10 @@ def restore(sessions: Sessions, document: DocumentRecord, saved: SavedSession) -
             fault = f"{lost} of its relations lead to no other chunk" if lost else ""
         if fault and not mark.annotation.is_empty:
             warnings.append(f"The annotation of {shown(mark.text)} was not restored in full: {fault}.")
-    sessions.catalog.watch(document.id)
-    sessions.store.fill(opened.session, {position: each for position, each in restored.items() if not each.is_empty})
-    sessions.tasks.mark_changed([document.id])
+    written = {position: each for position, each in restored.items() if not each.is_empty}
+    sessions.catalog.commit(document.id, transitions.note_touch)
+    with sessions.tasks.changing_notes(document.id):
+        sessions.store.fill(opened.session, written)
     return warnings
 
 

@@ -2,7 +2,7 @@
 
 from postil.annotation.model import Piece, Unit
 from postil.catalog.contents import Contents
-from postil.catalog.model import DocumentRecord
+from postil.catalog.model import Edition
 from postil.documents.model import Reading
 
 # Both are repeated for each row.
@@ -10,7 +10,7 @@ _MAX_HEADER_CHARS = 2000
 _MAX_TITLE_CHARS = 200
 
 
-def pieces_of(contents: Contents, document: DocumentRecord, unit: Unit) -> list[Piece]:
+def pieces_of(contents: Contents, document: Edition, unit: Unit) -> list[Piece]:
     """Passages have the ids of search hits, so a hit can be annotated as it is. Rows never do."""
     if unit == "row":
         return _rows(contents.reading(document))

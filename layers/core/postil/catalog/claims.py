@@ -20,13 +20,13 @@ class Claims:
 
     def holder(self, collection: str, sha256: str) -> DocumentRecord | None:
         record = self._records.get(self._partition, f"content/{collection}/{sha256}")
-        return self._catalog.get(record.value["id"]) if record else None
+        return self._catalog.get_kept(record.value["id"]) if record else None
 
     def claim(self, document: DocumentRecord) -> str:
         """The id of the one document with these bytes: this one's, unless another came first."""
 
         def take(old: Json | None) -> Json | None:
-            is_held = old is not None and (old["id"] == document.id or self._catalog.get(old["id"]))
+            is_held = old is not None and (old["id"] == document.id or self._catalog.get_kept(old["id"]))
             return None if is_held else {"id": document.id}
 
         held = self._records.update(self._partition, _content_key(document), take)
@@ -38,7 +38,7 @@ class Claims:
         record = self._records.get(self._partition, _name_key(document))
         self._records.put(self._partition, _name_key(document), {"id": document.id})
         earlier = self._catalog.get(record.value["id"]) if record and record.value["id"] != document.id else None
-        return earlier if earlier and earlier.status == "ready" else None
+        return earlier if earlier and earlier.is_searched else None
 
     def release(self, document: DocumentRecord) -> None:
         for record in self._records.get_many(self._partition, [_content_key(document), _name_key(document)]).values():

@@ -12,7 +12,7 @@ from typing import Any, Generic, TypeVar
 
 from pydantic import TypeAdapter
 
-from postil.catalog.model import DocumentRecord
+from postil.catalog.model import Edition
 from postil.documents.formats import reader_for
 from postil.documents.model import Assembly, Chunk, Original, Reading, Span, Word
 from postil.errors import NotFound
@@ -103,15 +103,15 @@ class Contents:
     def original_key(self, document_id: str) -> str:
         return f"{self.folder(document_id)}/original"
 
-    def reading_key(self, document: DocumentRecord, name: str) -> str:
-        return f"{self.folder(document.id)}/{document.reading}/{name}"
+    def reading_key(self, document: Edition, name: str) -> str:
+        return f"{self.folder(document.id)}/{document.reading.number}/{name}"
 
-    def describe(self, document: DocumentRecord, path: Path = Path()) -> Original:
+    def describe(self, document: Edition, path: Path = Path()) -> Original:
         """The document as readers see it. Without `path`, for steps that need only its name and options."""
-        return Original(path, document.filename, self._settings, document.force_ocr)
+        return Original(path, document.filename, self._settings, document.reading.force_ocr)
 
     @contextmanager
-    def original(self, document: DocumentRecord) -> Iterator[Original]:
+    def original(self, document: Edition) -> Iterator[Original]:
         key = self.original_key(document.id)
         if (path := self.blobs.local_path(key)) is not None:
             yield self.describe(document, path)
@@ -119,12 +119,12 @@ class Contents:
             with _downloads.of(self.blobs, key) as path:
                 yield self.describe(document, path)
 
-    def put_reading(self, document: DocumentRecord, assembly: Assembly, chunks: list[Chunk]) -> None:
+    def put_reading(self, document: Edition, assembly: Assembly, chunks: list[Chunk]) -> None:
         self.blobs.put(self.reading_key(document, "text.md"), assembly.reading.text.encode())
         self.blobs.put(self.reading_key(document, "blocks.json.gz"), _SPANS.pack(assembly.reading.spans))
         self.blobs.put(self.reading_key(document, "chunks.json.gz"), _CHUNKS.pack(chunks))
 
-    def reading(self, document: DocumentRecord) -> Reading:
+    def reading(self, document: Edition) -> Reading:
         def load() -> Reading:
             spans = _SPANS.unpack(self.blobs.get(self.reading_key(document, "blocks.json.gz")))
             return Reading(self.blobs.get(key).decode(), spans)
@@ -132,7 +132,7 @@ class Contents:
         key = self.reading_key(document, "text.md")
         return _recent.get(key, load, lambda reading: 2 * len(reading.text) + 300 * len(reading.spans) + 500)
 
-    def chunks(self, document: DocumentRecord) -> list[Chunk]:
+    def chunks(self, document: Edition) -> list[Chunk]:
         key = self.reading_key(document, "chunks.json.gz")
         return _recent.get(key, lambda: _CHUNKS.unpack(self.blobs.get(key)), lambda chunks: 400 * len(chunks) + 500)
 
@@ -145,12 +145,12 @@ class Contents:
                 return self.blobs.get(f"{self.folder(document_id)}/pictures/{picture_id}")
         raise NotFound(f"The document has no picture {picture_id[:80]!r}. Its text names each one as `(picture:ID)`.")
 
-    def put_words(self, document: DocumentRecord, page: int, words: list[Word]) -> None:
+    def put_words(self, document: Edition, page: int, words: list[Word]) -> None:
         self.blobs.put(self.reading_key(document, f"words/{page}.json.gz"), _WORDS.pack(words))
 
-    def words(self, document: DocumentRecord, page: int) -> list[Word]:
+    def words(self, document: Edition, page: int) -> list[Word]:
         """A page's words with their boxes: OCR's where the page was scanned, else its text layer's."""
-        if document.processing_method != "text":
+        if document.reading.method != "text":
             with suppress(MissingBlob):
                 return _WORDS.unpack(self.blobs.get(self.reading_key(document, f"words/{page}.json.gz")))
         assert document.format is not None

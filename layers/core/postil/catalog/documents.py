@@ -1,87 +1,118 @@
-"""The catalog of one workspace. It decides what is visible: removed and cleared documents are simply absent."""
+"""The catalog of one workspace. It decides what is visible, and commits every change to a document."""
 
 import re
 import time
 from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
+from typing import Concatenate, ParamSpec
 
-from postil.catalog.model import DocumentRecord
+from postil.catalog.marks import Marks
+from postil.catalog.migrations import dump_document, load_document
+from postil.catalog.model import DocumentRecord, Edition
 from postil.catalog.state import EVERY_COLLECTION, StateStore, WorkspaceState
 from postil.catalog.summaries import Summaries, Tally, counts_alike, shard_of
 from postil.errors import Conflict, NotFound
-from postil.storage.records import SYSTEM, Json, Records
+from postil.storage.records import Json, Records
 
-PENDING = f"{SYSTEM}/pending"
-"""Documents with work in hand, as `workspace/id`. The sweep finishes whatever a crash left half done."""
+P = ParamSpec("P")
 
 _ID = re.compile(r"[0-9a-f]{16}")
 _END_OF_TIME = 10**16
 
 
 class Catalog:
+    """A removed or cleared document is *gone*. One that is not gone is *kept*, and *visible* unless it is absent."""
+
     def __init__(self, records: Records, workspace: str, default_model: str) -> None:
-        self.records, self.workspace = records, workspace
+        self.records = records
+        self.workspace = workspace
         self.state = StateStore(records, workspace, default_model)
         self.summaries = Summaries(records, workspace)
-        self._documents, self._listing = f"{workspace}/documents", f"{workspace}/listing"
+        self.marks = Marks(records, workspace)
+        self._documents = f"{workspace}/documents"
+        self._listing = f"{workspace}/listing"
 
-    def get(self, document_id: str) -> DocumentRecord | None:
-        document = self.get_even_removed(document_id)
-        return document if document and _is_visible(document, self.state.get()) else None
+    def get(self, document_id: str | None) -> DocumentRecord | None:
+        document = self.get_kept(document_id)
+        return document if document and document.standing != "absent" else None
 
-    def get_even_removed(self, document_id: str) -> DocumentRecord | None:
-        record = self.records.get(self._documents, document_id) if _ID.fullmatch(document_id) else None
-        return DocumentRecord.model_validate(record.value) if record else None
+    def get_kept(self, document_id: str | None) -> DocumentRecord | None:
+        document = self.get_even_gone(document_id)
+        return document if document and _is_kept(document, self.state.get()) else None
+
+    def get_even_gone(self, document_id: str | None) -> DocumentRecord | None:
+        if document_id is None or not _ID.fullmatch(document_id):
+            return None
+        record = self.records.get(self._documents, document_id)
+        return load_document(record.value) if record else None
 
     def get_many(self, document_ids: Iterable[str], state: WorkspaceState | None = None) -> dict[str, DocumentRecord]:
+        kept = self.get_many_kept(document_ids, state)
+        return {document.id: document for document in kept.values() if document.standing != "absent"}
+
+    def get_many_kept(
+        self, document_ids: Iterable[str], state: WorkspaceState | None = None
+    ) -> dict[str, DocumentRecord]:
         records = self.records.get_many(self._documents, {key for key in document_ids if _ID.fullmatch(key)})
         state = state or self.state.get()
-        documents = (DocumentRecord.model_validate(record.value) for record in records.values())
-        return {document.id: document for document in documents if _is_visible(document, state)}
+        documents = (load_document(record.value) for record in records.values())
+        return {document.id: document for document in documents if _is_kept(document, state)}
 
     def require(self, document_id: str) -> DocumentRecord:
         if document := self.get(document_id):
             return document
         raise NotFound(f"There is no document {document_id[:80]!r}. knowledge-show lists the documents and their ids.")
 
-    def require_readable(self, document_id: str) -> DocumentRecord:
-        """A document that has its text: ready or superseded."""
+    def require_readable(self, document_id: str) -> Edition:
+        """The document with its published reading, whatever its job is doing."""
         document = self.require(document_id)
-        if document.is_pending:
-            raise Conflict(f"Document {document.id} is still being read. Wait until knowledge-show calls it ready.")
-        if document.status == "duplicate":
+        if edition := document.edition:
+            return edition
+        if document.duplicate_of:
             raise Conflict(f"Document {document.id} is a duplicate of {document.duplicate_of}. Use that id.")
         if document.error:
             raise Conflict(f"Document {document.id} could not be read. {document.error.message}")
-        return document
+        raise Conflict(f"Document {document.id} is still being read. Wait until knowledge-show calls it ready.")
 
-    def create(self, document: DocumentRecord) -> None:
-        """The caller has called `watch` before it stored anything under the id."""
+    def create(self, document: DocumentRecord, store_original: Callable[[], object] = lambda: None) -> None:
+        """The mark comes first, so that after a crash the sweep finds whatever was stored under the id."""
+        self.marks.put(document.id)
+        store_original()
         for key in _listing_keys(document):
             self.records.put(self._listing, key, {"collection": document.collection, "epoch": document.epoch})
-        self.records.put(self._documents, document.id, document.model_dump(mode="json"), expected=None)
+        self.records.put(self._documents, document.id, dump_document(document), expected=None)
         self.summaries.refresh(shard_of(document.id))
 
-    def change(
-        self, document_id: str, change: Callable[[DocumentRecord], DocumentRecord | None]
+    def commit(
+        self,
+        document_id: str,
+        transition: Callable[Concatenate[DocumentRecord, P], DocumentRecord | None],
+        *arguments: P.args,
+        **named: P.kwargs,
     ) -> DocumentRecord | None:
-        """Applies `change` by compare-and-swap. None if it declined, or if the document is removed."""
+        """Applies one of `transitions` by compare-and-swap. None if it did not apply, or the document is removed.
+
+        A change that leaves more to do is marked for the sweep before it is written.
+        """
         before = after = None
 
         def apply(value: Json | None) -> Json | None:
             nonlocal before, after
-            before = DocumentRecord.model_validate(value) if value and value["status"] != "removed" else None
-            after = change(before) if before else None
-            return after.but(updated=time.time()).model_dump(mode="json") if after else None
+            before = load_document(value) if value else None
+            after = None
+            if before is None or before.standing == "removed":
+                return None
+            after = transition(before, *arguments, **named)
+            if after is None:
+                return None
+            if _leaves_work(before, after):
+                self.marks.put(document_id)
+            return dump_document(after.but(updated=time.time()))
 
         self.records.update(self._documents, document_id, apply)
         if before and after and not counts_alike(before, after):
             self.summaries.refresh(shard_of(document_id))
         return after
-
-    def watch(self, document_id: str) -> None:
-        """Call before a change that takes several writes."""
-        self.records.put(PENDING, f"{self.workspace}/{document_id}", {"at": time.time()})
 
     def unlist(self, document: DocumentRecord) -> None:
         for key in _listing_keys(document):
@@ -93,13 +124,19 @@ class Catalog:
 
     def clear(self, collection: str | None) -> None:
         def advance(state: WorkspaceState) -> WorkspaceState:
-            earlier = state.cleared if collection else {}
-            return state.but(epoch=state.epoch + 1, cleared=earlier | {collection or EVERY_COLLECTION: state.epoch + 1})
+            epoch = state.epoch + 1
+            if collection is None:
+                return state.but(epoch=epoch, cleared={EVERY_COLLECTION: epoch})
+            return state.but(epoch=epoch, cleared=state.cleared | {collection: epoch})
 
         self.state.establish()
         self.state.change(advance)
 
     def tallies(self, collection: str | None = None) -> list[Tally]:
+        """Of the visible documents."""
+        return [tally for tally in self.kept_tallies(collection) if tally.status != "absent"]
+
+    def kept_tallies(self, collection: str | None = None) -> list[Tally]:
         state = self.state.get()
         return [
             tally
@@ -115,30 +152,42 @@ class Catalog:
         entries = self.records.scan(self._listing, f"{collection or EVERY_COLLECTION}/", after, step=128)
         live = (entry.key for entry in entries if not state.is_void(entry.value["collection"], entry.value["epoch"]))
         while keys := list(islice(live, 64)):
-            documents = self.get_many((key[-16:] for key in keys), state)
-            yield from ((key, documents[key[-16:]]) for key in keys if key[-16:] in documents)
+            ids = {key: key.rpartition("-")[2] for key in keys}
+            documents = self.get_many(ids.values(), state)
+            for key, document_id in ids.items():
+                if document_id in documents:
+                    yield key, documents[document_id]
 
     def with_status(
         self, status: str, collection: str | None = None, after: str | None = None
     ) -> Iterator[DocumentRecord]:
         """In id order, reading only the shards that hold any."""
         state = self.state.get()
-        for shard in sorted({tally.shard for tally in self.tallies(collection) if tally.status == status}):
-            if shard >= shard_of(after or ""):
-                for document in self.in_shard(shard, after):
-                    wanted = document.status == status and collection in (None, document.collection)
-                    if wanted and _is_visible(document, state):
-                        yield document
+        shards = {tally.shard for tally in self.tallies(collection) if tally.status == status}
+        for shard in sorted(shards):
+            if shard < shard_of(after or ""):
+                continue
+            for document in self.in_shard(shard, after):
+                is_wanted = document.status == status and collection in (None, document.collection)
+                if is_wanted and _is_kept(document, state):
+                    yield document
 
     def in_shard(self, shard: str, after: str | None = None) -> Iterator[DocumentRecord]:
-        """Tombstones and cleared documents included."""
-        return (
-            DocumentRecord.model_validate(record.value) for record in self.records.scan(self._documents, shard, after)
-        )
+        """The documents that are gone included."""
+        return (load_document(record.value) for record in self.records.scan(self._documents, shard, after))
 
 
-def _is_visible(document: DocumentRecord, state: WorkspaceState) -> bool:
-    return document.status != "removed" and not state.is_void(document.collection, document.epoch)
+def _is_kept(document: DocumentRecord, state: WorkspaceState) -> bool:
+    return document.standing != "removed" and not state.is_void(document.collection, document.epoch)
+
+
+def _leaves_work(before: DocumentRecord, after: DocumentRecord) -> bool:
+    """Whether the queue, the search index or a source has to follow the change.
+
+    A job's own progress needs no new mark: the one that was put when it began stays until it has ended.
+    """
+    followed = ("standing", "attempt", "sources", "replaces", "filename", "metadata", "indexes")
+    return any(getattr(before, name) != getattr(after, name) for name in followed)
 
 
 def _listing_keys(document: DocumentRecord) -> list[str]:

@@ -1,24 +1,24 @@
-"""A document's record, as it is stored."""
+"""A document's record: its identity, its published reading, and its job. Only `transitions` changes one."""
 
 import secrets
 import time
 from typing import Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import Field
 
+from postil.catalog.stored import Stored
 from postil.documents.model import Method
 
 Status = Literal["queued", "processing", "ready", "failed", "superseded", "duplicate"]
+Standing = Literal["live", "absent", "superseded", "duplicate", "removed"]
+"""An `absent` document has lost its last source. It is hidden, and kept for a while in case its bytes come back."""
 Step = Literal["open", "extract", "gather", "ocr", "chunk", "embed", "index"]
 IndexOrigin = Literal["extracted", "written", "imported"]
 Metadata = dict[str, str | bool | int | float]
 
 
-class Stored(BaseModel):
-    model_config = ConfigDict(frozen=True)
-
-    def but(self, **changes: Any) -> Self:
-        return self.model_copy(update=changes)
+def new_document_id() -> str:
+    return secrets.token_hex(8)
 
 
 class Failure(Stored):
@@ -38,8 +38,22 @@ class IndexPointer(Stored):
     origin: IndexOrigin
 
 
+class ReadingRecord(Stored):
+    """One reading of a document's bytes. Its text, chunks and vectors lie in Blobs under its number."""
+
+    number: int
+    force_ocr: bool = False
+    method: Method | None = None
+    page_count: int | None = None
+    chunk_count: int = 0
+    warnings: list[str] = []
+
+    def with_warnings(self, warnings: list[str]) -> Self:
+        return self.but(warnings=list(dict.fromkeys(self.warnings + warnings)))
+
+
 class Work(Stored):
-    """The step that a document is in, and which of its parts are done."""
+    """The step that a job is in, and which of its parts are done."""
 
     step: Step = "open"
     total: int = 1
@@ -56,11 +70,24 @@ class Work(Stored):
         return bool(int(self.done, 16) >> part & 1)
 
     def with_done(self, part: int) -> "Work":
-        return self.but(done=f"{int(self.done, 16) | 1 << part:x}")
+        bits = int(self.done, 16) | 1 << part
+        return self.but(done=f"{bits:x}")
+
+
+class Job(Stored):
+    """Work in progress on a reading. It may fail without touching the published one."""
+
+    reading: ReadingRecord
+    """What is known of the reading so far."""
+    work: Work = Work()
+    is_started: bool = False
+    pages_per_part: int | None = None
+    bulk: bool = False
+    error: Failure | None = None
 
 
 class DocumentRecord(Stored):
-    id: str = Field(default_factory=lambda: secrets.token_hex(8))
+    id: str = Field(default_factory=new_document_id)
     collection: str
     epoch: int = 0
     """How many times the workspace had been cleared when this was added; see WorkspaceState."""
@@ -69,65 +96,122 @@ class DocumentRecord(Stored):
     added: float = Field(default_factory=time.time)
     updated: float = Field(default_factory=time.time)
 
-    sources: dict[str, int] = {}
-    """Each source that names this document, with the source record's turn at the time."""
-    pinned: bool = False
-    """It was also added without a source, so it outlives its sources."""
-    replaces: str | None = None
-    replaces_outright: bool = False
-    """Asked for by id: the old document goes, whatever other sources it has."""
-    superseded_by: str | None = None
-    duplicate_of: str | None = None
-
     origin: Origin | None = None
     format: str | None = None
     sha256: str | None = None
     size_bytes: int = 0
     stored_bytes: int = 0
 
-    status: Status | Literal["removed"] = "queued"
-    work: Work = Work()
-    attempt: int = 1
-    force_ocr: bool = False
-    bulk: bool = False
-    error: Failure | None = None
+    standing: Standing = "live"
+    sources: dict[str, int] = {}
+    """Each source that names this document, with the source record's turn at the time; or 0 until it has one."""
+    pinned: bool = False
+    """It was also added without a source, so it outlives its sources."""
+    former_source: str | None = None
+    """The last source of a document that is absent or superseded."""
+    kept_until: float | None = None
+    """Until then, new bytes at `former_source` are its next version. An absent document is then removed."""
+    replaces: str | None = None
+    replaces_outright: bool = False
+    """The replacement was asked for by id, so the old document goes whatever other sources it has."""
+    superseded_by: str | None = None
+    duplicate_of: str | None = None
 
-    reading: int | None = None
-    """The attempt whose text is stored."""
-    published: int | None = None
-    """The last reading that became ready."""
-    processing_method: Method | None = None
-    page_count: int | None = None
-    pages_per_part: int | None = None
-    chunk_count: int = 0
-    warnings: list[str] = []
+    published: ReadingRecord | None = None
+    """The reading that every tool serves."""
+    job: Job | None = None
+    attempt: int = 0
+    """How many jobs it has had. Messages carry this, so those of an earlier job do nothing."""
+
+    is_touched: bool = False
+    """Someone has worked on this very document, as opposed to what it took over from the one that it replaced."""
     has_sessions: bool = False
     """Set before its first annotation session is stored, so that a search need not look for one on every hit."""
     indexes: dict[int, IndexPointer] = {}
-    """By reading, its stored section index."""
+    """By a reading's number, its stored section index."""
 
     @property
-    def index(self) -> IndexPointer | None:
-        return self.indexes.get(self.reading or 0)
+    def status(self) -> Status | Literal["absent", "removed"]:
+        if self.standing != "live":
+            return self.standing
+        if self.job is None:
+            return "ready"
+        if self.job.error:
+            return "failed"
+        return "processing" if self.job.is_started else "queued"
 
     @property
     def is_pending(self) -> bool:
         return self.status in ("queued", "processing")
 
     @property
-    def text_key(self) -> str:
-        """Names this document's text for good. `force_ocr` can give the same id another text."""
-        return f"{self.id}.{self.reading}"
+    def is_retired(self) -> bool:
+        """Whether adding its bytes again would bring it back."""
+        return self.standing in ("absent", "superseded")
 
     @property
-    def as_published(self) -> "DocumentRecord":
-        """While a document is read again, its earlier text serves."""
-        is_read_again = self.is_pending and self.published is not None and self.work.step != "index"
-        is_replacing = self.is_pending and self.published not in (None, self.reading)
-        return self.but(status="ready", reading=self.published) if is_read_again or is_replacing else self
+    def is_returning(self) -> bool:
+        """Whether its job is to put the published reading back into the search index."""
+        if self.job is None or self.published is None:
+            return False
+        return self.job.reading.number == self.published.number
+
+    @property
+    def is_searched(self) -> bool:
+        return self.standing == "live" and self.published is not None and not self.is_returning
+
+    @property
+    def awaits_index(self) -> bool:
+        return self.is_pending and self.job is not None and self.job.work.step == "index"
+
+    @property
+    def error(self) -> Failure | None:
+        return self.job.error if self.job else None
+
+    @property
+    def force_ocr(self) -> bool:
+        """Whether its latest reading is by OCR throughout, or is to be."""
+        latest = self.job.reading if self.job else self.published
+        return latest is not None and latest.force_ocr
+
+    @property
+    def edition(self) -> "Edition | None":
+        """The document with its published reading."""
+        return self.in_reading(self.published) if self.published else None
+
+    @property
+    def draft(self) -> "Edition":
+        """The document with the reading that its job is making."""
+        assert self.job is not None
+        return self.in_reading(self.job.reading)
+
+    def in_reading(self, reading: ReadingRecord) -> "Edition":
+        fields: dict[str, Any] = {**vars(self), "reading": reading}
+        return Edition.model_construct(**fields)
+
+    def has_reading(self, number: int) -> bool:
+        """Whether that reading is the published one, or is being made."""
+        readings = (self.published, self.job.reading if self.job else None)
+        return any(reading is not None and reading.number == number for reading in readings)
 
     def chunk_id(self, position: int) -> str:
         return f"{self.id}-{position}"
 
-    def queued_again(self, **changes: Any) -> "DocumentRecord":
-        return self.but(status="queued", attempt=self.attempt + 1, work=Work(), error=None, **changes)
+
+class Edition(DocumentRecord):
+    """A document with one of its readings. Whatever uses a document's text takes one of these. It is never stored."""
+
+    reading: ReadingRecord
+
+    @property
+    def is_published(self) -> bool:
+        return self.published is not None and self.published.number == self.reading.number
+
+    @property
+    def text_key(self) -> str:
+        """Names this text for good. Reading a document again gives the same id another text."""
+        return f"{self.id}.{self.reading.number}"
+
+    @property
+    def index(self) -> IndexPointer | None:
+        return self.indexes.get(self.reading.number)

@@ -5,11 +5,13 @@ from collections.abc import Callable
 
 from pydantic import Field
 
-from postil.catalog.model import Stored
+from postil.catalog.stored import Stored
 from postil.storage.records import SYSTEM, Json, Records
 
 EVERY_COLLECTION = "*"
 WORKSPACES = f"{SYSTEM}/workspaces"
+INDEX_SCHEMA = 2
+"""The schema of new generations. An older one is read and written as it is, until `postil reindex` replaces it."""
 
 
 class Generation(Stored):
@@ -17,6 +19,8 @@ class Generation(Stored):
 
     id: str = Field(default_factory=lambda: secrets.token_hex(6))
     model: str
+    schema_version: int = 1
+    """How its rows are laid out. The first schema's generations did not name it."""
     signature: list[int] = []
     """The model's, since a folder or a name on the hub may come to hold other weights."""
     version: int = 0
@@ -75,5 +79,5 @@ class StateStore:
 
     def _parse(self, value: Json | None) -> WorkspaceState:
         if value is None:
-            return WorkspaceState(generation=Generation(model=self._default_model))
+            return WorkspaceState(generation=Generation(model=self._default_model, schema_version=INDEX_SCHEMA))
         return WorkspaceState.model_validate(value)

@@ -7,6 +7,7 @@ them changes, so a crash or a repeat cannot skew it.
 from collections import defaultdict
 from typing import NamedTuple
 
+from postil.catalog.migrations import load_document
 from postil.catalog.model import DocumentRecord
 from postil.storage.records import Json, Records
 
@@ -28,7 +29,11 @@ def shard_of(document_id: str) -> str:
 
 def counts_alike(one: DocumentRecord, other: DocumentRecord) -> bool:
     """Sizes settle while a document is pending, and are counted once it no longer is."""
-    return one.status == other.status and (one.is_pending or one.chunk_count == other.chunk_count)
+    return one.status == other.status and (one.is_pending or _chunks_of(one) == _chunks_of(other))
+
+
+def _chunks_of(document: DocumentRecord) -> int:
+    return document.published.chunk_count if document.published else 0
 
 
 class Summaries:
@@ -43,16 +48,22 @@ class Summaries:
 
     def refresh(self, shard: str) -> None:
         def recompute(_: Json | None) -> Json:
-            sums: dict[tuple[str, str, int], list[int]] = defaultdict(lambda: [0, 0, 0, 0])
+            groups: dict[tuple[str, str, int], list[DocumentRecord]] = defaultdict(list)
             for record in self._records.scan(self._documents, shard):
-                value = record.value
-                if value["status"] != "removed":
-                    row = sums[value["collection"], value["status"], value["epoch"]]
-                    for column, amount in enumerate(
-                        (1, value["chunk_count"], value["size_bytes"], value["stored_bytes"])
-                    ):
-                        row[column] += amount
-            return {"rows": [[*group, *row] for group, row in sums.items()]}
+                document = load_document(record.value)
+                if document.standing != "removed":
+                    groups[document.collection, document.status, document.epoch].append(document)
+            return {"rows": [[*group, *_sums(documents)] for group, documents in groups.items()]}
 
         # The version is read before the documents are, so a stale count never overwrites a newer one.
         self._records.update(self._partition, shard, recompute)
+
+
+def _sums(documents: list[DocumentRecord]) -> list[int]:
+    """The last four fields of a Tally."""
+    return [
+        len(documents),
+        sum(map(_chunks_of, documents)),
+        sum(document.size_bytes for document in documents),
+        sum(document.stored_bytes for document in documents),
+    ]

@@ -1,10 +1,12 @@
 """The pipeline's messages, and the list of documents that the index writer has to look at."""
 
-from collections.abc import Iterable
-from contextlib import suppress
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from typing import Final
 
-from postil.catalog.model import DocumentRecord, Step, Stored
+from postil.catalog.marks import Marks
+from postil.catalog.model import DocumentRecord, Step
+from postil.catalog.stored import Stored
 from postil.storage.queue import Queue, Stage
 from postil.storage.records import Record, Records, Stale
 
@@ -35,24 +37,34 @@ class Tasks:
     def __init__(self, records: Records, queue: Queue, workspace: str) -> None:
         self._records, self._queue, self._workspace = records, queue, workspace
         self._changed = f"{workspace}/changed"
+        self._marks = Marks(records, workspace)
 
     def dispatch(self, document: DocumentRecord) -> None:
         """Queues whatever the document's step still lacks, all at once."""
-        work = document.work
+        assert document.job is not None
+        work, bulk = document.job.work, document.job.bulk
         if work.step == "index":
-            self.mark_changed([document.id], document.bulk)
+            self.mark_changed([document.id], bulk)
             return
         # With every part done, one is sent all the same: it will begin the next step.
         parts = [part for part in range(work.total) if not work.has_done(part)] or [0]
         task = Task(workspace=self._workspace, step=work.step, document_id=document.id, attempt=document.attempt)
         bodies = [task.but(part=part).model_dump_json() for part in parts]
-        self._queue.send(STAGE_OF[work.step], bodies, bulk=document.bulk or work.total > _FEW_PARTS)
+        self._queue.send(STAGE_OF[work.step], bodies, bulk=bulk or work.total > _FEW_PARTS)
 
     def mark_changed(self, document_ids: Iterable[str], bulk: bool = False) -> None:
         """Has the writer bring these documents' rows up to date. It may gather `bulk` changes for a few seconds."""
         for document_id in document_ids:
             self._records.put(self._changed, f"{'later' if bulk else 'first'}/{document_id}", {"id": document_id})
         self.wake_writer()
+
+    @contextmanager
+    def changing_notes(self, document_id: str) -> Iterator[None]:
+        """For writing what feeds a document's rows but lies outside its record. After a crash, the sweep steps in."""
+        self._marks.put(document_id)
+        yield
+        # An agent writes in bursts, and a commit for each call would keep the writer compacting.
+        self.mark_changed([document_id], bulk=True)
 
     def wake_writer(self) -> None:
         self._queue.send("index", [Task(workspace=self._workspace, step="index").model_dump_json()])

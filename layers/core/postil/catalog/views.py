@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 
 from pydantic import BaseModel, Field
 
-from postil.catalog.model import DocumentRecord, Failure, Metadata, Status
+from postil.catalog.model import DocumentRecord, Failure, Metadata, ReadingRecord, Status
 from postil.catalog.tasks import STAGE_OF
 from postil.documents.model import Method
 
@@ -43,9 +43,10 @@ def iso_time(seconds: float) -> str:
 
 
 def view(record: DocumentRecord) -> Document:
-    assert record.status != "removed"
+    assert record.status != "removed" and record.status != "absent"
+    reading = record.published or (record.job.reading if record.job else ReadingRecord(number=0))
     sources = _leading(list(record.sources))
-    warnings = shorten_warnings(record.warnings)
+    warnings = shorten_warnings(reading.warnings)
     if len(sources) < len(record.sources):
         warnings.append(f"`sources` is shortened to {len(sources)} of {len(record.sources)}.")
     return Document(
@@ -58,9 +59,9 @@ def view(record: DocumentRecord) -> Document:
         date_added=iso_time(record.added),
         status=record.status,
         progress=_progress(record),
-        processing_method=record.processing_method,
-        page_count=record.page_count,
-        chunk_count=record.chunk_count,
+        processing_method=reading.method,
+        page_count=reading.page_count,
+        chunk_count=reading.chunk_count,
         metadata=record.metadata,
         warnings=warnings,
         error=record.error,
@@ -88,10 +89,10 @@ def _leading(texts: list[str]) -> list[str]:
 
 
 def _progress(record: DocumentRecord) -> Progress:
-    work = record.work
+    if record.job is None or record.standing != "live":
+        return Progress(stage="done", done=1, total=1)
     if record.status == "queued":
         return Progress(stage="queued", done=0, total=1)
-    if record.status in ("processing", "failed"):
-        stage = "chunk" if work.step == "chunk" else STAGE_OF[work.step]
-        return Progress(stage=stage, done=work.done_count, total=work.total)
-    return Progress(stage="done", done=1, total=1)
+    work = record.job.work
+    stage = "chunk" if work.step == "chunk" else STAGE_OF[work.step]
+    return Progress(stage=stage, done=work.done_count, total=work.total)

@@ -9,10 +9,10 @@ from typing import Annotated
 
 import typer
 
-from postil import __version__
 from postil.cli import add, annotations, doctor, exchange, keys, maintain, query, serve
 from postil.cli.output import complain
 from postil.errors import Internal, InvalidArgument, classify
+from postil.version import __version__
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 for _command in (

@@ -4,18 +4,18 @@ from typing import Annotated
 
 from typer import Argument, Option, Typer
 
+from postil.application.call import Role
+from postil.application.store import Store
 from postil.cli import options
 from postil.cli.output import complain, print_json, say
-from postil.cli.target import Local
-from postil.server.caller import Role
-from postil.server.keys import Keys
+from postil.server.auth.keys import Keys
 from postil.settings import Settings, load_settings
 
 commands = Typer(no_args_is_help=True, rich_markup_mode=None, help="Make, list and revoke API keys.")
 
 
 def _keys_of(settings: Settings) -> Keys:
-    return Keys(Local(settings).library.backends.records)
+    return Keys(Store(settings).backends.records)
 
 
 @commands.command("create")

@@ -1,15 +1,20 @@
 """remove, clear, retry and reindex."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import Annotated, Any
 
 import typer
 
+from postil.application import upkeep
+from postil.application.library import Library
+from postil.application.local import LocalLibrary
+from postil.application.opening import on_store
 from postil.cli import options
-from postil.cli.add import Report, await_locally
-from postil.cli.output import counted, plain, print_json, progress_bar, say
-from postil.cli.target import Local, Target, open_target
+from postil.cli.output import plain, print_json, print_report, progress_bar, say
+from postil.cli.target import open_target
 from postil.errors import ConfirmationRequired
-from postil.ingest.admission import Admitted
+from postil.plurals import counted
 from postil.settings import load_settings
 
 
@@ -23,13 +28,8 @@ def remove(
     as_json: options.AsJson = False,
 ) -> None:
     """Remove a document for good."""
-    _destroy(
-        open_target(store, url, stack=stack, workspace=workspace),
-        "knowledge-remove",
-        yes,
-        as_json,
-        document_id=document_id,
-    )
+    library = open_target(store, url, stack=stack, workspace=workspace).library
+    _destroy(library, partial(library.remove, document_id), yes, as_json)
 
 
 def clear(
@@ -43,21 +43,23 @@ def clear(
 ) -> None:
     """Remove every document, or all of one collection, for good."""
     target = open_target(store, url, stack=stack, workspace=workspace, collection=collection)
-    _destroy(target, "knowledge-clear", yes, as_json, collection=target.settings.collection)
+    _destroy(target.library, partial(target.library.clear, collection=target.settings.collection), yes, as_json)
 
 
-def _destroy(target: Target, tool: str, yes: bool, as_json: bool, **arguments: Any) -> None:
+def _destroy(library: Library, remove: Callable[..., Any], yes: bool, as_json: bool) -> None:
     if not yes:
         try:
-            target.call(tool, **arguments)
+            remove(confirm=False)
         except ConfirmationRequired as refusal:
-            typer.confirm(plain(refusal.message.rpartition(" Call again")[0]) + " Go on?", abort=True, err=True)
-    result = target.call(tool, confirm=True, **arguments)
+            consequence = refusal.message.rpartition(" Call again")[0]
+            typer.confirm(f"{plain(consequence)} Go on?", abort=True, err=True)
+    result = remove(confirm=True)
     if as_json:
         print_json(result)
     else:
-        say(f"Removed {counted(result['removed'], 'document')}.")
-    target.finish_work()
+        say(f"Removed {counted(result.removed, 'document')}.")
+    if isinstance(library, LocalLibrary):
+        library.store.finish_work()
 
 
 def retry(
@@ -68,18 +70,10 @@ def retry(
     as_json: options.AsJson = False,
 ) -> None:
     """Queue the failed documents again, and wait for them."""
-    target = Local(load_settings(store=store, stack=stack, workspace=workspace, collection=collection))
-    report, waiting = Report(), {}
-    for document in list(target.workspace.catalog.with_status("failed", target.settings.collection)):
-        name = next(iter(document.sources), document.filename)
-        if queued := target.workspace.admission.retry(document.id):
-            # As a duplicate, it stays in the library should it fail again.
-            waiting[f"{name} ({document.id})"] = Admitted(queued, duplicate=True)
-        elif document.error:
-            report.errors.append({"source": name, **document.error.model_dump()})
-    with target.workers(), progress_bar() as bar:
-        await_locally(target, waiting, report, bar)
-    report.print(as_json)
+    library = on_store(load_settings(store=store, stack=stack, workspace=workspace, collection=collection))
+    with progress_bar() as progress:
+        report = upkeep.retry(library, progress)
+    print_report(report, as_json)
 
 
 def reindex(
@@ -92,16 +86,10 @@ def reindex(
     as_json: options.AsJson = False,
 ) -> None:
     """Rebuild the search index from the stored documents. Searching goes on meanwhile."""
-    from postil.ingest.reindex import Reindex
-
-    space = Local(load_settings(store=store, stack=stack, workspace=workspace, model=model)).workspace
-    settings = space.settings
-    model = settings.model if "model" in settings.model_fields_set else space.catalog.state.get().generation.model
-    with progress_bar() as bar:
-        task = bar.add_task("Indexing", total=None)
-        job = Reindex(space.catalog, space.tasks, space.writer, model, settings.workers)
-        count = job.run(lambda done, total: bar.update(task, completed=done, total=total))
+    library = on_store(load_settings(store=store, stack=stack, workspace=workspace, model=model))
+    with progress_bar() as progress:
+        result = upkeep.reindex(library, progress)
     if as_json:
-        print_json({"document_count": count, "model": model})
+        print_json(result)
     else:
-        say(f"Indexed {counted(count, 'document')} with {model}.")
+        say(f"Indexed {counted(result.document_count, 'document')} with {result.model}.")

@@ -3,11 +3,17 @@
 import json
 import re
 import sys
-from typing import TYPE_CHECKING
+from collections.abc import Iterator
+from contextlib import contextmanager
 
-if TYPE_CHECKING:
-    from rich.progress import Progress
+import typer
+from pydantic import BaseModel
 
+from postil.application.reports import Progress, Report
+from postil.catalog.views import Document
+from postil.plurals import counted
+
+_LISTED_IN_FULL = 20
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 
 
@@ -24,18 +30,54 @@ def complain(text: str) -> None:
 
 
 def print_json(value: object) -> None:
+    if isinstance(value, BaseModel):
+        value = value.model_dump(mode="json")
     print(json.dumps(value, indent=2))
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
+def describe(document: Document) -> None:
+    facts = [document.collection]
+    if document.page_count:
+        facts.append(counted(document.page_count, "page"))
+    if document.status == "processing":
+        progress = document.progress
+        facts.append(f"{progress.stage} {progress.done}/{progress.total}")
+    say(f"{document.document_id}  {document.status:<10}  {document.filename}  ({', '.join(facts)})")
+    for warning in document.warnings:
+        say(f"    warning: {warning}")
+    if document.error:
+        say(f"    error: {document.error.message}")
 
 
-def progress_bar() -> "Progress":
+def print_report(report: Report, as_json: bool) -> None:
+    """Exits with 1 if anything failed."""
+    if as_json:
+        print_json(report)
+    else:
+        for document in report.documents:
+            if len(report.documents) <= _LISTED_IN_FULL or document.warnings:
+                describe(document)
+        for error in report.errors:
+            complain(f"{error.source}: {error.message}")
+        ready = counted(len(report.documents), "document")
+        say(f"{ready} ready, {len(report.errors):,} failed, {report.skipped:,} skipped.")
+    if report.errors:
+        raise typer.Exit(1)
+
+
+@contextmanager
+def progress_bar() -> Iterator[Progress]:
     """On stderr, and only on a terminal."""
+    from rich import progress
     from rich.console import Console
-    from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
 
     console = Console(stderr=True)
-    columns = (BarColumn(), TaskProgressColumn(), TimeElapsedColumn(), TextColumn("{task.description}", markup=False))
-    return Progress(*columns, console=console, transient=True, disable=not console.is_terminal)
+    activity_column = progress.TextColumn("{task.description}", markup=False)
+    columns = (progress.BarColumn(), progress.TaskProgressColumn(), progress.TimeElapsedColumn(), activity_column)
+    with progress.Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as bar:
+        task = bar.add_task("", total=None)
+
+        def show(activity: str, done: float, total: int) -> None:
+            bar.update(task, description=plain(activity), completed=done, total=total)
+
+        yield show

@@ -2,13 +2,14 @@
 
 import textwrap
 from itertools import chain, islice
-from typing import Annotated, Any
+from typing import Annotated
 
 from typer import Argument, Option
 
 from postil.cli import options
-from postil.cli.output import counted, print_json, say
-from postil.cli.target import open_target
+from postil.cli.output import describe, print_json, say
+from postil.cli.target import open_target, pages, whole
+from postil.plurals import counted
 
 
 def search(
@@ -17,7 +18,7 @@ def search(
     min_relevance: Annotated[float | None, Option(help="The lowest score to show, from 0 to 1.")] = None,
     document: Annotated[list[str] | None, Option(metavar="ID", help="Only this document.")] = None,
     section: options.Section = None,
-    collection: options.Collection = None,
+    collection: options.Scope = None,
     store: options.Store = None,
     stack: options.Stack = None,
     workspace: options.Workspace = None,
@@ -25,20 +26,30 @@ def search(
     as_json: options.AsJson = False,
 ) -> None:
     """Find the passages that answer a question."""
-    target = open_target(store, url, stack=stack, workspace=workspace, collection=collection)
-    arguments = {"query": query, "top_k": top_k, "min_relevance": min_relevance, "document_ids": document or None}
-    result = target.whole(
-        "results", "knowledge-search", section_id=section, collection=target.settings.collection, **arguments
+    target = open_target(store, url, stack=stack, workspace=workspace)
+    result = whole(
+        "results",
+        target.library.search,
+        query,
+        top_k=top_k,
+        min_relevance=min_relevance,
+        collection=collection or target.settings.collection,
+        document_ids=document or None,
+        section_id=section,
     )
     if as_json:
         print_json(result)
         return
-    for rank, hit in enumerate(result["results"], 1):
-        place = [hit["filename"], hit["page"] and f"page {hit['page']}", " > ".join(hit["section"])]
-        say(f"{rank}. {', '.join(filter(None, place))}  (score {hit['score']:.2f}, document {hit['document_id']})")
-        say(textwrap.indent(hit["text"], "   ") + "\n")
-    if result["message"]:
-        say(result["message"])
+    for rank, hit in enumerate(result.results, 1):
+        place = [hit.filename]
+        if hit.page:
+            place.append(f"page {hit.page}")
+        if hit.section:
+            place.append(" > ".join(hit.section))
+        say(f"{rank}. {', '.join(place)}  (score {hit.score:.2f}, document {hit.document_id})")
+        say(textwrap.indent(hit.text, "   ") + "\n")
+    if result.message:
+        say(result.message)
 
 
 def read(
@@ -55,12 +66,10 @@ def read(
 ) -> None:
     """Print a document as Markdown."""
     target = open_target(store, url, stack=stack, workspace=workspace)
-    parts = list(
-        target.pages("knowledge-read", document_id=document_id, page=page, section_id=section, start=start, end=end)
-    )
-    text = "".join(part["text"] for part in parts)
+    parts = list(pages(target.library.read, document_id, page=page, section_id=section, start=start, end=end))
+    text = "".join(part.text for part in parts)
     if as_json:
-        print_json(parts[-1] | {"text": text, "start": parts[0]["start"]})
+        print_json(parts[-1].model_copy(update={"text": text, "start": parts[0].start}))
     else:
         say(text)
 
@@ -77,19 +86,18 @@ def outline(
 ) -> None:
     """Print a document's table of contents."""
     target = open_target(store, url, stack=stack, workspace=workspace)
-    index = target.whole(
-        "entries", "get_document_index", document_id=document_id, max_depth=max_depth, section_id=section
-    )
+    index = whole("entries", target.library.get_document_index, document_id, max_depth=max_depth, section_id=section)
     if as_json:
         print_json(index)
         return
-    for entry in index["entries"]:
-        indent, page = "  " * (entry["depth"] - 1), f"page {entry['page']}, " if entry["page"] else ""
-        say(f"{indent}{entry['title']}  ({page}{entry['section_id']})")
-        if entry["long_description"]:
-            say(textwrap.indent(entry["long_description"], f"{indent}  | "))
-    if index["message"]:
-        say(index["message"])
+    for entry in index.entries:
+        indent = "  " * (entry.depth - 1)
+        page = f"page {entry.page}, " if entry.page else ""
+        say(f"{indent}{entry.title}  ({page}{entry.section_id})")
+        if entry.long_description:
+            say(textwrap.indent(entry.long_description, f"{indent}  | "))
+    if index.message:
+        say(index.message)
 
 
 def show(
@@ -97,7 +105,7 @@ def show(
     status: Annotated[str | None, Option(help="Only documents in this state, such as failed.")] = None,
     source: Annotated[str | None, Option(help="Only documents from this path or URL.")] = None,
     limit: Annotated[int | None, Option(min=1, help="At most this many.")] = None,
-    collection: options.Collection = None,
+    collection: options.Scope = None,
     store: options.Store = None,
     stack: options.Stack = None,
     workspace: options.Workspace = None,
@@ -105,36 +113,19 @@ def show(
     as_json: options.AsJson = False,
 ) -> None:
     """List documents, newest first."""
-    target = open_target(store, url, stack=stack, workspace=workspace, collection=collection)
-    filters = {"document_id": document_id, "status": status, "source": source, "collection": target.settings.collection}
-    pages = target.pages("knowledge-show", limit=500, **filters)
-    first = next(pages)
-    documents = list(islice((document for page in chain([first], pages) for document in page["documents"]), limit))
+    target = open_target(store, url, stack=stack, workspace=workspace)
+    scope = collection or target.settings.collection
+    listing = pages(target.library.show, document_id, collection=scope, status=status, source=source, limit=500)
+    first = next(listing)
+    every_document = chain.from_iterable(page.documents for page in chain([first], listing))
+    documents = list(islice(every_document, limit))
     if as_json:
-        print_json({"documents": documents, "total": first["total"], "next_cursor": None})
+        print_json(first.model_copy(update={"documents": documents, "next_cursor": None}))
         return
     for document in documents:
         describe(document)
-    say(
-        counted(first["total"], "document") + (f", {len(documents):,} shown" if len(documents) < first["total"] else "")
-    )
-
-
-def describe(document: dict[str, Any]) -> None:
-    progress = document["progress"]
-    facts = [
-        document["collection"],
-        document["page_count"] and counted(document["page_count"], "page"),
-        document["status"] == "processing" and f"{progress['stage']} {progress['done']}/{progress['total']}",
-    ]
-    say(
-        f"{document['document_id']}  {document['status']:<10}  "
-        f"{document['filename']}  ({', '.join(filter(None, facts))})"
-    )
-    for warning in document["warnings"]:
-        say(f"    warning: {warning}")
-    if document["error"]:
-        say(f"    error: {document['error']['message']}")
+    shown = f", {len(documents):,} shown" if len(documents) < first.total else ""
+    say(counted(first.total, "document") + shown)
 
 
 def status(
@@ -147,16 +138,16 @@ def status(
     """Count what the library holds."""
     from rich.filesize import decimal
 
-    result = open_target(store, url, stack=stack, workspace=workspace).whole("collections", "knowledge-status")
+    result = whole("collections", open_target(store, url, stack=stack, workspace=workspace).library.status)
     if as_json:
         print_json(result)
         return
     say(
-        f"Documents    {result['document_count']:,} ready, "
-        f"{result['pending_count']:,} pending, {result['failed_count']:,} failed"
+        f"Documents    {result.document_count:,} ready, "
+        f"{result.pending_count:,} pending, {result.failed_count:,} failed"
     )
-    say(f"Passages     {result['chunk_count']:,}")
-    say(f"Size         {decimal(result['total_size_bytes'])} of originals, {decimal(result['storage_bytes'])} stored")
-    names = ", ".join(f"{each['name']} ({each['document_count']:,})" for each in result["collections"])
+    say(f"Passages     {result.chunk_count:,}")
+    say(f"Size         {decimal(result.total_size_bytes)} of originals, {decimal(result.storage_bytes)} stored")
+    names = ", ".join(f"{each.name} ({each.document_count:,})" for each in result.collections)
     say(f"Collections  {names or 'none; add documents with `postil add`'}")
-    say(f"Model        {result['model']}")
+    say(f"Model        {result.model}")

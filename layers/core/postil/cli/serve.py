@@ -5,23 +5,20 @@ import logging
 import os
 import socket
 import threading
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
 
+from postil.application.store import Store
 from postil.cli import options
 from postil.cli.output import say
-from postil.cli.target import Local
 from postil.errors import InvalidArgument, PostilError, Unavailable
-from postil.ingest.files import AllowedFolders
-from postil.search.hits import Scope
-from postil.server.keys import Keys
+from postil.server.auth.keys import Keys
+from postil.server.auth.sites import is_loopback
 from postil.server.service import Service
-from postil.settings import load_settings
-from postil.wiring import Workspace
+from postil.settings import Settings, load_settings
 
 _log = logging.getLogger(__name__)
 
@@ -31,10 +28,14 @@ def serve(
         list[Path] | None, Argument(metavar="[PATH]...", exists=True, help="Folders or files to follow.")
     ] = None,
     collection: Annotated[str | None, Option(metavar="NAME", help="The default collection of every tool.")] = None,
+    into: Annotated[
+        str | None, Option(metavar="NAME", help="The collection of each PATH's files. Default: that default one.")
+    ] = None,
     host: Annotated[str | None, Option(help="Default: 127.0.0.1.")] = None,
     port: Annotated[int | None, Option(help="Default: 8765.")] = None,
     allow: Annotated[
-        list[Path] | None, Option(metavar="DIR", exists=True, help="A folder that `file_path` may read.")
+        list[Path] | None,
+        Option(metavar="DIR", exists=True, help="A folder that `file_path` may read, from any workspace."),
     ] = None,
     stdio: Annotated[bool, Option("--stdio", help="Speak MCP on stdin and stdout.")] = False,
     include: options.Include = None,
@@ -44,34 +45,42 @@ def serve(
     workspace: options.Workspace = None,
 ) -> None:
     """Serve the library over MCP. Edits, renames and deletions under each PATH reach it."""
-    from postil.server.sites import is_loopback
-
     settings = load_settings(
         store=store, stack=stack, workspace=workspace, collection=collection, host=host, port=port, allow=allow or None
     )
     logging.getLogger("postil").setLevel(logging.INFO)
-    target = Local(settings)
-    needs_key = Keys(target.library.backends.records).are_required()
+    followed_into = load_settings(collection=into or settings.collection).collection or "default"
+    opened = Store(settings)
+    needs_key = Keys(opened.backends.records).are_required()
     if not needs_key and not is_loopback(settings.host):
         raise InvalidArgument(
             f"A store without keys is served on loopback only, not on {settings.host}. "
             "Use 127.0.0.1, or run `postil keys create NAME` first."
         )
-    named = [*(paths or ()), *settings.allow]
-    # Callers on other machines get only the folders that were named.
-    is_local = is_loopback(settings.host) and not settings.public_url
-    service = Service(target.library, AllowedFolders.or_working_folder(named) if is_local else AllowedFolders(named))
+    service = Service(opened, settings.allow, _own_folders(paths or [], settings))
     # Each stdio client starts its own server, so links get any free port unless one was asked for.
     listener = _listen(settings.host, 0 if stdio and "port" not in settings.model_fields_set else settings.port)
     address = f"[{settings.host}]" if ":" in settings.host else settings.host
     base_url = f"http://{address}:{listener.getsockname()[1]}"
-    threading.Thread(target=_warm_up, args=[target.workspace], daemon=True).start()
-    with listener, target.workers(), _following(target.workspace, paths or [], include or [], exclude or []):
+    threading.Thread(target=_warm_up, args=[opened], daemon=True).start()
+    following = opened.following(paths or [], followed_into, include or [], exclude or [])
+    with listener, opened.workers(), following:
         if stdio:
             _serve_stdio(service, listener, base_url)
         else:
             _announce(base_url, settings.place, needs_key)
             _serve_http(service, listener)
+
+
+def _own_folders(paths: list[Path], settings: Settings) -> list[Path]:
+    """The followed paths; or, where no folder at all was named, the working folder."""
+    # Callers on other machines get only the folders that were named.
+    is_local = is_loopback(settings.host) and not settings.public_url
+    if paths or settings.allow or not is_local:
+        return paths
+    # MCP clients often start servers in the root or the home folder, which nobody means to share.
+    here = Path.cwd().resolve()
+    return [] if here in (Path(here.anchor), Path.home().resolve()) else [here]
 
 
 def _listen(host: str, port: int) -> socket.socket:
@@ -116,33 +125,9 @@ def _serve_stdio(service: Service, listener: socket.socket, base_url: str) -> No
         server.run("stdio")
 
 
-def _warm_up(workspace: Workspace) -> None:
-    """Loads LanceDB and the model behind the handshake, so that neither it nor the first search waits for them."""
-    from postil.search.embedders import embedder_for
-
+def _warm_up(store: Store) -> None:
+    """This runs behind the handshake, which must not wait for it."""
     try:
-        workspace.searcher.search("warm up", Scope(), top_k=1)
-        embedder_for(workspace.catalog.state.get().generation.model).embed_query("warm up")
+        store.warm_up()
     except PostilError as error:
         _log.warning("%s", error.message)
-
-
-@contextmanager
-def _following(workspace: Workspace, paths: list[Path], include: list[str], exclude: list[str]) -> Iterator[None]:
-    from postil.ingest.follow import Follower
-
-    stop = threading.Event()
-
-    def follow(path: Path) -> None:
-        parts = (workspace.settings, workspace.catalog, workspace.admission, workspace.lifecycle)
-        Follower(*parts, path, include, exclude).follow(stop)
-
-    threads = [threading.Thread(target=follow, args=[path], daemon=True) for path in paths]
-    for thread in threads:
-        thread.start()
-    try:
-        yield
-    finally:
-        stop.set()
-        for thread in threads:
-            thread.join(5)

@@ -1,5 +1,5 @@
 """Bytes in, blocks out. Nothing here knows about storage.
 
-The pipeline calls, in order: `formats.detect`, then from `steps`: `inspect`, `extract` for each part, `recognise`
+The pipeline calls, in order: `detection.detect`, then from `steps`: `inspect`, `extract` for each part, `recognise`
 for each scan, `assemble`; then `chunking.split`. Each call may run in a different process.
 """

@@ -7,6 +7,7 @@ import zlib
 from dataclasses import dataclass
 from pathlib import Path
 
+from postil.documents.formats import FORMATS
 from postil.errors import Encrypted, Unreadable
 
 
@@ -33,12 +34,7 @@ OFFICE_METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
 
 # Far more than any Office file needs. `zipfile` holds the whole directory in memory, at ten times this size.
 _MAX_DIRECTORY_BYTES = 16 * 1024 * 1024
-_FOLDERS = {"word": "docx", "ppt": "pptx", "xl": "xlsx"}
-_MAIN_TYPES = {
-    b"wordprocessingml.document.main": "docx",
-    b"presentationml.presentation.main": "pptx",
-    b"spreadsheetml.sheet.main": "xlsx",
-}
+_PACKAGES = {name: known.package for name, known in FORMATS.items() if known.package}
 _MEDIA_TYPES = {
     b"opendocument.text": Foreign("an OpenDocument text", ".docx"),
     b"opendocument.spreadsheet": Foreign("an OpenDocument spreadsheet", ".xlsx"),
@@ -78,10 +74,10 @@ def identify_zip(path: Path, head: bytes, tail: bytes) -> str | Foreign:
     if "xl/workbook.bin" in names:
         return Foreign("a binary Excel workbook (.xlsb)", ".xlsx")
     # Folders come first: the types also list embedded files, and differ for templates and files with macros.
-    for folder, name in _FOLDERS.items():
-        if any(entry.startswith(f"{folder}/") for entry in names):
+    for name, package in _PACKAGES.items():
+        if any(entry.startswith(f"{package.folder}/") for entry in names):
             return name
-    return next((name for sign, name in _MAIN_TYPES.items() if sign in types), UNKNOWN)
+    return next((name for name, package in _PACKAGES.items() if package.main_type in types), UNKNOWN)
 
 
 def _directory_bytes(tail: bytes) -> int:

@@ -1,4 +1,4 @@
-"""Tells a file's format from its content. Standard library only: this runs in requests, and where no parser is."""
+"""Tells a file's format from its content. It runs no parser, so it is cheap and safe enough for a request."""
 
 import csv
 import re
@@ -8,18 +8,15 @@ from pathlib import Path, PurePath
 from postil.documents import containers
 from postil.documents.containers import Foreign
 from postil.documents.decoding import unicode_encoding
+from postil.documents.formats import FORMATS
+from postil.errors import UnsupportedFormat
 
 _HEAD_BYTES = 64 * 1024
-_SIGNATURES = {
-    b"\x89PNG\r\n\x1a\n": "png",
-    b"\xff\xd8\xff": "jpeg",
-    **dict.fromkeys((b"II*\0", b"MM\0*", b"II+\0", b"MM\0+"), "tiff"),
-}
 # Formats that people do try, and those that would pass for text.
 _FOREIGN = {
     rb"\{\\rtf": Foreign("an RTF document", ".docx"),
     rb"%!PS|\xc5\xd0\xd3\xc6": Foreign("a PostScript file", ".pdf"),
-    rb"GIF8[79]a": Foreign("a GIF picture", ".png"),
+    rb"GIF8[79]a.{0,800}?[\0-\x08]": Foreign("a GIF picture", ".png"),
     rb"RIFF.{4}WEBP": Foreign("a WebP picture", ".png"),
     rb"BM.{4}\0{4}": Foreign("a BMP picture", ".png"),
     rb".{4}ftyp(hei[cx]|mif1|avif)": Foreign("a HEIC or AVIF picture", ".jpg"),
@@ -39,25 +36,40 @@ _TAG = re.compile(
     re.IGNORECASE,
 )
 _MARKDOWN_HEADING = re.compile(r"(?:\A|\n\n)#{1,6} +\S[^\n]*\n\n")
-_BY_SUFFIX = {
-    **dict.fromkeys((".md", ".markdown", ".mdx"), "markdown"),
-    **dict.fromkeys((".csv", ".tsv"), "csv"),
-    **dict.fromkeys((".html", ".htm", ".xhtml"), "html"),
-}
+_BY_SUFFIX = {suffix: name for name, known in FORMATS.items() if known.told_by_extension for suffix in known.extensions}
 # Names that say nothing true about a file of text. Under any other, such as `.py`, a `#` or a comma is no sign.
 _VAGUE_SUFFIX = re.compile(r"|\.(te?xt|dat|bin|tmp|tab|download|pdf|docx?|xlsx?|pptx?|png|jpe?g|tiff?|svg|\d+)")
 SEPARATORS = ",;\t|"
 
 
-def identify(path: Path, filename: str) -> str | Foreign:
-    """The format's name, or what the file is instead. The name only settles what the content leaves open."""
+def detect(path: Path, filename: str, is_text: bool = False) -> str:
+    """A key of FORMATS. The name only settles what the content leaves open.
+
+    With `is_text`, the file is known to hold text in UTF-8, whatever signature that text may begin with.
+    """
     suffix = PurePath(filename).suffix.lower()
     with path.open("rb") as file:
         head = file.read(_HEAD_BYTES)
         file.seek(max(0, path.stat().st_size - _HEAD_BYTES - 1024))
         tail = file.read()
-    for signature, name in _SIGNATURES.items():
-        if head.startswith(signature):
+    if is_text:
+        found = _identify_text(_plain(head.decode(errors="replace")), suffix, whole=len(head) < _HEAD_BYTES)
+        return found if isinstance(found, str) else "text"
+    found = _identify(path, suffix, head, tail)
+    if isinstance(found, str):
+        return found
+    remedy = f"Save it as {found.save_as}, and add that." if found.save_as else found.remedy
+    raise UnsupportedFormat(
+        f"This is {found.description} that Postil does not read. {remedy} The formats are: {', '.join(FORMATS)}.",
+        FORMATS,
+    )
+
+
+def _identify(path: Path, suffix: str, head: bytes, tail: bytes) -> str | Foreign:
+    """The format's name, or what the file is instead."""
+    text = _as_text(head)
+    for name, known in FORMATS.items():
+        if known.signature and re.match(known.signature, head, re.DOTALL) and not _only_quotes(text, suffix, tail):
             return name
     if head.startswith((b"PK\x03\x04", b"PK\x05\x06")):
         return containers.identify_zip(path, head, tail)
@@ -66,17 +78,24 @@ def identify(path: Path, filename: str) -> str | Foreign:
     for pattern, foreign in _FOREIGN.items():
         if re.match(pattern, head, re.DOTALL):
             return foreign
-    if _is_pdf(head, tail):
+    # Servers put stray bytes before a PDF's signature.
+    if b"%PDF-" in head[:1024] and _ends_as_pdf(tail):
         return "pdf"
-    text = _as_text(head)
-    return containers.UNKNOWN if text is None else _identify_text(text, suffix, whole=len(head) < _HEAD_BYTES)
+    if text is None:
+        return containers.UNKNOWN
+    return _identify_text(text, suffix, whole=len(head) < _HEAD_BYTES)
 
 
-def _is_pdf(head: bytes, tail: bytes) -> bool:
-    """Servers put stray bytes before the signature, but a text about PDFs may quote it too."""
-    if head.lstrip(b"\xef\xbb\xbf\0 \t\r\n").startswith(b"%PDF-"):
-        return True
-    return b"%PDF-" in head[:1024] and tail.rstrip(b"\0 \t\r\n").endswith(b"%%EOF")
+def _only_quotes(text: str | None, suffix: str, tail: bytes) -> bool:
+    """Whether a file that begins with a PDF's signature is a note about PDFs."""
+    if text is None or not text.lstrip().startswith("%PDF-") or _ends_as_pdf(tail):
+        return False
+    is_named_as_text = suffix in _BY_SUFFIX or suffix in FORMATS["text"].extensions
+    return is_named_as_text and not re.search(r"\d \d obj\b", text)
+
+
+def _ends_as_pdf(tail: bytes) -> bool:
+    return tail.rstrip(b"\0 \t\r\n").endswith(b"%%EOF")
 
 
 def _as_text(head: bytes) -> str | None:
@@ -87,6 +106,10 @@ def _as_text(head: bytes) -> str | None:
         return None
     if controls > min(len(text) / 5, 3 + len(text) / 40):
         return None
+    return _plain(text)
+
+
+def _plain(text: str) -> str:
     return re.sub(r"\r\n?", "\n", text.replace("\0", "")).lstrip("\ufeff")
 
 

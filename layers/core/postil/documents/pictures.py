@@ -3,13 +3,13 @@
 import hashlib
 import io
 import re
-import warnings
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from postil.documents import markup, vision
+from postil.documents.image_files import check_size, opened
 from postil.documents.model import Block, Notice, Part, Scan
-from postil.errors import LimitExceeded, PostilError, SetupNeeded
+from postil.errors import PostilError, SetupNeeded
 from postil.settings import Settings
 
 if TYPE_CHECKING:
@@ -20,8 +20,6 @@ _ICON_SIDE = 64
 _MAX_PIXELS = 30_000_000
 """What a picture is reduced to before any work on it."""
 _FEW_WORDS = 8
-# Not EPS, WMF and the like, for which Pillow would run other programs.
-_FORMATS = ("PNG", "JPEG", "TIFF", "GIF", "BMP", "DIB", "WEBP", "JPEG2000", "ICO", "AVIF")
 _METAFILE = re.compile(rb"\xd7\xcd\xc6\x9a|[\x01\x02]\x00\x09\x00|\x01\x00\x00\x00.{36} EMF", re.DOTALL)
 _NOT_DESCRIBED = (
     "A picture without text was not described, so only its name, alt text and caption find it. "
@@ -45,7 +43,7 @@ def embed(part: Part, data: bytes, alt: str, page: int | None, settings: Setting
     if name not in part.pictures:
         try:
             if b"<svg" in data[:4096] and data.lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"<"):
-                from postil.documents.drawing import Drawing
+                from postil.documents.svg import Drawing
 
                 drawing = Drawing(data, settings)
                 texts = [Block("paragraph", text, page) for text in drawing.texts()]
@@ -82,22 +80,6 @@ def describe(part: Part, image: "Image", page: int | None, settings: Settings) -
         )
     except SetupNeeded as error:
         part.notices.append(Notice(f"A picture was not described. {error.message}", page))
-
-
-def check_size(width: int, height: int, settings: Settings) -> None:
-    if width * height > settings.max_pixels:
-        excess = f"The picture has {width * height:,} pixels"
-        raise LimitExceeded.of(excess, "max_pixels", settings.max_pixels, "Scale it down.")
-
-
-def opened(file: io.BufferedIOBase) -> "Image":
-    """Reads only the header. The caller checks the size."""
-    import PIL.Image
-
-    PIL.Image.MAX_IMAGE_PIXELS = None
-    PIL.Image.init()
-    warnings.filterwarnings("ignore", category=UserWarning, module=r"PIL\.")
-    return PIL.Image.open(file, formats=[name for name in _FORMATS if name in PIL.Image.OPEN])  # type: ignore[arg-type]
 
 
 def decode(data: bytes) -> "Image":

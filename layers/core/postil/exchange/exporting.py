@@ -10,11 +10,11 @@ from pathlib import Path, PurePosixPath
 from typing import IO
 
 from postil.annotation.transfer import SavedSession, dump
-from postil.catalog.model import DocumentRecord
+from postil.catalog.model import Edition
 from postil.documents.formats import FORMATS, reader_for
 from postil.errors import NotFound
+from postil.exchange.foreign_annotations import ForeignAnnotations, ForeignRelationship
 from postil.exchange.format import DATA, SECTION, Annotation, Document, Json, Label, OwnAnnotation, OwnDocument, Page
-from postil.exchange.kept import Kept, KeptRelationship
 from postil.exchange.parts import Tally, Workspace
 from postil.exchange.places import Places, page_of_words
 
@@ -28,20 +28,20 @@ class Export:
         self._space, self._collection = workspace, collection
         self.tally = Tally()
         listed = [document for _, document in workspace.catalog.newest_first(collection)][::-1]
-        self.documents = [document for document in listed if document.status in ("ready", "superseded")]
+        self.documents = [edition for document in listed if (edition := document.edition)]
         if not self.documents:
             where = f" in the collection {collection!r}" if collection else ""
             raise NotFound(f"There is no ready document{where} to export. `postil status` lists the collections.")
         self.tally.warnings += [
             f"{document.filename} is {document.status}, and was left out."
             for document in listed
-            if document.is_pending or document.status == "failed"
+            if document.published is None and document.standing != "duplicate"
         ]
         self._keys = dict(zip((each.id for each in self.documents), _file_names(self.documents), strict=True))
         self._labels: dict[str, Label] = {}
         self._ids: dict[tuple[str, str, str], str] = {}
         self._written: set[str] = set()
-        self._kept_relationships: list[tuple[DocumentRecord, str, KeptRelationship]] = []
+        self._foreign_relationships: list[tuple[Edition, str, ForeignRelationship]] = []
         self._relationships: list[Json] = []
 
     def write(self, file: IO[bytes], progress: Callable[[], object] = lambda: None) -> None:
@@ -65,10 +65,16 @@ class Export:
             self._check_sizes([entry.file_size for entry in zipped.infolist()])
         self.tally.document_count = len(self.documents)
 
-    def _document(self, record: DocumentRecord) -> Document:
+    def _document(self, record: Edition) -> Document:
         space = self._space
-        reading, kept, tree = space.contents.reading(record), space.kept.get(record), space.outlines.of(record)
-        content, pages = (kept.content, kept.pages) if kept.annotations else (reading.text, self._pages(record))
+        reading, foreign, tree = (
+            space.contents.reading(record),
+            space.foreign_annotations.get(record),
+            space.outlines.of(record),
+        )
+        content, pages = (
+            (foreign.content, foreign.pages) if foreign.annotations else (reading.text, self._pages(record))
+        )
         places, kind = Places(reading, content, pages), "TOKEN_LABEL" if pages else "SPAN_LABEL"
 
         def annotation(name: str, label: str, own: OwnAnnotation, **fields: str | None) -> Annotation:
@@ -104,52 +110,52 @@ class Export:
                     annotation(name, label, own, rawText=mark.text, long_description=written.summary or None)
                 )
             self._relate(record, session)
-        annotations += self._others(record, kept, set(tree.by_key))
+        annotations += self._others(record, foreign, set(tree.by_key))
         self._written.update(each.id for each in annotations if each.id)
         self.tally.section_count += len(tree.entries)
         self.tally.annotation_count += len(annotations) - len(tree.entries)
         assert record.format is not None
         return Document(
-            title=kept.title or record.filename,
+            title=foreign.title or record.filename,
             content=content,
-            description=kept.description,
+            description=foreign.description,
             page_count=len(pages) or 1,
             file_type=FORMATS[record.format].media_type,
             pawls_file_content=pages,
-            doc_labels=[self._label(kept.labels[name]) for name in kept.doc_labels],
+            doc_labels=[self._label(foreign.labels[name]) for name in foreign.doc_labels],
             labelled_text=annotations,
             postil=OwnDocument(
                 filename=record.filename,
                 collection=record.collection,
                 metadata=record.metadata,
-                force_ocr=record.force_ocr,
-                is_superseded=record.status == "superseded",
+                force_ocr=record.reading.force_ocr,
+                is_superseded=record.standing == "superseded",
                 superseded_by=self._keys.get(record.superseded_by or ""),
                 has_index=tree.index.origin != "extracted",
                 from_headings=tree.index.from_headings,
                 taxonomies={session.unit: session.taxonomy for session in sessions},
             ),
-            **kept.other_fields,
+            **foreign.other_fields,
         )
 
-    def _pages(self, record: DocumentRecord) -> list[Page]:
+    def _pages(self, record: Edition) -> list[Page]:
         if record.format != "pdf":
             return []
-        contents, numbers = self._space.contents, range(1, (record.page_count or 0) + 1)
+        contents, numbers = self._space.contents, range(1, (record.reading.page_count or 0) + 1)
         with contents.original(record) as original:
             sizes = [reader_for("pdf").page_size(original, number) or (612, 792) for number in numbers]
         return [page_of_words(number - 1, sizes[number - 1], contents.words(record, number)) for number in numbers]
 
-    def _others(self, record: DocumentRecord, kept: Kept, sections: set[str]) -> Iterator[Annotation]:
-        keys = {name: self._label(label) for name, label in kept.labels.items()}
-        present = sections | {each.id for each in kept.annotations}
-        for each in kept.annotations:
+    def _others(self, record: Edition, foreign: ForeignAnnotations, sections: set[str]) -> Iterator[Annotation]:
+        keys = {name: self._label(label) for name, label in foreign.labels.items()}
+        present = sections | {each.id for each in foreign.annotations}
+        for each in foreign.annotations:
             parent = self._id(record, each.parent_id) if each.parent_id and each.parent_id in present else None
             ids = {"id": self._id(record, each.id or ""), "parent_id": parent}
             yield each.model_copy(update=ids | {"annotationLabel": keys[each.annotationLabel]})
-        self._kept_relationships += [(record, keys[each.label], each) for each in kept.relationships]
+        self._foreign_relationships += [(record, keys[each.label], each) for each in foreign.relationships]
 
-    def _relate(self, record: DocumentRecord, session: SavedSession) -> None:
+    def _relate(self, record: Edition, session: SavedSession) -> None:
         for mark in session.marks:
             for kind, target in mark.annotation.links:
                 ends = ([self._id(record, f"{session.unit}/{name}")] for name in (mark.id, target))
@@ -166,14 +172,14 @@ class Export:
         return self._relationships[-1]
 
     def _frame(self) -> Json:
-        for record, label, kept in self._kept_relationships:
+        for record, label, foreign in self._foreign_relationships:
             sources, targets = (
                 [found for end in ends if (found := self._ids.get((record.collection, *end), "")) in self._written]
-                for ends in (kept.sources, kept.targets)
+                for ends in (foreign.sources, foreign.targets)
             )
             if sources and targets:
-                self._add_relationship(label, sources, targets)["structural"] = kept.structural
-            if len(sources + targets) < len(kept.sources + kept.targets):
+                self._add_relationship(label, sources, targets)["structural"] = foreign.structural
+            if len(sources + targets) < len(foreign.sources + foreign.targets):
                 self.tally.warnings.append(
                     f"{record.filename}: a {label!r} relationship lost ends that no longer exist."
                 )
@@ -206,7 +212,7 @@ class Export:
             key = f"{key} ({label.label_type})"
         return key
 
-    def _id(self, record: DocumentRecord, name: str) -> str:
+    def _id(self, record: Edition, name: str) -> str:
         return self._ids.setdefault((record.collection, record.sha256 or "", name), str(len(self._ids) + 1))
 
     def _check_sizes(self, sizes: list[int]) -> None:
@@ -223,7 +229,7 @@ class Export:
             )
 
 
-def _file_names(documents: list[DocumentRecord]) -> Iterator[str]:
+def _file_names(documents: list[Edition]) -> Iterator[str]:
     """Flat, harmless on any file system, and distinct even where case is ignored."""
     taken = {DATA}
     for document in documents:

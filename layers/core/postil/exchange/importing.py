@@ -1,6 +1,5 @@
 """Adds the documents of a checked archive, then puts its indexes and annotations on them."""
 
-import hashlib
 import json
 from collections import Counter
 from collections.abc import Iterator
@@ -9,18 +8,20 @@ from pathlib import PureWindowsPath
 from postil.annotation.model import Annotation as ChunkAnnotation
 from postil.annotation.transfer import Mark, SavedSession, restore
 from postil.catalog.claims import digest
-from postil.catalog.model import DocumentRecord
+from postil.catalog.model import Edition
 from postil.documents.assembly import clean
 from postil.documents.model import Reading
 from postil.errors import PostilError
 from postil.exchange.archive import Archive
+from postil.exchange.foreign_annotations import End, ForeignAnnotations, ForeignRelationship, label_key
 from postil.exchange.format import DATA, Annotation, Document, Json, Label, is_span
-from postil.exchange.kept import End, Kept, KeptRelationship, label_key
 from postil.exchange.parts import Tally, Workspace
 from postil.exchange.places import Places
 from postil.ingest.admission import Admitted, Request
+from postil.ingest.files import sha256_of
 from postil.outline.headings import MAX_TITLE_CHARS
 from postil.outline.model import Entry, Index, Tree
+from postil.outline.store import index_unless_written
 
 # The corpus's own name and description give way to the collection's.
 _FRAME = ("corpus", "label_set")
@@ -47,10 +48,7 @@ class Import:
         if own:
             request = Request(own.filename, collection, metadata=own.metadata, force_ocr=own.force_ocr, bulk=True)
         with self._archive.file(key) as path:
-            with path.open("rb") as file:
-                holder = self._space.lifecycle.claims.holder(
-                    collection, hashlib.file_digest(file, "sha256").hexdigest()
-                )
+            holder = self._space.lifecycle.claims.holder(collection, sha256_of(path))
             # Adding its bytes would revive a superseded document.
             if holder and holder.status in ("ready", "superseded"):
                 return Admitted(holder, duplicate=True)
@@ -58,7 +56,7 @@ class Import:
         self._new.add(admitted.document.id)
         return admitted
 
-    def apply(self, documents: dict[str, DocumentRecord]) -> dict[str, PostilError]:
+    def apply(self, documents: dict[str, Edition]) -> dict[str, PostilError]:
         """`documents` are those that were read, by key. Returns the failures."""
         ends = {
             annotation.id: (key, (documents[key].sha256 or "", name))
@@ -77,7 +75,7 @@ class Import:
         return failures
 
     def _apply(
-        self, key: str, record: DocumentRecord, relationships: list[KeptRelationship], others: dict[str, DocumentRecord]
+        self, key: str, record: Edition, relationships: list[ForeignRelationship], others: dict[str, Edition]
     ) -> Iterator[str]:
         document = self._corpus.annotated_docs[key]
         places = Places(self._space.contents.reading(record), document.content, document.pawls_file_content)
@@ -88,13 +86,10 @@ class Import:
         yield from self._keep(record, document, named, relationships, places)
         if document.postil and document.postil.is_superseded and record.id in self._new:
             successor = others.get(document.postil.superseded_by or "")
-            retired = {"status": "superseded", "superseded_by": successor and successor.id, "pinned": False}
-            self._space.catalog.watch(record.id)
-            self._space.catalog.change(record.id, lambda now: now.but(**retired) if now.status == "ready" else None)
-            self._space.tasks.mark_changed([record.id], bulk=True)
+            self._space.lifecycle.supersede(record.id, successor.id if successor else None)
 
     def _index(
-        self, record: DocumentRecord, document: Document, sections: list[tuple[str, Annotation]], places: Places
+        self, record: Edition, document: Document, sections: list[tuple[str, Annotation]], places: Places
     ) -> Iterator[str]:
         if not sections and not (document.postil and document.postil.has_index):
             return
@@ -127,13 +122,13 @@ class Import:
         shape, before = _shape(Tree(record.id, index, 0)), self._space.outlines.of(record)
         if _shape(before) == shape and record.id not in self._new:
             return
-        after = self._space.outlines.change(record, lambda tree: index if tree.index.origin == "extracted" else None)
+        after = self._space.outlines.change(record, index_unless_written(index))
         if _shape(after) != shape:
             yield f"Its {len(entries)} sections were not imported: the document has a written index, which stays."
         elif before.index.origin == "extracted":
             self.tally.section_count += len(entries)
 
-    def _sessions(self, record: DocumentRecord, document: Document) -> Iterator[str]:
+    def _sessions(self, record: Edition, document: Document) -> Iterator[str]:
         owns = [each.postil for each in document.labelled_text if each.postil and _is_chunk(each)]
         taxonomies = document.postil.taxonomies if document.postil else {}
         if lost := sum(own.unit not in taxonomies for own in owns):
@@ -156,16 +151,16 @@ class Import:
         self.tally.annotation_count += after[0] - before[0]
         self.tally.relation_count += after[1] - before[1]
 
-    def _written_on(self, record: DocumentRecord) -> tuple[int, int]:
+    def _written_on(self, record: Edition) -> tuple[int, int]:
         written = [each for opened in self._space.sessions.of(record) for each in opened.annotations().values()]
         return sum(not each.is_empty for each in written), sum(len(each.links) for each in written)
 
     def _keep(
         self,
-        record: DocumentRecord,
+        record: Edition,
         document: Document,
         named: list[tuple[str, Annotation]],
-        relationships: list[KeptRelationship],
+        relationships: list[ForeignRelationship],
         places: Places,
     ) -> Iterator[str]:
         corpus, names = self._corpus, {each.id: name for name, each in named if each.id is not None}
@@ -184,7 +179,7 @@ class Import:
         others = (each for _, each in named if not self._archive.is_section(each))
         if orphans := sum(each.parent_id is not None and each.parent_id not in names for each in others):
             yield f"{orphans} annotations lost their `parent_id`, which names nothing in this document."
-        before = self._space.kept.get(record)
+        before = self._space.foreign_annotations.get(record)
         layers = (document.content, document.pawls_file_content)
         if before.annotations and annotations and (before.content, before.pages) != layers:
             yield f"{len(annotations)} annotations were not kept: an earlier import's refer to other text or tokens."
@@ -197,7 +192,7 @@ class Import:
             for name in document.doc_labels
         ]
         labels = [*corpus.text_labels.values(), *corpus.doc_labels.values(), *of_document]
-        kept = Kept(
+        foreign = ForeignAnnotations(
             title=document.title,
             description=document.description,
             other_fields=document.model_extra or {},
@@ -208,14 +203,14 @@ class Import:
             annotations=annotations,
             relationships=relationships,
         )
-        if (after := before.joined(kept)) != before:
-            self._space.kept.put(record, after)
+        if (after := before.joined(foreign)) != before:
+            self._space.foreign_annotations.put(record, after)
         self.tally.annotation_count += len(after.annotations) - len(before.annotations)
         self.tally.relation_count += len(after.relationships) - len(before.relationships)
 
-    def _relationships(self, ends: dict[str, tuple[str, End]]) -> dict[str, list[KeptRelationship]]:
+    def _relationships(self, ends: dict[str, tuple[str, End]]) -> dict[str, list[ForeignRelationship]]:
         """Other tools', each under the document of its first source."""
-        by_key: dict[str, list[KeptRelationship]] = {}
+        by_key: dict[str, list[ForeignRelationship]] = {}
         for place, each in enumerate(self._corpus.relationships):
             if each.postil:
                 continue
@@ -223,13 +218,13 @@ class Import:
             targets = [ends[name] for name in each.target_annotation_ids if name in ends]
             label = self._corpus.text_labels.get(each.relationshipLabel)
             if label and sources and targets:
-                kept = KeptRelationship(
+                foreign = ForeignRelationship(
                     label=label_key(label),
                     sources=[end for _, end in sources],
                     targets=[end for _, end in targets],
                     structural=each.structural,
                 )
-                by_key.setdefault(sources[0][0], []).append(kept)
+                by_key.setdefault(sources[0][0], []).append(foreign)
             is_whole = len(sources + targets) == len(each.source_annotation_ids + each.target_annotation_ids)
             if not (label and sources and targets and is_whole):
                 cause = "it names annotations that were not imported" if label else "text_labels lacks its label"

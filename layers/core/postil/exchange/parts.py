@@ -7,7 +7,7 @@ from postil.annotation.sessions import Sessions
 from postil.catalog.contents import Contents
 from postil.catalog.documents import Catalog
 from postil.catalog.tasks import Tasks
-from postil.exchange.kept import KeptStore
+from postil.exchange.foreign_annotations import ForeignAnnotationStore
 from postil.ingest.admission import Admission
 from postil.ingest.lifecycle import Lifecycle
 from postil.outline.store import Outlines
@@ -23,7 +23,7 @@ class Workspace(Protocol):
     lifecycle: Lifecycle
     sessions: Sessions
     outlines: Outlines
-    kept: KeptStore
+    foreign_annotations: ForeignAnnotationStore
 
 
 @dataclass

@@ -3,108 +3,188 @@
 import logging
 import threading
 import time
-from collections.abc import Sequence
-from contextlib import suppress
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import watchfiles
 
-from postil.catalog.documents import Catalog
-from postil.errors import PostilError
+from postil.errors import PostilError, StorageFull, classify
 from postil.ingest.admission import Admission, Request
-from postil.ingest.files import Listing, list_folder, snapshot, source_name
+from postil.ingest.files import resolved, sha256_of, source_name
+from postil.ingest.folders import Folder, Listing
 from postil.ingest.lifecycle import Lifecycle
+from postil.ingest.moves import in_order_of_moves
 from postil.settings import Settings
 
 _log = logging.getLogger(__name__)
 # Events can be lost, on network drives above all.
 _LOOK_ANYWAY_SECONDS = 60
+_PAUSE_SECONDS = 10
 
 
 class Follower:
     def __init__(
         self,
         settings: Settings,
-        catalog: Catalog,
         admission: Admission,
         lifecycle: Lifecycle,
         root: Path,
+        collection: str = "default",
         include: Sequence[str] = (),
         exclude: Sequence[str] = (),
     ) -> None:
-        self._settings, self._admission, self._lifecycle = settings, admission, lifecycle
-        self._root, self._include, self._exclude = root.resolve(), include, exclude
-        self._is_folder = self._root.is_dir()
-        self._store = Path(settings.store).expanduser().resolve()
-        self._collection = settings.collection or "default"
-        mine = [
-            record
-            for record in lifecycle.sources.named()
-            if record.collection == self._collection
-            and record.stamp
-            and Path(record.source).is_relative_to(source_name(self._root))
-        ]
-        live = catalog.get_many(record.wanted or "" for record in mine)
-        self._stamps = {record.source: record.stamp if record.wanted in live else None for record in mine}
-        """What was last seen of each file. One whose document is removed stays out until an edit or a restart."""
+        self._settings = settings
+        self._admission = admission
+        self._lifecycle = lifecycle
+        self._collection = collection
+        self._root = root.resolve()
+        self._folder = Folder(self._root, include, exclude, resolved(settings.store)) if self._root.is_dir() else None
+        self._stamps: dict[str, str] | None = None
+        """By source, what was last seen of each file. It is read from the store at the first look."""
+        self._subfolders: set[Path] = set()
+        """Those that hold followed files. Once one has vanished, only this tells that it was a folder."""
 
     def follow(self, stop: threading.Event) -> None:
+        """Outlasts any failure, since a full disk or a missing drive is mended without a restart."""
         while not stop.is_set():
             try:
                 self._watch(stop)
             except Exception as error:
-                _log.warning("Watching %s failed (%s); it is looked at every ten seconds", self._root, error)
-                with suppress(PostilError, OSError):
-                    self.sync(stop)
-                stop.wait(10)
+                _log.warning("Following %s failed, and is tried again every ten seconds: %s", self._root, error)
+                self._sync_if_possible(stop)
+                stop.wait(_PAUSE_SECONDS)
+
+    def sync(self, stop: threading.Event | None = None) -> None:
+        if self._stamps is None:
+            self._stamps = self._stored_stamps()
+        known = self._stamps
+        listing = self._folder.list() if self._folder else Listing([self._root])
+        stamps = {path: stamp for path in listing.files if (stamp := _stamp(path))}
+        self._subfolders = {folder for path in stamps for folder in path.parents}
+        changed = [path for path, stamp in stamps.items() if known.get(source_name(path)) != stamp]
+        left_out = {path for path in changed if self._stays_out(path, stamps[path])}
+        if left_out:
+            _log.info(
+                "%d files in %s were removed from the library, and stay out until they change",
+                len(left_out),
+                self._root,
+            )
+            known.update({source_name(path): stamps[path] for path in left_out})
+            changed = [path for path in changed if path not in left_out]
+        if changed:
+            _log.info("Adding %d files from %s; %d paths are skipped", len(changed), self._root, listing.skipped)
+        # Adding comes first, so that a renamed file finds its document still there.
+        for path in in_order_of_moves(changed, self._collection, self._lifecycle):
+            self._add(path, stamps[path], bulk=len(changed) > 1)
+            known[source_name(path)] = stamps[path]
+            if stop and stop.is_set():
+                return
+        present = set(map(source_name, stamps))
+        # A folder that may not be read says nothing about its files.
+        vanished = [source for source in known.keys() - present if not _lies_in(source, listing.unreadable)]
+        if vanished:
+            self._let_go(vanished, present)
+        for source in vanished:
+            del known[source]
+
+    def _sync_if_possible(self, stop: threading.Event) -> None:
+        """For when the folder cannot be watched, as where the system allows no more watches."""
+        try:
+            self.sync(stop)
+        except Exception as error:
+            _log.warning("%s could not be brought up to date: %s", self._root, classify(error).message)
 
     def _watch(self, stop: threading.Event) -> None:
+        """Returns when another folder takes the watched one's place, as when a drive is mounted or unmounted."""
+        watched = self._root if self._folder else self._root.parent
+        identity = _identity(watched)
+        if identity is None:
+            self.sync(stop)
+            while _identity(watched) is None and not stop.wait(1):
+                pass
+            return
         looked = None
         # The first look comes with the first timeout, when the watch has begun, so no edit falls between the two.
         for changes in watchfiles.watch(
-            self._root if self._is_folder else self._root.parent,
-            watch_filter=lambda _, path: not Path(path).is_relative_to(self._store),
-            recursive=self._is_folder,
+            watched,
+            watch_filter=None,
+            recursive=self._folder is not None,
             stop_event=stop,
             step=200,
             rust_timeout=200,
             yield_on_timeout=True,
             ignore_permission_denied=True,
         ):
-            if changes or looked is None or time.monotonic() - looked > _LOOK_ANYWAY_SECONDS:
+            if _identity(watched) != identity:
+                return
+            is_due = looked is None or time.monotonic() - looked > _LOOK_ANYWAY_SECONDS
+            if is_due or any(self._matters(Path(path)) for _, path in changes):
                 self.sync(stop)
                 looked = time.monotonic()
 
-    def sync(self, stop: threading.Event | None = None) -> None:
-        if self._is_folder:
-            listing = list_folder(self._root, self._include, self._exclude, self._store)
-        else:
-            listing = Listing([self._root])
-        stamps = {path: stamp for path in listing.files if (stamp := _stamp(path))}
-        changed = [path for path, stamp in stamps.items() if self._stamps.get(source_name(path)) != stamp]
-        if changed:
-            _log.info("Adding %d files from %s; %d paths are skipped", len(changed), self._root, listing.skipped)
-        # Adding comes first, so that a renamed file finds its document still there.
-        for path in changed:
-            if stop and stop.is_set():
-                return
-            self._add(path, stamps[path], bulk=len(changed) > 1)
-            self._stamps[source_name(path)] = stamps[path]
-        for source in set(self._stamps) - set(map(source_name, stamps)):
-            # A folder that cannot be read, or is not mounted, says nothing about its files.
-            if not any(Path(source).is_relative_to(source_name(folder)) for folder in listing.unreadable):
-                self._lifecycle.source_gone(source, self._collection)
-                del self._stamps[source]
+    def _matters(self, path: Path) -> bool:
+        if self._folder is None:
+            return path == self._root
+        return path in self._subfolders or self._folder.is_affected_by(path)
+
+    def _stored_stamps(self) -> dict[str, str]:
+        return {
+            record.source: record.stamp
+            for record in self._lifecycle.sources.named()
+            if record.collection == self._collection and record.stamp and _lies_in(record.source, [self._root])
+        }
+
+    def _stays_out(self, path: Path, stamp: str) -> bool:
+        def sha256() -> str | None:
+            try:
+                return sha256_of(path)
+            except OSError:
+                return None
+
+        return self._lifecycle.stays_out(source_name(path), self._collection, stamp, sha256)
 
     def _add(self, path: Path, stamp: str, bulk: bool) -> None:
         request = Request(source_name(path.name), self._collection, source_name(path), stamp, bulk=bulk)
         try:
-            with snapshot(path, self._settings) as copy:
-                self._admission.add(copy, request)
+            self._admission.add_file(path, request)
         except PostilError as error:
-            if error.transient:
+            if error.transient or isinstance(error, StorageFull):
                 raise
-            self._admission.record_refusal(request, error)
+            # A file that has vanished since it was listed is no failure.
+            if _stamp(path):
+                self._admission.record_refusal(request, error)
+
+    def _let_go(self, vanished: list[str], present: set[str]) -> None:
+        emptied = self._emptied_folders(vanished, present)
+        counts: Counter[str] = Counter()
+        for source in vanished:
+            with_its_folder = not emptied.isdisjoint(Path(source).parents)
+            setting = "missing_folder_seconds" if with_its_folder else "missing_file_seconds"
+            counts[setting] += self._lifecycle.source_gone(source, self._collection, getattr(self._settings, setting))
+        for setting, count in (+counts).items():
+            _log.info(
+                "%d files have vanished from %s, and their documents have left search. If they are back within %s "
+                "(POSTIL_%s), the documents return with their ids and metadata",
+                count,
+                self._root,
+                _in_words(getattr(self._settings, setting)),
+                setting.upper(),
+            )
+
+    def _emptied_folders(self, vanished: list[str], present: set[str]) -> set[Path]:
+        """The folders that have lost several files at once and have none left, or are missing themselves."""
+        occupied = {folder for source in present for folder in Path(source).parents}
+        losses = Counter(folder for source in vanished for folder in Path(source).parents)
+        return {
+            folder
+            for folder, count in losses.items()
+            if folder not in occupied and (count > 1 or _identity(folder) is None)
+        }
+
+
+def _lies_in(source: str, folders: Iterable[Path]) -> bool:
+    return any(Path(source).is_relative_to(source_name(folder)) for folder in folders)
 
 
 def _stamp(path: Path) -> str | None:
@@ -113,3 +193,18 @@ def _stamp(path: Path) -> str | None:
     except OSError:
         return None
     return f"{status.st_size}-{status.st_mtime_ns}-{status.st_ctime_ns}"
+
+
+def _identity(folder: Path) -> tuple[int, int] | None:
+    try:
+        status = folder.stat()
+    except OSError:
+        return None
+    return status.st_dev, status.st_ino
+
+
+def _in_words(seconds: int) -> str:
+    for unit, length in (("days", 86_400), ("hours", 3600), ("minutes", 60)):
+        if seconds >= 2 * length:
+            return f"{seconds // length} {unit}"
+    return f"{seconds} seconds"

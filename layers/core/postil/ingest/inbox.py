@@ -12,8 +12,9 @@ from postil.catalog.documents import Catalog
 from postil.catalog.model import DocumentRecord, Origin
 from postil.catalog.tasks import Tasks
 from postil.errors import InvalidArgument, PostilError, Unavailable
-from postil.ingest.admission import Admission, Request, check_size
-from postil.ingest.files import is_hidden
+from postil.ingest.admission import Admission, Request
+from postil.ingest.files import check_size
+from postil.ingest.folders import is_hidden
 from postil.ingest.lifecycle import Lifecycle
 from postil.settings import NAME_PATTERN, Settings
 from postil.storage.aws.s3 import ObjectInfo, Objects
@@ -95,7 +96,7 @@ class Inbox:
     def document(self, key: str) -> DocumentRecord | None:
         """The one that the key wants, in whatever state."""
         record = self._lifecycle.sources.get(self.source(key), Place.of(key).collection)
-        return self._catalog.get(record.wanted) if record and record.wanted else None
+        return self._catalog.get(record.wanted) if record else None
 
     def _act(self, key: str, seen: Record | None, now: ObjectInfo | None) -> None:
         busy = {"busy_until": time.time() + LEASE_SECONDS}

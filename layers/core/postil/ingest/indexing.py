@@ -4,9 +4,8 @@ from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from postil.catalog.model import DocumentRecord
+from postil.catalog.model import DocumentRecord, Edition
 from postil.errors import PostilError, classify
-from postil.search.embedders import Embedder
 from postil.search.rows import RowMaker
 from postil.search.table import TableWriter
 
@@ -19,14 +18,19 @@ class Synced:
     failures: dict[str, PostilError] = field(default_factory=dict)
 
 
-def belongs_in_index(document: DocumentRecord) -> bool:
-    return document.status == "ready" or (document.is_pending and document.work.step == "index")
+def indexed_editions(document: DocumentRecord | None) -> list[Edition]:
+    """The readings that belong in the index. A new one joins the published one there before it takes its place."""
+    editions = []
+    if document and document.edition and document.is_searched:
+        editions.append(document.edition)
+    if document and document.awaits_index:
+        editions.append(document.draft)
+    return editions
 
 
 def sync_rows(
     table: TableWriter,
     maker: RowMaker,
-    embedder: Embedder,
     document_ids: Collection[str],
     documents: Mapping[str, DocumentRecord],
     before_writing: Callable[[], None] = lambda: None,
@@ -39,18 +43,18 @@ def sync_rows(
     fresh: list[dict[str, Any]] = []
     surplus: list[str] = []
     for document_id, present in table.row_ids(document_ids).items():
-        document = documents.get(document_id)
-        if document and document.is_pending and not belongs_in_index(document):
-            # It is being read again. Should that fail, its old rows serve on.
-            continue
+        wanted: set[str] = set()
+        missing: list[dict[str, Any]] = []
         try:
-            wanted = maker.wanted(document) if document and belongs_in_index(document) else []
-            missing = [row for row in wanted if row.id not in present]
-            fresh += [*maker.fill(document, missing, embedder)] if document else []
+            for edition in indexed_editions(documents.get(document_id)):
+                rows = maker.wanted(edition)
+                wanted.update(row.id for row in rows)
+                missing += maker.fill(edition, [row for row in rows if row.id not in present])
         except Exception as cause:
             synced.failures[document_id] = classify(cause)
             continue
-        surplus += present - {row.id for row in wanted}
+        fresh += missing
+        surplus += present - wanted
         if len(fresh) >= _ROWS_PER_COMMIT:
             before_writing()
             table.add(fresh)

@@ -1,153 +1,258 @@
 """How documents follow their sources, replace each other, and go."""
 
+import time
 from collections.abc import Callable, Sequence
-from pathlib import PurePosixPath
 
+from postil.catalog import transitions
 from postil.catalog.claims import Claims
 from postil.catalog.contents import Contents
 from postil.catalog.documents import Catalog
-from postil.catalog.model import DocumentRecord
+from postil.catalog.expiries import Expiries
+from postil.catalog.model import DocumentRecord, Edition
 from postil.catalog.sources import SourceRecord, Sources
 from postil.catalog.tasks import Tasks
+from postil.catalog.transitions import Retirement
 from postil.search.overlay import Overlay
+from postil.settings import Settings
 
 
 class Lifecycle:
     """Every method may run twice, and the sweep runs `settle` again after a crash."""
 
-    def __init__(self, catalog: Catalog, contents: Contents, tasks: Tasks, overlays: Sequence[Overlay]) -> None:
-        self._catalog, self._contents, self._tasks, self._overlays = catalog, contents, tasks, overlays
+    def __init__(
+        self, settings: Settings, catalog: Catalog, contents: Contents, tasks: Tasks, overlays: Sequence[Overlay]
+    ) -> None:
+        self._kept_seconds = settings.missing_file_seconds
+        self._catalog = catalog
+        self._contents = contents
+        self._tasks = tasks
+        self._overlays = overlays
+        self._expiries = Expiries(catalog.records, catalog.workspace)
         self.sources = Sources(catalog.records, catalog.workspace)
         self.claims = Claims(catalog)
 
     def current(self, source: str, collection: str) -> DocumentRecord | None:
-        """The ready document that a source stands for at present."""
+        """The document of which new bytes at this source would be the next version."""
         record = self.sources.get(source, collection)
-        held = self._catalog.get_many(record.held).values() if record else []
-        return next((document for document in held if document.status == "ready"), None)
+        if record is None:
+            return None
+        held = self._catalog.get_many(record.held)
+        for document_id in reversed(record.held):
+            document = held.get(document_id)
+            if document and document.standing == "live" and document.published:
+                return document
+        last = self._catalog.get_kept(record.last)
+        if last and last.former_source == source and (last.kept_until or 0) > time.time():
+            return last
+        return None
 
-    def point(
-        self, source: str, collection: str, document_id: str, stamp: str | None, instead_of: str | None = None
-    ) -> int | None:
+    def stays_out(self, source: str, collection: str, stamp: str, sha256: Callable[[], str | None]) -> bool:
+        """Whether a followed file is as it was when someone removed its document."""
+        record = self.sources.get(source, collection)
+        if record is None:
+            return False
+        if record.exclusion:
+            known_stamp, known_sha256 = record.exclusion.stamp, record.exclusion.sha256
+        elif record.stamp and self._catalog.get_kept(record.wanted) is None:
+            # The purge, which writes the exclusion, has yet to run.
+            tombstone = self._catalog.get_even_gone(record.wanted)
+            known_stamp, known_sha256 = record.stamp, tombstone.sha256 if tombstone else None
+        else:
+            return False
+        return stamp == known_stamp or (known_sha256 is not None and sha256() == known_sha256)
+
+    def point(self, source: str, collection: str, document_id: str, instead_of: str | None = None) -> int | None:
         """Makes the source want this document, and returns the turn for the document to note.
 
         With `instead_of`, only if it still wants that one; None otherwise.
         """
 
-        def want(record: SourceRecord) -> SourceRecord:
+        def want(record: SourceRecord) -> SourceRecord | None:
             if instead_of and record.wanted not in (instead_of, document_id):
-                return record
-            held = list(dict.fromkeys([*record.held, document_id]))
-            return record.but(wanted=document_id, turn=record.turn + 1, held=held, stamp=stamp or record.stamp)
+                return None
+            others = [each for each in record.held if each != document_id]
+            return record.but(
+                source=source,
+                wanted=document_id,
+                turn=record.turn + 1,
+                held=[*others, document_id],
+                kept_seconds=None,
+                exclusion=None,
+            )
 
         record = self.sources.change(source, collection, want)
         return record.turn if record.wanted == document_id else None
 
-    def source_gone(self, source: str, collection: str) -> None:
-        if record := self.sources.get(source, collection):
-            for document_id in record.held:
-                self._catalog.watch(document_id)
-            self.sources.change(source, collection, lambda old: old.but(wanted=None, turn=old.turn + 1, stamp=None))
-            self._reconcile(source, collection)
+    def note_stamp(self, source: str, collection: str, stamp: str) -> None:
+        """Comes last in an add. A follower takes a source that has its stamp for done, also after a crash."""
+        self.sources.change(source, collection, lambda record: record.but(stamp=stamp) if record.wanted else None)
+
+    def source_gone(self, source: str, collection: str, kept_seconds: float | None = None) -> bool:
+        """Returns whether that took a document out of search."""
+        current = self.current(source, collection)
+        if current is None or current.pinned or set(current.sources) - {source}:
+            self._let_go(source, collection, None, kept_seconds)
+            return False
+        self._let_go(source, collection, current.id, kept_seconds)
+        return current.standing == "live"
+
+    def bytes_moved(self, source: str, collection: str) -> None:
+        """The source's bytes now lie elsewhere, so whatever it holds next is no version of their document."""
+        self._let_go(source, collection, None, None)
 
     def settle(self, document: DocumentRecord) -> None:
         """Retires what this document replaces, if it is ready, and lets go of sources that want another."""
-        for source in document.sources:
+        self._expiries.schedule(document)
+        for source, turn in document.sources.items():
+            if turn == 0 and not document.is_pending:
+                self._undo_unfinished_add(document, source)
             self._reconcile(source, document.collection)
-        if document.status == "ready" and document.replaces and document.replaces_outright:
-            self._retire(document.replaces, document, lambda old: old.but(sources={}))
-            # Done once: the old document's bytes may be added again, and then both stay.
-            self._catalog.change(document.id, lambda now: now.but(replaces_outright=False))
+        if document.status != "ready" or document.replaces is None:
+            return
+        if document.replaces_outright:
+            self._retire(document.replaces, document.id, None, transitions.retire)
+            self._catalog.commit(document.id, transitions.finish_replacing)
+        self._catalog.commit(document.replaces, transitions.name_successor, document)
 
     def prepare(self, document: DocumentRecord) -> list[str]:
-        return [warning for overlay in self._overlays for warning in overlay.prepare(document)]
+        """Readies a job's reading for the index, with what it inherits. Returns warnings."""
+        draft = document.draft
+        inherited = self.carry(document, draft)
+        if predecessor := self._predecessor(document):
+            inherited += self.carry(predecessor, draft)
+        own = [warning for overlay in self._overlays for warning in overlay.prepare(draft)]
+        return own + inherited
 
-    def carry(self, old: DocumentRecord, new: DocumentRecord) -> list[str]:
-        if old.published is None:
+    def carry(self, old: DocumentRecord, new: Edition) -> list[str]:
+        """Brings over what was written on the old document's published reading. Returns warnings."""
+        edition = old.edition
+        if edition is None or edition.text_key == new.text_key:
             return []
-        old = old.but(reading=old.published)
-        return [warning for overlay in self._overlays if overlay.is_written(old) for warning in overlay.carry(old, new)]
+        written = [overlay for overlay in self._overlays if overlay.is_written(edition)]
+        return [warning for overlay in written for warning in overlay.carry(edition, new)]
 
     def remove(self, document_id: str) -> bool:
         """The tombstone hides the document at once. The writer then purges it, so the caller does not wait for that."""
-        self._catalog.watch(document_id)
-        removed = self._catalog.change(document_id, lambda document: document.but(status="removed"))
+        removed = self._catalog.commit(document_id, transitions.remove)
         if removed:
             self._tasks.mark_changed([document_id], bulk=True)
         return removed is not None
+
+    def supersede(self, document_id: str, successor_id: str | None) -> None:
+        """For a document that was imported from a library in which it was superseded."""
+        terms = Retirement(is_written=True, successor_id=successor_id)
+        if self._catalog.commit(document_id, transitions.retire, terms):
+            self._tasks.mark_changed([document_id], bulk=True)
 
     def clear(self, collection: str | None) -> None:
         self._catalog.clear(collection)
         self._tasks.wake_writer()
 
+    def expire(self, now: float, deadline: float) -> None:
+        """Gives up on the documents whose bytes have not come back. Stops at `deadline`, on the monotonic clock."""
+        for document_id in self._expiries.due(now):
+            if time.monotonic() > deadline:
+                return
+            document = self._catalog.commit(document_id, transitions.expire, now)
+            if document and document.former_source:
+                self.sources.forget(document.former_source, document)
+            if document and document.standing == "removed":
+                self._tasks.mark_changed([document_id], bulk=True)
+
     def purge(self, document_id: str) -> None:
         """Deletes all that a removed document left, but its tombstone."""
-        if document := self._catalog.get_even_removed(document_id):
+        if document := self._catalog.get_even_gone(document_id):
             self._catalog.unlist(document)
             self.claims.release(document)
-            for source in document.sources:
-                self.sources.forget(source, document.collection, document.id)
+            for source in filter(None, [*document.sources, document.former_source]):
+                self.sources.forget(source, document)
             if document.origin and document.origin.kind == "upload":
                 self._contents.blobs.delete(document.origin.location)
         for overlay in self._overlays:
             overlay.purge(document_id)
         self._contents.blobs.delete_under(self._contents.folder(document_id))
 
+    def _predecessor(self, document: DocumentRecord) -> DocumentRecord | None:
+        """The document to inherit from.
+
+        A program may save a file in several goes, and a half-written version takes over only some annotations.
+        So a version that stood briefly, and on which nobody worked, is passed over for the one before it.
+        """
+        newer, older = document, self._catalog.get_kept(document.replaces)
+        if document.replaces_outright:
+            return older
+        while older and not older.is_touched and 0 < newer.added - older.added < self._kept_seconds:
+            before = self._catalog.get_kept(older.replaces)
+            if before is None or before.former_source not in document.sources:
+                break
+            newer, older = older, before
+        return older
+
+    def _undo_unfinished_add(self, document: DocumentRecord, source: str) -> None:
+        """If an add died before its source had heard of the document, nothing would ever retire that document."""
+        record = self.sources.get(source, document.collection)
+        if record is None or document.id not in record.held:
+            self._retire(document.id, None, None, lambda now, terms: transitions.lose_source(now, source, 0, terms))
+
+    def _let_go(self, source: str, collection: str, last: str | None, kept_seconds: float | None) -> None:
+        record = self.sources.get(source, collection)
+        if record is None or record.exclusion:
+            return
+        # Should this process die before it has told the documents, the sweep does.
+        for document_id in record.held:
+            self._catalog.marks.put(document_id)
+
+        def want_nothing(now: SourceRecord) -> SourceRecord:
+            return now.but(wanted=None, turn=now.turn + 1, stamp=None, last=last, kept_seconds=kept_seconds)
+
+        self.sources.change(source, collection, want_nothing)
+        self._reconcile(source, collection)
+
     def _reconcile(self, source: str, collection: str) -> None:
+        """Takes the source from the documents that it no longer wants."""
         record = self.sources.get(source, collection)
         if record is None or (record.wanted and record.held == [record.wanted]):
             return
         held = self._catalog.get_many(record.held)
         wanted = held.get(record.wanted or "")
-        successor = wanted if wanted and wanted.status == "ready" else None
+        successor_id = wanted.id if wanted and wanted.is_searched else None
+        kept_until = time.time() + (record.kept_seconds or self._kept_seconds)
+
+        def lose_source(document: DocumentRecord, terms: Retirement) -> DocumentRecord | None:
+            return transitions.lose_source(document, source, record.turn, terms)
+
         released = set()
         for document_id in set(record.held) - {record.wanted}:
             old = held.get(document_id)
             # What can be searched stays until its successor is ready, and for good if that one never is.
-            if old and old.published and record.wanted and not successor:
+            if old and old.published and record.wanted and not successor_id:
                 continue
             if old:
-                self._retire(old.id, successor, lambda document: _without_source(document, source, record.turn))
+                self._retire(old.id, successor_id, kept_until, lose_source)
             released.add(document_id)
-        self.sources.change(
-            source,
-            collection,
-            lambda now: now.but(held=[i for i in now.held if i not in released]) if now.turn == record.turn else now,
-        )
+
+        def release(now: SourceRecord) -> SourceRecord | None:
+            if now.turn != record.turn or not released:
+                return None
+            return now.but(held=[each for each in now.held if each not in released])
+
+        self.sources.change(source, collection, release)
         if record.wanted is None:
-            self.sources.forget(source, collection, None)
+            self.sources.drop_if_unused(source, collection)
 
     def _retire(
         self,
         document_id: str,
-        successor: DocumentRecord | None,
-        release: Callable[[DocumentRecord], DocumentRecord | None],
+        successor_id: str | None,
+        kept_until: float | None,
+        transition: Callable[[DocumentRecord, Retirement], DocumentRecord | None],
     ) -> None:
-        """Applies `release`, which takes sources away, and retires the document if that leaves it none."""
-        outright = successor is not None and successor.replaces_outright and successor.replaces == document_id
+        def on_present_terms(document: DocumentRecord) -> DocumentRecord | None:
+            # This is asked within the compare-and-swap, so that a first annotation cannot slip in unseen.
+            edition = document.edition
+            is_written = edition is not None and any(overlay.is_written(edition) for overlay in self._overlays)
+            return transition(document, Retirement(is_written, successor_id, kept_until))
 
-        def retire(before: DocumentRecord) -> DocumentRecord | None:
-            document = release(before)
-            if document is None or document.sources or (document.pinned and not outright):
-                return document
-            if document.status in ("superseded", "duplicate"):
-                return document
-            written = document.but(reading=document.published)
-            if document.published and any(overlay.is_written(written) for overlay in self._overlays):
-                return written.but(
-                    status="superseded", superseded_by=successor and successor.id, pinned=False, error=None
-                )
-            return document.but(status="removed")
-
-        self._catalog.watch(document_id)
-        if self._catalog.change(document_id, retire):
+        if document := self._catalog.commit(document_id, on_present_terms):
+            self._expiries.schedule(document)
             self._tasks.mark_changed([document_id], bulk=True)
-
-
-def _without_source(document: DocumentRecord, source: str, turn: int) -> DocumentRecord | None:
-    if document.sources.get(source, turn + 1) > turn:
-        return None
-    sources = {name: at for name, at in document.sources.items() if name != source}
-    was_named_after_it = bool(sources) and document.filename == PurePosixPath(source).name
-    filename = PurePosixPath(next(iter(sources))).name if was_named_after_it else document.filename
-    return document.but(sources=sources, filename=filename or document.filename)

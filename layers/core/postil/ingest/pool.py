@@ -101,7 +101,7 @@ class WorkerPool:
                 _end(known)
                 self._stop.wait(0.5)
             # -P keeps the working folder, which may hold users' files, off the import path. Stdout may be MCP's.
-            command = [sys.executable, "-P", "-m", "postil.cli.worker", stages]
+            command = [sys.executable, "-P", "-m", "postil.application.worker_process", stages]
             process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=2, bufsize=0)
             self._processes[slot] = process
             assert process.stdin is not None

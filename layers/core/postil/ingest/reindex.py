@@ -6,15 +6,14 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
 from postil.catalog.documents import Catalog
-from postil.catalog.model import DocumentRecord
-from postil.catalog.state import Generation, WorkspaceState
+from postil.catalog.state import INDEX_SCHEMA, Generation, WorkspaceState
 from postil.catalog.tasks import Tasks
 from postil.errors import Conflict, Unavailable
-from postil.ingest.indexing import belongs_in_index, sync_rows
+from postil.ingest.indexing import indexed_editions, sync_rows
 from postil.ingest.writer import BATCH, IndexWriter
-from postil.search import vectors
-from postil.search.embedders import embedder_for
+from postil.search.model_loading import embedder_for
 from postil.search.table import TableWriter
+from postil.search.vectors import part_count
 from postil.storage.lease import LEASE_SECONDS, Lease
 from postil.storage.records import Stale
 
@@ -25,7 +24,7 @@ class Reindex:
     def __init__(self, catalog: Catalog, tasks: Tasks, writer: IndexWriter, model: str, threads: int) -> None:
         self._catalog, self._records, self._tasks, self._writer = catalog, catalog.records, tasks, writer
         self._embedder, self._threads = embedder_for(model), threads
-        self._next = Generation(model=model)
+        self._next = Generation(model=model, schema_version=INDEX_SCHEMA)
         self._table = TableWriter(writer.location, self._next.id)
         self.errors: dict[str, str] = {}
         """By document, why it could not be indexed."""
@@ -44,7 +43,7 @@ class Reindex:
                 document.id
                 for shard in range(256)
                 for document in self._catalog.in_shard(f"{shard:02x}")
-                if document.published and document.status != "removed"
+                if indexed_editions(document)
             ]
             for start in range(0, len(ids), BATCH):
                 self._sync(ids[start : start + BATCH])
@@ -70,14 +69,15 @@ class Reindex:
         return state.but(next_generation=self._next, retired=state.retired | abandoned)
 
     def _sync(self, ids: Collection[str]) -> None:
-        # A document that is being read again falls back on its published text if that fails, so it needs those rows.
-        documents = {key: _as_published(document) for key, document in self._catalog.get_many(ids).items()}
-        parts = [(d, part) for d in documents.values() if belongs_in_index(d) for part in range(vectors.part_count(d))]
+        documents = self._catalog.get_many(ids)
+        maker = self._writer.row_maker(self._next)
+        editions = [edition for document in documents.values() for edition in indexed_editions(document)]
         with ThreadPoolExecutor(self._threads) as pool:
-            for document, part in parts:
-                # Only to embed in parallel. `sync_rows` meets any failure again, and reports it.
-                pool.submit(self._writer.maker.vectors.part, document, self._embedder, part)
-        synced = sync_rows(self._table, self._writer.maker, self._embedder, ids, documents)
+            # This only embeds in parallel. `sync_rows` meets any failure again, and reports it.
+            for edition in editions:
+                for part in range(part_count(edition.reading.chunk_count)):
+                    pool.submit(maker.vectors.part, edition, self._embedder, part)
+        synced = sync_rows(self._table, maker, ids, documents)
         for document_id in ids:
             self.errors.pop(document_id, None)
         self.errors |= {key: error.message for key, error in synced.failures.items()}
@@ -106,10 +106,3 @@ class Reindex:
                 generation=built, next_generation=None, retired=now.retired | {now.generation.id: time.time()}
             )
         )
-
-
-def _as_published(document: DocumentRecord) -> DocumentRecord:
-    is_being_read_again = (
-        document.is_pending and document.published is not None and document.reading == document.published
-    )
-    return document.but(status="ready") if is_being_read_again else document

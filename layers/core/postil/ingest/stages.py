@@ -4,29 +4,34 @@ import tempfile
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 from postil.catalog.contents import Contents, Packed
 from postil.catalog.documents import Catalog
-from postil.catalog.model import DocumentRecord, Work
+from postil.catalog.model import Edition, Job, Work
+from postil.catalog.transitions import StepResult
 from postil.catalog.views import shorten_warnings
 from postil.documents import chunking, language, steps
 from postil.documents.model import Part, Plan, Scan
 from postil.ingest.admission import Admission
 from postil.ingest.lifecycle import Lifecycle
 from postil.search import vectors
-from postil.search.embedders import Embedder, embedder_of
+from postil.search.embedders import Embedder
+from postil.search.model_loading import embedder_of
 
 Fetcher = Callable[[str, Path], None]
 """Writes what lies at an Origin's location to a file."""
-Facts = dict[str, Any]
-"""Fields of DocumentRecord that a step has learnt. With `work`, the step is over and that is the next."""
 
 _PART = Packed[Part](Part)
 _SCANS = Packed[list[Scan]](list[Scan])
 
 
+class DocumentEnded(Exception):
+    """The document was removed, or has turned out to be a duplicate, so its job has nothing more to do."""
+
+
 class Stages:
+    """Every method takes the document with the reading that its job is making."""
+
     def __init__(
         self,
         catalog: Catalog,
@@ -40,9 +45,9 @@ class Stages:
         self._lifecycle = lifecycle
         self._vectors = vectors.VectorStore(contents)
 
-    def run(self, document: DocumentRecord, part: int) -> Facts | None:
-        """None if the document has ended: it was removed, or is a duplicate."""
-        match document.work.step:
+    def run(self, document: Edition, part: int) -> StepResult | None:
+        """A step of one part returns its result. A step of many returns nothing, and `after` follows it."""
+        match _job(document).work.step:
             case "open":
                 return self._open(document)
             case "extract":
@@ -55,54 +60,54 @@ class Stages:
                 return self._chunk(document, self._parts(document), self._scans(document))
             case "embed":
                 self._vectors.embed_part(document, self._embedder(), part)
-        return {}
+        return None
 
-    def after(self, document: DocumentRecord) -> Facts:
+    def after(self, document: Edition) -> StepResult:
         """What follows a step of many parts, once all are done."""
-        match document.work.step:
+        match _job(document).work.step:
             case "extract":
-                return {"work": Work(step="gather")}
+                return StepResult(Work(step="gather"))
             case "ocr":
-                return {"work": Work(step="chunk")}
+                return StepResult(Work(step="chunk"))
             case _:
-                return {"work": Work(step="index"), "stored_bytes": self._drop_parts(document)}
+                return StepResult(Work(step="index"), stored_bytes=self._drop_parts(document))
 
-    def _open(self, document: DocumentRecord) -> Facts | None:
+    def _open(self, document: Edition) -> StepResult:
         origin = document.origin
         if origin and document.sha256 is None:
             with tempfile.TemporaryDirectory(prefix="postil-") as folder:
                 self._fetchers[origin.kind](origin.location, Path(folder, "original"))
                 received = self._admission.receive(document, Path(folder, "original"))
             if received is None:
-                return None
-            document = received
+                raise DocumentEnded
+            document = received.in_reading(document.reading)
         if origin and origin.kind == "upload":
             self._blobs.delete(origin.location)
         if not self._admission.claim(document):
             if origin and origin.kind == "inbox":
                 # Nobody was told this id, and a renamed folder would leave one such entry for each of its files.
                 self._lifecycle.remove(document.id)
-            return None
+            raise DocumentEnded
         with self._contents.original(document) as original:
             plan = steps.inspect(_format(document), original)
         work = Work(step="extract", total=plan.part_count)
-        return {"page_count": plan.page_count, "pages_per_part": plan.pages_per_part, "work": work}
+        return StepResult(work, document.reading.but(page_count=plan.page_count), plan.pages_per_part)
 
-    def _extract(self, document: DocumentRecord, number: int) -> None:
+    def _extract(self, document: Edition, number: int) -> None:
         with self._contents.original(document) as original:
             part = steps.extract(_format(document), original, _plan(document).pages(number))
         self._put_part(document, f"extract-{number}", part)
 
-    def _gather(self, document: DocumentRecord) -> Facts:
+    def _gather(self, document: Edition) -> StepResult:
         parts = self._parts(document)
         first_of_each = {scan.id: scan for part in reversed(parts) for scan in reversed(part.scans)}
         if not first_of_each:
             return self._chunk(document, parts, [])
         scans = sorted(first_of_each.values(), key=lambda scan: (scan.page or 0, scan.id))
         self._blobs.put(self._key(document, "scans"), _SCANS.pack(scans))
-        return {"work": Work(step="ocr", total=len(scans))}
+        return StepResult(Work(step="ocr", total=len(scans)))
 
-    def _recognise(self, document: DocumentRecord, number: int) -> None:
+    def _recognise(self, document: Edition, number: int) -> None:
         scan = self._scans(document)[number]
         if scan.is_picture:
             picture = self._contents.picture(document.id, scan.id)
@@ -112,24 +117,21 @@ class Stages:
                 part = steps.recognise(_format(document), original, scan, None)
         self._put_part(document, f"ocr-{number}", part)
 
-    def _chunk(self, document: DocumentRecord, parts: list[Part], scans: list[Scan]) -> Facts:
+    def _chunk(self, document: Edition, parts: list[Part], scans: list[Scan]) -> StepResult:
         recognised = {scan.id: self._part(document, f"ocr-{number}") for number, scan in enumerate(scans)}
         with self._contents.original(document) as original:
             assembly = steps.assemble(_format(document), original, parts, recognised)
         embedder = self._embedder()
         chunks = chunking.split(assembly.reading, embedder.count_tokens, vectors.chunk_window(embedder))
-        read = document.but(reading=document.attempt, chunk_count=len(chunks))
-        self._contents.put_reading(read, assembly, chunks)
-        foreign = language.warnings_for(assembly.reading.text, embedder.name) if embedder.english_only else []
-        return {
-            "reading": read.reading,
-            "chunk_count": read.chunk_count,
-            "processing_method": assembly.method,
-            "warnings": shorten_warnings([*self._namesake_warning(document), *foreign, *assembly.warnings]),
-            "work": Work(step="embed", total=vectors.part_count(read)),
-        }
+        self._contents.put_reading(document, assembly, chunks)
+        warnings = self._namesake_warning(document)
+        if embedder.english_only:
+            warnings += language.warnings_for(assembly.reading.text, embedder.name)
+        warnings = shorten_warnings([*warnings, *assembly.warnings])
+        reading = document.reading.but(chunk_count=len(chunks), method=assembly.method, warnings=warnings)
+        return StepResult(Work(step="embed", total=vectors.part_count(len(chunks))), reading)
 
-    def _namesake_warning(self, document: DocumentRecord) -> list[str]:
+    def _namesake_warning(self, document: Edition) -> list[str]:
         earlier = self._claims.take_name(document)
         if earlier is None or document.sources or document.replaces:
             return []
@@ -138,24 +140,24 @@ class Stages:
             "old one, add it with `replaces`."
         ]
 
-    def _put_part(self, document: DocumentRecord, name: str, part: Part) -> None:
+    def _put_part(self, document: Edition, name: str, part: Part) -> None:
         # Pictures and words are final already. Storing them here keeps them out of the memory of the fan-in.
         for picture_id, data in part.pictures.items():
             self._contents.put_picture(document.id, picture_id, data)
         for page, words in part.words.items():
-            self._contents.put_words(document.but(reading=document.attempt), page, words)
+            self._contents.put_words(document, page, words)
         self._blobs.put(self._key(document, name), _PART.pack(replace(part, pictures={}, words={})))
 
-    def _part(self, document: DocumentRecord, name: str) -> Part:
+    def _part(self, document: Edition, name: str) -> Part:
         return _PART.unpack(self._blobs.get(self._key(document, name)))
 
-    def _parts(self, document: DocumentRecord) -> list[Part]:
+    def _parts(self, document: Edition) -> list[Part]:
         return [self._part(document, f"extract-{number}") for number in range(_plan(document).part_count)]
 
-    def _scans(self, document: DocumentRecord) -> list[Scan]:
+    def _scans(self, document: Edition) -> list[Scan]:
         return _SCANS.unpack(self._blobs.get(self._key(document, "scans")))
 
-    def _drop_parts(self, document: DocumentRecord) -> int:
+    def _drop_parts(self, document: Edition) -> int:
         """Deletes this and earlier attempts' parts, and returns the size of what stays."""
         kept = 0
         for blob in [*self._blobs.list(self._contents.folder(document.id))]:
@@ -166,17 +168,22 @@ class Stages:
                 kept += blob.size
         return kept
 
-    def _key(self, document: DocumentRecord, name: str) -> str:
+    def _key(self, document: Edition, name: str) -> str:
         return f"{self._contents.folder(document.id)}/parts/{document.attempt}-{name}"
 
     def _embedder(self) -> Embedder:
         return embedder_of(self._catalog.state.get().generation)
 
 
-def _plan(document: DocumentRecord) -> Plan:
-    return Plan(document.page_count, document.pages_per_part)
+def _job(document: Edition) -> Job:
+    assert document.job is not None
+    return document.job
 
 
-def _format(document: DocumentRecord) -> str:
+def _plan(document: Edition) -> Plan:
+    return Plan(document.reading.page_count, _job(document).pages_per_part)
+
+
+def _format(document: Edition) -> str:
     assert document.format is not None
     return document.format

@@ -1,10 +1,11 @@
 """Finishes what a crash left half done, and purges what was removed."""
 
 import time
-from contextlib import suppress
 from typing import Final
 
-from postil.catalog.documents import PENDING, Catalog
+from postil.catalog import transitions
+from postil.catalog.documents import Catalog
+from postil.catalog.marks import Mark
 from postil.catalog.model import DocumentRecord
 from postil.catalog.state import Generation, WorkspaceState
 from postil.catalog.summaries import shard_of
@@ -14,7 +15,6 @@ from postil.ingest.uploads import Uploads
 from postil.search.location import KEEP_VERSIONS_SECONDS, table_prefix
 from postil.storage.blobs import Blobs
 from postil.storage.queue import Queue
-from postil.storage.records import Record, Stale
 
 QUIET_SECONDS: Final = 20
 """How long a document is left alone after a change, since whoever made it may be about to make the next."""
@@ -32,6 +32,11 @@ def scrub_is_due(generation: Generation, now: float) -> bool:
     return generation.deleted_at is not None and now > generation.deleted_at + _REWRITE_AFTER_SECONDS
 
 
+def _may_have_rows(document: DocumentRecord) -> bool:
+    reached_the_writer = document.job is not None and document.job.work.step == "index"
+    return document.published is not None or reached_the_writer
+
+
 class Sweep:
     def __init__(
         self, catalog: Catalog, tasks: Tasks, lifecycle: Lifecycle, uploads: Uploads, blobs: Blobs, queue: Queue
@@ -43,12 +48,12 @@ class Sweep:
         """Stops at `deadline`, on the monotonic clock; the next run goes on."""
         # Judged once, before this run queues anything itself. While there is a backlog, nothing counts as lost.
         is_idle = self._queue.is_idle()
-        for mark in self._catalog.records.scan(PENDING, f"{self._catalog.workspace}/"):
+        for mark in self._catalog.marks.all():
             if time.monotonic() > deadline:
                 break
-            if now - mark.value["at"] >= QUIET_SECONDS and self._repair(mark, now, is_idle):
-                with suppress(Stale):
-                    self._catalog.records.delete(PENDING, mark.key, mark.version)
+            if now - mark.at >= QUIET_SECONDS and self._repair(mark, now, is_idle):
+                self._catalog.marks.clear(mark)
+        self._lifecycle.expire(now, deadline)
         state = self._catalog.state.get()
         self._remove_cleared(state, deadline)
         self._drop_retired_tables(state, now)
@@ -56,20 +61,20 @@ class Sweep:
         if self._tasks.changed(1) or state.generation.epoch < state.epoch or scrub_is_due(state.generation, now):
             self._tasks.wake_writer()
 
-    def _repair(self, mark: Record, now: float, is_idle: bool) -> bool:
+    def _repair(self, mark: Mark, now: float, is_idle: bool) -> bool:
         """Whether the document needs no more watching."""
-        document_id = mark.key.partition("/")[2]
-        document = self._catalog.get_even_removed(document_id)
-        if document is None or document.status == "removed":
-            return self._purge(document_id, document, now - mark.value["at"] >= PURGE_AFTER_SECONDS)
+        document_id = mark.document_id
+        document = self._catalog.get_even_gone(document_id)
+        if document is None or document.standing == "removed":
+            return self._purge(document_id, document, now - mark.at >= PURGE_AFTER_SECONDS)
         if document.is_pending:
             if now - document.updated >= (QUIET_SECONDS if is_idle else _STUCK_SECONDS):
-                self._catalog.change(document_id, lambda unchanged: unchanged)
+                self._catalog.commit(document_id, transitions.renew)
                 self._tasks.dispatch(document)
             return False
         self._catalog.summaries.refresh(shard_of(document_id))
         self._lifecycle.settle(document)
-        if document.reading:
+        if _may_have_rows(document):
             self._tasks.mark_changed([document_id], bulk=True)
         return True
 
@@ -78,7 +83,7 @@ class Sweep:
             self._lifecycle.purge(document_id)
             self._catalog.erase(document_id)
             self._catalog.summaries.refresh(shard_of(document_id))
-            if tombstone and tombstone.reading:
+            if tombstone and _may_have_rows(tombstone):
                 self._tasks.mark_changed([document_id], bulk=True)
         return is_due
 
@@ -90,9 +95,8 @@ class Sweep:
             for document in self._catalog.in_shard(shard):
                 if time.monotonic() > deadline:
                     return
-                if document.status != "removed" and state.is_void(document.collection, document.epoch):
-                    self._catalog.watch(document.id)
-                    self._catalog.change(document.id, lambda void: void.but(status="removed"))
+                if document.standing != "removed" and state.is_void(document.collection, document.epoch):
+                    self._catalog.commit(document.id, transitions.remove)
                     self._lifecycle.purge(document.id)
 
     def _drop_retired_tables(self, state: WorkspaceState, now: float) -> None:

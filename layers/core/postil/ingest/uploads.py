@@ -3,14 +3,11 @@
 import re
 import secrets
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from postil.errors import Conflict, Expired, NotFound
-from postil.ingest.admission import check_size
+from postil.ingest.files import check_size
 from postil.settings import Settings
 from postil.storage.blobs import Blobs
 from postil.storage.links import Link, Links
@@ -68,12 +65,6 @@ class Uploads:
     def fetch(self, key: str, destination: Path) -> None:
         with destination.open("wb") as file:
             file.writelines(self._blobs.stream(key))
-
-    @contextmanager
-    def as_file(self, upload_id: str) -> Iterator[Path]:
-        with TemporaryDirectory(prefix="postil-") as folder:
-            self.fetch(self.require(upload_id).key, Path(folder, "upload"))
-            yield Path(folder, "upload")
 
     def drop_abandoned(self, now: float) -> None:
         for record in self._records.scan(self._partition):

@@ -7,9 +7,9 @@ from collections.abc import Callable
 from pathlib import Path, PurePosixPath
 from urllib.parse import unquote, urljoin, urlsplit
 
-from postil import __version__
 from postil.errors import Forbidden, InvalidArgument, LimitExceeded, NotFound, Unavailable
 from postil.settings import Settings
+from postil.version import __version__
 
 Resolver = Callable[[str, int], list[str]]
 

@@ -2,25 +2,28 @@
 
 import logging
 import time
-from contextlib import suppress
+from collections.abc import Sequence
 from typing import Final
 
-from postil.catalog.documents import PENDING, Catalog
-from postil.catalog.model import DocumentRecord
+from postil.catalog import transitions
+from postil.catalog.contents import Contents
+from postil.catalog.documents import Catalog
+from postil.catalog.marks import Mark
+from postil.catalog.model import DocumentRecord, Failure
 from postil.catalog.state import Generation, WorkspaceState
 from postil.catalog.tasks import Tasks
 from postil.errors import PostilError, classify
-from postil.ingest.indexing import belongs_in_index, sync_rows
+from postil.ingest.indexing import sync_rows
 from postil.ingest.lifecycle import Lifecycle
-from postil.ingest.pipeline import fail
 from postil.ingest.sweep import scrub_is_due
-from postil.search.embedders import embedder_of
 from postil.search.location import IndexLocation
+from postil.search.model_loading import embedder_of
+from postil.search.overlay import Overlay
 from postil.search.rows import RowMaker
 from postil.search.table import TableWriter
 from postil.storage.lease import LEASE_SECONDS, Lease
 from postil.storage.queue import MAX_DELIVERIES
-from postil.storage.records import Record, Stale
+from postil.storage.records import Record
 
 BATCH: Final = 200
 # A commit costs about the same for one document as for many, so bulk loads, removals and clears are gathered.
@@ -35,16 +38,29 @@ _log = logging.getLogger(__name__)
 
 class IndexWriter:
     def __init__(
-        self, catalog: Catalog, tasks: Tasks, lifecycle: Lifecycle, maker: RowMaker, location: IndexLocation
+        self,
+        catalog: Catalog,
+        contents: Contents,
+        tasks: Tasks,
+        lifecycle: Lifecycle,
+        overlays: Sequence[Overlay],
+        location: IndexLocation,
     ) -> None:
-        self._catalog, self._tasks, self._lifecycle = catalog, tasks, lifecycle
-        self.maker, self.location = maker, location
+        self._catalog = catalog
+        self._contents = contents
+        self._tasks = tasks
+        self._lifecycle = lifecycle
+        self._overlays = overlays
+        self.location = location
         self.catch_up = f"{catalog.workspace}/catch-up"
         """The documents that changed while `reindex` was building the next generation."""
         self._last_commit = 0.0
 
     def lease(self) -> Lease:
         return Lease(self._catalog.records, self._catalog.state.partition, "writer")
+
+    def row_maker(self, generation: Generation) -> RowMaker:
+        return RowMaker(self._contents, self._overlays, embedder_of(generation), generation.schema_version)
 
     def handle(self, deliveries: int = 1) -> None:
         """Answers a wake-up. Raises if it should come again."""
@@ -61,7 +77,7 @@ class IndexWriter:
     def give_up(self, error: PostilError) -> None:
         """Fails the documents that wait for the writer. Other changes stay listed, and the sweep tries them again."""
         for entry in self._tasks.changed(BATCH):
-            fail(self._catalog, entry.value["id"], error, belongs_in_index)
+            self._fail(entry.value["id"], error)
 
     def _drain(self, patience: float) -> None:
         turn_ends = time.monotonic() + _TURN_SECONDS
@@ -92,19 +108,21 @@ class IndexWriter:
             time.sleep(min(left, _LOOK_SECONDS))
 
     def _commit(self, entries: list[Record], lease: Lease) -> None:
-        records, state = self._catalog.records, self._catalog.state.get()
+        state = self._catalog.state.get()
         ids = {entry.value["id"] for entry in entries}
-        watched = records.get_many(PENDING, [f"{self._catalog.workspace}/{document_id}" for document_id in ids])
-        documents = self._catalog.get_many(ids, state)
+        # The marks are read before the documents, so that clearing one cannot hide a later change.
+        marks = self._catalog.marks.of(ids)
+        documents = self._catalog.get_many_kept(ids, state)
         if state.next_generation:
             for document_id in ids:
-                records.put(self.catch_up, document_id, {})
+                self._catalog.records.put(self.catch_up, document_id, {})
         failures: dict[str, PostilError] = {}
-        warnings = {}
+        warnings: dict[str, list[str]] = {}
         for document in documents.values():
-            if document.is_pending and belongs_in_index(document):
+            if document.awaits_index:
                 try:
-                    warnings[document.id] = self._inherit(document)
+                    # Annotations and a written index are carried over before the rows that they feed are made.
+                    warnings[document.id] = self._lifecycle.prepare(document)
                     if document.replaces or document.published:
                         documents[document.id] = self._with_indexes(document)
                 except Exception as cause:
@@ -113,20 +131,18 @@ class IndexWriter:
         generation = state.generation
         table = TableWriter(self.location, generation.id)
         table.delete_cleared(state.cleared_lately)
-        embedder = embedder_of(generation)
-        synced = sync_rows(table, self.maker, embedder, ids - set(failures), documents, lease.confirm)
+        maker = self.row_maker(generation)
+        synced = sync_rows(table, maker, ids - set(failures), documents, lease.confirm)
         failures |= synced.failures
-        deleted = synced.deleted_rows or generation.epoch < state.epoch
-        generation = generation.but(
-            epoch=state.epoch,
-            deleted_at=generation.deleted_at or (time.time() if deleted else None),
-            signature=generation.signature or embedder.signature,
-        )
+        has_deleted = synced.deleted_rows or generation.epoch < state.epoch
+        if has_deleted and generation.deleted_at is None:
+            generation = generation.but(deleted_at=time.time())
+        generation = generation.but(epoch=state.epoch, signature=generation.signature or maker.embedder.signature)
         self._announce(generation, table)
 
         for document_id in ids - set(failures):
             if document_id in warnings:
-                self._publish(documents[document_id], warnings[document_id], watched)
+                self._publish(documents[document_id], warnings[document_id], marks.get(document_id))
             elif document_id not in documents:
                 self._lifecycle.purge(document_id)
         for entry in entries:
@@ -134,16 +150,10 @@ class IndexWriter:
         self._maintain(generation, table)
         self._last_commit = time.monotonic()
 
-    def _inherit(self, document: DocumentRecord) -> list[str]:
-        """Carries annotations and a written index over, before the rows that they feed are made."""
-        earlier = [document] if document.published not in (None, document.reading) else []
-        if old := self._catalog.get(document.replaces or ""):
-            earlier.append(old)
-        carried = [warning for old in earlier for warning in self._lifecycle.carry(old, document)]
-        return [*self._lifecycle.prepare(document), *carried]
-
     def _with_indexes(self, seen: DocumentRecord) -> DocumentRecord:
-        return seen.but(indexes=(self._catalog.get(seen.id) or seen).indexes)
+        """With the section index that it has just inherited."""
+        now = self._catalog.get(seen.id) or seen
+        return seen.but(indexes=now.indexes)
 
     def _announce(self, generation: Generation, table: TableWriter) -> None:
         """Searchers open the table again when they see a newer version here. So this precedes `ready`."""
@@ -155,17 +165,25 @@ class IndexWriter:
 
         self._catalog.state.change(announce)
 
-    def _publish(self, seen: DocumentRecord, warnings: list[str], watched: dict[str, Record]) -> None:
-        def ready(now: DocumentRecord) -> DocumentRecord | None:
-            if not (now.is_pending and now.attempt == seen.attempt):
-                return None
-            return now.but(status="ready", published=now.reading, warnings=[*dict.fromkeys(now.warnings + warnings)])
+    def _publish(self, seen: DocumentRecord, warnings: list[str], mark: Mark | None) -> None:
+        document = self._catalog.commit(seen.id, transitions.publish, seen, warnings)
+        if document is None:
+            return
+        self._lifecycle.settle(document)
+        if seen.is_searched:
+            # The earlier reading served until now. It may have been written on meanwhile, and its rows have to go.
+            self._lifecycle.carry(seen, document.in_reading(seen.draft.reading))
+            self._tasks.mark_changed([document.id])
+        elif mark:
+            self._catalog.marks.clear(mark)
 
-        if document := self._catalog.change(seen.id, ready):
-            self._lifecycle.settle(document)
-            if mark := watched.get(f"{self._catalog.workspace}/{seen.id}"):
-                with suppress(Stale):
-                    self._catalog.records.delete(PENDING, mark.key, mark.version)
+    def _fail(self, document_id: str, error: PostilError) -> None:
+        failure = Failure(code=error.code, message=error.message)
+
+        def fail_if_waiting(document: DocumentRecord) -> DocumentRecord | None:
+            return transitions.fail(document, failure) if document.awaits_index else None
+
+        self._catalog.commit(document_id, fail_if_waiting)
 
     def _finish(self, entry: Record, error: PostilError | None) -> None:
         if error and error.transient and entry.value.get("failures", 0) < _MAX_FAILURES:
@@ -174,8 +192,8 @@ class IndexWriter:
         if error:
             _log.error("Document %s could not be indexed: %s", entry.value["id"], error.message)
             # For a document that is ready already, this has the sweep try again.
-            self._catalog.watch(entry.value["id"])
-            fail(self._catalog, entry.value["id"], error, belongs_in_index)
+            self._catalog.marks.put(entry.value["id"])
+            self._fail(entry.value["id"], error)
         self._tasks.mark_handled(entry)
 
     def _maintain(self, generation: Generation, table: TableWriter) -> None:

@@ -6,7 +6,7 @@ from typing import Any
 
 from mangum import Mangum
 
-from postil.lambdas.runtime import library
+from postil.lambdas.runtime import store
 from postil.server.app import create_app
 from postil.server.service import Service
 
@@ -15,7 +15,7 @@ from postil.server.service import Service
 def _adapter() -> Mangum:
     # Mangum asks for the current loop, which Python no longer makes unasked.
     asyncio.set_event_loop(asyncio.new_event_loop())
-    return Mangum(create_app(Service(library())), lifespan="on")
+    return Mangum(create_app(Service(store())), lifespan="on")
 
 
 def answer(event: dict[str, Any], context: Any) -> dict[str, Any]:

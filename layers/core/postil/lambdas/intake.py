@@ -3,9 +3,8 @@
 import json
 from urllib.parse import unquote_plus
 
-from postil.ingest.inbox import Place
 from postil.lambdas.messages import Event, handle_each
-from postil.lambdas.runtime import library, stack
+from postil.lambdas.runtime import stack, store
 
 # The function has 120 s, and the sweep looks at the clock only between documents.
 _SWEEP_SECONDS = 80
@@ -19,10 +18,10 @@ def _notice(_lane: str, body: str, _deliveries: int) -> None:
     # S3's test event has no records.
     for change in json.loads(body).get("Records", []):
         key = unquote_plus(change["s3"]["object"]["key"])
-        library().workspace(Place.of(key).workspace).inbox.notice(key)
+        store().notice(key)
 
 
 def sweep() -> Event:
     stack().mark_bucket()
-    library().sweep(seconds=_SWEEP_SECONDS)
+    store().sweep(seconds=_SWEEP_SECONDS)
     return {}

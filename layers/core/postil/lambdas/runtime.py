@@ -1,4 +1,4 @@
-"""What every function starts from: its stack's library, and its log."""
+"""What every function starts from: its stack's store, and its log."""
 
 import logging
 import sys
@@ -8,11 +8,12 @@ from functools import cache
 from aws_lambda_powertools.logging.formatter import LambdaPowertoolsFormatter
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
+from postil.application.store import Store
 from postil.errors import Unavailable
 from postil.settings import load_settings
 from postil.storage.aws.account import Account
 from postil.storage.aws.stack import Stack
-from postil.wiring import Library, stack_backends
+from postil.wiring import stack_backends
 
 
 class Resources(BaseSettings):
@@ -60,6 +61,6 @@ def stack() -> Stack:
 
 
 @cache
-def library() -> Library:
+def store() -> Store:
     """Built by an instance's first invocation, and kept."""
-    return Library(load_settings(stack=stack().name), stack_backends(stack()))
+    return Store(load_settings(stack=stack().name), stack_backends(stack()))

@@ -5,7 +5,7 @@ import time
 
 from postil.catalog.tasks import Task
 from postil.lambdas.messages import Event, handle_each
-from postil.lambdas.runtime import library
+from postil.lambdas.runtime import store
 from postil.storage.aws.sqs import DEAD
 
 _log = logging.getLogger(__name__)
@@ -19,7 +19,7 @@ def _handle(lane: str, body: str, deliveries: int) -> None:
     task, began = Task.model_validate_json(body).model_dump(), time.monotonic()
     if lane == DEAD:
         _log.error("Dead letter", extra=task)
-        library().handle_dead(body)
+        store().handle_dead(body)
     else:
-        library().handle(body, deliveries)
+        store().handle(body, deliveries)
         _log.info("Task done", extra=task | {"deliveries": deliveries, "seconds": round(time.monotonic() - began, 3)})

@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator
 
-from postil.catalog.model import DocumentRecord
+from postil.catalog.model import Edition
 from postil.documents.model import Reading
 from postil.outline.anchors import Anchors
 from postil.outline.model import Entry, Index, Tree
 from postil.outline.store import Outlines
 
 
-def carried(outlines: Outlines, old: DocumentRecord, new: DocumentRecord) -> tuple[Index, list[Entry]]:
+def carried(outlines: Outlines, old: Edition, new: Edition) -> tuple[Index, list[Entry]]:
     """The index on the new text, and the written entries that have no place in it."""
     before, old_headings = outlines.of(old), outlines.from_headings(old)[0].entries
     texts = outlines.contents.reading(old), outlines.contents.reading(new)

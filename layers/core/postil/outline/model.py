@@ -4,7 +4,8 @@ from bisect import bisect_right
 from collections.abc import Iterator
 from functools import cached_property
 
-from postil.catalog.model import IndexOrigin, Stored
+from postil.catalog.model import IndexOrigin
+from postil.catalog.stored import Stored
 from postil.errors import NotFound
 
 Range = tuple[int, int]

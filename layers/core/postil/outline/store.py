@@ -5,9 +5,10 @@ import secrets
 import time
 from collections.abc import Callable
 
+from postil.catalog import transitions
 from postil.catalog.contents import Contents, Packed, Recent
 from postil.catalog.documents import Catalog
-from postil.catalog.model import DocumentRecord, IndexPointer
+from postil.catalog.model import Edition, IndexPointer
 from postil.catalog.tasks import Tasks
 from postil.errors import Conflict, NotFound, Unavailable
 from postil.outline.headings import extracted
@@ -22,66 +23,72 @@ _PATIENCE_SECONDS = 20
 _recent = Recent(capacity=16_000_000)
 
 
+def index_unless_written(index: Index) -> Callable[[Tree], Index | None]:
+    """For `Outlines.change`: puts an index in the place of the extracted one, and of no other."""
+    return lambda tree: index if tree.index.origin == "extracted" else None
+
+
 class Outlines:
     def __init__(self, settings: Settings, catalog: Catalog, contents: Contents, tasks: Tasks) -> None:
         self.settings, self.catalog, self.contents, self._tasks = settings, catalog, contents, tasks
 
-    def of(self, document: DocumentRecord) -> Tree:
+    def of(self, document: Edition) -> Tree:
         """The index of the document's text. Until someone writes one, its headings are the index."""
         while True:
             try:
                 return self._load(document)
             except MissingBlob:
-                now = self.catalog.require(document.id).but(reading=document.reading)
+                now = self.catalog.require(document.id).in_reading(document.reading)
                 if now.index == document.index:
                     raise
                 document = now
 
-    def holding(self, section_id: str) -> tuple[DocumentRecord, Tree]:
+    def holding(self, section_id: str) -> tuple[Edition, Tree]:
         """The document that a section's id names."""
         if (document := self.catalog.get(section_id.partition("-")[0])) is None:
             raise NotFound(f"There is no section {section_id[:80]!r}. get_document_index lists a document's sections.")
-        document = self.catalog.require_readable(document.id) if document.status != "ready" else document
-        return document, self.of(document)
+        edition = document.edition or self.catalog.require_readable(document.id)
+        return edition, self.of(edition)
 
-    def from_headings(self, document: DocumentRecord) -> tuple[Index, list[str]]:
-        return extracted(self.contents.reading(document), document.reading or 0, self.settings.max_index_entries)
+    def from_headings(self, document: Edition) -> tuple[Index, list[str]]:
+        return extracted(self.contents.reading(document), document.reading.number, self.settings.max_index_entries)
 
-    def change(self, document: DocumentRecord, change: Callable[[Tree], Index | None]) -> Tree:
-        """Compare-and-swap. `change` may run often, and returns None to leave the index alone."""
+    def change(self, document: Edition, change: Callable[[Tree], Index | None], by_hand: bool = True) -> Tree:
+        """Compare-and-swap. `change` may run often, and returns None to leave the index alone.
+
+        A change is `by_hand` unless it only stores what a reading yields or inherits.
+        """
         deadline, pause = time.monotonic() + _PATIENCE_SECONDS, 0.005
         while time.monotonic() < deadline:
             tree = self.of(document)
             if (index := change(tree)) is None:
                 return tree
-            if swapped := self._swap(document, index):
+            if swapped := self._swap(document, index, by_hand):
                 return self.of(swapped)
             time.sleep(random.uniform(0, pause))
             pause = min(pause * 2, 0.3)
-            if (now := self.catalog.require(document.id)).reading != document.reading:
+            now = self.catalog.require(document.id)
+            if not now.has_reading(document.reading.number):
                 raise Conflict("The document was read again meanwhile. Get its index, and repeat the change.")
-            document = now
+            document = now.in_reading(document.reading)
         raise Unavailable("Too many writers are changing this index. Try again.")
 
-    def _swap(self, seen: DocumentRecord, index: Index) -> DocumentRecord | None:
+    def _swap(self, seen: Edition, index: Index, by_hand: bool) -> Edition | None:
         pointer = IndexPointer(version=secrets.token_hex(6), origin=index.origin)
         length = len(self.contents.reading(seen).text)
-
-        def point(now: DocumentRecord) -> DocumentRecord | None:
-            is_as_seen = now.reading == seen.reading and now.index in (seen.index, pointer)
-            return now.but(indexes=now.indexes | {seen.reading: pointer}) if is_as_seen else None
-
         self.contents.blobs.put(self._key(seen, pointer), _STORED.pack((index, length)))
-        if not seen.is_pending:
-            self.catalog.watch(seen.id)
-        swapped = self.catalog.change(seen.id, point)
-        if unused := seen.index if swapped else pointer:
-            self.contents.blobs.delete(self._key(seen, unused))
-        if swapped:
-            self._tasks.mark_changed([seen.id], bulk=True)
-        return swapped
+        swapped = self.catalog.commit(
+            seen.id, transitions.point_index, seen.reading.number, seen.index, pointer, by_hand
+        )
+        if swapped is None:
+            self.contents.blobs.delete(self._key(seen, pointer))
+            return None
+        if seen.index:
+            self.contents.blobs.delete(self._key(seen, seen.index))
+        self._tasks.mark_changed([seen.id], bulk=True)
+        return swapped.in_reading(seen.reading)
 
-    def _load(self, document: DocumentRecord) -> Tree:
+    def _load(self, document: Edition) -> Tree:
         pointer = document.index
 
         def load() -> Tree:
@@ -95,5 +102,5 @@ class Outlines:
         name = pointer.version if pointer else self.settings.max_index_entries
         return _recent.get(self.contents.reading_key(document, f"index/{name}"), load, weigh)
 
-    def _key(self, document: DocumentRecord, pointer: IndexPointer) -> str:
+    def _key(self, document: Edition, pointer: IndexPointer) -> str:
         return self.contents.reading_key(document, f"index/{pointer.version}.json.gz")

@@ -150,7 +150,7 @@ class Writer:
     def _anchor(self, string: str, page: int | None, after: int, suggest: bool = True) -> Anchor:
         if not string.strip():
             raise InvalidArgument("`exact_string` is empty. Give the heading, or the section's first words.")
-        pages = self._document.page_count
+        pages = self._document.reading.page_count
         if pages is None and page in (0, 1):
             page = None
         if page is not None and not 1 <= page <= (pages or 0):

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 
-from postil.catalog.model import DocumentRecord
+from postil.catalog.model import Edition
 from postil.search.hits import Hit
 
 
@@ -23,28 +23,28 @@ class Overlay(ABC):
     """Keeps its ranges by reading, and calls `Tasks.mark_changed` when its notes change. Any method may run twice."""
 
     @abstractmethod
-    def is_written(self, document: DocumentRecord) -> bool:
+    def is_written(self, document: Edition) -> bool:
         """Whether retiring the document would lose someone's work."""
 
     @abstractmethod
-    def carry(self, old: DocumentRecord, new: DocumentRecord) -> list[str]:
+    def carry(self, old: Edition, new: Edition) -> list[str]:
         """Brings over what still applies, without overwriting anything. Returns warnings for `new`.
 
-        The two may be readings of the same document.
+        The two may be different readings of one document.
         """
 
-    def prepare(self, document: DocumentRecord) -> list[str]:
+    def prepare(self, document: Edition) -> list[str]:
         """Runs before a document becomes ready. Returns warnings."""
         return []
 
-    def notes(self, document: DocumentRecord) -> list[Note]:
+    def notes(self, document: Edition) -> list[Note]:
         return []
 
-    def has_more_for(self, document: DocumentRecord) -> bool:
+    def has_more_for(self, document: Edition) -> bool:
         """Whether the document's hits need `decorate`. Asked in every search, so it reads no storage."""
         return False
 
-    def decorate(self, document: DocumentRecord, hits: list[Hit]) -> None:  # noqa: B027
+    def decorate(self, document: Edition, hits: list[Hit]) -> None:  # noqa: B027
         """Completes the hits of one document, in place."""
 
     def purge(self, document_id: str) -> None:  # noqa: B027

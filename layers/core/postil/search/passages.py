@@ -7,11 +7,14 @@ import numpy as np
 
 from postil.search.embedders import Vectors
 
+# The first schema packed a list. Later ones name each field.
+_ORDER_IN_SCHEMA_1 = ("document_id", "reading", "position", "page", "start", "end", "section", "text", "note", "name")
+
 
 @dataclass(frozen=True, slots=True)
 class Passage:
     document_id: str
-    reading: int | None
+    reading: int
     position: int
     page: int | None
     start: int
@@ -39,11 +42,17 @@ class Passage:
         header = self.text[: self.start + shift] if start == self.start else ""
         return replace(self, start=start, end=end, text=header + self.text[start + shift : end + shift])
 
-    def pack(self) -> bytes:
-        facts = [getattr(self, name) for name in self.__slots__ if name != "vector"]
+    def pack(self, schema_version: int) -> bytes:
+        """A line of JSON, then the vector at half precision."""
+        facts: object = {name: getattr(self, name) for name in self.__slots__ if name != "vector"}
+        if schema_version == 1:
+            facts = [getattr(self, name) for name in _ORDER_IN_SCHEMA_1]
         return json.dumps(facts, ensure_ascii=False).encode() + b"\n" + self.vector.astype("<f2").tobytes()
 
     @classmethod
-    def unpack(cls, data: bytes) -> "Passage":
-        facts, _, vector = data.partition(b"\n")
-        return cls(*json.loads(facts), vector=np.frombuffer(vector, "<f2").astype(np.float32))  # type: ignore[misc]
+    def unpack(cls, data: bytes, schema_version: int) -> "Passage":
+        line, _, vector = data.partition(b"\n")
+        facts = json.loads(line)
+        if schema_version == 1:
+            facts = dict(zip(_ORDER_IN_SCHEMA_1, facts, strict=True))
+        return cls(**facts, vector=np.frombuffer(vector, "<f2").astype(np.float32))

@@ -1,13 +1,14 @@
-"""Queries of one generation's table. Like `table`, import it late."""
+"""Queries of one generation's table. Importing this loads LanceDB, which takes over a second."""
 
 from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
+from lancedb.query import FullTextOperator, MatchQuery
 
+from postil.catalog.state import Generation
 from postil.search.embedders import Vectors
 from postil.search.filters import Filter
-from postil.search.lance import FullTextOperator, MatchQuery
 from postil.search.location import IndexLocation
 from postil.search.passages import Passage
 from postil.search.table import PARTITION_ROWS, connect
@@ -20,8 +21,10 @@ _WHOLE_WORDS_BYTES = 4 * 2**20
 class TableReader:
     """One version of the table. Row ids hold only within it."""
 
-    def __init__(self, location: IndexLocation, name: str, indexed_below: int = 0) -> None:
-        self._table = connect(location).open_table(name)
+    def __init__(self, location: IndexLocation, generation: Generation) -> None:
+        self._table = connect(location).open_table(generation.id)
+        self._schema_version = generation.schema_version
+        indexed_below = generation.indexed_below
         self._probes = max(16, self._table.count_rows() // PARTITION_ROWS // 6)
         indexes = {index.name: index for index in self._table.list_indices()}
         words, vectors = indexes.get("words_idx"), indexes.get("vector_idx")
@@ -65,7 +68,8 @@ class TableReader:
         if not rows:
             return {}
         found = self._table.take_row_ids(sorted(rows)).select(["passage"]).with_row_id().to_arrow().to_pydict()
-        return dict(zip(found["_rowid"], map(Passage.unpack, found["passage"]), strict=True))
+        passages = [Passage.unpack(packed, self._schema_version) for packed in found["passage"]]
+        return dict(zip(found["_rowid"], passages, strict=True))
 
 
 def _is_indexed(table: Any, word: str) -> bool:

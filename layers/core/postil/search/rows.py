@@ -8,7 +8,7 @@ from typing import Any
 
 from postil.catalog.claims import digest
 from postil.catalog.contents import Contents
-from postil.catalog.model import DocumentRecord
+from postil.catalog.model import Edition
 from postil.search.embedders import Embedder, Vectors
 from postil.search.hits import metadata_facets
 from postil.search.overlay import Note, Overlay
@@ -27,11 +27,18 @@ class Row:
 
 
 class RowMaker:
-    def __init__(self, contents: Contents, overlays: Sequence[Overlay]) -> None:
-        self._contents, self._overlays = contents, overlays
+    """Makes rows for one generation of the index."""
+
+    def __init__(
+        self, contents: Contents, overlays: Sequence[Overlay], embedder: Embedder, schema_version: int
+    ) -> None:
+        self._contents = contents
+        self._overlays = overlays
+        self._schema_version = schema_version
+        self.embedder = embedder
         self.vectors = VectorStore(contents)
 
-    def wanted(self, document: DocumentRecord) -> list[Row]:
+    def wanted(self, document: Edition) -> list[Row]:
         chunks = self._contents.chunks(document)
         facets = [set(metadata_facets(document.metadata)) for _ in chunks]
         texts: list[tuple[int, Note | None]] = [(position, None) for position in range(len(chunks))]
@@ -50,7 +57,7 @@ class RowMaker:
             rows[row_id] = Row(row_id, position, ordered, written)
         return list(rows.values())
 
-    def fill(self, document: DocumentRecord, rows: Collection[Row], embedder: Embedder) -> Iterator[dict[str, Any]]:
+    def fill(self, document: Edition, rows: Collection[Row]) -> Iterator[dict[str, Any]]:
         """The rows with every column of the table."""
         if not rows:
             return
@@ -58,7 +65,7 @@ class RowMaker:
 
         @cache
         def part(number: int) -> Vectors:
-            return self.vectors.part(document, embedder, number)
+            return self.vectors.part(document, self.embedder, number)
 
         for row in rows:
             chunk = chunks[row.position]
@@ -67,10 +74,20 @@ class RowMaker:
                 vector = part(row.position // CHUNKS_PER_PART)[row.position % CHUNKS_PER_PART]
                 words = "\n".join([_name_words(document.filename), *titles_before(chunk, text), text])
             else:
-                vector, words = embedder.embed_passages([row.note.text])[0], row.note.text
-            place = (row.position, chunk.page, chunk.start, chunk.end, list(chunk.section))
-            note = row.note.text if row.note else ""
-            passage = Passage(document.id, document.reading, *place, text, note, _stem(document.filename), vector)
+                vector, words = self.embedder.embed_passages([row.note.text])[0], row.note.text
+            passage = Passage(
+                document_id=document.id,
+                reading=document.reading.number,
+                position=row.position,
+                page=chunk.page,
+                start=chunk.start,
+                end=chunk.end,
+                section=list(chunk.section),
+                text=text,
+                note=row.note.text if row.note else "",
+                name=_stem(document.filename),
+                vector=vector,
+            )
             yield {
                 "id": row.id,
                 "document_id": document.id,
@@ -80,7 +97,7 @@ class RowMaker:
                 "start": (row.note or chunk).start,
                 "stop": (row.note or chunk).end,
                 "words": with_other_forms(words),
-                "passage": passage.pack(),
+                "passage": passage.pack(self._schema_version),
                 "facets": row.facets,
                 "vector": vector,
             }

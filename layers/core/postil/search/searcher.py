@@ -3,22 +3,28 @@
 import threading
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 from postil.catalog.documents import Catalog
-from postil.catalog.model import DocumentRecord
+from postil.catalog.model import Edition
 from postil.catalog.state import Generation, WorkspaceState
 from postil.errors import Unavailable
-from postil.search.embedders import embedder_of
 from postil.search.filters import Filter
 from postil.search.hits import Hit, Scope
 from postil.search.location import IndexLocation
+from postil.search.model_loading import embedder_of
 from postil.search.overlay import Overlay
 from postil.search.ranking import Query, Ranking, Scored, diversified, favouring_named
 from postil.search.reader import TableReader
 from postil.search.terms import Terms
 
-_Found = tuple[list[Scored], dict[str, frozenset[str]], dict[str, DocumentRecord]]
-"""A shortlist; and by document, the words of the query that are in its filename, and its record."""
+
+@dataclass(frozen=True)
+class _Found:
+    shortlist: list[Scored]
+    names: dict[str, frozenset[str]]
+    """By document, the words of the query that are in its filename."""
+    documents: dict[str, Edition]
 
 
 class Searcher:
@@ -37,19 +43,20 @@ class Searcher:
         embedder = embedder_of(state.generation)
         query = Query(text, embedder.embed_query(text), embedder, top_k, tests_relevance=min_relevance is None)
         try:
-            ranked, names, documents = self._find(query, scope, state)
+            found = self._find(query, scope, state)
         except (RuntimeError, ValueError, OSError):
             # Compaction may have taken files from under an old handle.
             self._open = None
             try:
-                ranked, names, documents = self._find(query, scope, self._catalog.state.get())
+                found = self._find(query, scope, self._catalog.state.get())
             except (RuntimeError, ValueError, OSError) as error:
                 raise Unavailable(
                     f"The search index could not be read ({str(error)[:200]}). Try again; `postil reindex` rebuilds it."
                 ) from error
+        ranked, documents = found.shortlist, found.documents
         if self._reranker:
             ranked = _reranked(self._reranker, text, Terms.of(text), ranked)
-        ranked = diversified(favouring_named(ranked, names), embedder)
+        ranked = diversified(favouring_named(ranked, found.names), embedder)
         kept = [each for each in ranked[:top_k] if each.score >= (min_relevance or 0)]
         hits = [_hit(documents[each.passage.document_id], each, scope) for each in kept]
         by_document = defaultdict(list)
@@ -70,22 +77,24 @@ class Searcher:
             shortlist = ranking.shortlist()
             ids = {each.passage.document_id for each in shortlist}
             known = self._catalog.get_many(ids, state).values()
-            documents = {each.id: shown for each in known if (shown := each.as_published).status == "ready"}
+            documents = {each.id: edition for each in known if each.is_searched and (edition := each.edition)}
             if len(documents) == len(ids):
                 break
             hidden |= ids - set(documents)
-        current = [each for each in shortlist if each.passage.reading == documents[each.passage.document_id].reading]
+        current = [
+            each for each in shortlist if each.passage.reading == documents[each.passage.document_id].reading.number
+        ]
         names = {
             each.passage.document_id: frozenset(filter(table.is_indexed, ranking.terms.in_name(each.passage.name)))
             for each in current
         }
-        return current, names, documents
+        return _Found(current, names, documents)
 
     def _table(self, generation: Generation) -> TableReader:
         with self._opening:
             known = self._open
             if known is None or known[0] != generation.id or known[1] < generation.version:
-                table = TableReader(self._location, generation.id, generation.indexed_below)
+                table = TableReader(self._location, generation)
                 known = self._open = (generation.id, generation.version, table)
             return known[2]
 
@@ -100,7 +109,7 @@ def _reranked(model: str, query: str, terms: Terms, ranked: list[Scored]) -> lis
     return [each._replace(score=terms.weigh(score, each.found)) for each, score in zip(ranked, scores, strict=True)]
 
 
-def _hit(document: DocumentRecord, scored: Scored, scope: Scope) -> Hit:
+def _hit(document: Edition, scored: Scored, scope: Scope) -> Hit:
     passage = scored.passage.within(scope.overlapping) if scope.overlapping else scored.passage
     return Hit(
         document_id=document.id,

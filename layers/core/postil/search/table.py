@@ -1,16 +1,17 @@
-"""One generation's LanceDB table, and its upkeep. Importing this module takes about a second, so import it late."""
+"""One generation's LanceDB table, and its upkeep. Importing this loads LanceDB, which takes over a second."""
 
 from collections.abc import Collection, Mapping, Sequence
 from datetime import timedelta
 from functools import cache
 from typing import Any, Final
 
+import lancedb
 import numpy as np
 import pyarrow as pa
+from lancedb.index import FTS, Bitmap, BTree, IvfSq, LabelList
 
 from postil.catalog.state import Generation
 from postil.search.filters import among, void
-from postil.search.lance import FTS, Bitmap, BTree, IvfSq, LabelList, lancedb
 from postil.search.location import KEEP_VERSIONS_SECONDS, IndexLocation
 
 # The vector index, even with one partition, spares each search the reading of every vector.

@@ -1,5 +1,6 @@
 """Chunks' vectors, kept in Blobs by model so that the index can be rebuilt without embedding again."""
 
+import math
 import re
 from contextlib import suppress
 from typing import Final
@@ -8,7 +9,7 @@ import numpy as np
 
 from postil.catalog.claims import digest
 from postil.catalog.contents import Contents
-from postil.catalog.model import DocumentRecord
+from postil.catalog.model import Edition
 from postil.documents.model import Chunk, Reading
 from postil.search.embedders import Embedder, Vectors
 from postil.storage.blobs import MissingBlob
@@ -23,8 +24,8 @@ def chunk_window(embedder: Embedder) -> int:
     return min(embedder.window, 254) - _CONTEXT_TOKENS
 
 
-def part_count(document: DocumentRecord) -> int:
-    return -(-document.chunk_count // CHUNKS_PER_PART)
+def part_count(chunk_count: int) -> int:
+    return math.ceil(chunk_count / CHUNKS_PER_PART)
 
 
 def titles_before(chunk: Chunk, text: str) -> list[str]:
@@ -36,22 +37,22 @@ class VectorStore:
     def __init__(self, contents: Contents) -> None:
         self._contents = contents
 
-    def embed_part(self, document: DocumentRecord, embedder: Embedder, part: int) -> Vectors:
+    def embed_part(self, document: Edition, embedder: Embedder, part: int) -> Vectors:
         reading = self._contents.reading(document)
         chunks = self._contents.chunks(document)[part * CHUNKS_PER_PART : (part + 1) * CHUNKS_PER_PART]
         halves = embedder.embed_passages([_in_context(chunk, reading, embedder) for chunk in chunks]).astype("<f2")
         self._contents.blobs.put(self._key(document, embedder, part), halves.tobytes())
         return halves.astype(np.float32)
 
-    def part(self, document: DocumentRecord, embedder: Embedder, part: int) -> Vectors:
+    def part(self, document: Edition, embedder: Embedder, part: int) -> Vectors:
         """Embeds what is missing, as it is when the workspace has moved to another model."""
         with suppress(MissingBlob):
             data = self._contents.blobs.get(self._key(document, embedder, part))
-            rows = min(CHUNKS_PER_PART, document.chunk_count - part * CHUNKS_PER_PART)
+            rows = min(CHUNKS_PER_PART, len(self._contents.chunks(document)) - part * CHUNKS_PER_PART)
             return np.frombuffer(data, "<f2").reshape(rows, -1).astype(np.float32)
         return self.embed_part(document, embedder, part)
 
-    def _key(self, document: DocumentRecord, embedder: Embedder, part: int) -> str:
+    def _key(self, document: Edition, embedder: Embedder, part: int) -> str:
         model = digest(" ".join([embedder.name, *map(str, embedder.signature)]))[:12]
         return self._contents.reading_key(document, f"vectors/{model}/{part}")
 

@@ -1,1 +1,1 @@
-"""MCP tools, HTTP routes, access control and the viewer."""
+"""The application over HTTP and MCP: tools, routes, access control and the viewer."""

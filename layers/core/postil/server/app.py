@@ -8,15 +8,15 @@ from fastapi.exceptions import RequestValidationError
 from mcp.server.transport_security import TransportSecuritySettings
 from starlette.types import Receive, Scope, Send
 
-from postil import __version__
 from postil.errors import InvalidArgument, PostilError, classify
-from postil.server.access import Access
-from postil.server.gate import Gate
+from postil.server.auth.gate import Gate
+from postil.server.auth.middleware import Access
 from postil.server.limits import BodyLimit, max_body_bytes
 from postil.server.protocol import PostilServer
 from postil.server.replies import error_reply
-from postil.server.routes import annotations, discovery, links, pages, sections, signin, tools, viewer
+from postil.server.routes import discovery, documents, links, signin, tools, viewer
 from postil.server.service import Service
+from postil.version import __version__
 
 
 class _McpEndpoint:
@@ -24,7 +24,7 @@ class _McpEndpoint:
 
     def __init__(self, service: Service) -> None:
         self._server = PostilServer(service)
-        self._max_body_bytes = max_body_bytes(service.library.settings)
+        self._max_body_bytes = max_body_bytes(service.store.settings)
 
     @asynccontextmanager
     async def lifespan(self, _: FastAPI) -> AsyncIterator[None]:
@@ -58,9 +58,9 @@ def create_app(service: Service) -> FastAPI:
     # A route, since a mount would redirect `/mcp`. POST only: a GET would open a stream that never says anything.
     app.add_route("/mcp", mcp, methods=["POST"], include_in_schema=False)  # type: ignore[arg-type]
     app.add_api_route("/health", _health, tags=["server"])
-    for routes in (tools, annotations, sections, pages, links, signin, discovery, viewer):
+    for routes in (tools, documents, links, signin, discovery, viewer):
         app.include_router(routes.router)
-    app.add_middleware(BodyLimit, settings=service.library.settings)
+    app.add_middleware(BodyLimit, settings=service.store.settings)
     app.add_middleware(Access, gate=app.state.gate)
     return app
 

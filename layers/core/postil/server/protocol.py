@@ -1,4 +1,4 @@
-"""The tools, as the MCP SDK serves them."""
+"""The operations, as MCP tools."""
 
 import base64
 import json
@@ -11,13 +11,13 @@ from mcp.server import MCPServer
 from mcp.server.mcpserver import Context
 from pydantic.json_schema import GenerateJsonSchema
 
-from postil import __version__
+from postil.application.call import Caller
+from postil.application.operations import OPERATIONS
+from postil.application.operations.operation import Picture
 from postil.errors import NotFound, PostilError
-from postil.server.caller import Caller
 from postil.server.prompts import prompts
 from postil.server.service import Service
-from postil.server.tools import TOOLS
-from postil.server.tools.tool import Picture, Tool
+from postil.version import __version__
 
 _INSTRUCTIONS = (
     "Postil is a library of documents. Search it with knowledge-search before you answer from memory, and cite each "
@@ -46,21 +46,21 @@ class PostilServer(MCPServer):
             self.add_prompt(prompt)
 
     async def list_tools(self) -> list[types.Tool]:
-        return [_describe(name) for name in TOOLS]
+        return [_describe(name) for name in OPERATIONS]
 
     async def call_tool(
         self, name: str, arguments: dict[str, Any], context: Context[Any, Any] | None = None
     ) -> types.CallToolResult:
         request = context.request_context.request if context else None
         if request is None:
-            call = self._service.call(Caller(self._service.library.settings.workspace), self._stdio_base_url)
+            library = self._service.library_of(Caller(self._service.store.settings.workspace), self._stdio_base_url)
         else:
-            call = self._service.call(request.state.caller, str(request.base_url))
+            library = self._service.library_of(request.state.caller, str(request.base_url))
         try:
-            if name not in TOOLS:
-                raise NotFound(f"There is no tool {name[:80]!r}. Use one of `valid_options`.", TOOLS)
+            if name not in OPERATIONS:
+                raise NotFound(f"There is no tool {name[:80]!r}. Use one of `valid_options`.", OPERATIONS)
             result = await to_thread.run_sync(
-                TOOLS[name], call, arguments, limiter=self._threads, abandon_on_cancel=True
+                library.run, name, arguments, limiter=self._threads, abandon_on_cancel=True
             )
         except PostilError as error:
             # No structuredContent: some clients would check it against the output schema.
@@ -81,7 +81,7 @@ def _as_text(value: object) -> types.TextContent:
 
 @cache
 def _describe(name: str) -> types.Tool:
-    tool: Tool = TOOLS[name]
+    tool = OPERATIONS[name]
     return types.Tool(
         name=tool.name,
         title=tool.title,

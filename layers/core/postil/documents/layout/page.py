@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from postil.documents.layout import columns, grids, paragraphs, tables
+from postil.documents.layout import columns, paragraphs, ruled_tables, tables
 from postil.documents.layout.lines import Piece, Row, Rule, ToBox, join_lines, runs_of
 from postil.documents.model import Block, Box
 
@@ -17,8 +17,8 @@ def lay_out(pieces: list[Piece], rules: Sequence[Rule], page: int | None, to_box
         # A typescript is not code.
         for piece in pieces:
             piece.fixed_pitch = False
-    rules = grids.joined(rules)
-    ruled, pieces = grids.take_tables(pieces, rules, page, to_box)
+    rules = ruled_tables.joined(rules)
+    ruled, pieces = ruled_tables.take_tables(pieces, rules, page, to_box)
     blocks: list[Block] = []
     for region in columns.regions([*runs_of(pieces), *ruled]):
         for stretch in tables.split(region, rules, page, to_box):

@@ -11,7 +11,7 @@ from postil.documents.layout import page as layout
 from postil.documents.layout.lines import Piece, Rule
 from postil.documents.model import Block, Box, Notice, Part, Word
 from postil.documents.ocr import tesseract
-from postil.documents.ocr.sheet import Sheet, cleaned, slant
+from postil.documents.ocr.page_image import PageImage, cleaned, slant
 from postil.documents.ocr.tesseract import PAGE, SPARSE, Line, Seen
 from postil.settings import Settings
 
@@ -39,18 +39,18 @@ def read(image: Image.Image, page: int | None, settings: Settings, dpi: float | 
         resolution = (dpi or DPI / scale) * grey.width / image.width
         return tesseract.run(pixels, languages, mode, resolution, settings.task_seconds / 4)
 
-    sheet, lines = _upright(grey, run)
+    scan, lines = _upright(grey, run)
     sure = [word.size for word in _words(lines) if word.is_sure]
     if sure and median(sure) < _SMALL_PIXELS and grey.width * grey.height < 8_000_000:
         grey = cleaned(image, grey.width / image.width * 1.8)
-        sheet = Sheet(grey, sheet.degrees)
-        lines = run(sheet.image, PAGE)
+        scan = PageImage(grey, scan.degrees)
+        lines = run(scan.image, PAGE)
     sure = [word.size for word in _words(lines) if word.is_sure]
-    rules = sheet.rules(median(sure) if sure else 30)
+    rules = scan.rules(median(sure) if sure else 30)
     is_text = len(sure) >= 12 or sum(len(line.words) >= 4 for line in lines) >= 3
     lines = [line for line in lines if _is_credible(line, lenient=is_text)]
     if not is_text or _sure_share(lines) > 0.5:
-        lines = _with_passed_over(sheet, lines, rules, run)
+        lines = _with_passed_over(scan, lines, rules, run)
     if not lines:
         return part
     words = _words(lines)
@@ -58,9 +58,9 @@ def read(image: Image.Image, page: int | None, settings: Settings, dpi: float | 
         part.notices.append(Notice(_LOW_CONFIDENCE, page))
     # Without a known size, the body text is taken to be of 10 points.
     points = 72 / dpi * image.width / grey.width if dpi else 10 / median(word.size for word in words)
-    part.blocks = _blocks(sheet, lines, rules, points, page)
+    part.blocks = _blocks(scan, lines, rules, points, page)
     if page:
-        part.words[page] = [Word(w.text, sheet.to_box(w.left, w.top, w.right, w.bottom)) for w in words]
+        part.words[page] = [Word(w.text, scan.to_box(w.left, w.top, w.right, w.bottom)) for w in words]
     return part
 
 
@@ -77,26 +77,26 @@ def _sure_share(lines: list[Line]) -> float:
     return _sure_letters(lines) / max(sum(len(word.text) for word in _words(lines) if len(word.text) > 2), 1)
 
 
-def _upright(grey: Image.Image, run: _Run) -> tuple[Sheet, list[Line]]:
+def _upright(grey: Image.Image, run: _Run) -> tuple[PageImage, list[Line]]:
     """Tries the likeliest way up first. Tesseract's own guess needs more text than a label or a slide has."""
     degrees, is_sideways = slant(grey)
-    sheet = Sheet(grey, degrees + 270 * is_sideways)
-    lines = run(sheet.image, PAGE)
+    scan = PageImage(grey, degrees + 270 * is_sideways)
+    lines = run(scan.image, PAGE)
     if _sure_share(lines) > 0.6 and _sure_letters(lines) >= 8:
-        return sheet, lines
+        return scan, lines
     if not lines:
         # Nothing looks like a line of text in any direction, so this is no turned page.
-        return Sheet(grey, 0), []
-    sample = sheet.sample(900)
+        return PageImage(grey, 0), []
+    sample = scan.sample(900)
     scores = {turn: _sure_letters(run(sample.rotate(turn, expand=True), SPARSE)) for turn in (0, 180, 90, 270)}
     shown = 90 * is_sideways
     turn = max(scores, key=scores.__getitem__)
     if scores[turn] < 1.5 * scores[shown] + 6:
         turn = shown
     if turn:
-        sheet = Sheet(grey, (sheet.degrees + turn) % 360)
-        lines = run(sheet.image, PAGE)
-    return sheet, lines
+        scan = PageImage(grey, (scan.degrees + turn) % 360)
+        lines = run(scan.image, PAGE)
+    return scan, lines
 
 
 def _is_credible(line: Line, lenient: bool) -> bool:
@@ -109,9 +109,9 @@ def _is_credible(line: Line, lenient: bool) -> bool:
     return (clear >= 3 and confidence >= 85) or (clear >= 6 and confidence >= 50)
 
 
-def _with_passed_over(sheet: Sheet, lines: list[Line], rules: list[Rule], run: _Run) -> list[Line]:
+def _with_passed_over(scan: PageImage, lines: list[Line], rules: list[Rule], run: _Run) -> list[Line]:
     """Page layout skips labels, lone figures and text on colour. A second reading gets the ink that is left."""
-    rest = sheet.image.copy()
+    rest = scan.image.copy()
     draw = ImageDraw.Draw(rest)
     sure = [line for line in lines if fmean(word.confidence for word in line.words) >= 60]
     for word in _words(sure):
@@ -119,7 +119,7 @@ def _with_passed_over(sheet: Sheet, lines: list[Line], rules: list[Rule], run: _
     for rule in rules:
         ends = [(rule.start, rule.at), (rule.end, rule.at)]
         draw.line(ends if rule.horizontal else [end[::-1] for end in ends], 255, 3)
-    if (np.asarray(rest) < 150).sum() < (0.004 if rules else 0.03) * sheet.ink.sum():
+    if (np.asarray(rest) < 150).sum() < (0.004 if rules else 0.03) * scan.ink.sum():
         return lines
     is_text = len(_words(sure)) >= 12
     found = [
@@ -142,26 +142,26 @@ def _overlaps(line: Line, others: list[Seen]) -> bool:
     )
 
 
-def _blocks(sheet: Sheet, lines: list[Line], rules: list[Rule], points: float, page: int | None) -> list[Block]:
+def _blocks(scan: PageImage, lines: list[Line], rules: list[Rule], points: float, page: int | None) -> list[Block]:
     """`points` is the size of a pixel."""
 
     def to_box(left: float, top: float, right: float, bottom: float) -> Box:
-        return sheet.to_box(left / points, top / points, right / points, bottom / points)
+        return scan.to_box(left / points, top / points, right / points, bottom / points)
 
     scaled = [Rule(rule.horizontal, rule.at * points, rule.start * points, rule.end * points) for rule in rules]
     level = [line for line in lines if not line.is_sideways]
-    blocks = layout.lay_out(_pieces(sheet, level, points), scaled, page, to_box) if level else []
+    blocks = layout.lay_out(_pieces(scan, level, points), scaled, page, to_box) if level else []
     for line in lines:
         if line.is_sideways:
-            box = layout.union([sheet.to_box(word.left, word.top, word.right, word.bottom) for word in line.words])
+            box = layout.union([scan.to_box(word.left, word.top, word.right, word.bottom) for word in line.words])
             blocks.append(Block("paragraph", " ".join(word.text for word in line.words), page, box))
     return blocks
 
 
-def _pieces(sheet: Sheet, lines: list[Line], points: float) -> list[Piece]:
+def _pieces(scan: PageImage, lines: list[Line], points: float) -> list[Piece]:
     """Measured sizes waver, so those near their paragraph's or the page's are taken for the same."""
     strokes = {
-        id(line): median(sheet.stroke(word.left, word.top, word.right, word.bottom) for word in line.words)
+        id(line): median(scan.stroke(word.left, word.top, word.right, word.bottom) for word in line.words)
         for line in lines
     }
     body = median(word.size for word in _words(lines))

@@ -7,10 +7,10 @@ from collections.abc import Iterator
 from functools import lru_cache
 
 from postil.documents import limits, markup
-from postil.documents.grids import Row
 from postil.documents.office import numbers
 from postil.documents.office.package import Package
 from postil.documents.office.xml import Element, child, children, integer, local, name, value
+from postil.documents.sheet_tables import Row
 from postil.documents.tables import MAX_REPEATED_CHARS
 
 _MERGE = re.compile(rb"""mergeCell\s+ref=["']([A-Z]{1,3})(\d{1,7}):([A-Z]{1,3})(\d{1,7})["']""")

@@ -8,7 +8,7 @@ import pypdfium2 as pdfium
 import pypdfium2.raw as raw
 from PIL import Image
 
-from postil.documents import pictures
+from postil.documents import image_files, pictures
 from postil.settings import Settings
 
 _MAX_SIDE = 4000
@@ -27,7 +27,7 @@ class Exporter:
         width, height = picture.get_px_size()
         if min(width, height) < pictures.MIN_SIDE:
             return b""
-        pictures.check_size(width, height, self._settings)
+        image_files.check_size(width, height, self._settings)
         is_mirrored = matrix.a * matrix.d < matrix.b * matrix.c
         key = (hashlib.sha256(picture.get_data()).digest(), is_mirrored)
         if key not in self._files:

@@ -6,7 +6,7 @@ from collections import Counter, deque
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 
-from postil.documents import decoding, grids, limits
+from postil.documents import decoding, limits, sheet_tables
 from postil.documents.model import Notice, Original, Part, Plan
 from postil.documents.reader import Reader
 
@@ -28,7 +28,7 @@ class CsvReader(Reader):
 
     def extract(self, original: Original, pages: range | None) -> Part:
         records = _Records(original)
-        blocks = list(limits.TextBudget(original.settings).watch(grids.blocks_of(records.rows(), 1)))
+        blocks = list(limits.TextBudget(original.settings).watch(sheet_tables.blocks_of(records.rows(), 1)))
         notices = decoding.damage(records.undecoded)
         if records.unclosed:
             lines = ", ".join(map(str, records.unclosed[:5])) + ", …" * (len(records.unclosed) > 5)
@@ -42,7 +42,7 @@ class _Records:
         self.undecoded = 0
         self.unclosed: list[int] = []
 
-    def rows(self) -> Iterator[grids.Row]:
+    def rows(self) -> Iterator[sheet_tables.Row]:
         lines = self._lines()
         head = list(islice(lines, 200))
         if head and (declared := _DECLARED.fullmatch(head[0])):
@@ -58,7 +58,7 @@ class _Records:
             if cells:
                 filled += len(cells)
                 limits.check_cells(filled, self._original.settings)
-                yield grids.Row(number, cells)
+                yield sheet_tables.Row(number, cells)
 
     def _lines(self) -> Iterator[str]:
         path = self._original.path

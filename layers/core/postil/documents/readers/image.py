@@ -8,7 +8,7 @@ from pathlib import PurePath
 
 from PIL import ExifTags, Image, UnidentifiedImageError
 
-from postil.documents import markup, ocr, pictures
+from postil.documents import image_files, markup, ocr, pictures
 from postil.documents.layout import document
 from postil.documents.model import Block, Notice, Original, Part, Plan, Scan
 from postil.documents.reader import Reader
@@ -72,10 +72,10 @@ def name_of(original: Original, blocks: list[Block]) -> list[Block]:
 def _opened(original: Original, page: int) -> Iterator[Image.Image]:
     with original.path.open("rb") as file:
         try:
-            image = pictures.opened(file)
+            image = image_files.opened(file)
             if page > 1:
                 image.seek(page - 1)
-            pictures.check_size(*image.size, original.settings)
+            image_files.check_size(*image.size, original.settings)
             yield image
         except (UnidentifiedImageError, EOFError, SyntaxError):
             raise Unreadable(_DAMAGED) from None

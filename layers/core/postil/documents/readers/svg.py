@@ -3,11 +3,11 @@
 from PIL.Image import Image
 
 from postil.documents import ocr, pictures
-from postil.documents.drawing import Drawing
 from postil.documents.layout import document
 from postil.documents.model import Block, Notice, Original, Part, Plan, Scan
 from postil.documents.reader import Reader
 from postil.documents.readers.image import name_of
+from postil.documents.svg import Drawing
 
 _WHOLE, _SHAPES = "page-1", "shapes-1"
 

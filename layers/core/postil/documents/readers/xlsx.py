@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import suppress
 
-from postil.documents import grids, limits, markup
+from postil.documents import limits, markup, sheet_tables
 from postil.documents.model import Block, Original, Part, Plan
 from postil.documents.office import drawings, sheets, xml
 from postil.documents.office.package import Damaged, Package, opened
@@ -47,7 +47,7 @@ def _workbook(package: Package) -> Iterator[Block]:
             yield Block("paragraph", "(Hidden sheet)", page)
         with package.sparing("The sheet", page):
             path = package.target(workbook, xml.reference(sheet))
-            yield from grids.blocks_of(cells.rows(path, page), page)
+            yield from sheet_tables.blocks_of(cells.rows(path, page), page)
             yield from _attachments(package, path, page)
 
 

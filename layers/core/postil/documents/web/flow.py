@@ -12,7 +12,7 @@ from selectolax.lexbor import LexborNode
 
 from postil.documents import markup, pictures, tables
 from postil.documents.model import Block, Part
-from postil.documents.web import looks, pruning
+from postil.documents.web import font_style, pruning
 from postil.settings import Settings
 
 Attributes = dict[str, str | None]
@@ -51,8 +51,8 @@ class Flow:
         self._settings = settings
         self._blocks: list[Block] = []
         self._text: list[str] = []
-        self._looks: set[looks.Look] = set()
-        self._look = looks.Look()
+        self._looks: set[font_style.Look] = set()
+        self._look = font_style.Look()
         self._pictures: list[Block] = []
         self._lists: list[_List] = []
         self._tables: list[_Table] = []
@@ -97,7 +97,7 @@ class Flow:
         if attributes.get("role") == "heading":
             level = _integer(attributes.get("aria-level"), 2) or 2
         kind = "heading" if level else "link" if tag == "a" and "href" in attributes else tag
-        stack.enter_context(self._within(kind, looks.of(tag, attributes, self._look)))
+        stack.enter_context(self._within(kind, font_style.of(tag, attributes, self._look)))
         if level:
             stack.enter_context(self._apart(lambda blocks: _heading(blocks, min(level, 9))))
         elif tag in ("ul", "ol", "menu"):
@@ -149,7 +149,7 @@ class Flow:
         self._text.append(text if self._open["pre"] else _SPACES.sub(" ", text))
         if text.strip():
             # A prominent link leads elsewhere, and heads nothing here.
-            self._looks.add(looks.Look(0) if self._open["link"] else self._look)
+            self._looks.add(font_style.Look(0) if self._open["link"] else self._look)
 
     @contextmanager
     def _struck(self) -> Iterator[None]:
@@ -196,7 +196,7 @@ class Flow:
                 item.label, item.number = f"{number}.", number + 1
 
     @contextmanager
-    def _within(self, tag: str, look: looks.Look) -> Iterator[None]:
+    def _within(self, tag: str, look: font_style.Look) -> Iterator[None]:
         outer, self._look = self._look, look
         self._open[tag] += 1
         yield

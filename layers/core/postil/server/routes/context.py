@@ -4,7 +4,8 @@ from typing import Annotated
 
 from fastapi import Depends, Request
 
-from postil.server.caller import Call
+from postil.application.call import Call
+from postil.application.local import LocalLibrary
 from postil.server.service import Service
 
 
@@ -16,8 +17,15 @@ async def _service(request: Request) -> Service:
 CurrentService = Annotated[Service, Depends(_service)]
 
 
-async def _call(request: Request, service: CurrentService) -> Call:
-    return service.call(request.state.caller, str(request.base_url))
+async def _library(request: Request, service: CurrentService) -> LocalLibrary:
+    return service.library_of(request.state.caller, str(request.base_url))
+
+
+CurrentLibrary = Annotated[LocalLibrary, Depends(_library)]
+
+
+async def _call(library: CurrentLibrary) -> Call:
+    return library.call
 
 
 CurrentCall = Annotated[Call, Depends(_call)]

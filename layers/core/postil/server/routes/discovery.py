@@ -4,7 +4,7 @@ from fastapi import APIRouter, Request, Response
 from fastapi.responses import JSONResponse
 
 from postil.errors import NotFound
-from postil.server.gate import METADATA_PATH, Gate
+from postil.server.auth.gate import METADATA_PATH, Gate
 
 router = APIRouter(prefix=METADATA_PATH, include_in_schema=False)
 

@@ -17,7 +17,7 @@ router = APIRouter(prefix="/links", include_in_schema=False)
 
 
 def _claims(service: Service, token: str, method: str) -> dict[str, Any]:
-    links = service.library.backends.links
+    links = service.store.backends.links
     if not isinstance(links, ServerLinks):
         raise NotFound("This server's links lead to its bucket. Use the link exactly as it was given.")
     return links.verify(token, method)
@@ -38,12 +38,12 @@ async def upload(token: str, request: Request, service: CurrentService) -> None:
                 await file.write(piece)
         if size != claims["size"]:
             raise wrong_size
-        await to_thread.run_sync(service.library.backends.blobs.put, claims["key"], path)
+        await to_thread.run_sync(service.store.backends.blobs.put, claims["key"], path)
 
 
 @router.get("/{token}")
 def download(token: str, service: CurrentService) -> Response:
-    claims, blobs = _claims(service, token, "GET"), service.library.backends.blobs
+    claims, blobs = _claims(service, token, "GET"), service.store.backends.blobs
     blob = blobs.head(claims["key"])
     if blob is None:
         raise NotFound("The file behind this link has been removed.")

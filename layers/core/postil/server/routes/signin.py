@@ -5,10 +5,11 @@ from typing import Annotated
 from fastapi import APIRouter, Depends, Request, Response
 from pydantic import BaseModel
 
-from postil.server.caller import Caller, Role, Unauthenticated
-from postil.server.gate import Gate
+from postil.application.call import Caller, Role
+from postil.server.auth.credential import Unauthenticated
+from postil.server.auth.gate import Gate
+from postil.server.auth.sign_ins import SIGN_IN_SECONDS, cookie_name
 from postil.server.replies import error_reply
-from postil.server.signins import SIGN_IN_SECONDS
 
 router = APIRouter(prefix="/api/session", tags=["sign-in"])
 
@@ -53,12 +54,12 @@ def who_is_signed_in(request: Request, gate: CurrentGate) -> Standing:
 def sign_in(credentials: Credentials, request: Request, response: Response, gate: CurrentGate) -> Standing | Response:
     """Trades a key for a cookie."""
     try:
-        key = gate.key(credentials.key)
+        key = gate.keys.checked(credentials.key)
     except Unauthenticated as error:
         refusal = error_reply(error, 401)
         refusal.headers.update(gate.challenge(request))
         return refusal
-    name = gate.cookie_name(request)
+    name = cookie_name(request)
     gate.sign_ins.end(request.cookies.get(name, ""))
     token = gate.sign_ins.start(key)
     response.set_cookie(name, token, SIGN_IN_SECONDS, secure=gate.is_secure(request), httponly=True, samesite="strict")
@@ -67,6 +68,6 @@ def sign_in(credentials: Credentials, request: Request, response: Response, gate
 
 @router.delete("", status_code=204)
 def sign_out(request: Request, response: Response, gate: CurrentGate) -> None:
-    name = gate.cookie_name(request)
+    name = cookie_name(request)
     gate.sign_ins.end(request.cookies.get(name, ""))
     response.delete_cookie(name, secure=gate.is_secure(request), httponly=True, samesite="strict")

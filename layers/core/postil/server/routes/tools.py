@@ -4,17 +4,17 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, Body, Response
 
-from postil.server.routes.context import CurrentCall
-from postil.server.tools import TOOLS
-from postil.server.tools.tool import Picture, Tool
+from postil.application.operations import OPERATIONS
+from postil.application.operations.operation import Operation, Picture
+from postil.server.routes.context import CurrentLibrary
 
 router = APIRouter(prefix="/api/tools", tags=["tools"])
 
 
-def _add_route(tool: Tool) -> None:
+def _add_route(tool: Operation) -> None:
     # The tool checks its own arguments, so that the errors are the same as over MCP.
-    def run(call: CurrentCall, arguments: Annotated[dict[str, Any], Body(default_factory=dict)]) -> Response:
-        result = tool(call, arguments)
+    def run(library: CurrentLibrary, arguments: Annotated[dict[str, Any], Body(default_factory=dict)]) -> Response:
+        result = library.run(tool.name, arguments)
         if isinstance(result, Picture):
             return Response(result.data, media_type=result.media_type)
         return Response(result.model_dump_json(), media_type="application/json")
@@ -46,5 +46,5 @@ def _inlined(schema: Any, definitions: dict[str, Any]) -> Any:
     }
 
 
-for _tool in TOOLS.values():
+for _tool in OPERATIONS.values():
     _add_route(_tool)

@@ -37,7 +37,7 @@ def _version() -> str:
 def _connect_sources(service: Service, request: Request) -> str:
     """This server, and wherever upload links lead. A link is signed only to see that, and given to nobody."""
     own = str(request.base_url).rstrip("/")
-    link = service.library.backends.links.upload("probe", 0, service.library.settings.public_url or own).url
+    link = service.store.backends.links.upload("probe", 0, service.store.settings.public_url or own).url
     target = urlsplit(link)
     if target.netloc == request.url.netloc:
         return "'self'"

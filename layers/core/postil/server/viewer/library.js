@@ -54,7 +54,7 @@ export const shelves = new Cache((name, shown) => list(name, { documents: [] }, 
 
 async function list(collection, shelf, wanted) {
   do {
-    const page = await tool("knowledge-show", { collection, limit: PAGE, cursor: shelf.next_cursor });
+    const page = await tool("knowledge-show", { collection: collection ?? "*", limit: PAGE, cursor: shelf.next_cursor });
     for (const doc of page.documents) documents.set(doc.document_id, { value: doc });
     shelf = { ...page, documents: [...shelf.documents, ...page.documents] };
   } while (shelf.next_cursor && shelf.documents.length < wanted);

@@ -85,7 +85,7 @@ async function ask() {
   const values = {
     query: param("q"),
     top_k: TOP_K,
-    collection: kind ? null : param("collection"),
+    collection: (!kind && param("collection")) || "*",
     document_ids: kind === "document" ? [id] : null,
     section_id: kind === "section" ? id : null,
     metadata: metadataOf(param("metadata")),

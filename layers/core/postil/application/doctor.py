@@ -1,0 +1,113 @@
+"""Checks a store and this machine, and says what to do about any fault."""
+
+import secrets
+import shutil
+from collections.abc import Callable, Iterator
+from functools import cache
+
+from pydantic import BaseModel
+
+from postil.application.local import LocalLibrary
+from postil.application.opening import on_store
+from postil.errors import Conflict, PostilError, SetupNeeded, StorageFull, classify
+from postil.plurals import counted
+from postil.search.hits import Scope
+from postil.settings import Settings, load_settings
+from postil.storage.records import SYSTEM
+
+_LOW_DISK_BYTES = 200_000_000
+
+
+class Check(BaseModel):
+    name: str
+    ok: bool
+    message: str
+
+
+def examine(settings: Settings) -> Iterator[Check]:
+    library = cache(lambda: on_store(settings))
+    checks: dict[str, Callable[[], str]] = {
+        "store": lambda: _check_store(library()),
+        "tesseract": lambda: _check_tesseract(settings),
+        "model": lambda: _check_model(library()),
+        "index": lambda: _check_index(library()),
+        "documents": lambda: _check_documents(library()),
+    }
+    if settings.stack:
+        # A stack reads scans with its image's Tesseract.
+        del checks["tesseract"]
+    for name, check in checks.items():
+        try:
+            result = Check(name=name, ok=True, message=check())
+        except Exception as error:
+            result = Check(name=name, ok=False, message=classify(error).message)
+        yield result
+
+
+def fetch_model() -> None:
+    """For `make install` and the image's build, which must not touch a store."""
+    from postil.documents import vision
+    from postil.search.model_loading import embedder_for
+
+    try:
+        settings = load_settings()
+        embedder_for(settings.model).embed_query("probe")
+        if vision.is_installed() and settings.vision_model != "off":
+            vision.load(settings.vision_model)
+    except PostilError as error:
+        raise SystemExit(error.message) from None
+
+
+def _check_store(library: LocalLibrary) -> str:
+    blobs, key = library.store.backends.blobs, f"{SYSTEM}/probes/{secrets.token_hex(8)}"
+    blobs.put(key, b"probe")
+    blobs.delete(key)
+    folder = blobs.local_path(SYSTEM)
+    if folder and (free := shutil.disk_usage(folder).free) < _LOW_DISK_BYTES:
+        raise StorageFull(
+            f"Only {free // 1_000_000} MB are free under {library.store.settings.store}. Free some space."
+        )
+    return f"{library.store.settings.place} can be written"
+
+
+def _check_tesseract(settings: Settings) -> str:
+    from postil.documents.ocr import installed_languages
+
+    installed = installed_languages()
+    if missing := [language for language in settings.ocr_languages.split("+") if language not in installed]:
+        raise SetupNeeded(
+            f"Tesseract lacks {', '.join(missing)}. "
+            f"Install it (`apt install tesseract-ocr-{missing[0].replace('_', '-')}`), "
+            "or change POSTIL_OCR_LANGUAGES."
+        )
+    return f"reads {settings.ocr_languages}"
+
+
+def _check_model(library: LocalLibrary) -> str:
+    from postil.search.model_loading import embedder_of
+
+    generation = library.call.workspace.catalog.state.get().generation
+    model, dimensions = generation.model, len(embedder_of(generation).embed_query("probe"))
+    if "model" in library.store.settings.model_fields_set and library.store.settings.model != model:
+        raise Conflict(f"The index was built with {model}, and stays so until you run `postil reindex`.")
+    return f"{model}, {dimensions} dimensions"
+
+
+def _check_index(library: LocalLibrary) -> str:
+    passages = library.status().chunk_count
+    if not library.call.workspace.searcher.search("probe", Scope(), top_k=1, min_relevance=0) and passages:
+        raise Conflict("The index finds none of the library's passages. Run `postil reindex`.")
+    return counted(passages, "passage")
+
+
+def _check_documents(library: LocalLibrary) -> str:
+    status = library.status()
+    if status.failed_count:
+        raise Conflict(
+            f"{counted(status.failed_count, 'document')} failed. `postil show --status failed` gives the causes, "
+            "and `postil retry` tries again."
+        )
+    waiting = (
+        " (a running `postil serve` finishes them)" if status.pending_count and not library.store.settings.stack else ""
+    )
+    return f"{status.document_count:,} ready, {status.pending_count:,} pending{waiting}"

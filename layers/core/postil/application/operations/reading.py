@@ -1,0 +1,106 @@
+"""knowledge-read and knowledge-view."""
+
+from typing import Self
+
+from pydantic import BaseModel, Field, model_validator
+
+from postil.application.call import Call
+from postil.application.operations.operation import Arguments, Cursor, DocumentId, Picture, operation
+from postil.application.operations.paging import cursor_at, fitting_text, place_of
+from postil.catalog.model import Edition
+from postil.documents import pictures, steps
+from postil.errors import InvalidArgument
+
+# A megabyte, once it is base64.
+_MAX_PICTURE_BYTES = 740_000
+_VIEW_DPI = 130
+
+
+class ReadArguments(Arguments):
+    document_id: DocumentId
+    page: int | None = Field(None, ge=1, description="One page, slide or sheet, from 1")
+    section_id: str | None = Field(None, description="One section and its descendants, from get_document_index")
+    start: int | None = Field(None, ge=0, description="A character offset, as in a hit")
+    end: int | None = Field(None, ge=0, description="The offset to stop before; past the text means its end")
+    cursor: Cursor = None
+
+    @model_validator(mode="after")
+    def _names_one_place(self) -> Self:
+        if (self.page is not None) + (self.section_id is not None) + ((self.start, self.end) != (None, None)) > 1:
+            raise ValueError("Give `page`, or `section_id`, or `start` and `end`: only one of these")
+        if self.end is not None and self.end < (self.start or 0):
+            raise ValueError("`end` must not lie before `start`")
+        return self
+
+
+class Text(BaseModel):
+    text: str
+    start: int
+    end: int
+    next_cursor: str | None
+
+
+@operation("knowledge-read", "Read a document", "read")
+def read(call: Call, arguments: ReadArguments) -> Text:
+    """Read a document as Markdown: one `page`, one section, the characters from `start` to `end`, or all of it. Use it
+    to see what surrounds a search hit. A long text comes in parts; pass `next_cursor` as `cursor` for the next.
+
+    A picture appears as `![description](picture:ID)`; knowledge-view shows it.
+    """
+    document = call.workspace.catalog.require_readable(arguments.document_id)
+    reading = call.workspace.contents.reading(document)
+    length, place = len(reading.text), place_of(arguments.cursor, 0)
+    later: list[tuple[int, int]] = []
+    if arguments.section_id is not None:
+        tree = call.workspace.outlines.of(document)
+        ranges = tree.ranges(tree.require(arguments.section_id))
+        (start, end), *later = [each for each in ranges if each[1] > place] or ranges[-1:]
+    elif arguments.page is not None:
+        start, end = reading.page_range(checked_page(document, arguments.page))
+    else:
+        start, end = arguments.start or 0, length if arguments.end is None else min(arguments.end, length)
+    if start > length:
+        raise InvalidArgument(f"`start` lies past the end of the text. Give an offset from 0 to {length}.")
+    start = min(max(start, place), end)
+    stop = fitting_text(reading.text, start, end)
+    following = cursor_at(stop) if stop < end or later else None
+    return Text(text=reading.text[start:stop], start=start, end=stop, next_cursor=following)
+
+
+def checked_page(document: Edition, page: int) -> int:
+    if document.reading.page_count is None:
+        raise InvalidArgument(f"This {document.format} document has no pages. Leave `page` out.")
+    if not 1 <= page <= document.reading.page_count:
+        raise InvalidArgument(f"There is no page {page}. Give a `page` from 1 to {document.reading.page_count}.")
+    return page
+
+
+class ViewArguments(Arguments):
+    document_id: DocumentId
+    page: int | None = Field(None, ge=1, description="A page of a PDF or an image file; default 1")
+    picture_id: str | None = Field(None, description="The ID in a `(picture:ID)` of the document's text")
+
+    @model_validator(mode="after")
+    def _names_one_thing(self) -> Self:
+        if self.page is not None and self.picture_id is not None:
+            raise ValueError("Give `page` or `picture_id`, not both")
+        return self
+
+
+@operation("knowledge-view", "Look at a page or picture", "read")
+def view(call: Call, arguments: ViewArguments) -> Picture:
+    """Look at a page of a PDF or an image file, or at a picture inside any document. Use it for charts, diagrams and
+    photos, and to check a table or a scan against its extracted text.
+    """
+    document = call.workspace.catalog.require_readable(arguments.document_id)
+    assert document.format is not None
+    if arguments.picture_id is not None:
+        image = pictures.decode(
+            call.workspace.contents.picture(document.id, arguments.picture_id.removeprefix("picture:"))
+        )
+    else:
+        page = checked_page(document, arguments.page) if arguments.page and document.reading.page_count else 1
+        with call.workspace.contents.original(document) as original:
+            image = steps.render(document.format, original, page, _VIEW_DPI)
+    data, media_type = pictures.encode(image, _MAX_PICTURE_BYTES)
+    return Picture(data=data, media_type=media_type)

@@ -1,0 +1,96 @@
+"""knowledge-search."""
+
+from urllib.parse import urlencode
+
+from pydantic import BaseModel, Field
+
+from postil.application.call import Call
+from postil.application.operations.operation import Arguments, CollectionScope, Cursor, operation
+from postil.application.operations.paging import cursor_at, fitting, place_of
+from postil.catalog.model import Metadata
+from postil.catalog.state import EVERY_COLLECTION
+from postil.errors import InvalidArgument, LimitExceeded
+from postil.search.hits import Hit, Scope, facet, metadata_facets
+
+
+class SearchArguments(Arguments):
+    query: str = Field(description="A question in plain words, or exact terms. Quotes and operators are only text")
+    top_k: int = Field(10, ge=1, le=50, description="How many passages, over all pages of the result")
+    min_relevance: float | None = Field(
+        None, ge=0, le=1, description="The lowest `score` to return, instead of the built-in test; 0 shows weak matches"
+    )
+    collection: CollectionScope = None
+    document_ids: list[str] | None = Field(None, min_length=1, max_length=1000, description="Only these documents")
+    section_id: str | None = Field(None, description="Only this section and its descendants; see get_document_index")
+    metadata: Metadata = Field({}, description="Only documents whose metadata has every one of these pairs")
+    category: str | None = Field(None, description="Only passages annotated with this category")
+    subtype: str | None = Field(None, description="Only passages annotated with this subtype")
+    tag: str | None = Field(None, description="Only passages annotated with this tag")
+    cursor: Cursor = None
+
+
+class SearchResult(BaseModel):
+    results: list[Hit]
+    next_cursor: str | None
+    message: str | None = Field(None, description="Why there are no results")
+
+
+@operation("knowledge-search", "Search the library", "read")
+def search(call: Call, arguments: SearchArguments) -> SearchResult:
+    """Find the passages that answer a question, by meaning and by exact words, best first.
+
+    Each hit has its text, and the filename, page and section to cite. To read around a hit, call knowledge-read with
+    its `document_id` and its `page`, or a wider `start` and `end`. When nothing is relevant, `results` is empty and
+    `message` says why.
+    """
+    if not arguments.query.strip():
+        raise InvalidArgument("`query` is empty. Ask a question, or give the words to look for.")
+    if len(arguments.query) > (limit := call.settings.max_query_chars):
+        raise LimitExceeded.of(
+            f"The query has {len(arguments.query):,} characters", "max_query_chars", limit, "Shorten it."
+        )
+    first = place_of(arguments.cursor, 0)
+    scope = _scope(call, arguments)
+    hits = call.workspace.searcher.search(arguments.query, scope, arguments.top_k, arguments.min_relevance)
+    if not hits:
+        return SearchResult(results=[], next_cursor=None, message=_why_empty(call, scope))
+    for hit in hits:
+        place = {"document": hit.document_id, "page": hit.page, "start": hit.start, "end": hit.end}
+        hit.url = f"{call.base_url}/?{urlencode({name: value for name, value in place.items() if value is not None})}"
+    page, has_more = fitting(hits[first:])
+    return SearchResult(results=page, next_cursor=cursor_at(first + len(page)) if has_more else None)
+
+
+def _scope(call: Call, arguments: SearchArguments) -> Scope:
+    catalog = call.workspace.catalog
+    if arguments.document_ids:
+        known = catalog.get_many(arguments.document_ids)
+        for document_id in set(arguments.document_ids) - set(known):
+            catalog.require(document_id)
+    labels = {"category": arguments.category, "subtype": arguments.subtype, "tag": arguments.tag}
+    facets = metadata_facets(arguments.metadata) + [facet(kind, value) for kind, value in labels.items() if value]
+    # Documents and sections that are named are meant, wherever they lie.
+    is_named = arguments.document_ids or arguments.section_id is not None
+    collection = call.collection_to_read(arguments.collection or (EVERY_COLLECTION if is_named else None))
+    if arguments.section_id is not None:
+        document, tree = call.workspace.outlines.holding(arguments.section_id)
+        if document.id not in (arguments.document_ids or [document.id]):
+            raise InvalidArgument(f"The section is in document {document.id}. Leave `document_ids` out.")
+        return Scope(collection, [document.id], facets, tree.ranges(tree.require(arguments.section_id)))
+    return Scope(collection, arguments.document_ids, facets)
+
+
+def _why_empty(call: Call, scope: Scope) -> str:
+    tallies = call.workspace.catalog.tallies()
+    here = [tally for tally in tallies if scope.collection in (None, tally.collection)]
+    pending = sum(tally.documents for tally in here if tally.status in ("queued", "processing"))
+    waiting = f" {pending} documents are still being added; knowledge-show has their progress." if pending else ""
+    if any(tally.status == "ready" for tally in here):
+        filters = ", fewer filters" if scope.facets or scope.document_ids or scope.collection else ""
+        return f"No passage is relevant. Try other words{filters}, or `min_relevance: 0` for the nearest ones.{waiting}"
+    if scope.collection and tallies and not here:
+        return (
+            f"There is no collection {scope.collection!r}. knowledge-status lists the collections, "
+            'and `collection: "*"` searches them all.'
+        )
+    return f"There are no documents to search yet.{waiting or ' Add some with knowledge-add.'}"

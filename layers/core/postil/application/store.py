@@ -1,0 +1,134 @@
+"""One store with all its workspaces, and the work that goes on behind its callers."""
+
+import threading
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from postil.catalog.migrations import stamp_format
+from postil.catalog.state import WORKSPACES
+from postil.catalog.tasks import Task
+from postil.errors import InvalidArgument, Unreadable
+from postil.ingest.pool import WorkerPool
+from postil.settings import Settings
+from postil.storage.queue import MAX_DELIVERIES
+from postil.wiring import Backends, Workspace, backends_for
+
+if TYPE_CHECKING:
+    from postil.storage.aws.stack import Stack
+
+
+def _with_the_stacks_model(settings: Settings, stack: "Stack | None") -> Settings:
+    """A command must not give a workspace a model that the stack's functions do not have."""
+    if stack is None or stack.model is None:
+        return settings
+    if "model" in settings.model_fields_set and settings.model != stack.model:
+        raise InvalidArgument(
+            f"The stack's image holds only the model {stack.model}. Leave `--model` and POSTIL_MODEL out, "
+            "or first deploy with another `Model`."
+        )
+    return settings.model_copy(update={"model": stack.model})
+
+
+class Store:
+    def __init__(self, settings: Settings, backends: Backends | None = None) -> None:
+        self.backends = backends or backends_for(settings)
+        self.settings = _with_the_stacks_model(settings, self.backends.stack)
+        stamp_format(self.backends.records)
+        self._workspaces: dict[str, Workspace] = {}
+        self._lock = threading.Lock()
+
+    def workspace(self, name: str | None = None) -> Workspace:
+        name = name or self.settings.workspace
+        with self._lock:
+            if name not in self._workspaces:
+                self._workspaces[name] = Workspace(name, self.settings, self.backends)
+            return self._workspaces[name]
+
+    def handle(self, body: str, deliveries: int) -> None:
+        """Does what a queue's message asks. Raises if it should come again."""
+        task = Task.model_validate_json(body)
+        workspace = self.workspace(task.workspace)
+        if task.step == "index":
+            workspace.writer.handle(deliveries)
+        else:
+            workspace.pipeline.handle(task, deliveries)
+
+    def handle_dead(self, body: str) -> None:
+        """A dead letter: each worker that took this message died, or ran out of time."""
+        task = Task.model_validate_json(body)
+        workspace = self.workspace(task.workspace)
+        more = "the function's MemorySize" if self.backends.stack else "POSTIL_TASK_SECONDS"
+        error = Unreadable(
+            f"The step `{task.step}` crashed, or ran out of time or memory, {MAX_DELIVERIES} times. "
+            f"Save the file anew or split it; or raise {more} and run `postil retry`."
+        )
+        if task.step == "index":
+            workspace.writer.give_up(error)
+        else:
+            workspace.pipeline.give_up(task, error)
+
+    def sweep(self, now: float | None = None, seconds: float = 240) -> None:
+        deadline = time.monotonic() + seconds
+        for record in self.backends.records.scan(WORKSPACES):
+            workspace = self.workspace(record.key)
+            workspace.sweep.run(now or time.time(), deadline)
+            workspace.sessions.drop_expired(now or time.time(), deadline)
+
+    def notice(self, key: str) -> None:
+        """Makes a stack's library agree with an object of its inbox."""
+        from postil.ingest.inbox import Place
+
+        self.workspace(Place.of(key).workspace).inbox.notice(key)
+
+    def workers(self) -> AbstractContextManager[WorkerPool | None]:
+        """Serves the queue while the block runs, if that is this machine's job."""
+        if not self.backends.runs_workers:
+            return nullcontext()
+        return WorkerPool(self.settings, self.backends.queue, self.sweep, self.backends.node)
+
+    def finish_work(self, seconds: float = 30) -> None:
+        """Lets the index catch up with a change, where no server may be there. What takes longer stays queued."""
+        with self.workers() as pool:
+            if pool and pool.is_working:
+                self.sweep(seconds=seconds)
+                self.await_queue(seconds)
+
+    def await_queue(self, seconds: float) -> None:
+        deadline = time.monotonic() + seconds
+        while self.backends.runs_workers and not self.backends.queue.is_idle() and time.monotonic() < deadline:
+            time.sleep(0.05)
+
+    def warm_up(self) -> None:
+        """Loads LanceDB and the model, so that the first search does not wait for them."""
+        from postil.search.hits import Scope
+        from postil.search.model_loading import embedder_for
+
+        workspace = self.workspace()
+        workspace.searcher.search("warm up", Scope(), top_k=1)
+        embedder_for(workspace.catalog.state.get().generation.model).embed_query("warm up")
+
+    @contextmanager
+    def following(
+        self, paths: Sequence[Path], collection: str, include: Sequence[str], exclude: Sequence[str]
+    ) -> Iterator[None]:
+        """Keeps a collection of the store's own workspace in step with folders or files, while the block runs."""
+        from postil.ingest.follow import Follower
+
+        workspace = self.workspace()
+        stop = threading.Event()
+        threads = []
+        for path in paths:
+            follower = Follower(
+                self.settings, workspace.admission, workspace.lifecycle, path, collection, include, exclude
+            )
+            threads.append(threading.Thread(target=follower.follow, args=[stop], daemon=True))
+            threads[-1].start()
+        try:
+            yield
+        finally:
+            stop.set()
+            for thread in threads:
+                thread.join(5)

@@ -1,0 +1,79 @@
+"""Reads a section index whole, and adds, changes, moves and deletes its entries."""
+
+from typing import Self
+
+from pydantic import BaseModel, Field, model_validator
+
+from postil.application.call import Call
+from postil.application.operations.operation import Arguments
+from postil.application.operations.paging import cursor_at, fitting, place_of
+from postil.application.operations.sections import NewEntry, Section, section
+from postil.application.viewing.markup import safe_html
+from postil.catalog.model import IndexOrigin
+from postil.outline.model import Entry, Tree
+from postil.outline.writing import Draft, Writer
+
+_REPLY_ROOM = 3_000_000
+
+
+class ShownSection(Section):
+    summary_html: str | None = Field(description="`long_description`, rendered and sanitised")
+
+
+class WholeIndex(BaseModel):
+    origin: IndexOrigin
+    entries: list[ShownSection] = Field(description="Of every depth, in reading order")
+    next_cursor: str | None = Field(description="Only past 3 MB")
+
+
+class AddedEntry(NewEntry):
+    parent_id: str | None = None
+
+
+class EntryChanges(Arguments):
+    """A field that is left out is kept."""
+
+    title: str | None = None
+    long_description: str | None = None
+    parent_id: str | None = Field(None, description="Moves the entry and its descendants; null makes it a root")
+    exact_string: str | None = Field(None, description="Anchors it elsewhere")
+    page: int | None = Field(None, description="The page that `exact_string` is on")
+
+    @model_validator(mode="after")
+    def _page_narrows_a_string(self) -> Self:
+        if self.page is not None and self.exact_string is None:
+            raise ValueError("`page` goes with `exact_string`")
+        return self
+
+
+class Deleted(BaseModel):
+    removed: int = Field(description="The entry and its descendants")
+
+
+def _shown(tree: Tree, entry: Entry) -> ShownSection:
+    html = safe_html(entry.long_description) if entry.long_description else None
+    return ShownSection(**section(tree, entry).model_dump(), summary_html=html)
+
+
+def _writer(call: Call, document_id: str) -> Writer:
+    call.caller.require("write", "Changing an index")
+    return Writer(call.workspace.outlines, document_id, call.caller.name)
+
+
+def read_index(call: Call, document_id: str, cursor: str | None = None) -> WholeIndex:
+    tree, first = call.workspace.outlines.of(call.workspace.catalog.require_readable(document_id)), place_of(cursor, 0)
+    entries, has_more = fitting((_shown(tree, entry) for entry in tree.entries[first:]), room=_REPLY_ROOM)
+    following = cursor_at(first + len(entries)) if has_more else None
+    return WholeIndex(origin=tree.index.origin, entries=entries, next_cursor=following)
+
+
+def add_entry(call: Call, document_id: str, entry: AddedEntry) -> ShownSection:
+    return _shown(*_writer(call, document_id).add(Draft(**entry.model_dump(exclude={"parent_id"})), entry.parent_id))
+
+
+def change_entry(call: Call, document_id: str, section_id: str, changes: EntryChanges) -> ShownSection:
+    return _shown(*_writer(call, document_id).update(section_id, changes.model_dump(exclude_unset=True)))
+
+
+def delete_entry(call: Call, document_id: str, section_id: str) -> Deleted:
+    return Deleted(removed=_writer(call, document_id).delete(section_id))

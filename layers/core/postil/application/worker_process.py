@@ -1,0 +1,57 @@
+"""A worker process of the embedded mode. Its argument names its stages; its settings come on stdin."""
+
+import faulthandler
+import logging
+import os
+import signal
+import sys
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+from postil.application.store import Store
+from postil.errors import PostilError
+from postil.ingest.worker import Worker
+from postil.settings import Settings
+from postil.storage.queue import STAGES
+
+
+def main() -> None:
+    # Ctrl-C reaches the whole process group, and is the parent's to answer.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    # Searches come first.
+    os.nice(10)
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    logging.basicConfig(format="%(asctime)s %(levelname)s worker: %(message)s")
+    if not (line := sys.stdin.buffer.readline()):
+        return
+    settings = Settings.model_validate_json(line)
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+    stages = [stage for name in sys.argv[1].split(",") for stage in STAGES if stage == name]
+
+    @contextmanager
+    def time_limit() -> Iterator[None]:
+        # This watchdog needs no GIL, so it also ends a parser that hangs in C. The pool starts another worker.
+        faulthandler.dump_traceback_later(settings.task_seconds, exit=True)
+        try:
+            yield
+        finally:
+            faulthandler.cancel_dump_traceback_later()
+
+    store = Store(settings)
+    if "index" in stages:
+        # Loads LanceDB while the other workers are still reading the first document.
+        with suppress(PostilError):
+            _ = store.workspace().writer
+    Worker(store.backends.queue, store, stages, time_limit).run(threading.Event())
+
+
+def _end_with_parent() -> None:
+    """Whatever was in hand comes again when its lease ends."""
+    while os.read(0, 1024):
+        pass
+    os._exit(0)
+
+
+if __name__ == "__main__":
+    main()

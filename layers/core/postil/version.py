@@ -1,0 +1,3 @@
+"""Postil's version."""
+
+__version__ = "0.1.0"

@@ -1,0 +1,157 @@
+"""The rules of a document's life, with no store."""
+
+import pytest
+
+from postil.catalog import transitions
+from postil.catalog.model import DocumentRecord, Failure, IndexPointer, ReadingRecord, Work
+from postil.catalog.transitions import Fingerprint, Retirement, StepResult
+from postil.errors import LimitExceeded
+
+BROKEN = Failure(code="unreadable", message="It is damaged.")
+UNWRITTEN = Retirement(is_written=False, kept_until=100)
+WRITTEN = Retirement(is_written=True, successor_id="next", kept_until=100)
+
+
+def queued(source="/docs/a.md", force_ocr=False, **fields):
+    name = source.rpartition("/")[2]
+    document = DocumentRecord(collection="default", filename=name, sources={source: 1}, **fields)
+    return transitions.queue(transitions.identify(document, Fingerprint("markdown", "abc", 3)), force_ocr)
+
+
+def read(document, chunk_count=2):
+    """Takes the job as far as the index writer."""
+    started = transitions.start(document, document)
+    result = StepResult(Work(step="index"), started.job.reading.but(chunk_count=chunk_count))
+    return transitions.finish_step(started, started, result)
+
+
+def ready(**fields):
+    waiting = read(queued(**fields))
+    return transitions.publish(waiting, waiting, [])
+
+
+def joined(document, **arrival):
+    return transitions.join(document, queued(**arrival), 100)
+
+
+def test_a_new_document_is_served_only_once_it_is_published():
+    first = queued()
+    waiting = read(first)
+    published = transitions.publish(waiting, waiting, ["Page 2 is blank."])
+    assert [each.status for each in (first, waiting, published)] == ["queued", "processing", "ready"]
+    assert [each.is_searched for each in (first, waiting, published)] == [False, False, True]
+    assert waiting.edition is None
+    assert published.edition.reading == ReadingRecord(number=1, chunk_count=2, warnings=["Page 2 is blank."])
+
+
+def test_a_second_reading_leaves_the_first_in_service_until_it_is_published():
+    again = read(joined(ready(), force_ocr=True), chunk_count=5)
+    assert (again.status, again.is_searched, again.edition.reading.chunk_count) == ("processing", True, 2)
+    published = transitions.publish(again, again, [])
+    assert published.edition.reading == ReadingRecord(number=2, force_ocr=True, chunk_count=5)
+
+
+@pytest.mark.parametrize("progress", [lambda document: document, read])
+def test_a_second_reading_that_fails_costs_only_a_warning_and_can_be_asked_for_again(progress):
+    first = ready()
+    failed = transitions.fail(progress(joined(first, force_ocr=True)), BROKEN)
+    assert (failed.status, failed.error) == ("ready", None)
+    assert failed.published.but(warnings=[]) == first.published
+    assert "It is damaged." in failed.published.warnings[0]
+    assert joined(failed, force_ocr=True).job.reading.number == 3
+
+
+def test_a_first_reading_that_fails_can_be_retried_unless_there_are_no_bytes():
+    failed = transitions.fail(queued(force_ocr=True), BROKEN)
+    assert (failed.status, failed.error) == ("failed", BROKEN)
+    again = transitions.retry(failed)
+    assert (again.status, again.attempt, again.force_ocr) == ("queued", 2, True)
+    assert transitions.retry(failed.but(sha256=None)) is None
+    assert transitions.retry(ready()) is None
+
+
+def test_a_worker_that_saw_an_earlier_step_or_job_changes_nothing():
+    first = queued()
+    result = StepResult(Work(step="extract"))
+    for later in (read(first), transitions.queue(first), ready(), transitions.remove(first)):
+        assert transitions.finish_step(later, first, result) is None
+        assert transitions.finish_part(later, first, 0) is None
+        assert transitions.publish(later, first, []) is None
+    assert transitions.fail(ready(), BROKEN) is None
+
+
+def test_a_part_that_is_finished_twice_counts_once():
+    document = queued()
+    for part in (3, 3, 70):
+        document = transitions.finish_part(document, document, part)
+    assert document.job.work.done_count == 2
+
+
+@pytest.mark.parametrize(
+    ("document", "terms", "status"),
+    [
+        (ready(), UNWRITTEN, "absent"),
+        (ready(), WRITTEN, "superseded"),
+        (ready(), Retirement(is_written=False), "removed"),
+        (queued(), UNWRITTEN, "removed"),
+        (ready(pinned=True), UNWRITTEN, "ready"),
+    ],
+)
+def test_what_losing_its_last_source_makes_of_a_document(document, terms, status):
+    assert transitions.lose_source(document, "/docs/a.md", 1, terms).status == status
+
+
+def test_a_source_that_came_back_is_not_lost_to_a_slow_release():
+    document = transitions.add_source(ready(), "/docs/a.md", 3)
+    assert transitions.lose_source(document, "/docs/a.md", 2, UNWRITTEN) is None
+
+
+def test_the_name_follows_the_sources_unless_it_was_chosen():
+    both = joined(ready(), source="/docs/b.md")
+    assert transitions.lose_source(both, "/docs/a.md", 1, UNWRITTEN).filename == "b.md"
+    assert transitions.lose_source(both.but(filename="Fees"), "/docs/a.md", 1, UNWRITTEN).filename == "Fees"
+
+
+@pytest.mark.parametrize("terms", [UNWRITTEN, WRITTEN])
+def test_a_retired_document_comes_back_with_its_reading_and_is_searched_once_indexed(terms):
+    first = ready(metadata={"room": 1})
+    back = joined(transitions.lose_source(first, "/docs/a.md", 1, terms), source="/docs/b.md")
+    assert (back.awaits_index, back.is_searched, back.filename) == (True, False, "b.md")
+    assert transitions.expire(back, 200) is None
+    assert transitions.fail(back, BROKEN).status == "failed"
+    published = transitions.publish(back, back, [])
+    assert (published.status, published.published) == ("ready", first.published)
+    assert (published.id, published.metadata, published.superseded_by) == (first.id, {"room": 1}, None)
+
+
+def test_the_wait_ends_an_absent_document_and_spares_a_superseded_one():
+    absent, superseded = (transitions.retire(ready(), terms) for terms in (UNWRITTEN, WRITTEN))
+    assert transitions.expire(absent, 99) is None
+    assert [transitions.expire(each, 100).status for each in (absent, superseded)] == ["removed", "superseded"]
+
+
+def test_a_write_that_races_a_retirement_keeps_the_document():
+    assert transitions.note_writing(transitions.retire(ready(), UNWRITTEN)).status == "superseded"
+
+
+def test_metadata_cannot_grow_past_its_limit_but_may_stay_over_a_lowered_one():
+    document = ready(metadata={"a": "x" * 60})
+    with pytest.raises(LimitExceeded, match="POSTIL_MAX_METADATA_CHARS"):
+        joined(document, metadata={"b": "x" * 60})
+    assert joined(document, metadata={"a": "y" * 70}).metadata == {"a": "y" * 70}
+    assert transitions.join(document, queued(), 10).metadata == document.metadata
+
+
+def test_of_two_writers_of_an_index_the_second_has_to_look_again():
+    one, other = (IndexPointer(version=name, origin="written") for name in "ab")
+    swapped = transitions.point_index(ready(), 1, None, one, by_hand=True)
+    assert (swapped.edition.index, swapped.is_touched) == (one, True)
+    assert transitions.point_index(swapped, 1, None, other, by_hand=True) is None
+    assert transitions.point_index(swapped, 2, None, other, by_hand=True) is None
+
+
+def test_a_misspelt_or_unknown_field_is_an_error():
+    with pytest.raises(TypeError, match="standnig"):
+        ready().but(standnig="removed")
+    with pytest.raises(ValueError, match="colour"):
+        DocumentRecord.model_validate(ready().model_dump() | {"colour": "red"})
