@@ -8,17 +8,18 @@ import sys
 import time
 from pathlib import Path
 
+from postil.server.caller import Caller
+from postil.server.keys import Keys
+from postil.server.signins import SignIns
+from postil.server.tools import TOOLS
+
 from postil.exchange.archive import opened
 from postil.exchange.exporting import Export, export_to
 from postil.exchange.importing import Import
 from postil.ingest.files import AllowedFolders
 from postil.ingest.follow import Follower
 from postil.ingest.worker import Worker
-from postil.server.caller import Caller
-from postil.server.keys import Keys
 from postil.server.service import Service
-from postil.server.signins import SignIns
-from postil.server.tools import TOOLS
 from postil.settings import Settings
 from postil.storage.aws.account import Account
 from postil.storage.aws.stack import Stack
