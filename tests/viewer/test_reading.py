@@ -81,9 +81,9 @@ def test_a_long_document_opens_in_the_middle_and_reads_on_in_both_directions(vie
     number = viewer.role("textbox", name="Page")
     expect(number).to_have_value("20")
     expect(viewer.page.locator("[data-page='19']")).to_be_attached()
-    assert viewer.page.locator(".sheet").count() < 6
+    assert viewer.page.locator(".folio").count() < 6
     for page in (21, 22, 23, 19, 18, 17):
-        viewer.page.locator(f"[data-page='{page}']").evaluate("(sheet) => sheet.scrollIntoView()")
+        viewer.page.locator(f"[data-page='{page}']").evaluate("(folio) => folio.scrollIntoView()")
         expect(number).to_have_value(str(page))
     number.fill("99")
     number.press("Enter")

@@ -1,4 +1,4 @@
-"""A document as the viewer shows it: panel by panel, with its page images, pictures and original."""
+"""A document as the viewer shows it: folio by folio, with its page images, pictures and original."""
 
 from pydantic import BaseModel, Field
 
@@ -35,7 +35,7 @@ class PageImage(BaseModel):
     highlights: list[Box] = Field(description="Left, top, right and bottom, as fractions of the page")
 
 
-class Panel(BaseModel):
+class Folio(BaseModel):
     """A page, or a part of a long text."""
 
     page: int | None
@@ -50,9 +50,9 @@ class Panel(BaseModel):
     html: str | None = Field(description="Otherwise: the text, rendered and sanitised")
 
 
-def panel(
+def folio(
     call: Call, document_id: str, page: int | None, at: int | None, marked: tuple[int, int], as_text: bool
-) -> Panel:
+) -> Folio:
     """The one on `page`, or that holds the offset `at`. The `marked` range is highlighted."""
     document = call.workspace.catalog.require_readable(document_id)
     reading = call.workspace.contents.reading(document)
@@ -72,7 +72,7 @@ def panel(
         html = Excerpt(reading, marked, folder, is_markdown=document.format != "text").html(first, last)
     before = Turn(page=page - 1, at=len(reading.text)) if page and page > 1 else None
     after = Turn(page=page + 1) if page and page < (document.reading.page_count or 0) else None
-    return Panel(
+    return Folio(
         page=page,
         start=first,
         end=last,

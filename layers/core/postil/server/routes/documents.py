@@ -8,7 +8,7 @@ from fastapi.responses import RedirectResponse
 from postil.application.operations.operation import Picture
 from postil.application.viewing import annotations, pages, sections
 from postil.application.viewing.annotations import PlacedAnnotations
-from postil.application.viewing.pages import Panel
+from postil.application.viewing.pages import Folio
 from postil.application.viewing.sections import AddedEntry, Deleted, EntryChanges, ShownSection, WholeIndex
 from postil.server.routes.context import CurrentCall
 
@@ -51,7 +51,7 @@ def delete_entry(call: CurrentCall, document_id: str, section_id: str) -> Delete
 
 
 @router.get("/sheet", operation_id="document-sheet", summary="Get a page, or a part of a long text, to show")
-def panel(
+def folio(
     call: CurrentCall,
     document_id: str,
     page: int | None = None,
@@ -59,9 +59,9 @@ def panel(
     start: Offset = None,
     end: Offset = None,
     as_text: bool = False,
-) -> Panel:
+) -> Folio:
     """The one on `page`, or that holds the offset `at`. The range from `start` to `end` is highlighted."""
-    return pages.panel(call, document_id, page, at, (start or 0, end or 0), as_text)
+    return pages.folio(call, document_id, page, at, (start or 0, end or 0), as_text)
 
 
 @router.get("/pages/{page}/image", operation_id="page-image", summary="Render a page of a PDF or an image file")

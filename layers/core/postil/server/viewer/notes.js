@@ -1,4 +1,4 @@
-// Annotations in a sheet's margin, each level with its passage.
+// Annotations in a folio's margin, each level with its passage.
 
 import { integer, linkTo, place } from "./address.js";
 import { about, every } from "./api.js";
@@ -20,8 +20,8 @@ export async function annotate(element, doc, { start, end }) {
   return notes.length > 0;
 }
 
-function blocksOf(sheet, { start, end }) {
-  return [...sheet.querySelectorAll("[data-start]")].filter(({ dataset }) => dataset.start < end && dataset.end > start);
+function blocksOf(folio, { start, end }) {
+  return [...folio.querySelectorAll("[data-start]")].filter(({ dataset }) => dataset.start < end && dataset.end > start);
 }
 
 function align(margin, notes) {

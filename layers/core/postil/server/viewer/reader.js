@@ -1,4 +1,4 @@
-// An open document: its bar, its notices and its sheets.
+// An open document: its bar, its notices and its folios.
 
 import { go, integer, linkTo, param, place } from "./address.js";
 import { documentPath } from "./api.js";
@@ -6,7 +6,7 @@ import { openDialog } from "./dialog.js";
 import { empty, failure, h, icon, iconButton } from "./dom.js";
 import { addEntry, removeDocument } from "./editing.js";
 import { indexes, user } from "./library.js";
-import { Sheets } from "./sheets.js";
+import { Folios } from "./folios.js";
 import { capital, count, day, dotted, facts, fractionDone, isPending, isReadable, pageNoun, stage } from "./words.js";
 
 const PICTURED = ["pdf", "jpeg", "png", "tiff"];
@@ -14,26 +14,26 @@ const ZOOMS = [0.6, 0.8, 1, 1.25, 1.5, 2, 3];
 
 export class Reader {
   #doc;
-  #sheets;
+  #folios;
   #place;
   #page = h("input", { inputmode: "numeric", autocomplete: "off" });
   #views = [];
 
   constructor(doc) {
     this.#doc = doc;
-    if (isReadable(doc)) this.#sheets = new Sheets(doc, (page) => this.#showPage(page));
+    if (isReadable(doc)) this.#folios = new Folios(doc, (page) => this.#showPage(page));
     const title = h("div.reader-title", null, h("h1.clip", { dir: "auto" }, doc.filename), h("small.clip", null, dotted(doc.collection, facts(doc))));
-    const bar = h("header.reader-bar", null, title, this.#sheets && this.#tools(), this.#actions());
-    this.element = h("div.reader", null, bar, notices(doc), this.#sheets?.element ?? unreadable(doc));
+    const bar = h("header.reader-bar", null, title, this.#folios && this.#tools(), this.#actions());
+    this.element = h("div.reader", null, bar, notices(doc), this.#folios?.element ?? unreadable(doc));
   }
 
   /** Moves to the place in the URL, if that has changed or the user asked for it again. */
   async follow(jump) {
     const wanted = { page: integer("page"), start: integer("start"), end: integer("end"), asText: param("view") === "text" };
-    if (!this.#sheets || (!jump && JSON.stringify(wanted) === this.#place)) return;
+    if (!this.#folios || (!jump && JSON.stringify(wanted) === this.#place)) return;
     this.#place = JSON.stringify(wanted);
     for (const button of this.#views) button.ariaPressed = (button.value === "text") === wanted.asText;
-    this.#showPage(await this.#sheets.open(wanted), true);
+    this.#showPage(await this.#folios.open(wanted), true);
   }
 
   #showPage(page, evenWhileTyping = false) {
@@ -67,7 +67,7 @@ export class Reader {
   }
 
   #pictureTools() {
-    const { element } = this.#sheets;
+    const { element } = this.#folios;
     let level = ZOOMS.indexOf(1);
     const zoom = (by) => () => {
       const share = element.scrollTop / element.scrollHeight;
@@ -96,7 +96,7 @@ export class Reader {
     return h(
       "div.row",
       null,
-      user.canWrite && this.#sheets && iconButton("entry", "Add a section", add),
+      user.canWrite && this.#folios && iconButton("entry", "Add a section", add),
       doc.format && h("a.button.quiet.square", { ...original, "aria-label": original.title }, icon("download")),
       iconButton("info", "Details", () => showDetails(doc)),
       user.canWrite && iconButton("trash", "Remove the document", () => removeDocument(doc)),

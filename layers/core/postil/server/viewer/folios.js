@@ -1,14 +1,14 @@
-// A document's sheets in one scroller. It starts at a place, and grows as either end comes near.
+// A document's folios in one scroller. It starts at a place, and grows as either end comes near.
 
 import { about, documentPath } from "./api.js";
 import { failure, fill, fromServer, h, loading } from "./dom.js";
 import { annotate } from "./notes.js";
 import { capital, pageNoun } from "./words.js";
 
-// Past this, sheets at the far end are dropped, so that a long read does not fill the memory.
+// Past this, folios at the far end are dropped, so that a long read does not fill the memory.
 const KEPT = 30;
 
-export class Sheets {
+export class Folios {
   element = h("div.scroller", { tabindex: 0, role: "region", "aria-label": "The document" });
   #doc;
   #values;
@@ -26,7 +26,7 @@ export class Sheets {
     this.element.onscroll = () => {
       const line = this.element.getBoundingClientRect().top + this.element.clientHeight / 3;
       const current = this.#shown.find(({ element }) => element.getBoundingClientRect().bottom > line);
-      if (current) onPage(current.sheet.page);
+      if (current) onPage(current.folio.page);
     };
   }
 
@@ -49,7 +49,7 @@ export class Sheets {
       const top = (mark ?? first.element).getBoundingClientRect().top - this.element.getBoundingClientRect().top;
       this.element.scrollTop += top - (mark ? this.element.clientHeight / 4 : 24);
       for (const edge of Object.values(this.#edges)) this.#nearing.observe(edge);
-      return first.sheet.page;
+      return first.folio.page;
     } catch (error) {
       if (values !== this.#values) return null;
       this.#shown = [];
@@ -59,17 +59,17 @@ export class Sheets {
   }
 
   async #fetch(turn) {
-    const sheet = await about(this.#doc.document_id, "sheet", { ...turn, ...this.#values });
-    const classes = [sheet.image && "picture", sheet.begins_page && "begins-page", sheet.ends_page && "ends-page"];
-    const content = sheet.image ? this.#leaf(sheet) : this.#prose(sheet);
-    const element = h(["div.sheet", ...classes.filter(Boolean)].join("."), { "data-page": sheet.page }, content, h("div.margin"));
-    if (sheet.is_annotated && (await annotate(element, this.#doc, sheet))) this.element.classList.add("annotated");
-    return { sheet, element };
+    const folio = await about(this.#doc.document_id, "sheet", { ...turn, ...this.#values });
+    const classes = [folio.image && "picture", folio.begins_page && "begins-page", folio.ends_page && "ends-page"];
+    const content = folio.image ? this.#leaf(folio) : this.#prose(folio);
+    const element = h(["div.folio", ...classes.filter(Boolean)].join("."), { "data-page": folio.page }, content, h("div.margin"));
+    if (folio.is_annotated && (await annotate(element, this.#doc, folio))) this.element.classList.add("annotated");
+    return { folio, element };
   }
 
   async #grow(edge) {
     const side = edge === this.#edges.next ? "next" : "previous";
-    const [busy, turn] = [this.#busy, this.#shown.at(side === "next" ? -1 : 0).sheet[side]];
+    const [busy, turn] = [this.#busy, this.#shown.at(side === "next" ? -1 : 0).folio[side]];
     if (!turn || busy.has(side)) return;
     busy.add(side);
     try {
