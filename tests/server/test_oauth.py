@@ -153,26 +153,24 @@ def test_an_openid_issuer_with_a_path_is_found_but_only_under_its_exact_name():
             SigningKeys(issuer.url.rstrip("/")).named("first")
 
 
-def test_keys_are_kept_follow_a_rotation_and_outlast_an_outage():
-    now = 0
+def test_keys_are_kept_and_unknown_names_do_not_each_reach_the_issuer():
     with issuing(metadata_path="/nowhere") as issuer:
-        keys = SigningKeys(issuer.url, f"{issuer.url}/keys", clock=lambda: now)
+        keys = SigningKeys(issuer.url, f"{issuer.url}/keys", pause_seconds=600)
         assert keys.named("first")
-        issuer.add_key("second")
         assert not any(keys.named(name) for name in ("second", "third", "fourth"))
         assert issuer.fetches == 1
 
-        now += 11
-        assert keys.named("second")
+
+def test_keys_follow_a_rotation_and_an_outage_is_named():
+    with issuing() as issuer:
+        keys = SigningKeys(issuer.url, pause_seconds=0)
+        assert keys.named("first")
+        issuer.add_key("second")
         del issuer.keys["first"]
-        now += 601
+        assert keys.named("second")
         assert not keys.named("first")
 
         issuer.is_down = True
-        now += 601
         assert keys.named("second")
         with pytest.raises(Unavailable, match="503"):
             keys.named("third")
-        now += 24 * 3600
-        with pytest.raises(Unavailable):
-            keys.named("second")

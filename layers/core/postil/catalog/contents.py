@@ -4,12 +4,12 @@ import gzip
 import re
 import tempfile
 import threading
-from collections import OrderedDict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, TypeVar, cast
 
+from cachetools import LRUCache
 from pydantic import TypeAdapter
 
 from postil.catalog.model import Edition
@@ -46,24 +46,19 @@ class Recent:
     """The values last used, up to a total weight. They are immutable, so they never go stale."""
 
     def __init__(self, capacity: int) -> None:
-        self._capacity, self._weight = capacity, 0
-        self._values: OrderedDict[str, tuple[Any, int]] = OrderedDict()
+        self._values = LRUCache[str, tuple[Any, int]](capacity, getsizeof=lambda entry: entry[1])
+        # Any two values fit whatever they weigh, because one document's text and chunks are used together.
+        self._heaviest = capacity // 2
         self._lock = threading.Lock()
 
     def get(self, key: str, load: Callable[[], T], weigh: Callable[[T], int]) -> T:
         with self._lock:
-            if key in self._values:
-                self._values.move_to_end(key)
-                known: T = self._values[key][0]
-                return known
+            entry = self._values.get(key)
+        if entry is not None:
+            return cast(T, entry[0])
         value = load()
         with self._lock:
-            if key not in self._values:
-                self._values[key] = (value, weigh(value))
-                self._weight += self._values[key][1]
-            # Two stay whatever they weigh: one document's text and chunks are used together.
-            while self._weight > self._capacity and len(self._values) > 2:
-                self._weight -= self._values.popitem(last=False)[1][1]
+            self._values[key] = (value, min(weigh(value), self._heaviest))
         return value
 
 

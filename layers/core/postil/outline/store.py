@@ -1,8 +1,6 @@
 """Keeps indexes. Each version is an immutable blob, and the document's record points to the current one."""
 
-import random
 import secrets
-import time
 from collections.abc import Callable
 
 from postil.catalog import transitions
@@ -10,15 +8,15 @@ from postil.catalog.contents import Contents, Packed, Recent
 from postil.catalog.documents import Catalog
 from postil.catalog.model import Edition, IndexPointer
 from postil.catalog.tasks import Tasks
-from postil.errors import Conflict, NotFound, Unavailable
+from postil.errors import Conflict, NotFound
 from postil.outline.headings import extracted
 from postil.outline.model import Index, Tree
 from postil.settings import Settings
 from postil.storage.blobs import MissingBlob
+from postil.storage.records import Stale, retry_while_stale
 
 _STORED = Packed[tuple[Index, int]](tuple[Index, int])
 """With the length of the text, so that a search need not load that."""
-_PATIENCE_SECONDS = 20
 
 _recent = Recent(capacity=16_000_000)
 
@@ -58,20 +56,27 @@ class Outlines:
 
         A change is `by_hand` unless it only stores what a reading yields or inherits.
         """
-        deadline, pause = time.monotonic() + _PATIENCE_SECONDS, 0.005
-        while time.monotonic() < deadline:
+        is_first_try = True
+
+        def swap() -> Tree:
+            nonlocal document, is_first_try
+            if not is_first_try:
+                document = self._as_it_is_now(document)
+            is_first_try = False
             tree = self.of(document)
             if (index := change(tree)) is None:
                 return tree
             if swapped := self._swap(document, index, by_hand):
                 return self.of(swapped)
-            time.sleep(random.uniform(0, pause))
-            pause = min(pause * 2, 0.3)
-            now = self.catalog.require(document.id)
-            if not now.has_reading(document.reading.number):
-                raise Conflict("The document was read again meanwhile. Get its index, and repeat the change.")
-            document = now.in_reading(document.reading)
-        raise Unavailable("Too many writers are changing this index. Try again.")
+            raise Stale
+
+        return retry_while_stale(swap, "this index")
+
+    def _as_it_is_now(self, document: Edition) -> Edition:
+        now = self.catalog.require(document.id)
+        if not now.has_reading(document.reading.number):
+            raise Conflict("The document was read again meanwhile. Get its index, and repeat the change.")
+        return now.in_reading(document.reading)
 
     def _swap(self, seen: Edition, index: Index, by_hand: bool) -> Edition | None:
         pointer = IndexPointer(version=secrets.token_hex(6), origin=index.origin)

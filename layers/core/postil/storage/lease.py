@@ -8,6 +8,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Final
 
+from tenacity import Retrying, retry_if_result, stop_after_delay, wait_fixed
+
 from postil.errors import Unavailable
 from postil.storage.records import Json, Records
 
@@ -48,12 +50,15 @@ class Lease:
     @contextmanager
     def held(self, patience: float = 0) -> Iterator[bool]:
         """Yields whether it was won within `patience` seconds, and renews it meanwhile."""
-        deadline = time.monotonic() + patience
-        while not self.claim():
-            if time.monotonic() >= deadline:
-                yield False
-                return
-            time.sleep(0.2)
+        retrying = Retrying(
+            retry=retry_if_result(lambda is_won: not is_won),
+            wait=wait_fixed(0.2),
+            stop=stop_after_delay(patience),
+            retry_error_callback=lambda _: False,
+        )
+        if not retrying(self.claim):
+            yield False
+            return
         try:
             with heartbeat(lambda: self._write(self._seconds), self._seconds / 4):
                 yield True

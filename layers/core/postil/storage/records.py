@@ -1,16 +1,18 @@
 """Records: small JSON values by (partition, sort key). No transactions, no secondary indexes."""
 
 import json
-import random
-import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any, Final
+from typing import Any, Final, TypeVar
+
+from tenacity import RetryError, Retrying, retry_if_exception_type, stop_after_delay, wait_random_exponential
 
 from postil.errors import LimitExceeded, Unavailable
 
 Json = dict[str, Any]
+T = TypeVar("T")
 
 ANY: Final = "*"
 """As `expected`: whatever is there, or nothing."""
@@ -39,6 +41,19 @@ def encode(value: Json) -> str:
     if len(text.encode()) > MAX_VALUE_BYTES:
         raise LimitExceeded(f"One record may hold {MAX_VALUE_BYTES:,} bytes, and this needs more. Store less in it.")
     return text
+
+
+def retry_while_stale(swap: Callable[[], T], subject: str) -> T:
+    """Repeats a compare-and-swap, which raises Stale when another writer came first."""
+    retrying = Retrying(
+        retry=retry_if_exception_type(Stale),
+        wait=wait_random_exponential(multiplier=0.002, max=0.25),
+        stop=stop_after_delay(_PATIENCE_SECONDS),
+    )
+    try:
+        return retrying(swap)
+    except RetryError:
+        raise Unavailable(f"Too many writers are changing {subject}. Try again.") from None
 
 
 class Records(ABC):
@@ -82,18 +97,16 @@ class Records(ABC):
 
         Returns the value that stands afterwards. `seen`, from a `get_many` that asked for the key, saves a read.
         """
-        deadline = time.monotonic() + _PATIENCE_SECONDS
-        pause = 0.002
-        while time.monotonic() < deadline:
-            record, seen = self.get(partition, key) if seen is None else seen.get(key), None
-            value = change(record.value if record else None)
-            if value is None:
-                return record.value if record else None
-            try:
-                self.put(partition, key, value, record.version if record else None)
-            except Stale:
-                time.sleep(random.uniform(0, pause))
-                pause = min(pause * 2, 0.25)
-            else:
-                return value
-        raise Unavailable("Too many writers are changing the same record. Try again.")
+
+        def swap(record: Record | None) -> Json | None:
+            old = record.value if record else None
+            new = change(old)
+            if new is None:
+                return old
+            self.put(partition, key, new, record.version if record else None)
+            return new
+
+        # Nearly every first try holds, so it is spared the cost of setting up the retries.
+        with suppress(Stale):
+            return swap(self.get(partition, key) if seen is None else seen.get(key))
+        return retry_while_stale(lambda: swap(self.get(partition, key)), "the same record")

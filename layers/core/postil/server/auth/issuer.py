@@ -63,10 +63,11 @@ class IssuerTokens(Credential):
             header = jwt.get_unverified_header(token)
             algorithm = header.get("alg")
             for key in self._keys.named(header.get("kid")) if algorithm in _ALGORITHMS else ():
-                with suppress(jwt.InvalidSignatureError, jwt.InvalidKeyError, jwt.PyJWKError):
+                # A key of another kind than the token's algorithm raises one of the last two.
+                with suppress(jwt.InvalidSignatureError, jwt.InvalidKeyError, TypeError):
                     return jwt.decode(
                         token,
-                        jwt.PyJWK(key, key.get("alg", algorithm)),
+                        key.key,
                         _ALGORITHMS,
                         {"require": ["exp", "iss", "aud"]},
                         audience=self._audience,

@@ -1,14 +1,13 @@
 """Records in one DynamoDB table."""
 
 import json
-import random
 import secrets
-import time
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
 from botocore.exceptions import ClientError
+from tenacity import RetryError, Retrying, retry_if_result, stop_after_attempt, wait_random_exponential
 
 from postil.errors import Unavailable
 from postil.storage.aws.account import Account, code_of, translated
@@ -16,7 +15,7 @@ from postil.storage.records import ANY, Json, Record, Records, Stale, encode
 
 _MAX_KEY_BYTES = 1024
 _KEYS_PER_BATCH = 100
-_MAX_EMPTY_BATCHES = 6
+_READ_ATTEMPTS = 7
 
 
 class DynamoRecords(Records):
@@ -37,22 +36,33 @@ class DynamoRecords(Records):
     def get_many(self, partition: str, keys: Iterable[str]) -> dict[str, Record]:
         left: list[Any] = [_key(partition, key) for key in dict.fromkeys(keys) if _can_exist(key)]
         found: dict[str, Record] = {}
-        empty_batches = 0
+        retrying = Retrying(
+            retry=retry_if_result(lambda batch: batch is None),
+            wait=wait_random_exponential(multiplier=0.1),
+            stop=stop_after_attempt(_READ_ATTEMPTS),
+        )
         while left:
-            batch, left = left[:_KEYS_PER_BATCH], left[_KEYS_PER_BATCH:]
-            with translated("DynamoDB"):
-                reply = self._account.dynamodb.batch_get_item(
-                    RequestItems={self._table: {"Keys": batch, "ConsistentRead": True}}
-                )
-            found |= {record.key: record for record in map(_record, reply["Responses"].get(self._table, []))}
-            # A throttled or oversized batch succeeds in part.
-            if unread := reply.get("UnprocessedKeys", {}).get(self._table):
-                left += unread["Keys"]
-                empty_batches += len(unread["Keys"]) == len(batch)
-                if empty_batches > _MAX_EMPTY_BATCHES:
-                    raise Unavailable("DynamoDB is throttling reads. Try again.")
-                time.sleep(random.uniform(0, 0.05 * 2**empty_batches))
+            try:
+                batch = retrying(self._read_batch, left[:_KEYS_PER_BATCH])
+            except RetryError:
+                raise Unavailable("DynamoDB is throttling reads. Try again.") from None
+            assert batch is not None
+            records, unread = batch
+            found |= {record.key: record for record in records}
+            left = left[_KEYS_PER_BATCH:] + unread
         return found
+
+    def _read_batch(self, keys: list[Any]) -> tuple[list[Record], list[Any]] | None:
+        """The records, and the keys that a throttled or oversized batch left unread. None if it read no key."""
+        with translated("DynamoDB"):
+            reply = self._account.dynamodb.batch_get_item(
+                RequestItems={self._table: {"Keys": keys, "ConsistentRead": True}}
+            )
+        unprocessed = reply.get("UnprocessedKeys", {}).get(self._table)
+        unread = list(unprocessed["Keys"]) if unprocessed else []
+        if len(unread) == len(keys):
+            return None
+        return [_record(item) for item in reply["Responses"].get(self._table, [])], unread
 
     def put(self, partition: str, key: str, value: Json, expected: str | None = ANY) -> str:
         version = secrets.token_hex(8)

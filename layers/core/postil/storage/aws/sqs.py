@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING, Final, cast
 
 from botocore.exceptions import ClientError
+from tenacity import Retrying, retry_if_exception_type, stop_after_attempt, wait_random_exponential
 
 from postil.errors import Unavailable
 from postil.storage.aws.account import Account, code_of, translated
@@ -29,6 +30,10 @@ def lane(stage: Stage, bulk: bool) -> str:
 
 
 LANES: Final = tuple(dict.fromkeys(lane(stage, bulk) for stage in STAGES for bulk in (False, True)))
+
+
+class _PartlyRefused(Unavailable):
+    """A batch can fail in part, and still be answered with 200."""
 
 
 class SqsQueue(Queue):
@@ -90,14 +95,22 @@ class SqsQueue(Queue):
             }
             for number, body in enumerate(bodies)
         ]
-        for _ in range(_SEND_ATTEMPTS):
+
+        def send_the_rest() -> None:
             with translated("SQS"):
                 reply = self._account.sqs.send_message_batch(QueueUrl=self._prefix + lane(stage, bulk), Entries=entries)
-            # A batch can fail in part, and still be answered with 200.
             failed = {failure["Id"]: failure["Code"] for failure in reply.get("Failed", [])}
-            if not (entries := [entry for entry in entries if entry["Id"] in failed]):
-                return
-        raise Unavailable(f"SQS refused {len(entries)} messages ({failed[entries[0]['Id']]}). Try again.")
+            entries[:] = [entry for entry in entries if entry["Id"] in failed]
+            if entries:
+                raise _PartlyRefused(f"SQS refused {len(entries)} messages ({failed[entries[0]['Id']]}). Try again.")
+
+        retrying = Retrying(
+            retry=retry_if_exception_type(_PartlyRefused),
+            wait=wait_random_exponential(multiplier=0.05),
+            stop=stop_after_attempt(_SEND_ATTEMPTS),
+            reraise=True,
+        )
+        retrying(send_the_rest)
 
     def _lease(self, name: str, seconds: float) -> Delivery | None:
         with translated("SQS"):

@@ -7,7 +7,6 @@ only then deleted. Tombstones that stayed would make every listing of a busy par
 import json
 import re
 import secrets
-import time
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -17,6 +16,7 @@ from typing import Any
 
 import obstore
 from obstore.exceptions import AlreadyExistsError, BaseError, PreconditionError
+from tenacity import Retrying, retry_if_result, stop_after_delay, wait_fixed
 
 from postil.errors import InvalidArgument, Unavailable
 from postil.storage.blobs import Blobs, translated
@@ -140,16 +140,22 @@ class BucketRecords(Records):
         return False
 
     def _past_tombstones(self, path: str) -> _Object | None:
-        watched, since = None, 0.0
         while (standing := self._read(path)) and standing.value is None:
-            if standing.version != watched:
-                watched, since = standing.version, time.monotonic()
-            elif time.monotonic() - since > _ABANDONED_SECONDS:
+            if self._is_abandoned(path, standing):
                 with suppress(Stale):
                     if not self._bury(path, standing.version):
                         raise Unavailable("The bucket refused a deletion. Check the credentials, and try again.")
-            time.sleep(0.02)
         return standing
+
+    def _is_abandoned(self, path: str, tombstone: _Object) -> bool:
+        """Waits for the process that wrote the tombstone to delete it."""
+        retrying = Retrying(
+            retry=retry_if_result(bool),
+            wait=wait_fixed(0.02),
+            stop=stop_after_delay(_ABANDONED_SECONDS),
+            retry_error_callback=lambda _: True,
+        )
+        return retrying(lambda: self._read(path) == tombstone)
 
 
 def _record(key: str, found: _Object | None) -> Record | None:
