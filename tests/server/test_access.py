@@ -55,7 +55,9 @@ def test_a_hosted_server_is_closed_before_its_first_key_and_never_reads_files(tm
     (tmp_path / "note.txt").write_text("private")
     with site(tmp_path, hosted=True, workers=False) as server:
         refusal = server.tool("knowledge-show")
-        assert (refusal.status_code, refusal.headers["www-authenticate"]) == (401, 'Bearer realm="postil"')
+        metadata = f"{server.address}/.well-known/oauth-protected-resource/mcp"
+        assert refusal.status_code == 401
+        assert refusal.headers["www-authenticate"] == f'Bearer realm="postil", resource_metadata="{metadata}"'
         assert server.get("/health").status_code == 200
         assert server.tool("knowledge-add", server.key(), file_path=str(tmp_path / "note.txt")).status_code == 403
 

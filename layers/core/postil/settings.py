@@ -76,6 +76,9 @@ class Settings(BaseSettings):
     max_config_bytes: PositiveInt = Field(50 * _MB, description="An annotation config's file")
     max_session_chunks: PositiveInt = Field(20_000, description="An annotation session's chunks")
     max_batch_annotations: PositiveInt = Field(500, description="Annotations in one batch")
+    max_registrations_per_hour: PositiveInt = Field(
+        500, description="Clients that may register for sign-in in an hour; a fifth of them from one address"
+    )
     max_index_entries: PositiveInt = Field(500, description="Entries in a document's index")
 
     @property

@@ -8,6 +8,7 @@ from postil.application.call import Role
 from postil.application.store import Store
 from postil.cli import options
 from postil.cli.output import complain, print_json, say
+from postil.server.auth.grants import Grants
 from postil.server.auth.keys import Keys
 from postil.settings import Settings, load_settings
 
@@ -49,17 +50,24 @@ def list_keys(
     stack: options.Stack = None,
     as_json: options.AsJson = False,
 ) -> None:
-    """List the keys, without their secrets."""
-    keys = [
-        key for key in _keys_of(load_settings(store=store, stack=stack)).list() if workspace in (None, key.workspace)
-    ]
+    """List the keys, without their secrets, and the clients that each has connected."""
+    records = Store(load_settings(store=store, stack=stack)).backends.records
+    keys = [key for key in Keys(records).list() if workspace in (None, key.workspace)]
+    grants = Grants(records, Keys(records))
     if as_json:
-        print_json({"keys": [key.model_dump(mode="json") for key in keys]})
+        listed = []
+        for key in keys:
+            clients = [client.model_dump(mode="json") for client in grants.connections(key)]
+            listed.append(key.model_dump(mode="json") | {"clients": clients})
+        print_json({"keys": listed})
         return
     width = max((len(key.workspace) for key in keys), default=0)
     for key in keys:
         state = f"  (revoked {key.revoked_at:%Y-%m-%d})" if key.revoked_at else ""
         say(f"{key.id}  {key.created_at:%Y-%m-%d}  {key.workspace:{width}}  {key.role:5}  {key.name}{state}")
+        for client in grants.connections(key):
+            dates = f"connected {client.connected_at:%Y-%m-%d}, last renewed {client.refreshed_at:%Y-%m-%d}"
+            say(f"  {client.name} at {client.redirect_uri} ({dates})")
     if not keys:
         say("There are no keys. `postil keys create NAME` makes one.")
 
@@ -71,7 +79,7 @@ def revoke(
     stack: options.Stack = None,
     as_json: options.AsJson = False,
 ) -> None:
-    """Revoke a key at once, with the browsers that it signed in."""
+    """Revoke a key at once, with the browsers and clients that it signed in."""
     key = _keys_of(load_settings(store=store, stack=stack)).revoke(key_id)
     if as_json:
         print_json(key.model_dump(mode="json"))

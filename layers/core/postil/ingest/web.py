@@ -29,8 +29,10 @@ def filename_of(url: str) -> str:
 
 
 class WebFetcher:
-    def __init__(self, settings: Settings, resolver: Resolver = resolve) -> None:
-        self._settings, self._resolve = settings, resolver
+    def __init__(
+        self, settings: Settings, resolver: Resolver = resolve, seconds: int = _SECONDS, redirects: int = _MAX_REDIRECTS
+    ) -> None:
+        self._settings, self._resolve, self._seconds, self._redirects = settings, resolver, seconds, redirects
 
     def check(self, url: str) -> list[str]:
         """The addresses that may be dialled for this URL."""
@@ -52,12 +54,12 @@ class WebFetcher:
         return addresses
 
     def __call__(self, url: str, destination: Path) -> None:
-        for _ in range(_MAX_REDIRECTS + 1):
+        for _ in range(self._redirects + 1):
             location = self._get(url, destination)
             if location is None:
                 return
             url = urljoin(url, location)
-        raise NotFound(f"The address redirects more than {_MAX_REDIRECTS} times. Give the final one.")
+        raise NotFound(f"The address redirects more than {self._redirects} times. Give the final one.")
 
     def _get(self, url: str, destination: Path) -> str | None:
         """Returns where a redirect leads."""
@@ -78,9 +80,9 @@ class WebFetcher:
         target = httpx2.URL(url)
         headers = {"Host": target.netloc.decode(), "User-Agent": f"postil/{__version__}"}
         naming = {"sni_hostname": target.raw_host.decode()}
-        deadline, limit = time.monotonic() + _SECONDS, self._settings.max_file_bytes
+        deadline, limit = time.monotonic() + self._seconds, self._settings.max_file_bytes
         with (
-            httpx2.Client(transport=httpx2.HTTPTransport(), timeout=20, trust_env=False) as client,
+            httpx2.Client(transport=httpx2.HTTPTransport(), timeout=min(20, self._seconds), trust_env=False) as client,
             client.stream("GET", target.copy_with(host=address), headers=headers, extensions=naming) as reply,
         ):
             if reply.has_redirect_location:
@@ -98,7 +100,7 @@ class WebFetcher:
                     if file.tell() > limit:
                         raise too_large
                     if time.monotonic() > deadline:
-                        raise Unavailable(f"The download took over {_SECONDS} s. Download the file and upload it.")
+                        raise Unavailable(f"The download took over {self._seconds} s. Download the file and upload it.")
         return None
 
 

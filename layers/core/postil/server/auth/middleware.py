@@ -2,7 +2,7 @@
 
 import logging
 
-from anyio import CapacityLimiter, to_thread
+from anyio import to_thread
 from starlette.requests import Request
 from starlette.responses import Response
 from starlette.types import ASGIApp, Receive, Scope, Send
@@ -17,21 +17,20 @@ from postil.server.replies import error_reply
 _log = logging.getLogger(__name__)
 
 # Whatever is not named here needs a credential. These get no caller, so they cannot reach a workspace by mistake.
-_PUBLIC_PATHS = ("/", "/health", "/favicon.ico")
+_PUBLIC_PATHS = ("/", "/health", "/favicon.ico", "/register", "/token", "/revoke")
 _PUBLIC_PREFIXES = ("/static/", "/links/", "/.well-known/")
-_SIGN_IN_PATH = "/api/session"
+# These need no credential either, but take a key, and only from this server's own pages.
+_SIGN_IN_PATHS = ("/api/session", "/authorize")
 
 
 class Access:
     def __init__(self, app: ASGIApp, gate: Gate) -> None:
         self._app, self._gate = app, gate
-        # Its own threads: the shared ones may all be held by adds that wait.
-        self._threads = CapacityLimiter(40)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         refusal = None
         if scope["type"] == "http":
-            refusal = await to_thread.run_sync(self._refusal, Request(scope), limiter=self._threads)
+            refusal = await to_thread.run_sync(self._refusal, Request(scope), limiter=self._gate.threads)
         await (refusal or self._app)(scope, receive, send)
 
     def _refusal(self, request: Request) -> Response | None:
@@ -61,5 +60,5 @@ class Access:
                 "Another site's page may not call this server. If the page is its own, behind a proxy, "
                 "set POSTIL_PUBLIC_URL to the address in the browser."
             )
-        if path != _SIGN_IN_PATH:
+        if path not in _SIGN_IN_PATHS:
             request.state.caller = Caller(gate.settings.workspace) if is_open else gate.identify(request)

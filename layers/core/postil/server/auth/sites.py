@@ -7,6 +7,11 @@ from urllib.parse import urlsplit
 from starlette.requests import Request
 
 
+def base_url(request: Request, public_url: str | None) -> str:
+    """This server's address, without a closing slash."""
+    return (public_url or str(request.base_url)).rstrip("/")
+
+
 def is_loopback(host: str | None) -> bool:
     try:
         return host == "localhost" or ipaddress.ip_address(host or "").is_loopback
