@@ -130,7 +130,7 @@ def test_an_issuer_closes_the_store_for_good(issuer, tmp_path):
     with site(tmp_path, workers=False) as server:
         assert server.tool("knowledge-show").status_code == 401
         assert server.tool("knowledge-show", issuer.token()).status_code == 401
-        assert server.get("/.well-known/oauth-protected-resource").status_code == 404
+        assert server.get("/.well-known/oauth-protected-resource").json()["authorization_servers"] == [server.address]
 
 
 @pytest.mark.parametrize(
