@@ -6,14 +6,13 @@ from concurrent.futures import ThreadPoolExecutor
 from itertools import islice
 from pathlib import PurePosixPath
 
-from pathspec import GitIgnoreSpec
-
 from postil.application.reports import Progress, Report
 from postil.catalog.model import DocumentRecord
 from postil.catalog.views import view
 from postil.documents.formats import EXTENSIONS
 from postil.errors import Conflict, InvalidArgument, NotFound, PostilError, from_json
 from postil.ingest.files import check_size
+from postil.ingest.folders import gitignore
 from postil.ingest.inbox import FORCE_OCR, INBOX, Place, is_passed_over
 from postil.storage.aws.s3 import ObjectInfo, Objects
 from postil.storage.aws.stack import STORE_PREFIX
@@ -87,7 +86,7 @@ class PrefixLoad:
             if alone := objects.head(prefix):
                 return [alone]
             prefix += "/"
-        wanted, unwanted = GitIgnoreSpec.from_lines(include), GitIgnoreSpec.from_lines(exclude)
+        wanted, unwanted = gitignore(include), gitignore(exclude)
         files = [each for each in objects.under(prefix) if not each.key.endswith("/")]
         if not files:
             raise NotFound("There is no object under that prefix. Check it with `aws s3 ls`.")

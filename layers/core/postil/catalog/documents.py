@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
 from typing import Concatenate, ParamSpec
 
+from postil.catalog.directory import Entry
 from postil.catalog.marks import Marks
 from postil.catalog.migrations import dump_document, load_document
 from postil.catalog.model import DocumentRecord, Edition
@@ -144,6 +145,18 @@ class Catalog:
             if collection in (None, tally.collection) and not state.is_void(tally.collection, tally.epoch)
         ]
 
+    def entries(self, collection: str | None = None) -> list[Entry]:
+        """The visible documents, in id order, without reading their records."""
+        state = self.state.get()
+        return [
+            entry
+            for shard in self.summaries.shards().values()
+            for entry in shard.entries
+            if collection in (None, entry.collection)
+            and entry.status != "absent"
+            and not state.is_void(entry.collection, entry.epoch)
+        ]
+
     def newest_first(
         self, collection: str | None = None, after: str | None = None
     ) -> Iterator[tuple[str, DocumentRecord]]:
@@ -190,6 +203,12 @@ def _leaves_work(before: DocumentRecord, after: DocumentRecord) -> bool:
     return any(getattr(before, name) != getattr(after, name) for name in followed)
 
 
+def listing_place(added: float, document_id: str) -> str:
+    """These sort with the newest document first."""
+    age = _END_OF_TIME - int(added * 1_000_000)
+    return f"{age:016d}-{document_id}"
+
+
 def _listing_keys(document: DocumentRecord) -> list[str]:
-    age = _END_OF_TIME - int(document.added * 1_000_000)
-    return [f"{scope}/{age:016d}-{document.id}" for scope in (EVERY_COLLECTION, document.collection)]
+    place = listing_place(document.added, document.id)
+    return [f"{scope}/{place}" for scope in (EVERY_COLLECTION, document.collection)]

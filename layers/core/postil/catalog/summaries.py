@@ -7,6 +7,7 @@ them changes, so a crash or a repeat cannot skew it.
 from collections import defaultdict
 from typing import NamedTuple
 
+from postil.catalog.directory import Directory, Entry, Shard
 from postil.catalog.migrations import load_document
 from postil.catalog.model import DocumentRecord
 from postil.storage.records import Json, Records
@@ -29,7 +30,7 @@ def shard_of(document_id: str) -> str:
 
 def counts_alike(one: DocumentRecord, other: DocumentRecord) -> bool:
     """Sizes settle while a document is pending, and are counted once it no longer is."""
-    return one.status == other.status and (one.is_pending or _chunks_of(one) == _chunks_of(other))
+    return Entry.of(one) == Entry.of(other) and (one.is_pending or _chunks_of(one) == _chunks_of(other))
 
 
 def _chunks_of(document: DocumentRecord) -> int:
@@ -40,20 +41,32 @@ class Summaries:
     def __init__(self, records: Records, workspace: str) -> None:
         self._records = records
         self._partition, self._documents = f"{workspace}/summaries", f"{workspace}/documents"
+        self._directory = Directory(records, workspace)
 
     def all(self) -> list[Tally]:
         return [
             Tally(record.key, *row) for record in self._records.scan(self._partition) for row in record.value["rows"]
         ]
 
+    def shards(self) -> dict[str, Shard]:
+        """The entries of every shard that has any."""
+        summaries = {record.key: record for record in self._records.scan(self._partition) if record.value["rows"]}
+        return self._directory.shards(summaries)
+
+    def unstamped(self) -> list[str]:
+        """The shards that an earlier release summed up. They have no stored entries until they are refreshed."""
+        return [record.key for record in self._records.scan(self._partition) if "stamp" not in record.value]
+
     def refresh(self, shard: str) -> None:
         def recompute(_: Json | None) -> Json:
+            documents = [load_document(record.value) for record in self._records.scan(self._documents, shard)]
             groups: dict[tuple[str, str, int], list[DocumentRecord]] = defaultdict(list)
-            for record in self._records.scan(self._documents, shard):
-                document = load_document(record.value)
+            for document in documents:
                 if document.standing != "removed":
                     groups[document.collection, document.status, document.epoch].append(document)
-            return {"rows": [[*group, *_sums(documents)] for group, documents in groups.items()]}
+            listed = Shard.of(documents)
+            self._directory.put(shard, listed)
+            return {"rows": [[*group, *_sums(alike)] for group, alike in groups.items()], "stamp": listed.stamp}
 
         # The version is read before the documents are, so a stale count never overwrites a newer one.
         self._records.update(self._partition, shard, recompute)

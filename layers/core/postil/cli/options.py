@@ -12,6 +12,9 @@ Workspace = Annotated[str | None, Option(metavar="NAME", help="The workspace in 
 Url = Annotated[str | None, Option("--url", metavar="URL", help="Use this server, with the key in POSTIL_KEY.")]
 Collection = Annotated[str | None, Option(metavar="NAME", help="The collection.")]
 Scope = Annotated[str | None, Option("--collection", metavar="NAME", help="Only this collection; '*' is all of them.")]
+PathPattern = Annotated[
+    str | None, Option("--path", metavar="GLOB", help="Only documents whose source or filename matches, as '*.pdf'.")
+]
 Section = Annotated[str | None, Option(metavar="ID", help="Only this section, from `postil outline`.")]
 AsJson = Annotated[bool, Option("--json", help="Print the result as JSON.")]
 Yes = Annotated[bool, Option("--yes", "-y", help="Do not ask.")]

@@ -19,6 +19,7 @@ def search(
     document: Annotated[list[str] | None, Option(metavar="ID", help="Only this document.")] = None,
     section: options.Section = None,
     collection: options.Scope = None,
+    path: options.PathPattern = None,
     store: options.Store = None,
     stack: options.Stack = None,
     workspace: options.Workspace = None,
@@ -34,6 +35,7 @@ def search(
         top_k=top_k,
         min_relevance=min_relevance,
         collection=collection or target.settings.collection,
+        path=path,
         document_ids=document or None,
         section_id=section,
     )
@@ -105,7 +107,9 @@ def show(
     status: Annotated[str | None, Option(help="Only documents in this state, such as failed.")] = None,
     source: Annotated[str | None, Option(help="Only documents from this path or URL.")] = None,
     limit: Annotated[int | None, Option(min=1, help="At most this many.")] = None,
+    name: Annotated[str | None, Option(help="Only documents with this in their filename.")] = None,
     collection: options.Scope = None,
+    path: options.PathPattern = None,
     store: options.Store = None,
     stack: options.Stack = None,
     workspace: options.Workspace = None,
@@ -115,7 +119,16 @@ def show(
     """List documents, newest first."""
     target = open_target(store, url, stack=stack, workspace=workspace)
     scope = collection or target.settings.collection
-    listing = pages(target.library.show, document_id, collection=scope, status=status, source=source, limit=500)
+    listing = pages(
+        target.library.show,
+        document_id,
+        collection=scope,
+        path=path,
+        name=name,
+        status=status,
+        source=source,
+        limit=500,
+    )
     first = next(listing)
     every_document = chain.from_iterable(page.documents for page in chain([first], listing))
     documents = list(islice(every_document, limit))

@@ -1,7 +1,7 @@
 """Which files a folder offers."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -10,6 +10,13 @@ from pathspec import GitIgnoreSpec
 from postil.documents.formats import EXTENSIONS
 
 _Rules = list[tuple[Path, GitIgnoreSpec]]
+
+
+def gitignore(lines: Iterable[str]) -> GitIgnoreSpec:
+    # Left to itself, pathspec would choose RE2, which fails on a file's name that is not UTF-8.
+    return GitIgnoreSpec.from_lines(lines, backend="simple")
+
+
 """Each .gitignore that applies, with its folder, the outermost first."""
 
 
@@ -33,8 +40,8 @@ class Folder:
     ) -> None:
         self._root = root
         self._store = store
-        self._wanted = GitIgnoreSpec.from_lines(include)
-        self._unwanted = GitIgnoreSpec.from_lines(exclude)
+        self._wanted = gitignore(include)
+        self._unwanted = gitignore(exclude)
 
     def list(self) -> Listing:
         """The files worth adding. A folder that does not exist has none."""
@@ -102,7 +109,7 @@ def _pattern_name(path: Path, folder: Path, is_folder: bool) -> str:
 
 def _rules_in(folder: Path) -> _Rules:
     try:
-        return [(folder, GitIgnoreSpec.from_lines((folder / ".gitignore").read_text("utf-8", "replace").splitlines()))]
+        return [(folder, gitignore((folder / ".gitignore").read_text("utf-8", "replace").splitlines()))]
     except OSError:
         return []
 

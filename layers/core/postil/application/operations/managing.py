@@ -1,7 +1,8 @@
 """knowledge-show, knowledge-status, knowledge-remove and knowledge-clear."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from itertools import islice
 
 from pydantic import BaseModel, Field, StrictBool
 
@@ -15,6 +16,9 @@ from postil.application.operations.operation import (
     operation,
 )
 from postil.application.operations.paging import cursor_at, fitting, place_of
+from postil.application.scope import PathMatcher, PathPattern, folded_name
+from postil.catalog.directory import Entry
+from postil.catalog.documents import listing_place
 from postil.catalog.model import DocumentRecord, Status
 from postil.catalog.state import EVERY_COLLECTION
 from postil.catalog.summaries import Tally
@@ -25,6 +29,8 @@ from postil.errors import ConfirmationRequired, NotFound
 class ShowArguments(Arguments):
     document_id: str | None = Field(None, description="Only this document")
     collection: CollectionScope = None
+    path: PathPattern = None
+    name: str | None = Field(None, description="Any part of the filename, in any case")
     status: Status | None = Field(None, description="Only documents in this state")
     source: str | None = Field(None, description="Only documents from this path, URL or S3 key")
     limit: int = Field(50, ge=1, description="At most this many in one result")
@@ -64,6 +70,8 @@ def _matching(call: Call, arguments: ShowArguments, after: str) -> tuple[Iterabl
         collection = call.collection_to_read(arguments.collection or EVERY_COLLECTION)
     else:
         collection = call.collection_to_read(arguments.collection)
+        if source is None and (arguments.path or arguments.name):
+            return _by_name(call, arguments, collection, after)
         if source is None:
             tallies = catalog.tallies(collection)
             if status:
@@ -74,14 +82,42 @@ def _matching(call: Call, arguments: ShowArguments, after: str) -> tuple[Iterabl
             return listed, _count_real(tallies)
         held = (key for record in call.workspace.lifecycle.sources.named(source) for key in record.held)
         found = sorted(catalog.get_many(held).values(), key=lambda record: record.id)
+    is_named = _test_of_names(arguments)
     found = [
         record
         for record in found
         if collection in (None, record.collection)
         and status in (None, record.status)
         and source in (None, *record.sources)
+        and is_named(Entry.of(record))
     ]
     return [(record.id, record) for record in found if record.id > after], len(found)
+
+
+def _by_name(
+    call: Call, arguments: ShowArguments, collection: str | None, after: str
+) -> tuple[Iterable[tuple[str, DocumentRecord]], int]:
+    catalog, is_named = call.workspace.catalog, _test_of_names(arguments)
+    entries = catalog.entries(collection)
+    if arguments.status:
+        entries = [entry for entry in entries if entry.status == arguments.status]
+    else:
+        entries = [entry for entry in entries if entry.status != "duplicate"]
+    places = sorted((listing_place(entry.added, entry.id), entry.id) for entry in entries if is_named(entry))
+
+    def records() -> Iterator[tuple[str, DocumentRecord]]:
+        following = (pair for pair in places if pair[0] > after)
+        while batch := dict(islice(following, 64)):
+            documents = catalog.get_many(batch.values())
+            yield from ((place, documents[key]) for place, key in batch.items() if key in documents)
+
+    return records(), len(places)
+
+
+def _test_of_names(arguments: ShowArguments) -> Callable[[Entry], bool]:
+    part = folded_name(arguments.name or "")
+    matcher = PathMatcher(arguments.path) if arguments.path else None
+    return lambda entry: part in folded_name(entry.filename) and (matcher is None or matcher.takes(entry))
 
 
 def _count(tallies: Iterable[Tally], *statuses: str) -> int:

@@ -7,8 +7,8 @@ from pydantic import BaseModel, Field
 from postil.application.call import Call
 from postil.application.operations.operation import Arguments, CollectionScope, Cursor, operation
 from postil.application.operations.paging import cursor_at, fitting, place_of
+from postil.application.scope import NO_SUCH_PATH, DocumentIds, PathPattern, resolve_scope
 from postil.catalog.model import Metadata
-from postil.catalog.state import EVERY_COLLECTION
 from postil.errors import InvalidArgument, LimitExceeded
 from postil.search.hits import Hit, Scope, facet, metadata_facets
 
@@ -20,7 +20,8 @@ class SearchArguments(Arguments):
         None, ge=0, le=1, description="The lowest `score` to return, instead of the built-in test; 0 shows weak matches"
     )
     collection: CollectionScope = None
-    document_ids: list[str] | None = Field(None, min_length=1, max_length=1000, description="Only these documents")
+    path: PathPattern = None
+    document_ids: DocumentIds = None
     section_id: str | None = Field(None, description="Only this section and its descendants; see get_document_index")
     metadata: Metadata = Field({}, description="Only documents whose metadata has every one of these pairs")
     category: str | None = Field(None, description="Only passages annotated with this category")
@@ -51,6 +52,8 @@ def search(call: Call, arguments: SearchArguments) -> SearchResult:
         )
     first = place_of(arguments.cursor, 0)
     scope = _scope(call, arguments)
+    if scope.document_ids == []:
+        return SearchResult(results=[], next_cursor=None, message=NO_SUCH_PATH)
     hits = call.workspace.searcher.search(arguments.query, scope, arguments.top_k, arguments.min_relevance)
     if not hits:
         return SearchResult(results=[], next_cursor=None, message=_why_empty(call, scope))
@@ -62,22 +65,10 @@ def search(call: Call, arguments: SearchArguments) -> SearchResult:
 
 
 def _scope(call: Call, arguments: SearchArguments) -> Scope:
-    catalog = call.workspace.catalog
-    if arguments.document_ids:
-        known = catalog.get_many(arguments.document_ids)
-        for document_id in set(arguments.document_ids) - set(known):
-            catalog.require(document_id)
+    within = resolve_scope(call, arguments.collection, arguments.path, arguments.document_ids, arguments.section_id)
     labels = {"category": arguments.category, "subtype": arguments.subtype, "tag": arguments.tag}
     facets = metadata_facets(arguments.metadata) + [facet(kind, value) for kind, value in labels.items() if value]
-    # Documents and sections that are named are meant, wherever they lie.
-    is_named = arguments.document_ids or arguments.section_id is not None
-    collection = call.collection_to_read(arguments.collection or (EVERY_COLLECTION if is_named else None))
-    if arguments.section_id is not None:
-        document, tree = call.workspace.outlines.holding(arguments.section_id)
-        if document.id not in (arguments.document_ids or [document.id]):
-            raise InvalidArgument(f"The section is in document {document.id}. Leave `document_ids` out.")
-        return Scope(collection, [document.id], facets, tree.ranges(tree.require(arguments.section_id)))
-    return Scope(collection, arguments.document_ids, facets)
+    return Scope(within.collection, within.document_ids, facets, within.ranges)
 
 
 def _why_empty(call: Call, scope: Scope) -> str:
