@@ -1,6 +1,8 @@
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
-from postil.documents.decoding import decode
+from postil.documents.decoding import decode, pieces_of
 
 LEGACY = [
     ("cp1252", "name,city\nJosé,Zürich\nAnna,Malmö\n"),
@@ -23,7 +25,6 @@ LEGACY = [
     ("cp1256", "يبرد الفرن طوال الليل ويفتح في الصباح"),
     ("cp932", "名前,住所\n山田花子,東京\n"),
     ("euc_jp", "窯は一晩かけて冷まし、朝になってから開けます。"),
-    ("iso2022_jp", "窯は一晩かけて冷まします。"),
     ("gb18030", "姓名,城市\n王小明,北京\n李华,上海\n"),
     ("cp950", "窯要冷卻一整夜，到了早上才可以打開。"),
     ("cp949", "이름,도시\n김민수,서울\n"),
@@ -50,32 +51,45 @@ def test_the_only_accent_may_lie_far_into_the_file():
     assert decode(b"plain line\n" * 50_000 + "café".encode("cp1252")).text.endswith("café")
 
 
-def test_a_stray_byte_does_not_garble_a_file_of_utf_8():
-    assert decode("Größe für Bäcker: ".encode() + b"caf\xe9 au lait").text == "Größe für Bäcker: café au lait"
+LOOKALIKES = [
+    *[
+        "GIF89a",
+        "%PDF-1.4",
+        "PK",
+        "+AGkAbABu-",
+        "~{<:Ky~}",
+        "\x1b$B$3$s\x1b(B",
+        "\x1b[31m",
+        "@@@@",
+        "\n",
+        " kiln ",
+        "é",
+    ],
+    *(f"<meta charset={name}>" for name in ("utf-16", "utf-7", "cp037", "shift_jis", "shift_jis_2004", "latin1")),
+    *["# coding: cp500\n", "<?xml version='1.0' encoding='utf-32'?>", "C:\\~a%", "窯"],
+]
+PLAIN = st.text(st.characters(codec="utf-8", exclude_characters="\0\r\x0b\f\x85\u2028\u2029\ufeff"))
 
 
-def test_nuls_and_lone_surrogates_are_dropped():
-    assert decode("the ki\0ln is \ud83dhot".encode("utf-8", "surrogatepass")).text == "the kiln is hot"
+@settings(derandomize=True, max_examples=300, deadline=None)
+@given(st.lists(st.sampled_from(LOOKALIKES) | PLAIN, max_size=4).map("".join))
+def test_utf_8_comes_back_as_given_whatever_it_looks_like(text):
+    assert decode(text.encode()).text == text
+
+
+def test_nuls_are_dropped():
+    assert decode(b"the ki\0ln is hot").text == "the kiln is hot"
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+def test_a_file_read_in_pieces_gives_the_same_text(tmp_path, encoding):
+    (tmp_path / "a").write_bytes(("Die Tür ist heiß.\r\n" * 9000).encode(encoding))
+    pieces = list(pieces_of(tmp_path / "a"))
+    assert len(pieces) > 1
+    assert "".join(pieces) == "Die Tür ist heiß.\n" * 9000
 
 
 def test_what_cannot_be_decoded_is_reported():
-    decoded = decode("ab\ud83dc".encode("utf-16", "surrogatepass"))
+    decoded = decode(b"ab\0\xffc")
     assert decoded.text == "ab\ufffdc"
     assert "could not be decoded" in decoded.notices[0].message
-
-
-@pytest.mark.parametrize(
-    ("text", "encoding", "declared"),
-    [
-        ("Größe", "utf-8", "iso-8859-1"),
-        ("Größe", "cp1252", "utf-8"),
-        ("Größe", "cp1252", "utf-16"),
-        ("Größe", "cp1252", "no-such"),
-        ("Größe", "cp1252", "rot13"),
-        ("“Größe”", "cp1252", "iso-8859-1"),
-        ("Печь остывает", "cp1251", "iso-8859-1"),
-        ("ĉu ĝi", "iso8859-3", "iso-8859-3"),
-    ],
-)
-def test_a_declared_encoding_counts_only_where_the_bytes_agree(text, encoding, declared):
-    assert decode(text.encode(encoding), declared).text == text

@@ -126,6 +126,6 @@ def test_telling_the_format_loads_no_parser(tmp_path):
     (tmp_path / "a").write_bytes("café,thé\n1,2\n3,4\n".encode("cp1252"))
     script = (
         "import sys, pathlib; from postil.documents.detection import detect;"
-        "print(detect(pathlib.Path(sys.argv[1]), 'a'), {'lxml', 'PIL', 'numpy', 'charset_normalizer'} & {*sys.modules})"
+        "print(detect(pathlib.Path(sys.argv[1]), 'a'), {'lxml', 'PIL', 'numpy'} & {*sys.modules})"
     )
     assert subprocess.check_output([sys.executable, "-c", script, tmp_path / "a"], text=True) == "csv set()\n"

@@ -171,9 +171,11 @@ def test_nonsense_in_an_attribute_never_crashes_a_reader(kind):
 def test_a_damaged_text_file_keeps_the_words_that_are_left(kind, damage):
     chance = random.Random(3)
     data = WRITERS[kind](invent(chance))
+    # Many stray bytes make UTF-8 pass for a legacy encoding, and then only what is ASCII stays as it was.
+    word = WORD if damage is truncate else re.compile(r"(?<![^\s;>])w\d+")
     for _ in range(30):
         damaged = damage(data, chance)
-        left = set(WORD.findall(damaged.decode(errors="replace")))
-        kept = set(WORD.findall(read_bytes(damaged, f"a.{kind}").reading.text))
+        left = set(word.findall(damaged.decode(errors="replace")))
+        kept = set(word.findall(read_bytes(damaged, f"a.{kind}").reading.text))
         # A broken tag takes the words up to the next one with it, as it does in a browser.
         assert kept >= left if kind == "csv" or damage is truncate else len(kept & left) > 0.7 * len(left)

@@ -1,11 +1,13 @@
 """A document's blobs: its original, its text and block map, its chunks, pictures and OCR words."""
 
 import gzip
+import io
 import re
 import tempfile
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
+from itertools import chain
 from pathlib import Path
 from typing import Any, Generic, TypeVar, cast
 
@@ -22,6 +24,7 @@ from postil.storage.blobs import Blobs, MissingBlob
 T = TypeVar("T")
 
 _PICTURE_ID = re.compile(r"[0-9a-f]{12}")
+_BATCH_ITEMS = 2000
 
 
 class Packed(Generic[T]):
@@ -36,10 +39,35 @@ class Packed(Generic[T]):
     def unpack(self, data: bytes) -> T:
         return self._adapter.validate_json(gzip.decompress(data))
 
+    def pack_each(self, values: Iterable[T]) -> bytes:
+        """A line of JSON for each value. Parsing takes several times a line's size, so long lists go in batches."""
+        packed = io.BytesIO()
+        with gzip.GzipFile(fileobj=packed, mode="wb", compresslevel=3, mtime=0) as file:
+            for value in values:
+                file.write(self._adapter.dump_json(value, exclude_defaults=True) + b"\n")
+        return packed.getvalue()
+
+    def unpack_each(self, data: bytes) -> Iterator[T]:
+        """Also reads what `pack` wrote, which is one line."""
+        with gzip.GzipFile(fileobj=io.BytesIO(data)) as file:
+            yield from map(self._adapter.validate_json, file)
+
+
+def in_batches(items: list[T]) -> Iterator[list[T]]:
+    for start in range(0, len(items), _BATCH_ITEMS):
+        yield items[start : start + _BATCH_ITEMS]
+
 
 _SPANS = Packed[list[Span]](list[Span])
 _CHUNKS = Packed[list[Chunk]](list[Chunk])
 _WORDS = Packed[list[Word]](list[Word])
+
+
+def pack_reading(reading: Reading, chunks: list[Chunk]) -> Iterator[tuple[str, bytes]]:
+    """The name and the content of each of a reading's blobs."""
+    yield "text.md", reading.text.encode()
+    yield "blocks.json.gz", _SPANS.pack_each(in_batches(reading.spans))
+    yield "chunks.json.gz", _CHUNKS.pack_each(in_batches(chunks))
 
 
 class Recent:
@@ -115,21 +143,24 @@ class Contents:
                 yield self.describe(document, path)
 
     def put_reading(self, document: Edition, assembly: Assembly, chunks: list[Chunk]) -> None:
-        self.blobs.put(self.reading_key(document, "text.md"), assembly.reading.text.encode())
-        self.blobs.put(self.reading_key(document, "blocks.json.gz"), _SPANS.pack(assembly.reading.spans))
-        self.blobs.put(self.reading_key(document, "chunks.json.gz"), _CHUNKS.pack(chunks))
+        for name, data in pack_reading(assembly.reading, chunks):
+            self.blobs.put(self.reading_key(document, name), data)
 
     def reading(self, document: Edition) -> Reading:
         def load() -> Reading:
-            spans = _SPANS.unpack(self.blobs.get(self.reading_key(document, "blocks.json.gz")))
+            batches = _SPANS.unpack_each(self.blobs.get(self.reading_key(document, "blocks.json.gz")))
+            spans = list(chain.from_iterable(batches))
             return Reading(self.blobs.get(key).decode(), spans)
 
         key = self.reading_key(document, "text.md")
         return _recent.get(key, load, lambda reading: 2 * len(reading.text) + 300 * len(reading.spans) + 500)
 
     def chunks(self, document: Edition) -> list[Chunk]:
+        def load() -> list[Chunk]:
+            return list(chain.from_iterable(_CHUNKS.unpack_each(self.blobs.get(key))))
+
         key = self.reading_key(document, "chunks.json.gz")
-        return _recent.get(key, lambda: _CHUNKS.unpack(self.blobs.get(key)), lambda chunks: 400 * len(chunks) + 500)
+        return _recent.get(key, load, lambda chunks: 400 * len(chunks) + 500)
 
     def put_picture(self, document_id: str, picture_id: str, data: bytes) -> None:
         self.blobs.put(f"{self.folder(document_id)}/pictures/{picture_id}", data)

@@ -1,7 +1,8 @@
 """Turns blocks into the canonical text."""
 
+import io
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from itertools import groupby
 
@@ -12,11 +13,19 @@ _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f\ud800-\udfff\ufeff\ufffe\ufff
 _ON_THE_NEXT_LINE = {("table_header", "table_row"), ("table_row", "table_row"), ("list_item", "list_item")}
 
 
-def assemble(reader: Reader, original: Original, parts: Sequence[Part], scans: Mapping[str, Part]) -> Assembly:
+def assemble(reader: Reader, original: Original, parts: Iterable[Part], scans: Mapping[str, Part]) -> Assembly:
+    """Where the caller keeps no hold on the parts, each block's memory is freed as soon as it is laid out."""
+    notices: list[Notice] = []
+
+    def own_blocks() -> Iterator[Block]:
+        for part in parts:
+            notices.extend(part.notices)
+            yield from part.blocks
+
     blocks: list[Block] = []
     placed: set[str] = set()
     has_own_text = has_ocr_text = False
-    for block in (block for part in parts for block in part.blocks):
+    for block in own_blocks():
         if block.kind != "scan":
             blocks.append(block)
             has_own_text |= block.kind not in ("picture", "furniture")
@@ -25,12 +34,19 @@ def assemble(reader: Reader, original: Original, parts: Sequence[Part], scans: M
             found = scans[block.scan_id].blocks
             has_ocr_text |= bool(found) or block.kind == "scan"
             blocks += found if block.kind == "scan" else [replace(b, page=block.page, box=block.box) for b in found]
-    reading = lay_out(reader.finish(original, blocks))
-    notices = [notice for part in (*parts, *scans.values()) for notice in part.notices]
+    blocks = reader.finish(original, blocks)
+    reading = lay_out(_drained(blocks))
+    notices += [notice for scan in scans.values() for notice in scan.notices]
     if not reading.spans:
         notices.append(Notice("No text was found. If the pages show text, add the file again with `force_ocr`."))
     method: Method = "text" if not has_ocr_text else "mixed" if has_own_text else "ocr"
     return Assembly(reading, summarise(notices), method)
+
+
+def _drained(blocks: list[Block]) -> Iterator[Block]:
+    blocks.reverse()
+    while blocks:
+        yield blocks.pop()
 
 
 def clean(text: str) -> str:
@@ -39,7 +55,7 @@ def clean(text: str) -> str:
 
 
 def lay_out(blocks: Iterable[Block]) -> Reading:
-    pieces: list[str] = []
+    whole = io.StringIO()
     spans: list[Span] = []
     length = 0
     for block in blocks:
@@ -47,12 +63,10 @@ def lay_out(blocks: Iterable[Block]) -> Reading:
         if not text:
             continue
         if spans:
-            pieces.append("\n" if (spans[-1].kind, block.kind) in _ON_THE_NEXT_LINE else "\n\n")
-            length += len(pieces[-1])
+            length += whole.write("\n" if (spans[-1].kind, block.kind) in _ON_THE_NEXT_LINE else "\n\n")
         spans.append(Span(block.kind, length, length + len(text), block.page, block.box, block.level))
-        pieces.append(text)
-        length += len(text)
-    return Reading("".join(pieces), spans)
+        length += whole.write(text)
+    return Reading(whole.getvalue(), spans)
 
 
 def summarise(notices: Iterable[Notice]) -> list[str]:

@@ -1,6 +1,6 @@
 """The steps of reading a document, as the pipeline calls them."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 from typing import TYPE_CHECKING
@@ -48,7 +48,7 @@ def render(format_name: str, original: Original, page: int, dpi: int) -> "Image"
         return reader_for(format_name).render(original, page, dpi)
 
 
-def assemble(format_name: str, original: Original, parts: Sequence[Part], scans: Mapping[str, Part]) -> Assembly:
+def assemble(format_name: str, original: Original, parts: Iterable[Part], scans: Mapping[str, Part]) -> Assembly:
     """Joins the parts, in order, and what OCR made of their scans."""
     with _parsing(format_name):
         return assembly.assemble(reader_for(format_name), original, parts, scans)

@@ -2,7 +2,6 @@
 
 import tempfile
 from collections.abc import Callable, Mapping
-from dataclasses import replace
 from pathlib import Path
 
 from postil.catalog.contents import Contents, Packed
@@ -12,6 +11,7 @@ from postil.catalog.transitions import StepResult
 from postil.catalog.views import shorten_warnings
 from postil.documents import chunking, language, steps
 from postil.documents.model import Part, Plan, Scan
+from postil.ingest import stored_parts
 from postil.ingest.admission import Admission
 from postil.ingest.lifecycle import Lifecycle
 from postil.search import vectors
@@ -21,7 +21,6 @@ from postil.search.model_loading import embedder_of
 Fetcher = Callable[[str, Path], None]
 """Writes what lies at an Origin's location to a file."""
 
-_PART = Packed[Part](Part)
 _SCANS = Packed[list[Scan]](list[Scan])
 
 
@@ -100,7 +99,8 @@ class Stages:
 
     def _gather(self, document: Edition) -> StepResult:
         parts = self._parts(document)
-        first_of_each = {scan.id: scan for part in reversed(parts) for scan in reversed(part.scans)}
+        found = [scan for part in stored_parts.slices_of(parts) for scan in part.scans]
+        first_of_each = {scan.id: scan for scan in reversed(found)}
         if not first_of_each:
             return self._chunk(document, parts, [])
         scans = sorted(first_of_each.values(), key=lambda scan: (scan.page or 0, scan.id))
@@ -117,10 +117,10 @@ class Stages:
                 part = steps.recognise(_format(document), original, scan, None)
         self._put_part(document, f"ocr-{number}", part)
 
-    def _chunk(self, document: Edition, parts: list[Part], scans: list[Scan]) -> StepResult:
+    def _chunk(self, document: Edition, parts: list[bytes], scans: list[Scan]) -> StepResult:
         recognised = {scan.id: self._part(document, f"ocr-{number}") for number, scan in enumerate(scans)}
         with self._contents.original(document) as original:
-            assembly = steps.assemble(_format(document), original, parts, recognised)
+            assembly = steps.assemble(_format(document), original, stored_parts.slices_of(parts), recognised)
         embedder = self._embedder()
         chunks = chunking.split(assembly.reading, embedder.count_tokens, vectors.chunk_window(embedder))
         self._contents.put_reading(document, assembly, chunks)
@@ -146,13 +146,15 @@ class Stages:
             self._contents.put_picture(document.id, picture_id, data)
         for page, words in part.words.items():
             self._contents.put_words(document, page, words)
-        self._blobs.put(self._key(document, name), _PART.pack(replace(part, pictures={}, words={})))
+        self._blobs.put(self._key(document, name), stored_parts.pack(part))
 
     def _part(self, document: Edition, name: str) -> Part:
-        return _PART.unpack(self._blobs.get(self._key(document, name)))
+        return stored_parts.unpack(self._blobs.get(self._key(document, name)))
 
-    def _parts(self, document: Edition) -> list[Part]:
-        return [self._part(document, f"extract-{number}") for number in range(_plan(document).part_count)]
+    def _parts(self, document: Edition) -> list[bytes]:
+        """Still packed, since a long text's blocks take several times its size."""
+        keys = [self._key(document, f"extract-{number}") for number in range(_plan(document).part_count)]
+        return [self._blobs.get(key) for key in keys]
 
     def _scans(self, document: Edition) -> list[Scan]:
         return _SCANS.unpack(self._blobs.get(self._key(document, "scans")))

@@ -62,7 +62,7 @@ class _Records:
 
     def _lines(self) -> Iterator[str]:
         path = self._original.path
-        with path.open(encoding=decoding.encoding_of(path), errors=decoding.MIXED) as file:
+        with path.open(encoding=decoding.encoding_of(path.read_bytes()), errors="replace") as file:
             for line in file:
                 if len(line) > self._original.settings.max_cells:
                     # Parsed, one such line would fill the memory before its cells were counted.

@@ -12,7 +12,6 @@ from postil.documents.model import Block, Notice, Original, Part
 from postil.documents.reader import Reader
 from postil.documents.web.flow import Flow
 
-_CHARSET = re.compile(rb"""<(?:meta[^<>]{0,200}?charset|\?xml[^<>]{0,50}?encoding)\s*=\s*["']?\s*([\w-]+)""", re.I)
 # In XHTML these close themselves. To an HTML parser they would hold the rest of the page.
 _SELF_CLOSED = re.compile(r"<(script|title|style|textarea|iframe)(\s[^<>]*)?/>(?!\s*</\1)", re.IGNORECASE)
 _NOTABLE_HIDDEN_CHARS = 200
@@ -22,8 +21,7 @@ class HtmlReader(Reader):
     def extract(self, original: Original, pages: range | None) -> Part:
         data = original.path.read_bytes()
         limits.check_nodes(2 * (data.count(b"<") - data.count(b"</")) + data.count(b'="'))
-        declared = _CHARSET.search(data)
-        decoded = decode(data, declared[1].decode() if declared else None)
+        decoded = decode(data)
         page = LexborHTMLParser(_SELF_CLOSED.sub("", decoded.text))
         part = Part(notices=decoded.notices)
         flow = Flow(part, original.settings)
