@@ -7,7 +7,7 @@ import socket
 import threading
 from contextlib import suppress
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 from typer import Argument, Option
 
@@ -38,6 +38,9 @@ def serve(
         Option(metavar="DIR", exists=True, help="A folder that `file_path` may read, from any workspace."),
     ] = None,
     stdio: Annotated[bool, Option("--stdio", help="Speak MCP on stdin and stdout.")] = False,
+    tools: Annotated[
+        Literal["all", "read", "research"], Option(help="The tool set of --stdio. Over HTTP, each set has its URL.")
+    ] = "all",
     include: options.Include = None,
     exclude: options.Exclude = None,
     store: options.Store = None,
@@ -45,6 +48,8 @@ def serve(
     workspace: options.Workspace = None,
 ) -> None:
     """Serve the library over MCP. Edits, renames and deletions under each PATH reach it."""
+    if tools != "all" and not stdio:
+        raise InvalidArgument(f"`--tools` goes with `--stdio`. Over HTTP, leave it out and connect to /mcp/{tools}.")
     settings = load_settings(
         store=store, stack=stack, workspace=workspace, collection=collection, host=host, port=port, allow=allow or None
     )
@@ -66,7 +71,7 @@ def serve(
     following = opened.following(paths or [], followed_into, include or [], exclude or [])
     with listener, opened.workers(), following:
         if stdio:
-            _serve_stdio(service, listener, base_url)
+            _serve_stdio(service, listener, base_url, tools)
         else:
             _announce(base_url, settings.place, needs_key)
             _serve_http(service, listener)
@@ -116,10 +121,11 @@ def _serve_http(service: Service, listener: socket.socket) -> None:
         uvicorn.Server(config).run([listener])
 
 
-def _serve_stdio(service: Service, listener: socket.socket, base_url: str) -> None:
+def _serve_stdio(service: Service, listener: socket.socket, base_url: str, tools: str) -> None:
     from postil.server.protocol import PostilServer
+    from postil.server.tool_sets import TOOL_SETS
 
-    server = PostilServer(service, base_url)
+    server = PostilServer(service, base_url, TOOL_SETS[tools])
     threading.Thread(target=_serve_http, args=[service, listener.dup()], daemon=True).start()
     with suppress(KeyboardInterrupt):
         server.run("stdio")

@@ -1,7 +1,7 @@
 """The HTTP application: MCP, the JSON routes and signed links."""
 
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import AsyncExitStack, asynccontextmanager
 
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
@@ -16,19 +16,22 @@ from postil.server.protocol import PostilServer
 from postil.server.replies import error_reply
 from postil.server.routes import consent, discovery, documents, links, oauth, signin, tools, viewer
 from postil.server.service import Service
+from postil.server.tool_sets import TOOL_SETS, ToolSet
 from postil.version import __version__
 
 
 class _McpEndpoint:
     """A session manager for each lifespan: the SDK's runs only once, and Mangum has a lifespan per invocation."""
 
-    def __init__(self, service: Service) -> None:
-        self._server = PostilServer(service)
+    def __init__(self, service: Service, tool_set: ToolSet) -> None:
+        self.path = tool_set.path
+        self._server = PostilServer(service, tool_set=tool_set)
         self._max_body_bytes = max_body_bytes(service.store.settings)
 
     @asynccontextmanager
-    async def lifespan(self, _: FastAPI) -> AsyncIterator[None]:
+    async def running(self) -> AsyncIterator[None]:
         self._app = self._server.streamable_http_app(
+            streamable_http_path=self.path,
             stateless_http=True,
             json_response=True,
             max_request_body_size=self._max_body_bytes,
@@ -43,11 +46,19 @@ class _McpEndpoint:
 
 
 def create_app(service: Service) -> FastAPI:
-    mcp = _McpEndpoint(service)
+    endpoints = [_McpEndpoint(service, tool_set) for tool_set in TOOL_SETS.values()]
+
+    @asynccontextmanager
+    async def lifespan(_: FastAPI) -> AsyncIterator[None]:
+        async with AsyncExitStack() as running:
+            for endpoint in endpoints:
+                await running.enter_async_context(endpoint.running())
+            yield
+
     app = FastAPI(
         title="Postil",
         version=__version__,
-        lifespan=mcp.lifespan,
+        lifespan=lifespan,
         openapi_url="/api/openapi.json",
         # These pages load scripts from a CDN.
         docs_url=None,
@@ -56,7 +67,8 @@ def create_app(service: Service) -> FastAPI:
     )
     app.state.service, app.state.gate = service, Gate(service)
     # A route, since a mount would redirect `/mcp`. POST only: a GET would open a stream that never says anything.
-    app.add_route("/mcp", mcp, methods=["POST"], include_in_schema=False)  # type: ignore[arg-type]
+    for endpoint in endpoints:
+        app.add_route(endpoint.path, endpoint, methods=["POST"], include_in_schema=False)  # type: ignore[arg-type]
     app.add_api_route("/health", _health, tags=["server"])
     for routes in (tools, documents, links, signin, discovery, oauth, consent, viewer):
         app.include_router(routes.router)

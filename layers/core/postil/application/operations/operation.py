@@ -2,11 +2,13 @@
 
 import difflib
 import inspect
+import json
 import logging
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from typing import Annotated, Any, get_type_hints
+from types import UnionType
+from typing import Annotated, Any, Union, get_args, get_origin, get_type_hints
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
@@ -17,16 +19,18 @@ from postil.settings import NAME_PATTERN
 
 _log = logging.getLogger(__name__)
 _FAULTS_NAMED = 10
+# In a tool that writes, an empty value may be what is to be written. For these arguments it never is.
+_NEVER_WRITTEN = ("collection", "document_id", "file_path", "replaces", "taxonomy_from", "upload_id", "url")
 
 _SCOPE_PATTERN = rf"^\*$|{NAME_PATTERN}"
 
 CollectionName = Annotated[str, Field(pattern=NAME_PATTERN)]
 CollectionScope = Annotated[
     Annotated[str, Field(pattern=_SCOPE_PATTERN)] | None,
-    Field(description="Only this collection; `*` is all of them, also where the server has a default one"),
+    Field(description="Only this collection; `*` is all"),
 ]
-DocumentId = Annotated[str, Field(description="From knowledge-add, knowledge-search or knowledge-show")]
-Cursor = Annotated[str | None, Field(description="The last result's `next_cursor`, with the same other arguments")]
+DocumentId = Annotated[str, Field(description="From a hit or knowledge-show")]
+Cursor = Annotated[str | None, Field(description="`next_cursor`, with the same arguments")]
 
 
 class Arguments(BaseModel):
@@ -75,8 +79,11 @@ class Operation:
 
     def check(self, arguments: Mapping[str, Any]) -> Arguments:
         known = self.arguments.model_fields
-        # Many clients send null for what they leave out.
-        given = {name: value for name, value in arguments.items() if value is not None or name not in known}
+        given = dict(arguments)
+        for name in known.keys() & given.keys():
+            given[name] = _parsed(given[name], known[name].annotation)
+            if self._is_left_out(name, given[name]):
+                del given[name]
         try:
             return self.arguments.model_validate(given)
         except ValidationError as error:
@@ -91,6 +98,15 @@ class Operation:
                 options = fault["ctx"]["expected"].replace(" or ", ", ").replace("'", "").split(", ")
         raise InvalidArgument(f"Correct the arguments of {self.name}. {' '.join(named)}{more}", options)
 
+    def _is_left_out(self, name: str, value: object) -> bool:
+        """Many clients send null, an empty string or an empty list for what they leave out."""
+        if value is None:
+            return True
+        # An empty `collection` must not clear every collection.
+        if value not in ("", []) or self.destructive or self.arguments.model_fields[name].is_required():
+            return False
+        return self.role == "read" or name in _NEVER_WRITTEN
+
     def _explain(self, fault: Mapping[str, Any]) -> str:
         field = ".".join(str(step)[:80] for step in fault["loc"])
         if fault["type"] == "extra_forbidden":
@@ -102,6 +118,20 @@ class Operation:
             return f"`{field}` must be 1 to 64 of A-Z, a-z, 0-9, '.', '_' and '-', starting with a letter or digit."
         message = fault["msg"].removeprefix("Value error, ").rstrip(".")
         return f"`{field}`: {message}." if field else f"{message}."
+
+
+def _parsed(value: object, annotation: Any) -> object:
+    """Some clients send a list or an object as a string of JSON. An argument that takes text keeps its text."""
+    if isinstance(value, str) and value.lstrip().startswith(("[", "{")) and not _takes_text(annotation):
+        with suppress(ValueError, RecursionError):
+            return json.loads(value)
+    return value
+
+
+def _takes_text(annotation: Any) -> bool:
+    if get_origin(annotation) in (Annotated, Union, UnionType):
+        return any(map(_takes_text, get_args(annotation)))
+    return annotation is str
 
 
 def operation(

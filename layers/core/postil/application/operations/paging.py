@@ -34,10 +34,10 @@ def fitting(items: Iterable[T], limit: int | None = None, room: int = ROOM) -> t
     return taken, False
 
 
-def fitting_text(text: str, start: int, end: int) -> int:
+def fitting_text(text: str, start: int, end: int, room: int = ROOM) -> int:
     """Where to end a page of text: at `end` if that fits, else after a line if one ends near."""
-    ends = range(start, min(end, start + ROOM) + 1)
-    stop = ends[bisect_right(ends, ROOM, key=lambda stop: json_size(text[start:stop])) - 1]
+    ends = range(start, min(end, start + room) + 1)
+    stop = ends[bisect_right(ends, room, key=lambda stop: json_size(text[start:stop])) - 1]
     return stop if stop == end else text.rfind("\n", (start + stop) // 2, stop) + 1 or stop
 
 

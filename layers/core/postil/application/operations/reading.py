@@ -1,19 +1,22 @@
 """knowledge-read and knowledge-view."""
 
+from bisect import bisect_right
 from typing import Self
 
 from pydantic import BaseModel, Field, model_validator
 
 from postil.application.call import Call
 from postil.application.operations.operation import Arguments, Cursor, DocumentId, Picture, operation
-from postil.application.operations.paging import cursor_at, fitting_text, place_of
+from postil.application.operations.paging import ROOM, cursor_at, fitting_text, json_size, place_of
 from postil.catalog.model import Edition
 from postil.documents import pictures, steps
+from postil.documents.model import Reading
 from postil.errors import InvalidArgument
 
 # A megabyte, once it is base64.
 _MAX_PICTURE_BYTES = 740_000
 _VIEW_DPI = 130
+_HEADER_ROOM = 8000
 
 
 class ReadArguments(Arguments):
@@ -37,6 +40,11 @@ class Text(BaseModel):
     text: str
     start: int
     end: int
+    table_header: str | None = Field(
+        None,
+        description="Where the text begins inside a table, its header",
+        exclude_if=lambda value: value is None,
+    )
     next_cursor: str | None
 
 
@@ -62,9 +70,28 @@ def read(call: Call, arguments: ReadArguments) -> Text:
     if start > length:
         raise InvalidArgument(f"`start` lies past the end of the text. Give an offset from 0 to {length}.")
     start = min(max(start, place), end)
-    stop = fitting_text(reading.text, start, end)
+    header = _header_above(reading, start) if start < end else None
+    stop = fitting_text(reading.text, start, end, ROOM - json_size(header))
     following = cursor_at(stop) if stop < end or later else None
-    return Text(text=reading.text[start:stop], start=start, end=stop, next_cursor=following)
+    return Text(text=reading.text[start:stop], start=start, end=stop, table_header=header, next_cursor=following)
+
+
+def _header_above(reading: Reading, start: int) -> str | None:
+    spans = reading.spans
+    first = bisect_right(spans, start, key=lambda span: span.end)
+    # A table goes on past the foot of its page, and the head of the next.
+    following = (spans[place] for place in range(first, len(spans)) if spans[place].kind != "furniture")
+    opening = next(following, None)
+    if opening is None or opening.kind != "table_row":
+        return None
+    place = first
+    while place > 0 and spans[place].kind in ("table_row", "footnote", "furniture"):
+        place -= 1
+    header = spans[place]
+    if header.kind != "table_header":
+        return None
+    end = fitting_text(reading.text, header.start, header.end, _HEADER_ROOM)
+    return reading.text[header.start : end] + " … (shortened)" * (end < header.end)
 
 
 def checked_page(document: Edition, page: int) -> int:

@@ -7,6 +7,7 @@ from fastapi import APIRouter, Body, Response
 from postil.application.operations import OPERATIONS
 from postil.application.operations.operation import Operation, Picture
 from postil.server.routes.context import CurrentLibrary
+from postil.server.schemas import inlined
 
 router = APIRouter(prefix="/api/tools", tags=["tools"])
 
@@ -19,7 +20,8 @@ def _add_route(tool: Operation) -> None:
             return Response(result.data, media_type=result.media_type)
         return Response(result.model_dump_json(), media_type="application/json")
 
-    schema = tool.arguments.model_json_schema()
+    # Within an OpenAPI document, a reference to `#/$defs` would lead nowhere.
+    schema = inlined(tool.arguments.model_json_schema())
     router.add_api_route(
         f"/{tool.name}",
         run,
@@ -28,22 +30,8 @@ def _add_route(tool: Operation) -> None:
         summary=tool.title,
         description=tool.description,
         response_model=None if tool.result is Picture else tool.result,
-        openapi_extra={
-            "requestBody": {"content": {"application/json": {"schema": _inlined(schema, schema.get("$defs", {}))}}}
-        },
+        openapi_extra={"requestBody": {"content": {"application/json": {"schema": schema}}}},
     )
-
-
-def _inlined(schema: Any, definitions: dict[str, Any]) -> Any:
-    """Within an OpenAPI document, a reference to `#/$defs` would lead nowhere."""
-    if isinstance(schema, list):
-        return [_inlined(item, definitions) for item in schema]
-    if not isinstance(schema, dict):
-        return schema
-    target = definitions[schema["$ref"].rpartition("/")[2]] if "$ref" in schema else {}
-    return {
-        key: _inlined(value, definitions) for key, value in (target | schema).items() if key not in ("$ref", "$defs")
-    }
 
 
 for _tool in OPERATIONS.values():
