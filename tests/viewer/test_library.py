@@ -125,6 +125,6 @@ def test_a_dropped_file_is_listed_and_found_on_a_server_with_a_default_collectio
         expect(viewer.page.locator("#main")).to_contain_text("The library is empty")
         viewer.drop({"kiln.pdf": pdf(KILN)})
         expect(viewer.page.locator(".uploads li")).to_contain_text("Ready", timeout=240_000)
-        expect(viewer.item("kiln.pdf")).to_be_visible()
+        expect(viewer.page.locator("#main")).to_contain_text("kiln.pdf")
         viewer.search("stoneware")
         expect(viewer.page.locator("main .hit").first).to_contain_text("1260")
