@@ -1,12 +1,11 @@
-import sqlite3
 import time
-from contextlib import closing
 
 import lancedb
 import pytest
 
 from postil.search.table import TableWriter
 from tests.support.samples import BEES
+from tests.support.sessions import Session
 
 SECRET = "quixotrelmanzor"
 
@@ -19,15 +18,15 @@ def test_within_a_day_no_file_or_record_holds_a_removed_documents_words(idle, tm
         "knowledge-add", text=f"The password is {SECRET}.", filename=f"{SECRET}.md", collection="vault", wait_seconds=0
     )
     idle.drain()
+    Session(idle, document_id=secret["document_id"]).annotate(f"{secret['document_id']}-0", notes=f"Tell {SECRET}.")
+    idle.drain()
     idle.call("knowledge-upload", filename=f"{SECRET}.pdf", size_bytes=5)
 
     def holders():
-        with closing(sqlite3.connect(tmp_path / "store/records.sqlite")) as database:
-            records = [row for row in database.execute("SELECT * FROM records") if SECRET in str(row)]
-        files = (path for path in (tmp_path / "store/blobs").rglob("*") if path.is_file())
-        return records + [path for path in files if SECRET.encode() in path.read_bytes()]
+        files = (path for path in (tmp_path / "store").rglob("*") if path.is_file())
+        return [path for path in files if SECRET.encode() in path.read_bytes()]
 
-    assert {"data", "documents"} <= {part for held in holders() for part in getattr(held, "parts", ())}
+    assert {"data", "documents", "records.sqlite-wal"} <= {part for held in holders() for part in held.parts}
     if way == "remove":
         idle.call("knowledge-remove", document_id=secret["document_id"], confirm=True)
     else:

@@ -5,6 +5,11 @@ import sqlite3
 from collections.abc import Iterable
 from typing import Any, ClassVar
 
+RECORDS_REMEDY = (
+    "Restore the store from a backup. Without one, begin a new store and add the files again: "
+    "each lies in the old one as WORKSPACE/documents/ID/original, under `blobs` if that is a folder."
+)
+
 
 class PostilError(Exception):
     code: ClassVar[str] = "internal"
@@ -77,6 +82,12 @@ class Unavailable(PostilError):
 
 class SetupNeeded(Unavailable):
     """A program, model or extra is missing. Waiting does not help; `postil retry` does, once it is there."""
+
+    transient = False
+
+
+class Damaged(Unavailable):
+    """A stored file is not what Postil wrote. Waiting does not help, so the message names the file and the remedy."""
 
     transient = False
 

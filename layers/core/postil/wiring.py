@@ -18,7 +18,7 @@ from postil.annotation.sessions import Sessions
 from postil.catalog.contents import Contents
 from postil.catalog.documents import Catalog
 from postil.catalog.tasks import Tasks
-from postil.errors import InvalidArgument, StorageFull, classify
+from postil.errors import Damaged, InvalidArgument, StorageFull, classify
 from postil.exchange.foreign_annotations import ForeignAnnotationStore
 from postil.ingest.admission import Admission
 from postil.ingest.lifecycle import Lifecycle
@@ -43,6 +43,7 @@ if TYPE_CHECKING:
     from postil.ingest.writer import IndexWriter
     from postil.search.searcher import Searcher
     from postil.storage.aws.stack import Stack
+    from postil.storage.sqlite_file import SqliteFile
 
 
 @dataclass(frozen=True)
@@ -63,6 +64,8 @@ class Backends:
     """Where several machines can reach a store whose queue lies on one, this tells which."""
     own_paths: Sequence[Path] = ()
     """The store's files and folders on this machine."""
+    sqlite_files: Sequence["SqliteFile"] = ()
+    """Those behind `records` and `queue`, in that order."""
 
 
 def backends_for(settings: Settings) -> Backends:
@@ -110,26 +113,37 @@ def _in_bucket(url: str) -> Backends:
     queue = SqliteQueue(user_cache_path("postil") / "queues" / f"{own['id']}.sqlite")
     node = Lease(records, f"{SYSTEM}/meta", "node", owner=queue.identity)
     index = IndexLocation(bucket.url, bucket.lance_options)
-    return Backends(Blobs(bucket.store), records, queue, ServerLinks(records), index, node=node)
+    links = ServerLinks(records)
+    return Backends(Blobs(bucket.store), records, queue, links, index, node=node, sqlite_files=[queue.file])
 
 
 def _embedded(folder: Path) -> Backends:
     from postil.storage.sqlite import SqliteQueue, SqliteRecords
 
+    blobs, queue_path = folder / "blobs", folder / "queue.sqlite"
     try:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        records = SqliteRecords(folder / "records.sqlite")
+        # Every release makes these two after the records' table, even in a store that holds only keys.
+        was_used = blobs.exists() or queue_path.exists()
+        records = SqliteRecords(folder / "records.sqlite", must_exist=was_used)
+    except Damaged:
+        raise
     except Exception as error:
         if isinstance(meaning := classify(error), StorageFull):
             raise meaning from error
         raise InvalidArgument(
             f"The store {folder} cannot be opened ({error}). Give `--store` a writable folder."
         ) from error
-    blobs = folder / "blobs"
-    queue = SqliteQueue(folder / "queue.sqlite")
-    databases = [folder / f"{name}.sqlite{ending}" for name in ("records", "queue") for ending in ("", "-wal", "-shm")]
-    index = IndexLocation(str(blobs))
-    return Backends(Blobs.in_folder(blobs), records, queue, ServerLinks(records), index, own_paths=[blobs, *databases])
+    queue = SqliteQueue(queue_path)
+    return Backends(
+        Blobs.in_folder(blobs),
+        records,
+        queue,
+        ServerLinks(records),
+        IndexLocation(str(blobs)),
+        own_paths=[blobs, *records.file.paths, *queue.file.paths],
+        sqlite_files=[records.file, queue.file],
+    )
 
 
 class Workspace:
@@ -160,7 +174,8 @@ class Workspace:
     def searcher(self) -> "Searcher":
         from postil.search.searcher import Searcher
 
-        return Searcher(self.catalog, self.backends.index.of(self.name), self.overlays, self.settings.reranker)
+        location = self.backends.index.of(self.name)
+        return Searcher(self.catalog, location, self.overlays, self.tasks.wake_writer, self.settings.reranker)
 
     @cached_property
     def inbox(self) -> "Inbox":

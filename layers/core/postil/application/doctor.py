@@ -9,13 +9,15 @@ from pydantic import BaseModel
 
 from postil.application.local import LocalLibrary
 from postil.application.opening import on_store
-from postil.errors import Conflict, PostilError, SetupNeeded, StorageFull, classify
+from postil.catalog.state import INDEX_SCHEMA
+from postil.errors import Conflict, Damaged, PostilError, SetupNeeded, StorageFull, classify
 from postil.plurals import counted
 from postil.search.hits import Scope
 from postil.settings import Settings, load_settings
 from postil.storage.records import SYSTEM
 
 _LOW_DISK_BYTES = 200_000_000
+_FAULTS_SHOWN = 20
 
 
 class Check(BaseModel):
@@ -30,6 +32,7 @@ def examine(settings: Settings) -> Iterator[Check]:
         "store": lambda: _check_store(library()),
         "tesseract": lambda: _check_tesseract(settings),
         "model": lambda: _check_model(library()),
+        "files": lambda: _check_files(library()),
         "index": lambda: _check_index(library()),
         "documents": lambda: _check_documents(library()),
     }
@@ -42,6 +45,9 @@ def examine(settings: Settings) -> Iterator[Check]:
         except Exception as error:
             result = Check(name=name, ok=False, message=classify(error).message)
         yield result
+        if name == "store" and not result.ok and not library.cache_info().currsize:
+            # The store cannot be opened, and every other check would only say so again.
+            return
 
 
 def fetch_model() -> None:
@@ -59,6 +65,8 @@ def fetch_model() -> None:
 
 
 def _check_store(library: LocalLibrary) -> str:
+    for file in library.store.backends.sqlite_files:
+        file.verify()
     blobs, key = library.store.backends.blobs, f"{SYSTEM}/probes/{secrets.token_hex(8)}"
     blobs.put(key, b"probe")
     blobs.delete(key)
@@ -93,11 +101,56 @@ def _check_model(library: LocalLibrary) -> str:
     return f"{model}, {dimensions} dimensions"
 
 
+def _check_files(library: LocalLibrary) -> str:
+    from postil.application import audit
+
+    workspace = library.call.workspace
+    faults = [
+        f"{fault.document.filename!r} ({fault.document.id}): {fault.message}"
+        for fault in audit.damaged_files(workspace)
+    ]
+    faults += [
+        f"{folder} belongs to no document, so the records may be older than the files. "
+        "Add its `original` again if you want it, then delete the folder."
+        for folder in audit.unlisted_folders(workspace)
+    ]
+    if faults:
+        root = workspace.backends.index.uri
+        raise Damaged("\n".join([f"{counted(len(faults), 'fault')} under {root}:", *_first_of(faults)]))
+    return "every document has its original, text, chunks and vectors"
+
+
 def _check_index(library: LocalLibrary) -> str:
+    from postil.application import audit
+    from postil.search.loss import open_unless_lost, require_whole
+
+    workspace = library.call.workspace
+    generation = workspace.catalog.state.get().generation
+    require_whole(generation)
+    table = f"{workspace.writer.location.uri}/{generation.id}.lance"
+    if open_unless_lost(workspace.writer.location, generation) is None:
+        raise Damaged(f"{table} is missing, damaged or older than the catalog. Run `postil reindex`.")
+    try:
+        names = [f"{document.filename!r} ({document.id})" for document in audit.unindexed_documents(workspace)]
+    except (RuntimeError, ValueError, OSError) as error:
+        raise Damaged(f"{table} cannot be read ({str(error)[:200]}). Run `postil reindex`.") from error
+    if names:
+        summary = f"{table} lacks passages of {counted(len(names), 'document')}. Run `postil reindex`."
+        raise Damaged("\n".join([summary, *_first_of(names)]))
     passages = library.status().chunk_count
-    if not library.call.workspace.searcher.search("probe", Scope(), top_k=1, min_relevance=0) and passages:
+    if not workspace.searcher.search("probe", Scope(), top_k=1, min_relevance=0) and passages:
         raise Conflict("The index finds none of the library's passages. Run `postil reindex`.")
+    if generation.schema_version < INDEX_SCHEMA:
+        return (
+            f"{counted(passages, 'passage')}, in an earlier release's layout, which `postil reindex` brings up to date"
+        )
     return counted(passages, "passage")
+
+
+def _first_of(lines: list[str]) -> list[str]:
+    if len(lines) <= _FAULTS_SHOWN:
+        return lines
+    return [*lines[:_FAULTS_SHOWN], f"and {len(lines) - _FAULTS_SHOWN:,} more"]
 
 
 def _check_documents(library: LocalLibrary) -> str:

@@ -7,6 +7,7 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from postil.application.lost_records import mark_in_use, refuse_lost_records
 from postil.catalog.migrations import stamp_format
 from postil.catalog.state import WORKSPACES
 from postil.catalog.tasks import Task
@@ -36,7 +37,9 @@ class Store:
     def __init__(self, settings: Settings, backends: Backends | None = None) -> None:
         self.backends = backends or backends_for(settings)
         self.settings = _with_the_stacks_model(settings, self.backends.stack)
+        refuse_lost_records(self.backends, settings.place)
         stamp_format(self.backends.records)
+        mark_in_use(self.backends)
         self._workspaces: dict[str, Workspace] = {}
         self._lock = threading.Lock()
 
@@ -76,6 +79,12 @@ class Store:
             workspace = self.workspace(record.key)
             workspace.sweep.run(now or time.time(), deadline)
             workspace.sessions.drop_expired(now or time.time(), deadline)
+        self._empty_logs()
+
+    def _empty_logs(self) -> None:
+        """What was purged stays in SQLite's write-ahead log until this is done."""
+        for file in self.backends.sqlite_files:
+            file.empty_log()
 
     def notice(self, key: str) -> None:
         """Makes a stack's library agree with an object of its inbox."""
@@ -95,6 +104,7 @@ class Store:
             if pool and pool.is_working:
                 self.sweep(seconds=seconds)
                 self.await_queue(seconds)
+        self._empty_logs()
 
     def await_queue(self, seconds: float) -> None:
         deadline = time.monotonic() + seconds

@@ -6,6 +6,7 @@ from postil.application.loading import await_all
 from postil.application.local import LocalLibrary
 from postil.application.reports import Progress, Refusal, Report
 from postil.ingest.admission import Admitted
+from postil.ingest.mending import queue_damaged
 
 
 class Reindexed(BaseModel):
@@ -40,6 +41,16 @@ def reindex(library: LocalLibrary, progress: Progress) -> Reindexed:
     model = workspace.catalog.state.get().generation.model
     if "model" in settings.model_fields_set:
         model = settings.model
+    _read_damaged_again(library, progress)
     job = Reindex(workspace.catalog, workspace.tasks, workspace.writer, model, settings.workers)
     count = job.run(lambda done, total: progress("Indexing", done, total))
     return Reindexed(document_count=count, model=model)
+
+
+def _read_damaged_again(library: LocalLibrary, progress: Progress) -> None:
+    """A document that cannot be mended stays damaged, and the rebuild that follows names it."""
+    workspace = library.call.workspace
+    queued = queue_damaged(workspace.catalog, workspace.contents, workspace.tasks)
+    if waiting := {document.id: Admitted(document, duplicate=True) for document in queued}:
+        with library.store.workers():
+            await_all(workspace, waiting, Report(), progress)

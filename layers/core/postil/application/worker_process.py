@@ -17,8 +17,9 @@ from postil.storage.queue import STAGES
 
 
 def main() -> None:
-    # Ctrl-C reaches the whole process group, and is the parent's to answer.
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    # Ctrl-C, a service manager and a closing terminal signal the whole process group. That is the parent's to answer.
+    for stop in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        signal.signal(stop, signal.SIG_IGN)
     # Searches come first.
     os.nice(10)
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
@@ -26,7 +27,8 @@ def main() -> None:
     if not (line := sys.stdin.buffer.readline()):
         return
     settings = Settings.model_validate_json(line)
-    threading.Thread(target=_end_with_parent, daemon=True).start()
+    workers: list[Worker] = []
+    threading.Thread(target=_end_with_parent, args=[workers], daemon=True).start()
     stages = [stage for name in sys.argv[1].split(",") for stage in STAGES if stage == name]
 
     @contextmanager
@@ -43,14 +45,19 @@ def main() -> None:
         # Loads LanceDB while the other workers are still reading the first document.
         with suppress(PostilError):
             _ = store.workspace().writer
-    Worker(store.backends.queue, store, stages, time_limit).run(threading.Event())
+    workers.append(Worker(store.backends.queue, store, stages, time_limit))
+    workers[0].run(threading.Event())
 
 
-def _end_with_parent() -> None:
-    """Whatever was in hand comes again when its lease ends."""
+def _end_with_parent(workers: list[Worker]) -> None:
+    """A worker that outlives its parent has not crashed, so it gives back what it has in hand."""
     while os.read(0, 1024):
         pass
-    os._exit(0)
+    try:
+        for worker in workers:
+            worker.quit()
+    finally:
+        os._exit(0)
 
 
 if __name__ == "__main__":

@@ -5,8 +5,10 @@ import io
 import re
 import tempfile
 import threading
+import zlib
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from itertools import chain
 from pathlib import Path
 from typing import Any, Generic, TypeVar, cast
@@ -17,7 +19,7 @@ from pydantic import TypeAdapter
 from postil.catalog.model import Edition
 from postil.documents.formats import reader_for
 from postil.documents.model import Assembly, Chunk, Original, Reading, Span, Word
-from postil.errors import NotFound
+from postil.errors import Damaged, NotFound
 from postil.settings import Settings
 from postil.storage.blobs import Blobs, MissingBlob
 
@@ -25,6 +27,7 @@ T = TypeVar("T")
 
 _PICTURE_ID = re.compile(r"[0-9a-f]{12}")
 _BATCH_ITEMS = 2000
+_READ_AGAIN = "`postil reindex` makes it again from the original."
 
 
 class Packed(Generic[T]):
@@ -147,20 +150,41 @@ class Contents:
             self.blobs.put(self.reading_key(document, name), data)
 
     def reading(self, document: Edition) -> Reading:
-        def load() -> Reading:
-            batches = _SPANS.unpack_each(self.blobs.get(self.reading_key(document, "blocks.json.gz")))
-            spans = list(chain.from_iterable(batches))
-            return Reading(self.blobs.get(key).decode(), spans)
-
         key = self.reading_key(document, "text.md")
-        return _recent.get(key, load, lambda reading: 2 * len(reading.text) + 300 * len(reading.spans) + 500)
+        return _recent.get(
+            key,
+            lambda: self.load_reading(document),
+            lambda reading: 2 * len(reading.text) + 300 * len(reading.spans) + 500,
+        )
 
     def chunks(self, document: Edition) -> list[Chunk]:
-        def load() -> list[Chunk]:
-            return list(chain.from_iterable(_CHUNKS.unpack_each(self.blobs.get(key))))
-
         key = self.reading_key(document, "chunks.json.gz")
-        return _recent.get(key, load, lambda chunks: 400 * len(chunks) + 500)
+        return _recent.get(key, lambda: self.load_chunks(document), lambda chunks: 400 * len(chunks) + 500)
+
+    def load_reading(self, document: Edition) -> Reading:
+        """From the store, and not from this process's cache."""
+        spans = self._load(self.reading_key(document, "blocks.json.gz"), partial(_unpack_batches, _SPANS))
+        key = self.reading_key(document, "text.md")
+        text = self._load(key, bytes.decode)
+        # A power cut leaves a file cut short, or ending in zeros.
+        if (spans and len(text) < spans[-1].end) or text.endswith("\0"):
+            raise Damaged(f"The stored file {key} is cut short. {_READ_AGAIN}")
+        return Reading(text, spans)
+
+    def load_chunks(self, document: Edition) -> list[Chunk]:
+        return self._load(self.reading_key(document, "chunks.json.gz"), partial(_unpack_batches, _CHUNKS))
+
+    def _load(self, key: str, parse: Callable[[bytes], T]) -> T:
+        try:
+            data = self.blobs.get(key)
+        except MissingBlob:
+            raise MissingBlob(
+                f"The stored file {key} is gone. If its document is still listed, {_READ_AGAIN}"
+            ) from None
+        try:
+            return parse(data)
+        except (ValueError, EOFError, gzip.BadGzipFile, zlib.error) as error:
+            raise Damaged(f"The stored file {key} is damaged. {_READ_AGAIN}") from error
 
     def put_picture(self, document_id: str, picture_id: str, data: bytes) -> None:
         self.blobs.put(f"{self.folder(document_id)}/pictures/{picture_id}", data)
@@ -182,3 +206,9 @@ class Contents:
         assert document.format is not None
         with self.original(document) as original:
             return reader_for(document.format).words(original, page)
+
+
+def _unpack_batches(packed: Packed[list[T]], data: bytes) -> list[T]:
+    if not data:
+        raise ValueError("Even an empty list takes some bytes.")
+    return list(chain.from_iterable(packed.unpack_each(data)))

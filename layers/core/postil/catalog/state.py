@@ -27,6 +27,8 @@ class Generation(Stored):
     """The table's version that holds every ready document; 0 while there is no table."""
     tidied_version: int = 0
     """The table's version after it was last compacted."""
+    tidied_at: float | None = None
+    """When that was, if the files that it replaced are still kept."""
     indexed_below: int = 0
     """Every index covers the rows with lower ids."""
     size_bytes: int = 0
@@ -36,6 +38,12 @@ class Generation(Stored):
     """Since when the table's files hold deleted rows."""
     rewritten_at: float | None = None
     """When those files were rewritten, if their old versions are still kept."""
+    refilled_to: str | None = None
+    """In a table that replaces a lost one, documents with higher ids have no rows yet. None once it is whole."""
+
+    @property
+    def is_refilling(self) -> bool:
+        return self.refilled_to is not None
 
 
 class WorkspaceState(Stored):

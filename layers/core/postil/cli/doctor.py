@@ -14,13 +14,16 @@ def doctor(
     workspace: options.Workspace = None,
     as_json: options.AsJson = False,
 ) -> None:
-    """Check the store, Tesseract, the model and the index, and say what to do about any fault. Fetches the model."""
+    """Check the store and its files, Tesseract, the model and the index, and give each remedy. Fetches the model."""
     checks = []
     for check in examine(load_settings(store=store, stack=stack, workspace=workspace)):
         checks.append(check)
         if not as_json:
             verdict = "ok" if check.ok else "FAULT"
-            say(f"{verdict:<6} {check.name:<10} {check.message}")
+            first, *details = check.message.splitlines()
+            say(f"{verdict:<6} {check.name:<10} {first}")
+            for line in details:
+                say(f"{'':<18}{line}")
     if as_json:
         print_json({"checks": [check.model_dump() for check in checks]})
     if not all(check.ok for check in checks):

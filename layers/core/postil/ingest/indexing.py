@@ -1,13 +1,17 @@
 """Brings a table's rows in line with what the catalog holds."""
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+from postil.catalog.documents import Catalog
 from postil.catalog.model import DocumentRecord, Edition
+from postil.catalog.summaries import shard_of
 from postil.errors import PostilError, classify
-from postil.search.rows import RowMaker
-from postil.search.table import TableWriter
+
+if TYPE_CHECKING:
+    from postil.search.rows import RowMaker
+    from postil.search.table import TableWriter
 
 _ROWS_PER_COMMIT = 10_000
 
@@ -16,6 +20,15 @@ _ROWS_PER_COMMIT = 10_000
 class Synced:
     deleted_rows: bool = False
     failures: dict[str, PostilError] = field(default_factory=dict)
+
+
+def kept_documents(catalog: Catalog, after: str = "") -> Iterator[DocumentRecord]:
+    """Every document that is not gone, in id order. This reads the whole catalog, so no request may use it."""
+    state = catalog.state.get()
+    for number in range(int(shard_of(after) or "0", 16), 256):
+        for document in catalog.in_shard(f"{number:02x}", after or None):
+            if document.standing != "removed" and not state.is_void(document.collection, document.epoch):
+                yield document
 
 
 def indexed_editions(document: DocumentRecord | None) -> list[Edition]:
@@ -29,8 +42,8 @@ def indexed_editions(document: DocumentRecord | None) -> list[Edition]:
 
 
 def sync_rows(
-    table: TableWriter,
-    maker: RowMaker,
+    table: "TableWriter",
+    maker: "RowMaker",
     document_ids: Collection[str],
     documents: Mapping[str, DocumentRecord],
     before_writing: Callable[[], None] = lambda: None,

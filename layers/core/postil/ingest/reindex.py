@@ -9,7 +9,7 @@ from postil.catalog.documents import Catalog
 from postil.catalog.state import INDEX_SCHEMA, Generation, WorkspaceState
 from postil.catalog.tasks import Tasks
 from postil.errors import Conflict, Unavailable
-from postil.ingest.indexing import indexed_editions, sync_rows
+from postil.ingest.indexing import indexed_editions, kept_documents, sync_rows
 from postil.ingest.writer import BATCH, IndexWriter
 from postil.search.model_loading import embedder_for
 from postil.search.table import TableWriter
@@ -39,12 +39,7 @@ class Reindex:
             if not is_held:
                 raise Conflict("Another `postil reindex` is running on this workspace. Wait for it to end.")
             self._as_writer(lambda: self._catalog.state.change(self._begin))
-            ids = [
-                document.id
-                for shard in range(256)
-                for document in self._catalog.in_shard(f"{shard:02x}")
-                if indexed_editions(document)
-            ]
+            ids = [document.id for document in kept_documents(self._catalog) if indexed_editions(document)]
             for start in range(0, len(ids), BATCH):
                 self._sync(ids[start : start + BATCH])
                 progress(min(start + BATCH, len(ids)), len(ids))

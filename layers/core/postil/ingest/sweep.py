@@ -32,6 +32,19 @@ def scrub_is_due(generation: Generation, now: float) -> bool:
     return generation.deleted_at is not None and now > generation.deleted_at + _REWRITE_AFTER_SECONDS
 
 
+def pruning_is_due(generation: Generation, now: float) -> bool:
+    """A compaction leaves the files that it replaced, which take several times the room, until no search reads them."""
+    return generation.tidied_at is not None and now > generation.tidied_at + KEEP_VERSIONS_SECONDS + 60
+
+
+def index_needs_upkeep(state: WorkspaceState, now: float) -> bool:
+    """Whether the index writer has work though no document has changed."""
+    generation = state.generation
+    if generation.is_refilling or generation.epoch < state.epoch:
+        return True
+    return scrub_is_due(generation, now) or pruning_is_due(generation, now)
+
+
 def _may_have_rows(document: DocumentRecord) -> bool:
     reached_the_writer = document.job is not None and document.job.work.step == "index"
     return document.published is not None or reached_the_writer
@@ -61,7 +74,7 @@ class Sweep:
         for shard in self._catalog.summaries.unstamped():
             if time.monotonic() < deadline:
                 self._catalog.summaries.refresh(shard)
-        if self._tasks.changed(1) or state.generation.epoch < state.epoch or scrub_is_due(state.generation, now):
+        if self._tasks.changed(1) or index_needs_upkeep(state, now):
             self._tasks.wake_writer()
 
     def _repair(self, mark: Mark, now: float, is_idle: bool) -> bool:

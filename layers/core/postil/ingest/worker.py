@@ -8,7 +8,7 @@ from typing import Protocol
 
 from postil.errors import classify
 from postil.storage.lease import LEASE_SECONDS, heartbeat
-from postil.storage.queue import Queue, Stage
+from postil.storage.queue import Delivery, Queue, Stage
 
 _log = logging.getLogger(__name__)
 
@@ -33,6 +33,9 @@ class Worker:
         time_limit: Callable[[], AbstractContextManager[object]] = nullcontext,
     ) -> None:
         self._queue, self._handler, self._stages, self._time_limit = queue, handler, stages, time_limit
+        self._receiving = threading.Lock()
+        self._in_hand: Delivery | None = None
+        self._has_quit = False
 
     def run(self, stop: threading.Event) -> None:
         pause = 0.01
@@ -47,7 +50,10 @@ class Worker:
 
     def work_once(self) -> bool:
         """Whether there was a message."""
-        delivery = self._queue.receive(self._stages, LEASE_SECONDS)
+        with self._receiving:
+            if self._has_quit:
+                return False
+            delivery = self._in_hand = self._queue.receive(self._stages, LEASE_SECONDS)
         if delivery is None:
             if dead := self._queue.receive_dead(LEASE_SECONDS):
                 self._handler.handle_dead(dead.body)
@@ -58,7 +64,16 @@ class Worker:
                 self._handler.handle(delivery.body, delivery.count)
         except Exception:
             _log.warning("A task failed and will be tried again: %s", delivery.body, exc_info=True)
+            self._in_hand = None
             self._queue.extend(delivery, retry_pause(delivery.count))
         else:
             self._queue.ack(delivery)
         return True
+
+    def quit(self) -> None:
+        """For another thread, as the process ends. The message in hand has not failed, and is not counted."""
+        with self._receiving:
+            self._has_quit = True
+            if delivery := self._in_hand:
+                # The index writer's own lease has to lapse first, or the next writer would find nothing to do.
+                self._queue.give_back(delivery, LEASE_SECONDS + 1 if delivery.stage == "index" else 0)

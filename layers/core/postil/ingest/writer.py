@@ -15,8 +15,11 @@ from postil.catalog.tasks import Tasks
 from postil.errors import PostilError, classify
 from postil.ingest.indexing import sync_rows
 from postil.ingest.lifecycle import Lifecycle
-from postil.ingest.sweep import scrub_is_due
+from postil.ingest.mending import restore_published
+from postil.ingest.refill import refill_batch
+from postil.ingest.sweep import index_needs_upkeep, pruning_is_due, scrub_is_due
 from postil.search.location import IndexLocation
+from postil.search.loss import is_damage, open_unless_lost, replace_lost
 from postil.search.model_loading import embedder_of
 from postil.search.overlay import Overlay
 from postil.search.rows import RowMaker
@@ -55,6 +58,7 @@ class IndexWriter:
         self.catch_up = f"{catalog.workspace}/catch-up"
         """The documents that changed while `reindex` was building the next generation."""
         self._last_commit = 0.0
+        self._is_refilling = False
 
     def lease(self) -> Lease:
         return Lease(self._catalog.records, self._catalog.state.partition, "writer")
@@ -90,25 +94,37 @@ class IndexWriter:
             with lease.held(patience) as is_held:
                 if not is_held:
                     return
-                self._commit(self._gather(), lease)
+                try:
+                    self._commit(self._gather(), lease)
+                except Exception as error:
+                    if is_damage(error):
+                        # The wake-up comes again, and then finds a table to refill.
+                        replace_lost(self._catalog.state, self._catalog.state.get().generation)
+                    raise
 
     def _has_work(self) -> bool:
         if self._tasks.changed(1):
             return True
-        state = self._catalog.state.get()
-        return state.generation.epoch < state.epoch or scrub_is_due(state.generation, time.time())
+        return index_needs_upkeep(self._catalog.state.get(), time.time())
 
     def _gather(self) -> list[Record]:
         while True:
             entries = self._tasks.changed(BATCH)
             can_wait = len(entries) < BATCH and not (entries and entries[0].key.startswith("first"))
             left = self._last_commit + _GATHER_SECONDS - time.monotonic()
-            if not can_wait or left <= 0:
+            if not can_wait or left <= 0 or self._is_refilling:
                 return entries
             time.sleep(min(left, _LOOK_SECONDS))
 
-    def _commit(self, entries: list[Record], lease: Lease) -> None:
+    def _open_table(self) -> tuple[WorkspaceState, TableWriter]:
+        """Rows added to what is left of a lost table would hide the loss, so such a table is replaced first."""
         state = self._catalog.state.get()
+        while (table := open_unless_lost(self.location, state.generation)) is None:
+            state = replace_lost(self._catalog.state, state.generation)
+        return state, table
+
+    def _commit(self, entries: list[Record], lease: Lease) -> None:
+        state, table = self._open_table()
         ids = {entry.value["id"] for entry in entries}
         # The marks are read before the documents, so that clearing one cannot hide a later change.
         marks = self._catalog.marks.of(ids)
@@ -121,6 +137,7 @@ class IndexWriter:
         for document in documents.values():
             if document.awaits_index:
                 try:
+                    restore_published(self._contents, self._overlays, document)
                     # Annotations and a written index are carried over before the rows that they feed are made.
                     warnings[document.id] = self._lifecycle.prepare(document)
                     if document.replaces or document.published:
@@ -129,11 +146,13 @@ class IndexWriter:
                     failures[document.id] = classify(cause)
 
         generation = state.generation
-        table = TableWriter(self.location, generation.id)
         table.delete_cleared(state.cleared_lately)
         maker = self.row_maker(generation)
         synced = sync_rows(table, maker, ids - set(failures), documents, lease.confirm)
         failures |= synced.failures
+        if generation.is_refilling:
+            generation = refill_batch(self._catalog, self._tasks, generation, table, maker, lease.confirm)
+        self._is_refilling = generation.is_refilling
         has_deleted = synced.deleted_rows or generation.epoch < state.epoch
         if has_deleted and generation.deleted_at is None:
             generation = generation.but(deleted_at=time.time())
@@ -197,14 +216,20 @@ class IndexWriter:
         self._tasks.mark_handled(entry)
 
     def _maintain(self, generation: Generation, table: TableWriter) -> None:
-        version, scrub = table.version, scrub_is_due(generation, time.time())
-        if scrub and generation.rewritten_at:
+        now = time.time()
+        commits = table.version - generation.tidied_version
+        is_quiet = not generation.is_refilling and not self._tasks.changed(1)
+        if scrub_is_due(generation, now) and generation.rewritten_at:
             table.drop_old_versions()
             generation = generation.but(rewritten_at=None)
-        elif scrub:
+        elif scrub_is_due(generation, now):
             table.rewrite()
             generation = generation.but(deleted_at=None, rewritten_at=time.time())
-        elif is_tidied := table.tidy(version - generation.tidied_version, is_quiet=not self._tasks.changed(1)):
-            generation = generation.but(tidied_version=table.version)
-        if scrub or is_tidied:
-            self._announce(generation, table)
+        elif table.tidy(commits, is_quiet=is_quiet):
+            generation = generation.but(tidied_version=table.version, tidied_at=time.time())
+        elif pruning_is_due(generation, now):
+            table.drop_old_versions()
+            generation = generation.but(tidied_at=None)
+        else:
+            return
+        self._announce(generation, table)

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,6 +26,11 @@ class Embedder(ABC):
     @abstractmethod
     def unrelated(self) -> float:
         """The usual cosine of texts that have nothing in common. Similarity runs from 0 there, to 1."""
+
+    @cached_property
+    def dimensions(self) -> int:
+        """The length of a vector. A model that states it spares the index writer from loading it."""
+        return len(self.embed_query("probe"))
 
     @property
     def signature(self) -> list[int]:

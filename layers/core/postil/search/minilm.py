@@ -19,6 +19,7 @@ class MiniLm(Embedder):
     english_only = True
     # The model takes 256 tokens, two of which mark the ends.
     window = 254
+    dimensions = 384
     unrelated = 0.0
     # Stored vectors must not meet those of a later upload under the same name.
     _REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"

@@ -23,6 +23,8 @@ class TableReader:
 
     def __init__(self, location: IndexLocation, generation: Generation) -> None:
         self._table = connect(location).open_table(generation.id)
+        if self._table.version < generation.version:
+            raise ValueError("the table is older than the catalog")
         self._schema_version = generation.schema_version
         indexed_below = generation.indexed_below
         self._probes = max(16, self._table.count_rows() // PARTITION_ROWS // 6)

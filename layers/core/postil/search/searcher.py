@@ -2,7 +2,8 @@
 
 import threading
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
 from postil.catalog.documents import Catalog
@@ -12,6 +13,7 @@ from postil.errors import Unavailable
 from postil.search.filters import Filter
 from postil.search.hits import Hit, Scope
 from postil.search.location import IndexLocation
+from postil.search.loss import is_damage, open_unless_lost, replace_lost, require_whole
 from postil.search.model_loading import embedder_of
 from postil.search.overlay import Overlay
 from postil.search.ranking import Query, Ranking, Scored, diversified, favouring_named
@@ -29,15 +31,22 @@ class _Found:
 
 class Searcher:
     def __init__(
-        self, catalog: Catalog, location: IndexLocation, overlays: Sequence[Overlay], reranker: str | None = None
+        self,
+        catalog: Catalog,
+        location: IndexLocation,
+        overlays: Sequence[Overlay],
+        wake_writer: Callable[[], None],
+        reranker: str | None = None,
     ) -> None:
         self._catalog, self._location, self._overlays, self._reranker = catalog, location, overlays, reranker
+        self._wake_writer = wake_writer
         self._opening = threading.Lock()
         self._open: tuple[str, int, TableReader] | None = None
 
     def search(self, text: str, scope: Scope, top_k: int, min_relevance: float | None = None) -> list[Hit]:
         """`min_relevance`, where given, takes the place of the model's own test of relevance."""
         state = self._catalog.state.get()
+        require_whole(state.generation)
         if not state.generation.version:
             return []
         embedder = embedder_of(state.generation)
@@ -47,9 +56,12 @@ class Searcher:
         except (RuntimeError, ValueError, OSError):
             # Compaction may have taken files from under an old handle.
             self._open = None
+            state = self._catalog.state.get()
+            require_whole(state.generation)
             try:
-                found = self._find(query, scope, self._catalog.state.get())
+                found = self._find(query, scope, state)
             except (RuntimeError, ValueError, OSError) as error:
+                self._rebuild_if_lost(state.generation, error)
                 raise Unavailable(
                     f"The search index could not be read ({str(error)[:200]}). Try again; `postil reindex` rebuilds it."
                 ) from error
@@ -67,6 +79,14 @@ class Searcher:
                 if overlay.has_more_for(documents[document_id]):
                     overlay.decorate(documents[document_id], own)
         return hits
+
+    def _rebuild_if_lost(self, generation: Generation, error: Exception) -> None:
+        # In an outage the table cannot be looked at, and is not taken for lost.
+        with suppress(RuntimeError, ValueError, OSError):
+            if is_damage(error) or open_unless_lost(self._location, generation) is None:
+                state = replace_lost(self._catalog.state, generation)
+                self._wake_writer()
+                require_whole(state.generation)
 
     def _find(self, query: Query, scope: Scope, state: WorkspaceState) -> _Found:
         """The index may hold rows of documents that are not ready. They are left out, and the search is repeated."""

@@ -2,7 +2,6 @@
 
 import math
 import re
-from contextlib import suppress
 from typing import Final
 
 import numpy as np
@@ -16,6 +15,7 @@ from postil.storage.blobs import MissingBlob
 
 CHUNKS_PER_PART: Final = 32
 _CONTEXT_TOKENS = 32
+_BYTES_PER_NUMBER = 2
 _MARKS = re.compile(r"^\|[ :|-]+\|$|^#+ |\|[ |]*", re.MULTILINE)
 
 
@@ -45,12 +45,24 @@ class VectorStore:
         return halves.astype(np.float32)
 
     def part(self, document: Edition, embedder: Embedder, part: int) -> Vectors:
-        """Embeds what is missing, as it is when the workspace has moved to another model."""
-        with suppress(MissingBlob):
+        """Embeds what is damaged, or is missing, as it is when the workspace has moved to another model."""
+        stored = self._stored(document, embedder, part)
+        return self.embed_part(document, embedder, part) if stored is None else stored
+
+    def damaged_keys(self, document: Edition, embedder: Embedder) -> list[str]:
+        parts = range(part_count(len(self._contents.chunks(document))))
+        return [self._key(document, embedder, part) for part in parts if self._stored(document, embedder, part) is None]
+
+    def _stored(self, document: Edition, embedder: Embedder, part: int) -> Vectors | None:
+        try:
             data = self._contents.blobs.get(self._key(document, embedder, part))
-            rows = min(CHUNKS_PER_PART, len(self._contents.chunks(document)) - part * CHUNKS_PER_PART)
-            return np.frombuffer(data, "<f2").reshape(rows, -1).astype(np.float32)
-        return self.embed_part(document, embedder, part)
+        except MissingBlob:
+            return None
+        rows = min(CHUNKS_PER_PART, len(self._contents.chunks(document)) - part * CHUNKS_PER_PART)
+        # A power cut can leave a file of the right size that holds only zeros.
+        if len(data) != rows * embedder.dimensions * _BYTES_PER_NUMBER or not any(data):
+            return None
+        return np.frombuffer(data, "<f2").reshape(rows, -1).astype(np.float32)
 
     def _key(self, document: Edition, embedder: Embedder, part: int) -> str:
         model = digest(" ".join([embedder.name, *map(str, embedder.signature)]))[:12]

@@ -33,6 +33,10 @@ class Queue(ABC):
     def extend(self, delivery: Delivery, seconds: float) -> None:
         """Ends the lease this long from now: to keep working, or to try again after a pause."""
 
+    def give_back(self, delivery: Delivery, seconds: float) -> None:
+        """`extend`, for a message that was not at fault. The delivery is not counted, if the back end allows that."""
+        self.extend(delivery, seconds)
+
     @abstractmethod
     def ack(self, delivery: Delivery) -> None:
         """Deletes a message or a dead letter."""

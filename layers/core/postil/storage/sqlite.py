@@ -2,48 +2,23 @@
 
 import json
 import secrets
-import sqlite3
-import threading
 import time
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Any
-
-from filelock import FileLock
 
 from postil.storage.queue import MAX_DELIVERIES, Delivery, Queue, Stage
 from postil.storage.records import ANY, Json, Record, Records, Stale, encode
-
-
-class _Database:
-    """One connection per process. Statements are short, so threads take turns."""
-
-    def __init__(self, path: Path, schema: str) -> None:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        self._turn = threading.Lock()
-        self._connection = sqlite3.connect(path, timeout=20, isolation_level=None, check_same_thread=False)
-        # Switching to WAL ignores the busy timeout, so two first users would collide.
-        with FileLock(path.with_suffix(".lock")):
-            self._connection.executescript(
-                f"PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL; PRAGMA secure_delete=ON; {schema}"
-            )
-
-    def __del__(self) -> None:
-        if hasattr(self, "_connection"):
-            self._connection.close()
-
-    def run(self, sql: str, *parameters: object) -> list[Any]:
-        with self._turn:
-            return self._connection.execute(sql, parameters).fetchall()
+from postil.storage.sqlite_file import DerivedSqliteFile, SqliteFile
 
 
 class SqliteRecords(Records):
-    def __init__(self, path: Path) -> None:
-        self._db = _Database(
+    def __init__(self, path: Path, must_exist: bool = False) -> None:
+        self.file = SqliteFile(
             path,
             """CREATE TABLE IF NOT EXISTS records (
                  part TEXT NOT NULL, key TEXT NOT NULL, value TEXT NOT NULL, version TEXT NOT NULL,
                  PRIMARY KEY (part, key))""",
+            must_exist,
         )
 
     def get(self, partition: str, key: str) -> Record | None:
@@ -59,17 +34,17 @@ class SqliteRecords(Records):
         if expected is None or expected == ANY:
             clash = "IGNORE" if expected is None else "REPLACE"
             sql = f"INSERT OR {clash} INTO records (value, version, part, key) VALUES (?, ?, ?, ?) RETURNING 1"
-            written = self._db.run(sql, *row)
+            written = self.file.run(sql, *row)
         else:
             sql = "UPDATE records SET value = ?, version = ? WHERE part = ? AND key = ? AND version = ? RETURNING 1"
-            written = self._db.run(sql, *row, expected)
+            written = self.file.run(sql, *row, expected)
         if not written:
             raise Stale
         return version
 
     def delete(self, partition: str, key: str, expected: str = ANY) -> None:
         sql = "DELETE FROM records WHERE part = ? AND key = ? AND ? IN (version, ?) RETURNING 1"
-        if not self._db.run(sql, partition, key, expected, ANY) and expected != ANY:
+        if not self.file.run(sql, partition, key, expected, ANY) and expected != ANY:
             raise Stale
 
     def page(self, partition: str, prefix: str = "", after: str | None = None, limit: int = 1000) -> list[Record]:
@@ -80,7 +55,7 @@ class SqliteRecords(Records):
         )
 
     def _select(self, condition: str, partition: str, *parameters: object) -> list[Record]:
-        rows = self._db.run(
+        rows = self.file.run(
             f"SELECT key, value, version FROM records WHERE part = ? AND {condition}", partition, *parameters
         )
         return [Record(key, json.loads(value), version) for key, value, version in rows]
@@ -88,7 +63,7 @@ class SqliteRecords(Records):
 
 class SqliteQueue(Queue):
     def __init__(self, path: Path) -> None:
-        self._db = _Database(
+        self.file = DerivedSqliteFile(
             path,
             """CREATE TABLE IF NOT EXISTS messages (
                  id INTEGER PRIMARY KEY AUTOINCREMENT, stage TEXT NOT NULL, bulk INTEGER NOT NULL, body TEXT NOT NULL,
@@ -101,11 +76,11 @@ class SqliteQueue(Queue):
     @property
     def identity(self) -> str:
         """The same for every process that shares this file."""
-        return str(self._db.run("SELECT id FROM identity")[0][0])
+        return str(self.file.run("SELECT id FROM identity")[0][0])
 
     def send(self, stage: Stage, bodies: Sequence[str], bulk: bool = False) -> None:
         sql = "INSERT INTO messages (stage, bulk, body) SELECT ?, ?, value FROM json_each(?)"
-        self._db.run(sql, stage, bulk, json.dumps(list(bodies)))
+        self.file.run(sql, stage, bulk, json.dumps(list(bodies)))
 
     def receive(self, stages: Sequence[Stage], lease_seconds: float) -> Delivery | None:
         """Earlier `stages` go first, within each of the two lanes."""
@@ -121,21 +96,25 @@ class SqliteQueue(Queue):
 
     def extend(self, delivery: Delivery, seconds: float) -> None:
         sql = "UPDATE messages SET visible = ? WHERE id = ? AND deliveries = ?"
-        self._db.run(sql, time.time() + seconds, int(delivery.receipt), delivery.count)
+        self.file.run(sql, time.time() + seconds, int(delivery.receipt), delivery.count)
+
+    def give_back(self, delivery: Delivery, seconds: float) -> None:
+        sql = "UPDATE messages SET visible = ?, deliveries = deliveries - 1 WHERE id = ? AND deliveries = ?"
+        self.file.run(sql, time.time() + seconds, int(delivery.receipt), delivery.count)
 
     def ack(self, delivery: Delivery) -> None:
-        self._db.run("DELETE FROM messages WHERE id = ?", int(delivery.receipt))
+        self.file.run("DELETE FROM messages WHERE id = ?", int(delivery.receipt))
 
     def is_idle(self) -> bool:
-        return not self._db.run("SELECT 1 FROM messages LIMIT 1")
+        return not self.file.run("SELECT 1 FROM messages LIMIT 1")
 
     def _lease(self, seconds: float, condition: str, *parameters: object) -> Delivery | None:
         now = time.time()
         first = f"SELECT id FROM messages WHERE visible <= ? AND {condition} ORDER BY id LIMIT 1"
         # Looking first keeps idle workers from taking the write lock.
-        if not self._db.run(first, now, *parameters):
+        if not self.file.run(first, now, *parameters):
             return None
-        rows = self._db.run(
+        rows = self.file.run(
             f"UPDATE messages SET visible = ?, deliveries = deliveries + 1 WHERE id = ({first}) "
             "RETURNING stage, body, deliveries, CAST(id AS TEXT)",
             now + seconds,

@@ -1,0 +1,15 @@
+"""How much room a workspace takes."""
+
+from postil.wiring import Workspace
+
+
+def storage_bytes(workspace: Workspace) -> int:
+    """Documents' files are counted from the summaries, so that no request lists them."""
+    backends = workspace.backends
+    size = sum(tally.stored_bytes for tally in workspace.catalog.kept_tallies())
+    # The listing has what the table's own statistics leave out: its indexes, old versions and former generations.
+    size += sum(blob.size for blob in backends.blobs.list(f"{workspace.name}/index"))
+    if backends.own_paths and workspace.name == workspace.settings.workspace:
+        # All workspaces share these files, and only the store's own may learn how much the others hold.
+        size += sum(file.size_bytes() for file in backends.sqlite_files)
+    return size
