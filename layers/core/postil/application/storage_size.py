@@ -1,12 +1,13 @@
 """How much room a workspace takes."""
 
+from postil.catalog.summaries import Tally
 from postil.wiring import Workspace
 
 
-def storage_bytes(workspace: Workspace) -> int:
+def storage_bytes(workspace: Workspace, tallies: list[Tally]) -> int:
     """Documents' files are counted from the summaries, so that no request lists them."""
     backends = workspace.backends
-    size = sum(tally.stored_bytes for tally in workspace.catalog.kept_tallies())
+    size = sum(tally.stored_bytes for tally in tallies)
     # The listing has what the table's own statistics leave out: its indexes, old versions and former generations.
     size += sum(blob.size for blob in backends.blobs.list(f"{workspace.name}/index"))
     if backends.own_paths and workspace.name == workspace.settings.workspace:

@@ -17,6 +17,7 @@ from postil.application.operations.operation import (
 )
 from postil.application.operations.paging import cursor_at, fitting, place_of
 from postil.application.scope import PathMatcher, PathPattern, folded_name
+from postil.application.storage_size import storage_bytes
 from postil.catalog.directory import Entry
 from postil.catalog.documents import listing_place
 from postil.catalog.model import DocumentRecord, Status
@@ -143,7 +144,7 @@ class LibraryStatus(BaseModel):
     failed_count: int
     chunk_count: int
     total_size_bytes: int = Field(description="Of the ready documents' original files")
-    storage_bytes: int = Field(description="Originals, text, vectors and the search index")
+    storage_bytes: int = Field(description="Originals, text, vectors, the search index and a folder's records")
     collections: list[Collection]
     model: str = Field(description="The embedding model")
     message: str | None = None
@@ -171,7 +172,7 @@ def status(call: Call, arguments: StatusArguments) -> LibraryStatus:
         failed_count=_count(tallies, "failed"),
         chunk_count=sum(tally.chunks for tally in ready),
         total_size_bytes=sum(tally.size_bytes for tally in ready),
-        storage_bytes=sum(tally.stored_bytes for tally in kept) + generation.size_bytes,
+        storage_bytes=storage_bytes(call.workspace, kept),
         collections=collections,
         model=generation.model,
         message=None if tallies else "The library is empty. Add documents with knowledge-add.",
