@@ -163,13 +163,16 @@ class Contents:
 
     def load_reading(self, document: Edition) -> Reading:
         """From the store, and not from this process's cache."""
-        spans = self._load(self.reading_key(document, "blocks.json.gz"), partial(_unpack_batches, _SPANS))
+        spans = self.load_spans(document)
         key = self.reading_key(document, "text.md")
         text = self._load(key, bytes.decode)
         # A power cut leaves a file cut short, or ending in zeros.
         if (spans and len(text) < spans[-1].end) or text.endswith("\0"):
             raise Damaged(f"The stored file {key} is cut short. {_READ_AGAIN}")
         return Reading(text, spans)
+
+    def load_spans(self, document: Edition) -> list[Span]:
+        return self._load(self.reading_key(document, "blocks.json.gz"), partial(_unpack_batches, _SPANS))
 
     def load_chunks(self, document: Edition) -> list[Chunk]:
         return self._load(self.reading_key(document, "chunks.json.gz"), partial(_unpack_batches, _CHUNKS))

@@ -56,9 +56,13 @@ def restore_published(contents: Contents, overlays: Sequence[Overlay], document:
 
 def _read_alike(contents: Contents, old: Edition, new: Edition) -> bool:
     """Whether one of the old reading's files is left to show that the new one has everything in the same place."""
-    for name in (_TEXT, _BLOCKS, _CHUNKS):
-        fresh = contents.blobs.get(contents.reading_key(new, name))
-        with suppress(MissingBlob):
-            if contents.blobs.get(contents.reading_key(old, name)) == fresh:
+
+    def load_text(edition: Edition) -> bytes:
+        return contents.blobs.get(contents.reading_key(edition, _TEXT))
+
+    # Values are compared, because releases pack the same lists into different bytes.
+    for load in (load_text, contents.load_spans, contents.load_chunks):
+        with suppress(Damaged, MissingBlob):
+            if load(old) == load(new):
                 return True
     return False
