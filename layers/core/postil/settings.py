@@ -2,7 +2,7 @@
 
 import os
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from platformdirs import user_data_dir
 from pydantic import Field, PositiveInt, SecretStr, ValidationError, field_validator
@@ -41,10 +41,18 @@ class Settings(BaseSettings):
     oauth_issuer: str | None = Field(
         None, description="The OAuth issuer whose tokens are accepted, exactly as in `iss`"
     )
-    oauth_audience: str | None = Field(None, description="The `aud` of those tokens; default, the public URL's `/mcp`")
+    oauth_audience: str | None = Field(
+        None, description="The `aud` of those tokens, or several with spaces between; default, the public URL's `/mcp`"
+    )
     oauth_jwks_url: str | None = Field(None, description="The issuer's keys; default, where its metadata says")
     oauth_workspace_claim: str = Field("workspace", description="The claim that names a token's workspace")
     oauth_role_claim: str = Field("role", description="The claim that holds a token's role")
+    oauth_default_workspace: str | None = Field(
+        None, pattern=NAME_PATTERN, description="The workspace of a token that names none"
+    )
+    oauth_default_role: Literal["read", "write", "admin"] | None = Field(
+        None, description="The role of a token that holds none"
+    )
     oauth_scopes: str | None = Field(None, description="Scopes for clients to ask for, separated by spaces")
 
     model: str = Field(DEFAULT_MODEL, description="The embedding model of new workspaces and of `reindex`")

@@ -1,4 +1,4 @@
-"""Access tokens from the configured OAuth issuer. Postil is only the resource server: it issues none."""
+"""Access tokens from the configured OAuth issuer. Postil is then only the resource server."""
 
 import re
 from contextlib import suppress
@@ -12,6 +12,7 @@ from postil.errors import Forbidden, InvalidArgument
 from postil.server.auth.credential import Credential, Unauthenticated, bearer_token
 from postil.server.auth.jwks import SigningKeys, is_trustworthy
 from postil.server.auth.keys import KEY_PREFIX
+from postil.server.auth.resources import WHOLE_SERVER, resource_path
 from postil.settings import NAME_PATTERN, Settings
 
 # No HMAC: its key would be the issuer's public one.
@@ -38,25 +39,44 @@ class IssuerTokens(Credential):
         token = bearer_token(request)
         if token is None or token.startswith(KEY_PREFIX):
             return None
-        return self.caller_of(token)
+        return self.caller_of(token, resource_path(request.scope["path"]))
 
-    def caller_of(self, token: str) -> Caller:
+    def caller_of(self, token: str, path: str = WHOLE_SERVER) -> Caller:
         claims, settings = self._verify(token), self._settings
+        self._check_audience(claims, path)
         workspace = _claim(claims, settings.oauth_workspace_claim)
+        if workspace is None:
+            workspace = settings.oauth_default_workspace
         if not isinstance(workspace, str) or not re.fullmatch(NAME_PATTERN, workspace):
             raise Forbidden(
-                f"The token's claim `{settings.oauth_workspace_claim}` names no workspace. Have the issuer set it."
+                f"The token's claim `{settings.oauth_workspace_claim}` names no workspace. Have the issuer set it, "
+                "or leave it out and set POSTIL_OAUTH_DEFAULT_WORKSPACE."
             )
         granted = _claim(claims, settings.oauth_role_claim)
         words = granted.split() if isinstance(granted, str) else granted if isinstance(granted, list) else []
         roles = [role for role in ROLES if role in words]
-        if not roles:
+        role = roles[-1] if roles else settings.oauth_default_role
+        if role is None:
             raise Forbidden(
-                f"The token's claim `{settings.oauth_role_claim}` has no role. Have the issuer set it.", ROLES
+                f"The token's claim `{settings.oauth_role_claim}` has no role. Have the issuer set it, "
+                "or set POSTIL_OAUTH_DEFAULT_ROLE.",
+                ROLES,
             )
         names = (claims.get(name) for name in ("preferred_username", "email", "sub", "client_id"))
         name = next((name for name in names if isinstance(name, str) and name and name.isprintable()), "oauth")
-        return Caller(workspace, roles[-1], name[:100])
+        return Caller(workspace, role, name[:100])
+
+    def _check_audience(self, claims: dict[str, Any], path: str) -> None:
+        own = self._audience.split()
+        # A client asks for a token for the URL that it was given, which may be a tool set's.
+        own += [url.removesuffix(WHOLE_SERVER) + path for url in own if url.endswith(WHOLE_SERVER)]
+        named = claims.get("aud")
+        # Unless it was asked for a resource, Cognito names only the app client.
+        if named is None and claims.get("token_use") == "access":
+            named = claims.get("client_id")
+        audiences = named if isinstance(named, list) else [named]
+        if not any(audience in own or audience == self._audience for audience in audiences):
+            raise Unauthenticated(f"The token is for another audience. Get one for {self._audience}.")
 
     def _verify(self, token: str) -> dict[str, Any]:
         try:
@@ -69,15 +89,12 @@ class IssuerTokens(Credential):
                         token,
                         key.key,
                         _ALGORITHMS,
-                        {"require": ["exp", "iss", "aud"]},
-                        audience=self._audience,
+                        {"require": ["exp", "iss"], "verify_aud": False},
                         issuer=self._url,
                         leeway=_CLOCK_SKEW_SECONDS,
                     )
         except jwt.ExpiredSignatureError:
             raise Unauthenticated("The token has expired. Get a new one.") from None
-        except jwt.InvalidAudienceError:
-            raise Unauthenticated(f"The token is for another audience. Get one for {self._audience}.") from None
         except (jwt.InvalidIssuerError, jwt.MissingRequiredClaimError, jwt.ImmatureSignatureError) as error:
             raise Unauthenticated(f"The token is not valid ({error}). Get one from {self._url}.") from None
         except jwt.InvalidTokenError:
