@@ -32,6 +32,7 @@ class Generation(Stored):
     indexed_below: int = 0
     """Every index covers the rows with lower ids."""
     size_bytes: int = 0
+    """Unused. Records of format 1 have it."""
     epoch: int = 0
     """The last clear whose rows are gone from the table."""
     deleted_at: float | None = None

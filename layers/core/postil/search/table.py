@@ -70,9 +70,8 @@ class TableWriter:
 
     def described_in(self, generation: Generation) -> Generation:
         """With what searchers need to know of the table as it is now."""
-        size_bytes = 0 if self._table is None else int(self._table.stats()["total_bytes"])
         indexed_below = self._indexed_below() or generation.indexed_below
-        return generation.but(version=self.version, size_bytes=size_bytes, indexed_below=indexed_below)
+        return generation.but(version=self.version, indexed_below=indexed_below)
 
     def _indexed_below(self) -> int:
         """A row id that parts the rows of today from all later ones, if every index covers them all; or else 0."""
