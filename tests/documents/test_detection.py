@@ -11,7 +11,7 @@ import pytest
 from postil.documents.detection import detect
 from postil.documents.formats import FORMATS
 from postil.errors import Encrypted, Unreadable, UnsupportedFormat
-from tests.support import samples
+from tests.support import formats, samples
 
 
 def picture(kind):
@@ -20,7 +20,7 @@ def picture(kind):
     return file.getvalue()
 
 
-def archive(*names, content=""):
+def archive(*names, content="<a/>"):
     file = io.BytesIO()
     with zipfile.ZipFile(file, "w") as opened:
         for name in names:
@@ -51,6 +51,20 @@ UNMISTAKABLE = [
     ("png", picture("PNG")),
     ("jpeg", picture("JPEG")),
     ("tiff", picture("TIFF")),
+    ("gif", picture("GIF")),
+    ("bmp", picture("BMP")),
+    ("webp", picture("WEBP")),
+    ("heic", formats.saved("sign.heic")),
+    ("doc", compound("WordDocument")),
+    ("xls", compound("Workbook")),
+    ("ppt", compound("PowerPoint Document")),
+    ("msg", formats.compound(formats.outlook())),
+    ("rtf", r"{\rtf1\ansi Kiln}"),
+    ("odt", formats.saved("manual.odt")),
+    ("odp", formats.saved("talk.odp")),
+    ("ods", archive("content.xml", "mimetype", content="application/vnd.oasis.opendocument.spreadsheet-template")),
+    ("epub", formats.epub("<p>Kiln</p>")),
+    ("xlsb", archive("[Content_Types].xml", "xl/workbook.bin")),
     ("svg", f'<?xml version="1.0"?>\n<!-- drawn -->\n<!DOCTYPE svg [<!ENTITY a "b">]>\n{SVG}'),
     ("svg", SVG.encode("utf-16")),
     ("docx", archive("[Content_Types].xml", "word/document.xml", "word/embeddings/sheet.xlsx")),
@@ -79,6 +93,14 @@ def test_the_content_tells_the_format_whatever_the_name(told, name):
         ("<table><tr><td>6</td></tr></table>", "report.xls", "html"),
         ("Every PDF starts with %PDF-1.7 and ends with %%EOF, always.", "notes.md", "markdown"),
         ("a log\0 with a NUL and a \x1b[1mcolour\x1b[0m" + "\0" * 500, "kiln.log", "text"),
+        (formats.mail().as_bytes(), "message", "eml"),
+        ("Subject: Kiln\n\n<html>", "DRAFT.EML", "eml"),
+        ("From: Ann\nTo: Bo\nSubject: a typed memo\n\nMIME-Version: 1.0\n", "memo.txt", "text"),
+        (formats.notebook("# Kiln"), "download", "ipynb"),
+        ('{"cone": 6, "heat": 1222}\n' * 5, "export.txt", "json"),
+        ('{"cone": 6}', "fire.py", "text"),
+        ("Kiln\n====\n", "README.RST", "rst"),
+        ("# Kiln\n", "page.mdx", "mdx"),
         ("<config><kiln/></config>", "config.xml", "text"),
     ],
 )
@@ -89,15 +111,9 @@ def test_kinds_of_text_are_told_apart(told, content, name, expected):
 @pytest.mark.parametrize(
     ("content", "name", "remedy"),
     [
-        (compound("WordDocument"), "renamed.xlsx", "Save it as .docx,"),
-        (compound("Workbook"), "file", "Save it as .xlsx,"),
-        (compound("PowerPoint Document"), "file", "Save it as .pptx,"),
-        (compound("WordDocument", "Workbook"), "embeds-a-letter.xls", "Save it as .xlsx,"),
-        (compound(), "cut-short.ppt", "Save it as .pptx,"),
-        (r"{\rtf1\ansi Kiln}", "letter.doc", "Save it as .docx,"),
-        (archive("mimetype", content="application/vnd.oasis.opendocument.spreadsheet"), "a.ods", "Save it as .xlsx,"),
-        (archive("[Content_Types].xml", "xl/workbook.bin"), "a.xlsb", "Save it as .xlsx,"),
-        (picture("GIF"), "a.png", "Save it as .png,"),
+        (compound("VisioDocument"), "plan.vsd", "Save it as .docx, .xlsx"),
+        (b"\0\0\0\x1cftypmif1\0\0\0\0mif1avifmiaf", "a.heic", "Save it as .jpg,"),
+        (archive("mimetype", content="application/vnd.oasis.opendocument.graphics"), "a.odg", "Convert it"),
         (archive("a.pdf", content=samples.pdf("Kiln")), "a.docx", "Unpack it"),
         (gzip.compress(b"Kiln", mtime=0), "a.txt", "Unpack it"),
         (random.Random(1).randbytes(4000), "a.txt", "Convert it"),
@@ -110,6 +126,11 @@ def test_an_unsupported_file_gets_a_remedy_and_the_list_of_formats(told, content
         told(content, name)
     assert remedy in refusal.value.message
     assert refusal.value.valid_options == list(FORMATS)
+
+
+def test_the_name_settles_a_compound_file_that_embeds_another_or_is_cut_short(told):
+    assert told(compound("WordDocument", "Workbook"), "embeds-a-letter.xls") == "xls"
+    assert told(compound(), "cut-short.ppt") == "ppt"
 
 
 def test_an_encrypted_office_file_is_told_to_lose_its_password(told):

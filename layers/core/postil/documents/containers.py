@@ -1,4 +1,4 @@
-"""Looks inside the two containers that Office uses: ZIP, and the compound file of its legacy and locked files."""
+"""Looks inside the two containers of office files: ZIP, and the compound file of Microsoft's older formats."""
 
 import mmap
 import struct
@@ -22,9 +22,7 @@ class Foreign:
 
 UNKNOWN = Foreign("a kind of file")
 ARCHIVE = Foreign("an archive", remedy="Unpack it, and add the files inside.")
-LEGACY_WORD = Foreign("a legacy Word document (.doc)", ".docx")
-LEGACY_EXCEL = Foreign("a legacy Excel workbook (.xls)", ".xlsx")
-LEGACY_POWERPOINT = Foreign("a legacy PowerPoint presentation (.ppt)", ".pptx")
+COMPOUND_SIGNATURE = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"
 
 ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, ValueError, struct.error)
 """What `zipfile` raises on damage."""
@@ -35,47 +33,50 @@ OFFICE_METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
 # Far more than any Office file needs. `zipfile` holds the whole directory in memory, at ten times this size.
 _MAX_DIRECTORY_BYTES = 16 * 1024 * 1024
 _PACKAGES = {name: known.package for name, known in FORMATS.items() if known.package}
-_MEDIA_TYPES = {
-    b"opendocument.text": Foreign("an OpenDocument text", ".docx"),
-    b"opendocument.spreadsheet": Foreign("an OpenDocument spreadsheet", ".xlsx"),
-    b"opendocument.presentation": Foreign("an OpenDocument presentation", ".pptx"),
-    b"epub": Foreign("an EPUB book", ".pdf or .html"),
-}
-_LEGACY_STREAMS = [
-    ("WordDocument", ".do", LEGACY_WORD),
-    ("PowerPoint Document", ".p", LEGACY_POWERPOINT),
-    ("Workbook", ".xl", LEGACY_EXCEL),
-    ("Book", ".xl", LEGACY_EXCEL),
-]
+_MAX_PEEK_BYTES = 4 * 1024 * 1024
+_COMPOUND_FORMATS = {name: known for name, known in FORMATS.items() if known.streams}
 
 
-def identify_zip(path: Path, head: bytes, tail: bytes) -> str | Foreign:
-    if head[30:38] == b"mimetype":
-        return next((foreign for sign, foreign in _MEDIA_TYPES.items() if sign in head[:200]), UNKNOWN)
+def identify_zip(path: Path, tail: bytes) -> str | Foreign:
     if _directory_bytes(tail) > _MAX_DIRECTORY_BYTES:
         return ARCHIVE
     try:
         with zipfile.ZipFile(path) as archive:
-            if any(entry.flag_bits & 1 for entry in archive.infolist()):
-                raise _locked()
-            names = {name.replace("\\", "/").lower(): name for name in archive.namelist()}
-            if "[content_types].xml" not in names:
-                iwork = any(name.endswith(".iwa") for name in names)
-                return Foreign("a Pages, Numbers or Keynote file", ".docx, .xlsx or .pptx") if iwork else ARCHIVE
-            if archive.getinfo(names["[content_types].xml"]).compress_type not in OFFICE_METHODS:
-                return ARCHIVE
-            with archive.open(names["[content_types].xml"]) as file:
-                types = file.read(4 * 1024 * 1024)
+            return _identify_archive(archive)
     # A damaged offset makes `zipfile` seek before the start of the file, which is an OSError.
     except (*ZIP_ERRORS, OSError):
         raise Unreadable(
             "The file is damaged or cut short: it cannot be unpacked. Save or download it again."
         ) from None
-    if "xl/workbook.bin" in names:
-        return Foreign("a binary Excel workbook (.xlsb)", ".xlsx")
+
+
+def _identify_archive(archive: zipfile.ZipFile) -> str | Foreign:
+    if any(entry.flag_bits & 1 for entry in archive.infolist()):
+        raise locked()
+    entries = {entry.filename.replace("\\", "/").lower(): entry for entry in archive.infolist()}
+
+    def peek(name: str) -> bytes:
+        if name not in entries or entries[name].compress_type not in OFFICE_METHODS:
+            return b""
+        with archive.open(entries[name]) as file:
+            return file.read(_MAX_PEEK_BYTES)
+
+    if media_type := peek("mimetype").strip().decode("latin-1"):
+        if b":encryption-data" in peek("meta-inf/manifest.xml"):
+            raise locked()
+        named = (name for name, known in FORMATS.items() if known.names_itself and known.media_type in media_type)
+        return next(named, UNKNOWN)
+    if types := peek("[content_types].xml"):
+        return _identify_package(list(entries), types)
+    if any(name.endswith(".iwa") for name in entries):
+        return Foreign("a Pages, Numbers or Keynote file", ".docx, .xlsx or .pptx")
+    return ARCHIVE
+
+
+def _identify_package(parts: list[str], types: bytes) -> str | Foreign:
     # Folders come first: the types also list embedded files, and differ for templates and files with macros.
     for name, package in _PACKAGES.items():
-        if any(entry.startswith(f"{package.folder}/") for entry in names):
+        if any(part.startswith(f"{package.folder}/{package.part}") for part in parts):
             return name
     return next((name for name, package in _PACKAGES.items() if package.main_type in types), UNKNOWN)
 
@@ -87,15 +88,15 @@ def _directory_bytes(tail: bytes) -> int:
     return 0
 
 
-def identify_compound(path: Path, suffix: str) -> Foreign:
+def identify_compound(path: Path, suffix: str) -> str | Foreign:
     with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
-        if _has_stream(data, "EncryptedPackage"):
-            raise _locked()
-        found = [(prefix, foreign) for stream, prefix, foreign in _LEGACY_STREAMS if _has_stream(data, stream)]
-    # One legacy file may embed another, and a truncated one shows no stream: then the name decides.
-    named = [foreign for prefix, foreign in found or [row[1:] for row in _LEGACY_STREAMS] if suffix.startswith(prefix)]
+        found = [name for name, known in _COMPOUND_FORMATS.items() if any(_has_stream(data, s) for s in known.streams)]
+        if _has_stream(data, "EncryptedPackage") and not found:
+            raise locked()
+    # One file may embed another, and a truncated one shows no stream: then the name decides.
+    named = [name for name in found or _COMPOUND_FORMATS if suffix in FORMATS[name].extensions]
     if named or found:
-        return named[0] if named else found[0][1]
+        return (named or found)[0]
     return Foreign("a legacy Microsoft Office file", ".docx, .xlsx, .pptx or .pdf")
 
 
@@ -111,5 +112,5 @@ def _has_stream(data: mmap.mmap, name: str) -> bool:
     return False
 
 
-def _locked() -> Encrypted:
+def locked() -> Encrypted:
     return Encrypted("The file is encrypted. Open it, remove its password, save it, and add it again.")

@@ -14,16 +14,11 @@ from postil.errors import UnsupportedFormat
 _HEAD_BYTES = 64 * 1024
 # Formats that people do try, and those that would pass for text.
 _FOREIGN = {
-    rb"\{\\rtf": Foreign("an RTF document", ".docx"),
     rb"%!PS|\xc5\xd0\xd3\xc6": Foreign("a PostScript file", ".pdf"),
-    rb"GIF8[79]a.{0,800}?[\0-\x08]": Foreign("a GIF picture", ".png"),
-    rb"RIFF.{4}WEBP": Foreign("a WebP picture", ".png"),
-    rb"BM.{4}\0{4}": Foreign("a BMP picture", ".png"),
-    rb".{4}ftyp(hei[cx]|mif1|avif)": Foreign("a HEIC or AVIF picture", ".jpg"),
+    rb".{4}ftyp(mif1|avi[fs])": Foreign("an AVIF picture", ".jpg"),
     rb"\x1f\x8b\x08|BZh\d1AY|\xfd7zXZ|7z\xbc\xaf|Rar!\x1a|.{257}ustar[\0 ]": containers.ARCHIVE,
     rb"SQLite format 3\0": Foreign("a database", ".csv"),
-    rb"\x09[\0\x02\x04][\x04\x06]\0..\x10\0": containers.LEGACY_EXCEL,
-    rb"\xdb\xa5\x2d\0|\x31\xbe\0\0": containers.LEGACY_WORD,
+    rb"\xdb\xa5\x2d\0|\x31\xbe\0\0": Foreign("a document of Word 2 or of Write", ".docx"),
 }
 _CONTROLS = re.compile("[\x01-\x08\x0e-\x19\x1c-\x1f]")
 _PROLOG = re.compile(
@@ -38,7 +33,7 @@ _TAG = re.compile(
 _MARKDOWN_HEADING = re.compile(r"(?:\A|\n\n)#{1,6} +\S[^\n]*\n\n")
 _BY_SUFFIX = {suffix: name for name, known in FORMATS.items() if known.told_by_extension for suffix in known.extensions}
 # Names that say nothing true about a file of text. Under any other, such as `.py`, a `#` or a comma is no sign.
-_VAGUE_SUFFIX = re.compile(r"|\.(te?xt|dat|bin|tmp|tab|download|pdf|docx?|xlsx?|pptx?|png|jpe?g|tiff?|svg|\d+)")
+_VAGUE_SUFFIX = re.compile(r"|\.(te?xt|dat|bin|tmp|tab|download|pdf|docx?|xlsx?|pptx?|png|jpe?g|tiff?|svg|msg|\d+)")
 SEPARATORS = ",;\t|"
 
 
@@ -72,8 +67,8 @@ def _identify(path: Path, suffix: str, head: bytes, tail: bytes) -> str | Foreig
         if known.signature and re.match(known.signature, head, re.DOTALL) and not _only_quotes(text, suffix, tail):
             return name
     if head.startswith((b"PK\x03\x04", b"PK\x05\x06")):
-        return containers.identify_zip(path, head, tail)
-    if head.startswith(b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"):
+        return containers.identify_zip(path, tail)
+    if head.startswith(containers.COMPOUND_SIGNATURE):
         return containers.identify_compound(path, suffix)
     for pattern, foreign in _FOREIGN.items():
         if re.match(pattern, head, re.DOTALL):
@@ -121,6 +116,10 @@ def _identify_text(text: str, suffix: str, whole: bool) -> str | Foreign:
         return "svg"
     if suffix == ".svg" and body.startswith("<!"):
         return "svg"  # its comments or declarations run past the head
+    if named == "eml":
+        return named
+    if opened := _by_opening(text, suffix):
+        return opened
     if foreign := _foreign_markup(body):
         return foreign
     if _PAGE.match(body) and (named != "markdown" or body[:5].lower() in ("<!doc", "<html")):
@@ -135,6 +134,14 @@ def _identify_text(text: str, suffix: str, whole: bool) -> str | Foreign:
         return "html"
     lines = text.split("\n")
     return "csv" if _is_table(lines[:200] if whole else lines[:-1][:200]) else "text"
+
+
+def _by_opening(text: str, suffix: str) -> str | None:
+    is_vague = _VAGUE_SUFFIX.fullmatch(suffix)
+    for name, known in FORMATS.items():
+        if known.opening and (is_vague or suffix in known.extensions) and re.match(known.opening, text):
+            return name
+    return None
 
 
 def _ends_as_svg(body: str) -> bool:

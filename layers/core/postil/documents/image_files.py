@@ -11,15 +11,18 @@ if TYPE_CHECKING:
     from PIL.Image import Image
 
 # Not EPS, WMF and the like, for which Pillow would run other programs.
-_FORMATS = ("PNG", "JPEG", "TIFF", "GIF", "BMP", "DIB", "WEBP", "JPEG2000", "ICO", "AVIF")
+_FORMATS = ("PNG", "JPEG", "TIFF", "GIF", "BMP", "DIB", "WEBP", "JPEG2000", "ICO", "AVIF", "HEIF")
 
 
 def opened(file: io.BufferedIOBase) -> "Image":
     """Reads only the header. The caller checks the size."""
+    import pi_heif
     import PIL.Image
 
     PIL.Image.MAX_IMAGE_PIXELS = None
     PIL.Image.init()
+    if "HEIF" not in PIL.Image.OPEN:
+        pi_heif.register_heif_opener(thumbnails=False, depth_images=False, aux_images=False)
     warnings.filterwarnings("ignore", category=UserWarning, module=r"PIL\.")
     return PIL.Image.open(file, formats=[name for name in _FORMATS if name in PIL.Image.OPEN])  # type: ignore[arg-type]
 

@@ -1,7 +1,8 @@
-"""JPEG, PNG and TIFF. Each frame of a TIFF is a page."""
+"""Photos, scans and other images. Each frame of a TIFF is a page."""
 
 import html
 import re
+import struct
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import PurePath
@@ -34,8 +35,11 @@ class ImageReader(Reader):
     def extract(self, original: Original, pages: range | None) -> Part:
         with _opened(original, 1) as image:
             count, is_whole = _page_count(image, original.settings.max_pages)
+            is_animated = _is_animated(image)
         scans = [Scan(f"page-{page}", page) for page in range(1, count + 1)]
         notices = [] if is_whole else [Notice(f"Pages after page {count} could not be read. {_DAMAGED}")]
+        if is_animated:
+            notices.append(Notice("The file holds several frames, and only one was read. Save the others as images."))
         return Part([Block("scan", "", scan.page, scan_id=scan.id) for scan in scans], notices, scans)
 
     def recognise(self, original: Original, scan: Scan) -> Part:
@@ -77,7 +81,7 @@ def _opened(original: Original, page: int) -> Iterator[Image.Image]:
                 image.seek(page - 1)
             image_files.check_size(*image.size, original.settings)
             yield image
-        except (UnidentifiedImageError, EOFError, SyntaxError):
+        except (UnidentifiedImageError, EOFError, SyntaxError, ValueError, RuntimeError):
             raise Unreadable(_DAMAGED) from None
         except OSError as error:
             # A damaged TIFF makes Pillow seek to a place that cannot exist.
@@ -114,6 +118,16 @@ def _page_count(image: Image.Image, limit: int) -> tuple[int, bool]:
             return count, False
         count += 1
     return count, True
+
+
+def _is_animated(image: Image.Image) -> bool:
+    """The further frames of a camera's JPEG are only previews."""
+    if image.format in ("TIFF", "MPO"):
+        return False
+    try:
+        return bool(getattr(image, "is_animated", False))
+    except (OSError, ValueError, IndexError, struct.error):
+        return True
 
 
 def _descriptions(image: Image.Image) -> list[str]:

@@ -1,0 +1,1 @@
+"""What the readers share that have the anydoc library parse their files."""

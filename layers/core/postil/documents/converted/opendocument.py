@@ -1,0 +1,101 @@
+"""Mends an OpenDocument file's XML where anydoc would misread it, and has anydoc parse the result."""
+
+from collections.abc import Callable
+
+import anydoc
+from lxml import etree
+
+from postil.documents import markup
+from postil.documents.converted import parsing
+from postil.documents.model import Original
+from postil.documents.office.package import Package, opened
+from postil.documents.office.xml import Element
+
+_URN = "urn:oasis:names:tc:opendocument:xmlns"
+OFFICE = f"{{{_URN}:office:1.0}}"
+TEXT = f"{{{_URN}:text:1.0}}"
+TABLE = f"{{{_URN}:table:1.0}}"
+DRAW = f"{{{_URN}:drawing:1.0}}"
+STYLE = f"{{{_URN}:style:1.0}}"
+PRESENTATION = f"{{{_URN}:presentation:1.0}}"
+_LINK = "{http://www.w3.org/1999/xlink}href"
+
+
+def content_of(package: Package) -> Element:
+    content = package.tree("content.xml")
+    _mark_superscripts(content)
+    _drop_previews(content)
+    return content
+
+
+def parse(original: Original, content: Element, kind: anydoc.Format) -> anydoc.Document:
+    """Parses the file as if this were its content."""
+    mended = etree.tostring(content, encoding="utf-8")
+    return parsing.parse(parsing.repack(original, lambda name, data: mended if name == "content.xml" else data), kind)
+
+
+def count(original: Original, name: str, parent: str) -> int:
+    """How many sheets or slides there are."""
+    with opened(original) as package:
+        return sum(1 for _ in package.stream("content.xml", name, parent=parent))
+
+
+def master_texts(package: Package, is_wanted: Callable[[Element], bool]) -> list[str]:
+    """Each different paragraph of the page templates, which hold headers and footers. anydoc reads none of them."""
+    if not package.size("styles.xml"):
+        return []
+    texts: list[str] = []
+    for master in package.tree("styles.xml").iter(f"{STYLE}master-page"):
+        etree.strip_elements(master, f"{TEXT}page-number", f"{TEXT}page-count", with_tail=False)
+        texts += (text_of(paragraph) for paragraph in master.iter(f"{TEXT}p") if is_wanted(paragraph))
+    return [text for text in dict.fromkeys(texts) if any(map(str.isalnum, text))]
+
+
+def has_objects(package: Package, within: Element) -> bool:
+    """Whether it embeds a chart or another file. A formula is embedded too, but anydoc reads that."""
+    for embedded in within.iter(f"{DRAW}object", f"{DRAW}object-ole"):
+        path = embedded.get(_LINK, "").removeprefix("./").lower() + "/content.xml"
+        if not package.size(path) or b"<math" not in next(package.pieces(path))[:500]:
+            return True
+    return False
+
+
+def take_comment(annotation: Element) -> str:
+    """Empties the comment, whose date and text anydoc would run into the words around it, and returns its text."""
+    text = " ".join(map(text_of, annotation.iter(f"{TEXT}p")))
+    tail = annotation.tail
+    annotation.clear()
+    annotation.tail = tail
+    return text
+
+
+def text_of(paragraph: Element) -> str:
+    for gap in paragraph.iter(f"{TEXT}s", f"{TEXT}tab", f"{TEXT}line-break"):
+        gap.text = " "
+    return markup.one_line("".join(map(str, paragraph.itertext())))
+
+
+def add_paragraph(parent: Element, text: str) -> Element:
+    paragraph = etree.SubElement(parent, f"{TEXT}p")
+    paragraph.text = text
+    return paragraph
+
+
+def _drop_previews(content: Element) -> None:
+    """A table or chart is followed by a picture of itself, in a format that only LibreOffice reads."""
+    for picture in list(content.iter(f"{DRAW}image")):
+        previous, frame = picture.getprevious(), picture.getparent()
+        if frame is not None and previous is not None and previous.tag in (f"{TABLE}table", f"{DRAW}object"):
+            frame.remove(picture)
+
+
+def _mark_superscripts(content: Element) -> None:
+    raised = set()
+    for style in content.iter(f"{STYLE}style"):
+        for properties in style.iter(f"{STYLE}text-properties"):
+            position = properties.get(f"{STYLE}text-position", "0")
+            if not position.startswith(("0", "-", "sub")):
+                raised.add(style.get(f"{STYLE}name"))
+    for span in content.iter(f"{TEXT}span"):
+        if span.text and span.get(f"{TEXT}style-name") in raised:
+            span.text = markup.raised(span.text)

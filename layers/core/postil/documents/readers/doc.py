@@ -1,0 +1,69 @@
+"""Documents of Word 97 to 2003."""
+
+import io
+import struct
+from collections.abc import Iterator
+
+import anydoc
+
+from postil.documents import compound
+from postil.documents.converted import parsing
+from postil.documents.converted.blocks import Writer, read_text
+from postil.documents.model import Block, Notice, Original, Part
+from postil.documents.reader import Reader
+from postil.errors import Unreadable
+from postil.settings import Settings
+
+_STREAM = "WordDocument"
+_LENGTHS = struct.Struct("<8I")
+_LENGTHS_AT = 76
+"""The lengths of the body, footnotes, headers, macros, comments, endnotes, text boxes and the headers' text boxes.
+
+Their texts are stored one after the other, in that order.
+"""
+_SUPERSCRIPT = b"\x48\x2a\x01"
+_FIRST_VERSION = 0xC0
+
+
+class DocReader(Reader):
+    def extract(self, original: Original, pages: range | None) -> Part:
+        data = original.path.read_bytes()
+        with compound.opened(io.BytesIO(data)) as container:
+            stream = container.openstream(_STREAM).read()
+        if int.from_bytes(stream[2:4], "little") < _FIRST_VERSION:
+            raise Unreadable("The file is damaged, or from Word 95 or earlier. Open it in Word, and save it as .docx.")
+        document = parsing.parse(data, "doc")
+        part = read_text(document, original.settings)
+        try:
+            part.blocks += _outside_the_body(data, stream, document, original.settings)
+        except Unreadable:
+            part.notices.append(Notice("Headers, comments and text boxes were not read. Save the file as .docx."))
+        if _SUPERSCRIPT in stream:
+            part.notices.append(Notice("Superscripts are not marked, so 10³ reads as 103. Save the file as .docx."))
+        return part
+
+
+def _outside_the_body(data: bytes, stream: bytes, document: anydoc.Document, settings: Settings) -> list[Block]:
+    """Headers, comments and text boxes. anydoc skips them, so it is shown a copy whose body runs on over them."""
+    body, footnotes, headers, macros, comments, endnotes, boxes, header_boxes = _LENGTHS.unpack_from(
+        stream, _LENGTHS_AT
+    )
+    if not (headers or comments or boxes or header_boxes):
+        return []
+    total = body + footnotes + headers + macros + comments + endnotes + boxes + header_boxes
+    if total > len(stream):
+        raise compound.damaged()
+    changed = bytearray(stream)
+    _LENGTHS.pack_into(changed, _LENGTHS_AT, total, *[0] * 7)
+    copy = io.BytesIO(data)
+    with compound.opened(copy) as container:
+        container.write_stream(_STREAM, bytes(changed))
+    whole = parsing.parse(copy.getvalue(), "doc")
+    notes = {text for note in document.notes for text in _texts(note.blocks, document, settings)}
+    texts = dict.fromkeys(_texts(whole.blocks[len(document.blocks) :], whole, settings))
+    return [Block("paragraph", text) for text in texts if text not in notes and any(map(str.isalpha, text))]
+
+
+def _texts(sources: list[anydoc.Block], document: anydoc.Document, settings: Settings) -> Iterator[str]:
+    blocks = Writer(document, settings).blocks(sources)
+    return (block.text.strip() for block in blocks if block.kind != "picture")

@@ -1,0 +1,61 @@
+"""EPUB books."""
+
+import posixpath
+import re
+from urllib.parse import unquote
+
+from lxml import etree
+
+from postil.documents.converted import parsing
+from postil.documents.converted.blocks import read_text
+from postil.documents.model import Notice, Original, Part
+from postil.documents.office.package import Damaged
+from postil.documents.office.xml import Element
+from postil.documents.reader import Reader
+from postil.errors import Encrypted
+
+# anydoc does not tell what is raised, so the mark of `markup.raised` goes into its input.
+_RAISED_FIGURE = re.compile(rb"(<sup(?:\s[^<>]{0,200})?>(?:<[a-z][^<>]{0,500}>){0,3})(?=[\d+-]|\xe2\x88\x92)")
+_PAGE_END = re.compile(rb"</(?:html|body|svg)\s*>", re.IGNORECASE)
+_FONT_SCRAMBLING = ("http://www.idpf.org/2008/embedding", "http://ns.adobe.com/pdf/enc#RC")
+
+
+class EpubReader(Reader):
+    def extract(self, original: Original, pages: range | None) -> Part:
+        chapters: list[str] = []
+        whole: set[str] = set()
+
+        def mend(name: str, content: bytes) -> bytes:
+            if name == "META-INF/encryption.xml":
+                _refuse_if_locked(_tree(content))
+            elif name.lower().endswith(".opf"):
+                chapters.extend(_chapters(name, _tree(content)))
+            elif _PAGE_END.search(content[-4096:].replace(b"\0", b"")):
+                whole.add(name)
+                return _RAISED_FIGURE.sub(rb"\1^", content)
+            return content
+
+        part = read_text(parsing.parse(parsing.repack(original, mend), "epub"), original.settings)
+        if not chapters:
+            raise Damaged("that lists the chapters")
+        if missing := set(chapters) - whole:
+            part.notices.append(Notice(f"Chapters ({len(missing):,}) are missing or cut short. Download it again."))
+        return part
+
+
+def _tree(content: bytes) -> Element:
+    parser = etree.XMLParser(resolve_entities=False, no_network=True, recover=True)
+    root = etree.fromstring(content.strip() or b"<empty/>", parser)
+    return etree.Element("empty") if root is None else root
+
+
+def _refuse_if_locked(encryption: Element) -> None:
+    """Books that anyone may read scramble their fonts, and list them in the same place."""
+    if any(method.get("Algorithm") not in _FONT_SCRAMBLING for method in encryption.iter("{*}EncryptionMethod")):
+        raise Encrypted("The book is encrypted against copying (DRM). Add a copy that has no such protection.")
+
+
+def _chapters(name: str, listing: Element) -> list[str]:
+    paths = {item.get("id"): unquote(item.get("href", "")) for item in listing.iter("{*}item")}
+    in_order = (paths.get(entry.get("idref"), "") for entry in listing.iter("{*}itemref"))
+    return [posixpath.normpath(posixpath.join(posixpath.dirname(name), path)).lstrip("/") for path in in_order]

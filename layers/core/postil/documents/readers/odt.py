@@ -1,0 +1,31 @@
+"""OpenDocument texts."""
+
+from lxml import etree
+
+from postil.documents.converted import opendocument
+from postil.documents.converted.blocks import OBJECT_LEFT_OUT, read_text
+from postil.documents.converted.opendocument import OFFICE, TEXT
+from postil.documents.model import Block, Notice, Original, Part
+from postil.documents.office.package import opened
+from postil.documents.office.xml import Element
+from postil.documents.reader import Reader
+
+
+class OdtReader(Reader):
+    def extract(self, original: Original, pages: range | None) -> Part:
+        with opened(original) as package:
+            content = opendocument.content_of(package)
+            margins = opendocument.master_texts(package, lambda paragraph: True)
+            has_charts = opendocument.has_objects(package, content)
+        comments = [_take_comment(annotation) for annotation in list(content.iter(f"{OFFICE}annotation"))]
+        etree.strip_elements(content, f"{TEXT}tracked-changes", with_tail=False)
+        part = read_text(opendocument.parse(original, content, "odt"), original.settings)
+        part.blocks += (Block("paragraph", text) for text in (*comments, *margins))
+        if has_charts:
+            part.notices.append(Notice(OBJECT_LEFT_OUT))
+        return part
+
+
+def _take_comment(annotation: Element) -> str:
+    author = annotation.findtext("{*}creator") or "an unnamed author"
+    return f"Comment by {author}: {opendocument.take_comment(annotation)}"

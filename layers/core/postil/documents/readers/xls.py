@@ -1,0 +1,105 @@
+"""Workbooks of Excel 2003 and earlier: a page for each sheet.
+
+xlrd reads them. Unlike anydoc, it gives hidden and blank sheets, comments, and each number with its format.
+"""
+
+import io
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import xlrd
+
+from postil.documents import compound, containers, limits, markup, sheet_tables
+from postil.documents.merged_cells import Merges
+from postil.documents.model import Block, Notice, Original, Part, Plan
+from postil.documents.office import numbers
+from postil.documents.reader import Reader
+
+_HIDDEN_CELLS = "Rows or columns that the sheet hides are read like the others."
+_DRAWINGS = "Pictures, charts and text boxes were not read. Save the file as .xlsx."
+_DRAWN_KINDS = (2, 5, 6, 8)
+"""The numbers of a rectangle, a chart, a text box and a picture among a sheet's objects."""
+
+
+class XlsReader(Reader):
+    def inspect(self, original: Original) -> Plan:
+        with _opened(original) as book:
+            return Plan(book.nsheets)
+
+    def extract(self, original: Original, pages: range | None) -> Part:
+        part = Part()
+        with _opened(original) as book:
+            part.blocks += limits.TextBudget(original.settings).watch(_workbook(book, part, original))
+            if _has_drawings(book):
+                part.notices.append(Notice(_DRAWINGS))
+        return part
+
+
+@contextmanager
+def _opened(original: Original) -> Iterator[xlrd.Book]:
+    data = original.path.read_bytes()
+    if data.startswith(containers.COMPOUND_SIGNATURE):
+        compound.check(data)
+    with compound.parsing():
+        try:
+            # Without a log of its own, xlrd writes to standard output, which carries the protocol under stdio.
+            book = xlrd.open_workbook(
+                file_contents=data, logfile=io.StringIO(), formatting_info=True, on_demand=True, ragged_rows=True
+            )
+        except xlrd.XLRDError as error:
+            if "encrypted" in str(error):
+                raise containers.locked() from None
+            raise
+        with book:
+            yield book
+
+
+def _workbook(book: xlrd.Book, part: Part, original: Original) -> Iterator[Block]:
+    shows = [_show(book, style.format_key) for style in book.xf_list]
+    filled = 0
+    for page in range(1, book.nsheets + 1):
+        sheet = book.sheet_by_index(page - 1)
+        yield markup.heading(sheet.name or f"Sheet {page}", 1, page)
+        if sheet.visibility:
+            yield Block("paragraph", "(Hidden sheet)", page)
+        rows = list(_rows(sheet, shows))
+        filled += sum(len(row.cells) for row in rows)
+        limits.check_cells(filled, original.settings)
+        yield from sheet_tables.blocks_of(rows, page)
+        for (row, column), note in sorted(sheet.cell_note_map.items()):
+            yield Block("paragraph", f"Comment on {xlrd.cellname(row, column)}: {markup.one_line(note.text)}", page)
+        if any(line.hidden for line in (*sheet.rowinfo_map.values(), *sheet.colinfo_map.values())):
+            part.notices.append(Notice(_HIDDEN_CELLS, page))
+        book.unload_sheet(page - 1)
+    if not filled:
+        part.notices.append(Notice("No sheet has a filled cell."))
+
+
+def _show(book: xlrd.Book, key: int) -> numbers.Show:
+    stored = book.format_map[key].format_str if key in book.format_map else None
+    return numbers.shower(stored or numbers.BUILT_IN.get(key, ""), book.datemode == 1)
+
+
+def _rows(sheet: xlrd.sheet.Sheet, shows: list[numbers.Show]) -> Iterator[sheet_tables.Row]:
+    merges = Merges()
+    for top, below, left, beyond in sheet.merged_cells:
+        merges.add(top, left, below - 1, beyond - 1)
+    for number in range(sheet.nrows):
+        texts = (_text(cell, shows) for cell in sheet.row(number))
+        if cells := {column: text for column, text in enumerate(texts) if text}:
+            yield merges.row(number, cells)
+
+
+def _text(cell: xlrd.sheet.Cell, shows: list[numbers.Show]) -> str:
+    if cell.ctype in (xlrd.XL_CELL_NUMBER, xlrd.XL_CELL_DATE):
+        return shows[int(cell.xf_index)](float(cell.value))
+    if cell.ctype == xlrd.XL_CELL_BOOLEAN:
+        return "TRUE" if cell.value else "FALSE"
+    if cell.ctype == xlrd.XL_CELL_ERROR:
+        return str(xlrd.error_text_from_code.get(cell.value, "#N/A"))
+    return str(cell.value).strip()
+
+
+def _has_drawings(book: xlrd.Book) -> bool:
+    """xlrd keeps no list of them. Each has an object record, whose body begins with these bytes and its kind."""
+    return any(b"\x15\x00\x12\x00" + bytes([kind, 0]) in book.mem for kind in _DRAWN_KINDS)
