@@ -41,7 +41,7 @@ def attempt(tmp_path):
     settings = Settings()
 
     def read(data, kind):
-        """The Assembly, without OCR; or None after a refusal. One that names an exception is a crash that was caught."""
+        """The Assembly, without OCR; or None after a refusal. One that names an exception is a caught crash."""
         original = Original(tmp_path / "file", f"a.{kind}", settings)
         original.path.write_bytes(data)
         try:
