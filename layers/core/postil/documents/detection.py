@@ -49,7 +49,7 @@ def detect(path: Path, filename: str, is_text: bool = False) -> str:
         tail = file.read()
     if is_text:
         found = _identify_text(_plain(head.decode(errors="replace")), suffix, whole=len(head) < _HEAD_BYTES)
-        return found if isinstance(found, str) else "text"
+        return found if isinstance(found, str) and not FORMATS[found].signature else "text"
     found = _identify(path, suffix, head, tail)
     if isinstance(found, str):
         return found
