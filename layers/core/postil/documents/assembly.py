@@ -62,9 +62,12 @@ def lay_out(blocks: Iterable[Block]) -> Reading:
         text = clean(block.text).rstrip().lstrip("\n")
         if not text:
             continue
-        if spans:
+        if spans and block.gap:
+            length += whole.write("\n" * block.gap)
+        elif spans:
             length += whole.write("\n" if (spans[-1].kind, block.kind) in _ON_THE_NEXT_LINE else "\n\n")
-        spans.append(Span(block.kind, length, length + len(text), block.page, block.box, block.level))
+        end = length + len(text)
+        spans.append(Span(block.kind, length, end, block.page, block.box, block.level, block.line, block.title))
         length += whole.write(text)
     return Reading(whole.getvalue(), spans)
 

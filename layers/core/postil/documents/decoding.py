@@ -47,6 +47,15 @@ def pieces_of(path: Path) -> Iterator[str]:
             yield _with_newlines("".join(lines))
 
 
+def numbered_lines(path: Path) -> Iterator[tuple[int, str]]:
+    """The lines of the text that `decode` gives, each with its number in the file. A form feed begins no line there."""
+    with path.open(encoding=encoding_of(path.read_bytes()), errors="replace", newline="\n") as file:
+        lines = (line for piece in file for line in piece.rstrip("\r\n").split("\r"))
+        for number, line in enumerate(lines, 1):
+            for part in _with_newlines(line).split("\n"):
+                yield number, part
+
+
 def damage(characters: int) -> list[Notice]:
     message = f"{characters:,} of the characters could not be decoded, and show as \ufffd. Save the file as UTF-8."
     return [Notice(message)] if characters else []

@@ -48,6 +48,12 @@ class Block:
     """The scan whose text replaces this block (kind `scan`) or follows it (kind `picture`)."""
     hints: dict[str, bool | int | float | str] | None = None
     """What a reader notes for its own `finish`, such as type size."""
+    line: int | None = None
+    """Where it begins in a plain-text original."""
+    title: str | None = None
+    """For a heading in source code, whose text stays code."""
+    gap: int = 0
+    """The newlines before it, where the original's are to be kept."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -113,6 +119,8 @@ class Span:
     page: int | None = None
     box: Box | None = None
     level: int = 0
+    line: int | None = None
+    title: str | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -126,7 +134,7 @@ class Reading:
         return self.text[span.start : span.end]
 
     def title(self, heading: Span) -> str:
-        return " ".join(self.of(heading).lstrip("#").split())
+        return heading.title or " ".join(self.of(heading).lstrip("#").split())
 
     def spans_in(self, start: int, end: int) -> list[Span]:
         first = bisect_right(self.spans, start, key=lambda span: span.end)
@@ -144,6 +152,26 @@ class Reading:
             return self.spans[first].start, self.spans[after - 1].end
         place = self.spans[first].start if first < len(self.spans) else len(self.text)
         return place, place
+
+
+class LineCounter:
+    """Tells the line of a plain-text original. It counts on from the last offset, since one block may be huge."""
+
+    def __init__(self, reading: Reading) -> None:
+        self._reading = reading
+        self._offset = -1
+        self._line = 0
+
+    def line_at(self, offset: int) -> int | None:
+        spans = self._reading.spans
+        place = bisect_right(spans, offset, key=lambda span: span.start) - 1
+        if place < 0 or (first_line := spans[place].line) is None:
+            return None
+        if not spans[place].start <= self._offset <= offset:
+            self._offset, self._line = spans[place].start, first_line
+        self._line += self._reading.text.count("\n", self._offset, offset)
+        self._offset = offset
+        return self._line
 
 
 @dataclass(frozen=True, slots=True)

@@ -13,6 +13,7 @@ from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
 from postil.documents import decoding
+from postil.documents.line_numbers import number_lines
 from postil.documents.model import Block, Original, Part
 from postil.documents.reader import Reader
 
@@ -22,6 +23,7 @@ _FOOTNOTE = re.compile(r"^(?=\[\^[^\]\s]+\]:)", re.MULTILINE)
 class MarkdownReader(Reader):
     def extract(self, original: Original, pages: range | None) -> Part:
         blocks = list(blocks_in(decoding.pieces_of(original.path)))
+        number_lines(blocks, original.path)
         return Part(blocks, decoding.damage(sum(block.text.count("\ufffd") for block in blocks)))
 
 
