@@ -106,6 +106,7 @@ def _files_at(path: Path, settings: Settings, load: Load, report: Report) -> lis
         return [path]
     listing = Folder(path, load.include, load.exclude, resolved(settings.store)).list()
     report.skipped += listing.skipped
+    report.skipped_extensions += listing.skipped_extensions
     for folder in listing.unreadable:
         report.refuse(folder, Forbidden("Postil may not read this folder. Change its permissions."))
     return listing.files

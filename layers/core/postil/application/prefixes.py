@@ -90,13 +90,16 @@ class PrefixLoad:
         files = [each for each in objects.under(prefix) if not each.key.endswith("/")]
         if not files:
             raise NotFound("There is no object under that prefix. Check it with `aws s3 ls`.")
-        chosen = [
-            each
-            for each in files
-            for name in [each.key.removeprefix(prefix)]
-            if not (is_passed_over(name) or unwanted.match_file(name))
-            and (PurePosixPath(name).suffix.lower() in EXTENSIONS or wanted.match_file(name))
-        ]
+        chosen = []
+        for each in files:
+            name = each.key.removeprefix(prefix)
+            if is_passed_over(name) or unwanted.match_file(name):
+                continue
+            extension = PurePosixPath(name).suffix
+            if extension.lower() in EXTENSIONS or wanted.match_file(name):
+                chosen.append(each)
+            elif extension:
+                self._report.skipped_extensions[extension] += 1
         self._report.skipped += len(files) - len(chosen)
         return chosen
 

@@ -1,5 +1,6 @@
 """What a long job tells its caller: how far it is, and what became of each document."""
 
+from collections import Counter
 from pathlib import Path
 from typing import Protocol
 
@@ -8,6 +9,7 @@ from pydantic import BaseModel
 from postil.catalog.views import Document
 from postil.errors import PostilError
 from postil.ingest.files import source_name
+from postil.ingest.folders import extension_advice
 
 
 class Refusal(BaseModel):
@@ -20,6 +22,13 @@ class Report(BaseModel):
     documents: list[Document] = []
     errors: list[Refusal] = []
     skipped: int = 0
+    skipped_extensions: Counter[str] = Counter()
+    """Of the skipped files, those that only their extension kept out."""
+
+    @property
+    def advice(self) -> str:
+        """How to have the skipped files taken. Empty if there are none."""
+        return extension_advice(self.skipped_extensions)
 
     def refuse(self, source: Path | str, error: PostilError) -> None:
         self.errors.append(Refusal(source=source_name(source), code=error.code, message=error.message))

@@ -61,6 +61,8 @@ def print_report(report: Report, as_json: bool) -> None:
             complain(f"{error.source}: {error.message}")
         ready = counted(len(report.documents), "document")
         say(f"{ready} ready, {len(report.errors):,} failed, {report.skipped:,} skipped.")
+        if report.advice:
+            say(report.advice)
     if report.errors:
         raise typer.Exit(1)
 

@@ -1,7 +1,9 @@
 """Which files a folder offers."""
 
 import os
-from collections.abc import Iterable, Sequence
+import re
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -10,6 +12,8 @@ from pathspec import GitIgnoreSpec
 from postil.documents.formats import EXTENSIONS
 
 _Rules = list[tuple[Path, GitIgnoreSpec]]
+"""Each .gitignore that applies, with its folder, the outermost first."""
+_NAMED_EXTENSIONS = 5
 
 
 def gitignore(lines: Iterable[str]) -> GitIgnoreSpec:
@@ -17,15 +21,28 @@ def gitignore(lines: Iterable[str]) -> GitIgnoreSpec:
     return GitIgnoreSpec.from_lines(lines, backend="simple")
 
 
-"""Each .gitignore that applies, with its folder, the outermost first."""
-
-
 @dataclass
 class Listing:
     files: list[Path] = field(default_factory=list)
     skipped: int = 0
     """Files, and folders that were not entered."""
+    skipped_extensions: Counter[str] = field(default_factory=Counter)
+    """Of the files that only their extension kept out."""
     unreadable: list[Path] = field(default_factory=list)
+
+
+def extension_advice(skipped: Mapping[str, int]) -> str:
+    """Names the commonest of the skipped extensions, and the flags that would take them. Empty if there are none."""
+    # Any other would need quoting in a pattern and in a shell.
+    plain = Counter({extension: count for extension, count in skipped.items() if re.fullmatch(r"\.\w+", extension)})
+    commonest = plain.most_common(_NAMED_EXTENSIONS)
+    if not commonest:
+        return ""
+    counts = ", ".join(f"{extension} ({count:,})" for extension, count in commonest)
+    if len(plain) > len(commonest):
+        counts += ", and others"
+    flags = " ".join(f'--include "*{extension}"' for extension, _ in commonest)
+    return f"Skipped for their extension: {counts}. Those that hold text are taken with {flags}"
 
 
 def is_hidden(name: str) -> bool:
@@ -61,6 +78,8 @@ class Folder:
                 is_folder = _is_folder(path)
                 if not self._takes(path, is_folder, rules):
                     listing.skipped += 1
+                    if path.suffix and not self._is_barred(path, is_folder, rules):
+                        listing.skipped_extensions[path.suffix] += 1
                 elif is_folder:
                     folders.append((path, rules))
                 else:
@@ -84,12 +103,18 @@ class Folder:
         return path.name == ".gitignore" or self._takes(path, _is_folder(path), rules)
 
     def _takes(self, path: Path, is_folder: bool, rules: _Rules) -> bool:
+        if self._is_barred(path, is_folder, rules):
+            return False
+        if is_folder or path.suffix.lower() in EXTENSIONS:
+            return True
+        return self._wanted.match_file(_pattern_name(path, self._root, is_folder))
+
+    def _is_barred(self, path: Path, is_folder: bool, rules: _Rules) -> bool:
+        """Whether it stays out whatever is included."""
         if is_hidden(path.name) or path == self._store or self._leads_away(path, is_folder):
-            return False
+            return True
         name = _pattern_name(path, self._root, is_folder)
-        if self._unwanted.match_file(name) or _is_ignored(path, is_folder, rules):
-            return False
-        return is_folder or path.suffix.lower() in EXTENSIONS or self._wanted.match_file(name)
+        return self._unwanted.match_file(name) or _is_ignored(path, is_folder, rules)
 
     def _leads_away(self, path: Path, is_folder: bool) -> bool:
         if not os.path.islink(path):  # noqa: PTH114

@@ -12,7 +12,7 @@ import watchfiles
 from postil.errors import PostilError, StorageFull, classify
 from postil.ingest.admission import Admission, Request
 from postil.ingest.files import resolved, sha256_of, source_name
-from postil.ingest.folders import Folder, Listing
+from postil.ingest.folders import Folder, Listing, extension_advice
 from postil.ingest.lifecycle import Lifecycle
 from postil.ingest.moves import in_order_of_moves
 from postil.settings import Settings
@@ -56,10 +56,13 @@ class Follower:
                 stop.wait(_PAUSE_SECONDS)
 
     def sync(self, stop: threading.Event | None = None) -> None:
+        is_first_look = self._stamps is None
         if self._stamps is None:
             self._stamps = self._stored_stamps()
         known = self._stamps
         listing = self._folder.list() if self._folder else Listing([self._root])
+        if is_first_look and (advice := extension_advice(listing.skipped_extensions)):
+            _log.info("%s: %s", self._root, advice)
         stamps = {path: stamp for path in listing.files if (stamp := _stamp(path))}
         self._subfolders = {folder for path in stamps for folder in path.parents}
         changed = [path for path, stamp in stamps.items() if known.get(source_name(path)) != stamp]

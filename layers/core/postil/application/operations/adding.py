@@ -50,8 +50,9 @@ class Added(Document):
 @operation("knowledge-add", "Add a document", "write", open_world=True)
 def add(call: Call, arguments: AddArguments) -> Added:
     """Add a document to the library, so that knowledge-search finds it. Give exactly one of `file_path`, `url`,
-    `text`, `content_base64` and `upload_id`. Reads PDF (scans too), DOCX, PPTX, XLSX, CSV, HTML, Markdown, text and
-    images.
+    `text`, `content_base64` and `upload_id`. Reads PDF (scans too), Word, PowerPoint and Excel (old formats too),
+    OpenDocument, RTF, EPUB, mail with its attachments (EML, MSG), Jupyter notebooks, CSV, JSON, HTML, Markdown, MDX,
+    reStructuredText, text and images (HEIC too).
 
     If `status` is still `queued` or `processing` when the wait ends, the work goes on: follow it with knowledge-show.
     `warnings` lists what could not be read. Adding the same bytes again is harmless. New bytes from the same path or
