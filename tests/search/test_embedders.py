@@ -2,7 +2,8 @@ import random
 
 from tokenizers import Tokenizer
 
-from postil.search.minilm import MiniLm, model_file
+from postil.search.minilm import MiniLm
+from postil.search.onnx_models import model_file
 
 PIECES = [
     *["fee", "unbelievably", "Straße", "naïve", "e\u0301", "東京都", "שלום", "x" * 30, "y" * 120, "$0.0030[^1]"],
@@ -12,7 +13,7 @@ PIECES = [
 
 def test_counting_word_by_word_agrees_with_the_tokenizer():
     embedder, chance = MiniLm(), random.Random(7)
-    tokenizer = Tokenizer.from_file(model_file(MiniLm.name, "tokenizer.json", MiniLm._REVISION))
+    tokenizer = Tokenizer.from_file(model_file(MiniLm.name, "tokenizer.json", MiniLm.revision))
     tokenizer.no_truncation()
     tokenizer.no_padding()
     for _ in range(1000):

@@ -82,7 +82,7 @@ def test_a_store_that_never_noted_where_its_indexes_end_finds_every_row(table):
 
 
 def test_more_new_rows_than_are_held_in_memory_are_found(table, monkeypatch):
-    monkeypatch.setattr("postil.search.reader._MAX_RECENT_ROWS", 1)
+    monkeypatch.setattr("postil.search.reader._HELD_IN_A_BUCKET", 1)
     table.add(INDEXED, INDEXED + 1)
     reader = table.reader()
     assert [nearest(reader, number)[0] for number in (0, INDEXED + 1)] == [0, INDEXED + 1]

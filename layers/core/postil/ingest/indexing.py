@@ -70,10 +70,10 @@ def sync_rows(
         surplus += present - wanted
         if len(fresh) >= _ROWS_PER_COMMIT:
             before_writing()
-            table.add(fresh)
+            table.add(fresh, maker.embedder.dimensions)
             fresh = []
     before_writing()
-    table.add(fresh)
+    table.add(fresh, maker.embedder.dimensions)
     table.delete(surplus)
     table.make_searchable()
     synced.deleted_rows = bool(surplus)

@@ -40,6 +40,13 @@ class Embedder(ABC):
     @abstractmethod
     def count_tokens(self, text: str) -> int: ...
 
+    def is_rare(self, word: str) -> bool:
+        """Whether the model has no token for it, and so knows little of it."""
+        return self.count_tokens(word) > 1
+
+    def similarity(self, cosine: float) -> float:
+        return min(max((cosine - self.unrelated) / (1 - self.unrelated), 0.0), 1.0)
+
     @abstractmethod
     def embed_passages(self, texts: Sequence[str]) -> Vectors:
         """A unit vector for each. Text past the window is averaged in, never cut off."""

@@ -31,6 +31,16 @@ class Filter:
             parts.append(f"NOT ({among('document_id', without_documents)})")
         return cls(" AND ".join(parts) or None, 0 < len(scope.document_ids or []) < _FEW_DOCUMENTS)
 
+    def within(self, documents: Collection[str]) -> "Filter":
+        is_narrow = self.is_narrow or len(documents) < _FEW_DOCUMENTS
+        return Filter(self._and(among("document_id", sorted(documents))), is_narrow)
+
+    def outside(self, documents: Collection[str]) -> "Filter":
+        return Filter(self._and(f"NOT ({among('document_id', sorted(documents))})"), self.is_narrow)
+
+    def _and(self, sql: str) -> str:
+        return f"{self.sql} AND {sql}" if self.sql else sql
+
 
 def void(cleared: Mapping[str, int]) -> str:
     return " OR ".join(

@@ -56,3 +56,9 @@ class Hit(BaseModel):
     annotations: list[dict[str, Any]] = Field([], description="What was written about this passage")
     related: list[Related] = Field([], description="Passages that the annotations relate it to")
     shortened: list[str] = Field([], description="Lists that were cut to fit", exclude_if=lambda value: not value)
+
+
+@dataclass(frozen=True)
+class Answer:
+    hits: list[Hit]
+    corrected_query: str | None = None

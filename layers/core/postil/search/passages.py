@@ -25,7 +25,8 @@ class Passage:
     """What was written about the chunk, if the row stands for that."""
     name: str
     """The document's filename, without its extension."""
-    vector: Vectors
+    vector: Vectors | None
+    """None while the passage waits to be embedded."""
 
     @property
     def all_text(self) -> str:
@@ -43,11 +44,12 @@ class Passage:
         return replace(self, start=start, end=end, text=header + self.text[start + shift : end + shift])
 
     def pack(self, schema_version: int) -> bytes:
-        """A line of JSON, then the vector at half precision."""
+        """A line of JSON, then the vector, if there is one, at half precision."""
         facts: object = {name: getattr(self, name) for name in self.__slots__ if name != "vector"}
         if schema_version == 1:
             facts = [getattr(self, name) for name in _ORDER_IN_SCHEMA_1]
-        return json.dumps(facts, ensure_ascii=False).encode() + b"\n" + self.vector.astype("<f2").tobytes()
+        vector = b"" if self.vector is None else self.vector.astype("<f2").tobytes()
+        return json.dumps(facts, ensure_ascii=False).encode() + b"\n" + vector
 
     @classmethod
     def unpack(cls, data: bytes, schema_version: int) -> "Passage":
@@ -55,4 +57,4 @@ class Passage:
         facts = json.loads(line)
         if schema_version == 1:
             facts = dict(zip(_ORDER_IN_SCHEMA_1, facts, strict=True))
-        return cls(**facts, vector=np.frombuffer(vector, "<f2").astype(np.float32))
+        return cls(**facts, vector=np.frombuffer(vector, "<f2").astype(np.float32) if vector else None)

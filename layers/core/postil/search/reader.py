@@ -1,10 +1,18 @@
-"""Queries of one generation's table. Importing this loads LanceDB, which takes over a second."""
+"""Queries of one generation's table. Importing this loads LanceDB, which takes over a second.
 
-from functools import lru_cache, partial
-from typing import Any
+Each query of LanceDB costs some milliseconds however little it asks, so what cannot change within a version is kept.
+"""
+
+import threading
+from collections import defaultdict
+from contextlib import suppress
+from functools import cache, lru_cache, partial
+from itertools import count
+from typing import Any, NamedTuple
 
 import numpy as np
 from lancedb.query import FullTextOperator, MatchQuery
+from numpy.typing import NDArray
 
 from postil.catalog.state import Generation
 from postil.search.embedders import Vectors
@@ -13,58 +21,99 @@ from postil.search.location import IndexLocation
 from postil.search.passages import Passage
 from postil.search.table import PARTITION_ROWS, connect
 
-_MAX_RECENT_ROWS = 2000
-# In a bucket, each new word costs a search two requests. A small full-text index is read whole in about ten.
-_WHOLE_WORDS_BYTES = 4 * 2**20
+# Up to these many rows, comparing every vector here is faster than asking the index. In a bucket they are costly to
+# read again for each version.
+_HELD_ON_DISK, _HELD_IN_A_BUCKET = 16_000, 2000
+# In a bucket, each new word costs a search two requests. A small full-text index is read whole in about ten, at once;
+# a larger one beside the searches, when there have been enough to show that more will come.
+_SMALL_WORDS_BYTES, _LARGE_WORDS_BYTES = 4 * 2**20, 128 * 2**20
+_QUERIES_BEFORE_READING_WORDS = 10
+
+
+class _Held(NamedTuple):
+    rows: NDArray[np.int64]
+    vectors: Vectors
 
 
 class TableReader:
     """One version of the table. Row ids hold only within it."""
 
     def __init__(self, location: IndexLocation, generation: Generation) -> None:
-        self._table = connect(location).open_table(generation.id)
-        if self._table.version < generation.version:
+        table = self._table = connect(location).open_table(generation.id)
+        if table.version < generation.version:
             raise ValueError("the table is older than the catalog")
+        self.is_remote = "://" in location.uri
+        self.size = int(table.count_rows())
         self._schema_version = generation.schema_version
-        indexed_below = generation.indexed_below
-        self._probes = max(16, self._table.count_rows() // PARTITION_ROWS // 6)
-        indexes = {index.name: index for index in self._table.list_indices()}
-        words, vectors = indexes.get("words_idx"), indexes.get("vector_idx")
-        if "://" in location.uri and words and words.size_bytes <= _WHOLE_WORDS_BYTES:
+        self._columns = set(table.schema.names)
+        self._probes = max(16, self.size // PARTITION_ROWS // 6)
+        indexes = {index.name: index for index in table.list_indices()}
+        self._queries = count(1)
+        self._unread_words_bytes = 0
+        if self.is_remote and "words_idx" in indexes:
+            self._unread_words_bytes = indexes["words_idx"].size_bytes
+        if 0 < self._unread_words_bytes <= _SMALL_WORDS_BYTES:
+            self._read_words()
+        self._held_from = self._first_row_to_hold(indexes, generation.indexed_below)
+        self._held = cache(partial(_vectors_from, table, self._held_from or 0))
+        self._held_where = lru_cache(64)(partial(_places_where, table, self._held, self._held_from or 0))
+        self._names = lru_cache(16)(partial(_documents_by_name, table))
+        self.rows_where = lru_cache(64)(partial(_rows_where, table))
+        self.best_matching = lru_cache(256)(partial(_best_rows, table, FullTextOperator.OR))
+        """The best rows that have any word of a text. For identifiers and typos."""
+        self.having = lru_cache(1024)(partial(_best_rows, table, FullTextOperator.AND))
+        """The best rows that have every word of a text. For names and single words."""
+
+    def _first_row_to_hold(self, indexes: dict[str, Any], indexed_below: int) -> int | None:
+        """The vectors from this row id on are compared in memory.
+
+        Given one row outside the index, Lance reads the vector of every candidate: in a bucket, a request for each.
+        So it is asked of the index alone, and the few rows added since are held.
+        """
+        most = _HELD_IN_A_BUCKET if self.is_remote else _HELD_ON_DISK
+        if self.size <= most:
+            return 0
+        has_recent = "vector_idx" in indexes and any(index.num_unindexed_rows for index in indexes.values())
+        if indexed_below and has_recent and self._table.count_rows(f"_rowid >= {indexed_below:d}") <= most:
+            return indexed_below
+        return None
+
+    def _read_words(self) -> None:
+        # It only saves time. A search that needs what could not be read will report it.
+        with suppress(RuntimeError, ValueError, OSError):
             self._table.prewarm_index("words_idx")
-        is_recent = f"_rowid >= {indexed_below:d}"
-        # Given one row outside the index, Lance reads the vector of every candidate: in a bucket, a request for each.
-        # So it is asked of the index alone, and the few rows added since are compared here.
-        self._holds_recent = bool(
-            indexed_below
-            and vectors
-            and any(index.num_unindexed_rows for index in indexes.values())
-            and self._table.count_rows(is_recent) <= _MAX_RECENT_ROWS
-        )
-        self._recent = lru_cache(8)(partial(_vectors_where, self._table, is_recent))
-        self.is_indexed = lru_cache(1024)(partial(_is_indexed, self._table))
 
     def nearest(self, vector: Vectors, where: Filter, limit: int) -> dict[int, float]:
-        """Cosines by row id, the best first."""
+        """Cosines by row id, the best first. Rows without a vector are left out."""
+        if self._held_from == 0:
+            return self._nearest_held(vector, where, limit)
         query = self._table.search(vector, vector_column_name="vector")
-        recent: dict[int, float] = {}
         if where.is_narrow:
-            query = query.bypass_vector_index()
-        else:
-            # With no maximum, it goes on to further partitions until a filter has let enough rows through.
-            query = query.maximum_nprobes(0).minimum_nprobes(self._probes)
-            if self._holds_recent:
-                query, (rows, values) = query.fast_search(), self._recent(where.sql)
-                distances = np.square(values.reshape(-1, len(vector)) - vector).sum(axis=1)
-                recent = dict(zip(rows, distances.tolist(), strict=True))
-        found = sorted((_scores(query, "_distance", where, limit) | recent).items(), key=lambda each: each[1])
-        return {row: 1 - distance / 2 for row, distance in found[:limit]}
+            return _cosines(query.bypass_vector_index(), where, limit)
+        # With no maximum, it goes on to further partitions until a filter has let enough rows through.
+        query = query.maximum_nprobes(0).minimum_nprobes(self._probes)
+        if self._held_from is None:
+            return _cosines(query, where, limit)
+        found = _cosines(query.fast_search(), where, limit) | self._nearest_held(vector, where, limit)
+        return {row: found[row] for row in sorted(found, key=found.__getitem__, reverse=True)[:limit]}
 
-    def matching(self, text: str, where: Filter, limit: int, every_term: bool = False) -> dict[int, float]:
+    def _nearest_held(self, vector: Vectors, where: Filter, limit: int) -> dict[int, float]:
+        rows, vectors = self._held()
+        # Unlike a matrix product, this starts no threads, which would spin while other searches wait.
+        cosines = np.vecdot(vectors, vector)
+        if where.sql:
+            places = self._held_where(where.sql)
+            rows, cosines = rows[places], cosines[places]
+        best = np.argsort(-cosines)[:limit]
+        return dict(zip(rows[best].tolist(), cosines[best].tolist(), strict=True))
+
+    def matching(self, text: str, where: Filter, limit: int) -> dict[int, float]:
         """BM25 scores by row id, the best first."""
+        is_in_use = next(self._queries) == _QUERIES_BEFORE_READING_WORDS
+        if is_in_use and _SMALL_WORDS_BYTES < self._unread_words_bytes <= _LARGE_WORDS_BYTES:
+            threading.Thread(target=self._read_words, name="words").start()
         # A MatchQuery is plain words: quotes and operators in it mean nothing.
-        match = MatchQuery(text, "words", operator=FullTextOperator.AND if every_term else FullTextOperator.OR)
-        return _scores(self._table.search(match), "_score", where, limit)
+        return _scores(self._table.search(MatchQuery(text, "words")), "_score", where, limit)
 
     def passages(self, rows: list[int]) -> dict[int, Passage]:
         if not rows:
@@ -73,20 +122,64 @@ class TableReader:
         passages = [Passage.unpack(packed, self._schema_version) for packed in found["passage"]]
         return dict(zip(found["_rowid"], passages, strict=True))
 
+    def held_vectors(self, rows: list[int]) -> dict[int, Vectors] | None:
+        """None unless all the table's are in memory."""
+        if self._held_from != 0:
+            return None
+        held = self._held()
+        return {int(held.rows[at]): held.vectors[at] for at in np.flatnonzero(np.isin(held.rows, rows))}
 
-def _is_indexed(table: Any, word: str) -> bool:
-    """False for a stop word."""
-    return any(True for _ in table.tokenize(word, column="words"))
+    def documents_named(self, name: str, where: Filter) -> frozenset[str]:
+        """The first schema has no names."""
+        if "names" not in self._columns or name not in self._names(None):
+            return frozenset()
+        return self._names(where.sql).get(name, frozenset())
+
+    def rows_without_vectors(self) -> frozenset[int]:
+        """The first schema does not mark them."""
+        return self.rows_where("lacks_vector") if "lacks_vector" in self._columns else frozenset()
 
 
-def _vectors_where(table: Any, *conditions: str | None) -> tuple[list[int], Vectors]:
-    """The rows' ids, and their vectors end to end."""
-    query = table.search().where(" AND ".join(f"({each})" for each in conditions if each))
-    found = query.select(["vector"]).with_row_id(True).limit(None).to_arrow()
-    return found["_rowid"].to_pylist(), found["vector"].combine_chunks().flatten().to_numpy()
+def _scan(table: Any, sql: str, *columns: str) -> Any:
+    return table.search().where(sql).select(list(columns)).with_row_id(True).limit(None).to_arrow()
+
+
+def _rows_where(table: Any, sql: str) -> frozenset[int]:
+    return frozenset(_scan(table, sql)["_rowid"].to_numpy().tolist())
+
+
+def _vectors_from(table: Any, first: int) -> _Held:
+    found = _scan(table, f"_rowid >= {first:d}", "vector").drop_null()
+    column = found["vector"].combine_chunks()
+    vectors = column.flatten().to_numpy().reshape(-1, column.type.list_size)
+    return _Held(found["_rowid"].to_numpy().astype(np.int64), vectors)
+
+
+def _places_where(table: Any, held: Any, first: int, sql: str) -> NDArray[np.bool_]:
+    """Which of the held rows meet a condition."""
+    rows = _scan(table, f"_rowid >= {first:d} AND ({sql})")["_rowid"].to_numpy()
+    return np.isin(held().rows, rows.astype(np.int64))
+
+
+def _documents_by_name(table: Any, sql: str | None) -> dict[str, frozenset[str]]:
+    documents = defaultdict(set)
+    for entry in _scan(table, f"names IS NOT NULL AND ({sql or 'true'})", "names")["names"].to_pylist():
+        document_id, *names = entry.split()
+        for name in names:
+            documents[name].add(document_id)
+    return {name: frozenset(ids) for name, ids in documents.items()}
+
+
+def _best_rows(table: Any, operator: FullTextOperator, text: str, where: Filter, limit: int) -> list[int]:
+    match = MatchQuery(text, "words", operator=operator)
+    return list(_scores(table.search(match), "_score", where, limit))
+
+
+def _cosines(query: Any, where: Filter, limit: int) -> dict[int, float]:
+    return {row: 1 - distance / 2 for row, distance in _scores(query, "_distance", where, limit).items()}
 
 
 def _scores(query: Any, column: str, where: Filter, limit: int) -> dict[int, float]:
     query = query.where(where.sql, prefilter=True) if where.sql else query
-    found = query.select([column]).with_row_id(True).limit(limit).to_arrow().to_pydict()
-    return dict(zip(found["_rowid"], found[column], strict=True))
+    found = query.select([column]).with_row_id(True).limit(limit).to_arrow()
+    return dict(zip(found["_rowid"].to_numpy().tolist(), found[column].to_numpy().tolist(), strict=True))

@@ -11,6 +11,7 @@ from postil.catalog.contents import Contents
 from postil.catalog.model import Edition
 from postil.search.embedders import Embedder, Vectors
 from postil.search.hits import metadata_facets
+from postil.search.names import names_of
 from postil.search.overlay import Note, Overlay
 from postil.search.passages import Passage
 from postil.search.terms import with_other_forms
@@ -98,9 +99,14 @@ class RowMaker:
                 "stop": (row.note or chunk).end,
                 "words": with_other_forms(words),
                 "passage": passage.pack(self._schema_version),
+                "names": _names(document, reading.text) if row.position == 0 and row.note is None else None,
                 "facets": row.facets,
                 "vector": vector,
             }
+
+
+def _names(document: Edition, text: str) -> str:
+    return " ".join([document.id, *names_of(_stem(document.filename), text)])
 
 
 def _stem(filename: str) -> str:

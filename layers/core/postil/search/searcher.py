@@ -4,29 +4,35 @@ import threading
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 
 from postil.catalog.documents import Catalog
 from postil.catalog.model import Edition
 from postil.catalog.state import Generation, WorkspaceState
 from postil.errors import Unavailable
 from postil.search.filters import Filter
-from postil.search.hits import Hit, Scope
+from postil.search.hits import Answer, Hit, Scope
 from postil.search.location import IndexLocation
 from postil.search.loss import is_damage, open_unless_lost, replace_lost, require_whole
 from postil.search.model_loading import embedder_of
 from postil.search.overlay import Overlay
-from postil.search.ranking import Query, Ranking, Scored, diversified, favouring_named
+from postil.search.passages import Passage
+from postil.search.places import Scored
+from postil.search.ranking import Query, shortlist
 from postil.search.reader import TableReader
-from postil.search.terms import Terms
+from postil.search.typos import corrected
 
 
 @dataclass(frozen=True)
 class _Found:
     shortlist: list[Scored]
-    names: dict[str, frozenset[str]]
-    """By document, the words of the query that are in its filename."""
     documents: dict[str, Edition]
+    corrected_query: str | None = None
+
+    @property
+    def best_score(self) -> float:
+        return self.shortlist[0].score if self.shortlist else 0
 
 
 class Searcher:
@@ -44,13 +50,16 @@ class Searcher:
         self._open: tuple[str, int, TableReader] | None = None
 
     def search(self, text: str, scope: Scope, top_k: int, min_relevance: float | None = None) -> list[Hit]:
+        return self.answer(text, scope, top_k, min_relevance).hits
+
+    def answer(self, text: str, scope: Scope, top_k: int, min_relevance: float | None = None) -> Answer:
         """`min_relevance`, where given, takes the place of the model's own test of relevance."""
         state = self._catalog.state.get()
         require_whole(state.generation)
         if not state.generation.version:
-            return []
-        embedder = embedder_of(state.generation)
-        query = Query(text, embedder.embed_query(text), embedder, top_k, tests_relevance=min_relevance is None)
+            return Answer([])
+        reranker = partial(_rerank, self._reranker) if self._reranker else None
+        query = Query(text, embedder_of(state.generation), top_k, min_relevance, reranker)
         try:
             found = self._find(query, scope, state)
         except (RuntimeError, ValueError, OSError):
@@ -66,9 +75,6 @@ class Searcher:
                     f"The search index could not be read ({str(error)[:200]}). Try again; `postil reindex` rebuilds it."
                 ) from error
         ranked, documents = found.shortlist, found.documents
-        if self._reranker:
-            ranked = _reranked(self._reranker, text, Terms.of(text), ranked)
-        ranked = diversified(favouring_named(ranked, found.names), embedder)
         kept = [each for each in ranked[:top_k] if each.score >= (min_relevance or 0)]
         hits = [_hit(documents[each.passage.document_id], each, scope) for each in kept]
         by_document = defaultdict(list)
@@ -78,7 +84,7 @@ class Searcher:
             for overlay in self._overlays:
                 if overlay.has_more_for(documents[document_id]):
                     overlay.decorate(documents[document_id], own)
-        return hits
+        return Answer(hits, found.corrected_query if hits else None)
 
     def _rebuild_if_lost(self, generation: Generation, error: Exception) -> None:
         # In an outage the table cannot be looked at, and is not taken for lost.
@@ -89,26 +95,34 @@ class Searcher:
                 require_whole(state.generation)
 
     def _find(self, query: Query, scope: Scope, state: WorkspaceState) -> _Found:
-        """The index may hold rows of documents that are not ready. They are left out, and the search is repeated."""
+        """A word that the library lacks may be no typo, so its correction must find something better."""
         table = self._table(state.generation)
+        found = self._find_visible(table, query, scope, state)
+        passages = [each.passage for each in found.shortlist]
+        where = Filter.of(scope, state.cleared_lately, ())
+        text = corrected(query.text, passages, table, where, query.embedder.is_rare)
+        if text == query.text:
+            return found
+        better = self._find_visible(table, replace(query, text=text), scope, state)
+        if better.best_score > found.best_score:
+            return replace(better, corrected_query=text)
+        return found
+
+    def _find_visible(self, table: TableReader, query: Query, scope: Scope, state: WorkspaceState) -> _Found:
+        """The index may hold documents and readings that are not served. The search is then repeated without them."""
         hidden: set[str] = set()
+        stale: set[tuple[str, int]] = set()
         while True:
-            ranking = Ranking(table, query, Filter.of(scope, state.cleared_lately, hidden))
-            shortlist = ranking.shortlist()
-            ids = {each.passage.document_id for each in shortlist}
+            ranked = shortlist(table, query, Filter.of(scope, state.cleared_lately, hidden), stale)
+            readings = {(each.passage.document_id, each.passage.reading) for each in ranked}
+            ids = {document_id for document_id, _ in readings}
             known = self._catalog.get_many(ids, state).values()
             documents = {each.id: edition for each in known if each.is_searched and (edition := each.edition)}
-            if len(documents) == len(ids):
-                break
+            unserved = readings - {(each.id, each.reading.number) for each in documents.values()}
+            if not unserved:
+                return _Found(ranked, documents)
             hidden |= ids - set(documents)
-        current = [
-            each for each in shortlist if each.passage.reading == documents[each.passage.document_id].reading.number
-        ]
-        names = {
-            each.passage.document_id: frozenset(filter(table.is_indexed, ranking.terms.in_name(each.passage.name)))
-            for each in current
-        }
-        return _Found(current, names, documents)
+            stale |= unserved
 
     def _table(self, generation: Generation) -> TableReader:
         with self._opening:
@@ -119,14 +133,11 @@ class Searcher:
             return known[2]
 
 
-def _reranked(model: str, query: str, terms: Terms, ranked: list[Scored]) -> list[Scored]:
-    """A cross-encoder cannot tell an identifier from its look-alike either, so those still count."""
+def _rerank(model: str, query: str, passages: list[Passage]) -> list[float]:
     from postil.search.torch_models import rerank
 
-    passages = [each.passage for each in ranked]
     texts = ["\n".join(filter(None, [each.name, *each.section[-1:], each.note, each.text])) for each in passages]
-    scores = rerank(model, query, texts)
-    return [each._replace(score=terms.weigh(score, each.found)) for each, score in zip(ranked, scores, strict=True)]
+    return rerank(model, query, texts)
 
 
 def _hit(document: Edition, scored: Scored, scope: Scope) -> Hit:

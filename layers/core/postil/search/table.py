@@ -6,27 +6,27 @@ from functools import cache
 from typing import Any, Final
 
 import lancedb
-import numpy as np
 import pyarrow as pa
 from lancedb.index import FTS, Bitmap, BTree, IvfSq, LabelList
 
 from postil.catalog.state import Generation
 from postil.search.filters import among, void
 from postil.search.location import KEEP_VERSIONS_SECONDS, IndexLocation
+from postil.search.terms import STOP_WORDS
 
 # The vector index, even with one partition, spares each search the reading of every vector.
 _INDEXED_FROM: Final = 256
 PARTITION_ROWS: Final = 1024
 # Small enough that compaction never rewrites much.
 _COMPACTION = {"target_rows_per_fragment": 16_000}
-# With the ICU tokenizer, Lance's own list is every language's at once. It drops "mining", "care", "tons" and "Dallas".
-_STOP_WORDS = """a about all also am an and are as at be been between both but by can did do each for from had has have
-    he her here him his how i if in into is it me my of on or other our she should so some such than that the their
-    them then there these they this those through to too was we were what when where which while who whom with you your
-    """.split()  # noqa: SIM905
-_FULL_TEXT = FTS(
-    base_tokenizer="icu", stem=True, remove_stop_words=True, custom_stop_words=_STOP_WORDS, max_token_length=80
-)
+_TOKENIZER: dict[str, Any] = {
+    "base_tokenizer": "icu",
+    "stem": True,
+    "remove_stop_words": True,
+    "custom_stop_words": sorted(STOP_WORDS),
+    "max_token_length": 80,
+}
+_FULL_TEXT = FTS(**_TOKENIZER)
 _SCALAR_INDEXES = {"document_id": BTree(), "collection": Bitmap(), "facets": LabelList()}
 _FIELDS = [
     pa.field("id", pa.string(), nullable=False),
@@ -39,7 +39,15 @@ _FIELDS = [
     pa.field("words", pa.string()),
     pa.field("facets", pa.list_(pa.string())),
     pa.field("passage", pa.binary()),
+    # The first schema has neither of these. A document's first row has its id and then its names, between spaces.
+    pa.field("names", pa.string()),
+    pa.field("lacks_vector", pa.bool_()),
 ]
+
+
+def stems(text: str) -> set[str]:
+    """The words of a text as the full-text index has them."""
+    return {token.text for token in lancedb.tokenize(text, **_TOKENIZER)}
 
 
 @cache
@@ -92,17 +100,21 @@ class TableWriter:
                 ids[row["document_id"]].add(row["id"])
         return ids
 
-    def add(self, rows: Sequence[Mapping[str, Any]]) -> None:
+    def add(self, rows: Sequence[Mapping[str, Any]], dimensions: int | None = None) -> None:
+        """A row's vector may be None. A table cannot be made from such rows alone without its model's `dimensions`."""
         if not rows:
             return
-        vectors = np.stack([row["vector"] for row in rows])
-        data = pa.Table.from_pylist(rows, pa.schema(_FIELDS)).append_column(
-            "vector", pa.FixedSizeListArray.from_arrays(pa.array(vectors.ravel()), vectors.shape[1])
-        )
         if self._table is None:
-            self._table = self._database.create_table(self._name, data)
+            size = dimensions or next(len(row["vector"]) for row in rows if row["vector"] is not None)
+            schema = pa.schema([*_FIELDS, pa.field("vector", pa.list_(pa.float32(), size))])
         else:
-            self._table.add(data)
+            schema = self._table.schema
+        data = pa.Table.from_pylist([{**row, "lacks_vector": row["vector"] is None} for row in rows], schema)
+        # LanceDB takes a missing vector for a bad one.
+        if self._table is None:
+            self._table = self._database.create_table(self._name, data, on_bad_vectors="null")
+        else:
+            self._table.add(data, on_bad_vectors="null")
 
     def delete(self, row_ids: Sequence[str]) -> None:
         for start in range(0, len(row_ids), 5000):
@@ -124,7 +136,7 @@ class TableWriter:
         # What the indexes do not cover costs every search: 1 ms for 20 rows, and in a bucket a request a commit.
         # While more changes wait, compacting would only be done again.
         tolerated = max(24, words.num_indexed_rows // 2000) if is_quiet else 1000
-        rows, vectors = self._table.count_rows(), self._table.index_stats("vector_idx")
+        rows, vectors = self._rows_with_vectors(), self._table.index_stats("vector_idx")
         if commits < 8 and words.num_unindexed_rows < tolerated and (vectors or rows < _INDEXED_FROM):
             return False
         # Each compaction adds a segment to the vector index, and fragments of different segments are never merged.
@@ -137,7 +149,7 @@ class TableWriter:
         return True
 
     def build_indexes(self) -> None:
-        if self._table is None or (rows := self._table.count_rows()) < _INDEXED_FROM:
+        if self._table is None or (rows := self._rows_with_vectors()) < _INDEXED_FROM:
             return
         partitions = max(1, rows // PARTITION_ROWS)
         config = IvfSq(distance_type="l2", num_partitions=partitions, sample_rate=128, max_iterations=20)
@@ -146,6 +158,10 @@ class TableWriter:
         for column, scalar in _SCALAR_INDEXES.items():
             if f"{column}_idx" not in present:
                 self._table.create_index(column, config=scalar)
+
+    def _rows_with_vectors(self) -> int:
+        is_marked = "lacks_vector" in self._table.schema.names
+        return int(self._table.count_rows("NOT lacks_vector" if is_marked else "vector IS NOT NULL"))
 
     def drop_old_versions(self, keep_seconds: float = KEEP_VERSIONS_SECONDS) -> None:
         if self._table is not None:
@@ -161,6 +177,6 @@ class TableWriter:
             compaction_options=_COMPACTION | {"materialize_deletions": True, "materialize_deletions_threshold": 0.0},
         )
         self._table.create_index("words", config=_FULL_TEXT, replace=True)
-        if self._table.count_rows() < _INDEXED_FROM and self._table.index_stats("vector_idx"):
+        if self._rows_with_vectors() < _INDEXED_FROM and self._table.index_stats("vector_idx"):
             self._table.drop_index("vector_idx")
         self.build_indexes()

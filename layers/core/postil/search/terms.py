@@ -7,6 +7,16 @@ from dataclasses import dataclass
 from itertools import pairwise
 from statistics import fmean
 
+from postil.search.spellings import AMOUNT, amount_pattern, plain_amount, plain_spellings, without_gaps
+
+# With the ICU tokenizer, Lance's own list is every language's at once. It drops "mining", "care", "tons" and "Dallas".
+STOP_WORDS = frozenset(
+    """
+    a about all also am an and are as at be been between both but by can did do each for from had has have he her
+    here him his how i if in into is it me my of on or other our she should so some such than that the their them
+    then there these they this those through to too was we were what when where which while who whom with you your
+    """.split()  # noqa: SIM905
+)
 # Korean has spaces, but not before its particles.
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\uf900-\ufaff"
 _JOINT = "[-‐‑–_./:]"
@@ -15,10 +25,9 @@ _LETTER = f"[^\\W_{_UNSPACED}]"
 _PIECE = re.compile(f"{_LETTER}+")
 _TOKEN = re.compile(f"{_LETTER}+(?:{_JOINT}{_LETTER}+)*")
 _CODED = re.compile(r"\d|_|[a-z][A-Z]|[A-Z]{2}-[A-Z]{2}")
-_AMOUNT = re.compile(r"\d{1,4}(\.\d+)?")
+_SHORT_NUMBER = re.compile(r"\d{1,4}(\.\d+)?")
 # As of an item, a room or an error: neither a year nor a round amount.
 _SERIAL = re.compile(r"(?!(19|20)\d\d$)\d{3,4}(?<!00)")
-_GROUPED = re.compile(r"\d{1,3}(,\d{3})+")
 # Hiragana mostly spells endings and particles.
 _STEM = re.compile("[\u30a0-\u30ff\u3400-\u9fff\uac00-\ud7af\uf900-\ufaff]+")
 _MAX_TERMS = 16
@@ -28,9 +37,14 @@ def _identifiers(text: str) -> list[str]:
     return [token for token in _TOKEN.findall(text) if 4 <= len(token) <= 80 and _CODED.search(token)]
 
 
-def _pieces_of(code: str) -> list[str]:
-    """Between these, a text may have a separator. `ab1234` does not say where, and `4.12.1` does."""
-    return list(code) if code.isalnum() and not code.isdigit() else re.findall(r"\d+|[^\W\d_]+", code)
+def _pattern_of(code: str) -> str:
+    """A text may have separators in it. `ab1234` does not say where, and `4.12.1` does."""
+    if amount := AMOUNT.fullmatch(code):
+        return amount_pattern(plain_amount(amount))
+    pieces = re.findall(r"\d+|[^\W\d_]+", code)
+    if code.isalnum() and (not code.isdigit() or len(code) >= 12):
+        pieces = list(code)
+    return f"(?:{_JOINT}| )?".join(pieces)
 
 
 def with_other_forms(text: str) -> str:
@@ -42,15 +56,15 @@ def with_other_forms(text: str) -> str:
     compounds = [
         pieces
         for token in _identifiers(text)
-        if len(pieces := _PIECE.findall(token)) > 1 and not _AMOUNT.fullmatch(token)
+        if len(pieces := _PIECE.findall(token)) > 1 and not _SHORT_NUMBER.fullmatch(token)
     ]
     dotted = (token for token in _TOKEN.findall(text) if re.search(r"_|[^\d][.:]", token))
     parts = [piece for token in dotted for piece in _PIECE.findall(token)]
     pairs = ["".join(pair) for run in _RUN.findall(text) for pair in pairwise(run)]
-    return " ".join([text, *map("".join, compounds), *parts, *pairs])
+    return " ".join([text, *map("".join, compounds), *parts, *pairs, *plain_spellings(text)])
 
 
-def subject_of(query: str, is_rare: Callable[[str], bool]) -> list[re.Pattern[str]]:
+def subject_of(query: str, is_rare: Callable[[str], bool]) -> str:
     """The names and rare words of a short question, such as "what did Okonkwo say?". A model knows little of them."""
     words = _PIECE.findall(query)
     rare = [
@@ -59,7 +73,7 @@ def subject_of(query: str, is_rare: Callable[[str], bool]) -> list[re.Pattern[st
         if (at and len(word) > 1 and word[0].isupper()) or (len(word) > 3 and is_rare(word))
     ]
     is_the_subject = 4 * len(rare) >= len(words) or 4 * sum(map(len, rare)) >= sum(map(len, words))
-    return [re.compile(f"(?<!{_LETTER}){word}(?!{_LETTER})", re.I) for word in rare[:_MAX_TERMS] if is_the_subject]
+    return " ".join(rare) if is_the_subject else ""
 
 
 def unspaced_share(query: str, text: str) -> float:
@@ -84,18 +98,16 @@ class Terms:
     """Whether the query is mostly Chinese, Japanese or Korean."""
     share: float
     """How much of the query they make up, from 0 to 1."""
-    words: frozenset[str]
-    """Its words, and each pair of them run together, as filenames have them."""
 
     @classmethod
     def of(cls, query: str) -> "Terms":
-        query = unicodedata.normalize("NFKC", query).strip()
+        query = AMOUNT.sub(plain_amount, without_gaps(unicodedata.normalize("NFKC", query).strip()))
         # A year or an amount among other words is no identifier.
-        codes = [token for token in _identifiers(query) if token == query or not _AMOUNT.fullmatch(token)]
-        codes += [each for each in _TOKEN.findall(_GROUPED.sub("", query)) if _SERIAL.fullmatch(each)]
+        codes = [token for token in _identifiers(query) if token == query or not _SHORT_NUMBER.fullmatch(token)]
+        codes += [each for each in _TOKEN.findall(query) if _SERIAL.fullmatch(each)]
         codes = list(dict.fromkeys(codes))
         runs = _RUN.findall(query)
-        loose = [f"(?:{_JOINT}| )?".join(_pieces_of(code)) for code in codes]
+        loose = [_pattern_of(code) for code in codes]
         within = [f"(?<!{_LETTER}){each}(?!{_LETTER})" for each in loose if each]
         sources = [(f"(?<!{_LETTER}{_JOINT}){each}(?!{_JOINT}{_LETTER})", each) for each in within]
         patterns = [
@@ -105,14 +117,12 @@ class Terms:
         # A character of these scripts says about as much as three letters.
         length = sum(map(len, codes)) + 3 * sum(map(len, runs))
         whole = len("".join(query.split())) + 2 * sum(map(len, runs))
-        words = _PIECE.findall(query.casefold())
-        joined = frozenset([*words, *map("".join, pairwise(words))])
         is_unspaced = 6 * sum(map(len, runs)) > whole
-        return cls(patterns, " ".join([*codes, *runs]), is_unspaced, min(length / max(whole, 1), 1), joined)
+        return cls(patterns, " ".join([*codes, *runs]), is_unspaced, min(length / max(whole, 1), 1))
 
     def weigh(self, score: float, found: float) -> float:
         """Mixes in `found_in`. However long the question, a look-alike must not beat the identifier itself."""
-        weight = min(max(1.2 * self.share, 0.3), 0.6) if self.patterns else 0
+        weight = min(max(1.2 * self.share, 0.45), 0.6) if self.patterns else 0
         return (1 - weight) * score + weight * found
 
     def found_in(self, text: str) -> float:
@@ -121,7 +131,3 @@ class Terms:
             return 0.0
         text = unicodedata.normalize("NFKC", text)
         return fmean(1 if alone.search(text) else 0.5 if within.search(text) else 0 for alone, within in self.patterns)
-
-    def in_name(self, name: str) -> frozenset[str]:
-        """The words of the query that are in a document's name, numbers aside."""
-        return self.words.intersection(piece for piece in _PIECE.findall(name.casefold()) if not piece.isdigit())

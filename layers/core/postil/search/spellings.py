@@ -1,0 +1,60 @@
+"""Things that people write in several ways: amounts, account numbers, and letters with umlauts."""
+
+import re
+import unicodedata
+
+_SEPARATOR = "[,.'’ \u00a0\u2009\u202f]"
+# Indian amounts have groups of two before the last.
+AMOUNT = re.compile(
+    rf"""(?<![\w.,])(?P<whole>
+        [1-9]\d{{0,2}} (?P<separator>{_SEPARATOR}) \d{{3}} (?:(?P=separator)\d{{3}}){{0,4}}
+        | [1-9]\d? (?:,\d\d){{1,5}} ,\d{{3}}
+        | [1-9]\d{{3,11}}
+    ) (?:[.,](?P<fraction>\d+))? (?!\w|[.,]\d)""",
+    re.VERBOSE,
+)
+_IN_FOURS = re.compile(r"\b(?=[A-Z]*\d)[A-Z\d]{4}(?: [A-Z\d]{4}){2,9}(?: \d{1,3})?\b(?![.,]\d)")
+_YEARS = re.compile(r"((19|20)\d\d ?){2}")
+_SPELT_OUT = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue", "ø": "oe", "å": "aa"})
+_WORD = re.compile(r"\w+")
+
+
+def plain_amount(amount: re.Match[str]) -> str:
+    """`56,701.50` and `56.701,5` are both `56701.5`."""
+    whole = re.sub(r"\D", "", amount["whole"])
+    if fraction := (amount["fraction"] or "").rstrip("0"):
+        return f"{whole}.{fraction}"
+    return whole
+
+
+def amount_pattern(plain: str) -> str:
+    """Matches each way to write a `plain_amount`, and no part of a longer one."""
+    whole, _, fraction = plain.partition(".")
+    digits = f"{_SEPARATOR}?".join(whole[:-2]) + whole[-2:]
+    decimals = f"[.,]{fraction}0*" if fraction else "(?:[.,]00?)?"
+    return rf"(?<!\d[.,]){digits}{decimals}(?![.,]\d)"
+
+
+def without_gaps(text: str) -> str:
+    """Closes up numbers that are written in groups of four, as those of accounts and cards are."""
+    return _IN_FOURS.sub(_closed_up, text)
+
+
+def _closed_up(groups: re.Match[str]) -> str:
+    return groups[0] if _YEARS.match(groups[0]) else groups[0].replace(" ", "")
+
+
+def plain_words(text: str) -> str:
+    """With each such thing in the spelling that the index has for all its forms: `Würzburg` becomes `wuerzburg`."""
+    text = AMOUNT.sub(plain_amount, without_gaps(text))
+    return unicodedata.normalize("NFC", text).lower().translate(_SPELT_OUT)
+
+
+def plain_spellings(text: str) -> list[str]:
+    """For each such thing in the text, the spelling that all its others lead to as well, unless that is its own."""
+    forms = [plain for amount in AMOUNT.finditer(text) if (plain := plain_amount(amount)) != amount[0]]
+    forms += [plain for groups in _IN_FOURS.finditer(text) if (plain := _closed_up(groups)) != groups[0]]
+    if not text.isascii():
+        words = _WORD.findall(unicodedata.normalize("NFC", text).lower())
+        forms += [plain for word in words if not word.isascii() and (plain := word.translate(_SPELT_OUT)) != word]
+    return forms
