@@ -91,9 +91,9 @@ def test_every_field_is_recorded_replaced_when_given_and_kept_when_not(session):
     fields = FEE | {"subtypes": {"fee_schedule": "participant_fee"}, "keywords": ["k"], "tags": ["a", "b"]}
     fields |= {"notes": "n", "summary": "s", "relations": {"references": ["c2"]}}
     first = session.annotate("c1", **fields)
-    assert first == fields | {"chunk_id": "c1", "position": 1, "status": "annotated"}
+    assert first == fields | {"chunk_id": "c1", "position": 1, "status": "annotated", "version": 1}
     assert session.annotate("c1", **fields) == first
-    assert session.annotate("c1", tags=["c", "c"], notes="") == first | {"tags": ["c"], "notes": ""}
+    assert session.annotate("c1", tags=["c", "c"], notes="") == first | {"tags": ["c"], "notes": "", "version": 2}
     assert session.chunk_with("Text 1")["annotation"] == fields | {"tags": ["c"], "notes": ""}
 
 

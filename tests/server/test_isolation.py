@@ -37,11 +37,15 @@ def ids(server, folder):
     """Of things in the workspace `ours`."""
     (folder / "kiln.pdf").write_bytes(pdf(KILN + "\n# Glaze\nDip it twice."))
     with connect_with(f"{server.address}/mcp", server.key("admin", "ours")) as client:
-        document_id = client.add(upload_id=client.upload(folder / "kiln.pdf"))["document_id"]
+        replaced = client.add("A draft.")["document_id"]
+        kept = client.add("A second draft.", replaces=replaced)["document_id"]
+        upload = {"upload_id": client.upload(folder / "kiln.pdf"), "replaces": kept, "keep_previous": True}
+        document_id = client.add(**upload)["document_id"]
         session = Session(client, document_id=document_id, unit="row")
         session.annotate("row-0", summary="Firing")
         section_id = client.call("get_document_index", document_id=document_id)["entries"][0]["section_id"]
         found = {"document_id": document_id, "session_id": session.id, "section_id": section_id}
+        found["replaced_id"] = replaced
         found["upload_id"] = client.upload(folder / "kiln.pdf")
     server.local.drain()
     return found
@@ -69,6 +73,9 @@ def requests(server, ids):
         "create_document_index": [document | {"index_entries": [ENTRY]}],
         "update_index_entry": [document | {"section_id": ids["section_id"], "title": "New"}],
         "start_session": [document, {"upload_id": ids["upload_id"]}],
+        "knowledge-diff": [document],
+        "list_annotations": [{}, session, {"document_ids": [ids["document_id"]]}, {"category": "footnotes"}],
+        "list_sessions": [{}, document],
         "get_chunks": [session],
         "get_progress": [session],
         "export_annotations": [session],
@@ -120,6 +127,14 @@ def test_another_workspaces_ids_look_like_unknown_ones(server, ids, folder):
             unknown = server.request(method, other_path, json=other_body, headers=headers)
             assert (reply.status_code, swapped(reply.text)) == (404, unknown.text), path
     assert ours(folder) == before
+
+
+def test_only_its_own_workspace_learns_what_replaced_a_document(server, ids):
+    for workspace, told in (("ours", ids["document_id"]), ("ours.2", None)):
+        key = server.key("read", workspace)
+        error = server.tool("knowledge-read", key, document_id=ids["replaced_id"]).json()["error"]
+        place = server.get(f"/api/documents/{ids['replaced_id']}/current", headers=bearer(key)).json()
+        assert error.get("superseded_by") == place.get("document_id") == told
 
 
 def test_a_link_opens_its_own_file_by_its_own_method_and_nothing_else(server, ids):

@@ -37,6 +37,7 @@ def test_each_tool_is_described_with_hints_and_an_output_schema(client):
         "view",
         "show",
         "status",
+        "diff",
     }
 
 

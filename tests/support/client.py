@@ -13,6 +13,7 @@ class ToolFailed(Exception):
     def __init__(self, error):
         super().__init__(f"{error['code']}: {error['message']}")
         self.code, self.message, self.valid_options = error["code"], error["message"], error.get("valid_options")
+        self.superseded_by = error.get("superseded_by")
 
 
 def eventually(check, seconds=120, pause=0.05):

@@ -33,6 +33,16 @@ class InvalidArgument(PostilError):
 class NotFound(PostilError):
     code = "not_found"
 
+    def __init__(
+        self, message: str, valid_options: Iterable[str] | None = None, superseded_by: str | None = None
+    ) -> None:
+        super().__init__(message, valid_options)
+        self.superseded_by = superseded_by
+        """The current version, if the document was replaced."""
+
+    def as_json(self) -> dict[str, Any]:
+        return super().as_json() | ({"superseded_by": self.superseded_by} if self.superseded_by else {})
+
 
 class Expired(PostilError):
     code = "expired"
@@ -100,6 +110,8 @@ _BY_CODE = {kind.code: kind for kind in PostilError.__subclasses__()}
 
 
 def from_json(error: dict[str, Any]) -> PostilError:
+    if error["code"] == NotFound.code:
+        return NotFound(error["message"], error.get("valid_options"), error.get("superseded_by"))
     return _BY_CODE.get(error["code"], Internal)(error["message"], error.get("valid_options"))
 
 

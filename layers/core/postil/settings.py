@@ -70,6 +70,7 @@ class Settings(BaseSettings):
     missing_folder_seconds: PositiveInt = Field(
         30 * 24 * 3600, description="The same, when a followed folder empties at once, as an unmounted drive does"
     )
+    keep_versions: int = Field(0, ge=0, le=1000, description="How many replaced versions of each document are kept")
 
     max_file_bytes: PositiveInt = Field(500 * _MB, description="A file's size")
     max_pages: PositiveInt = Field(10_000, description="A file's pages")

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING
 
 from platformdirs import user_cache_path
 
+from postil.annotation.list_links import ListLinks
 from postil.annotation.overlay import AnnotationOverlay
 from postil.annotation.sessions import Sessions
 from postil.catalog.contents import Contents
@@ -20,6 +21,7 @@ from postil.catalog.documents import Catalog
 from postil.catalog.tasks import Tasks
 from postil.errors import Damaged, InvalidArgument, StorageFull, classify
 from postil.exchange.foreign_annotations import ForeignAnnotationStore
+from postil.exchange.imported_annotations import ImportedAnnotations
 from postil.ingest.admission import Admission
 from postil.ingest.lifecycle import Lifecycle
 from postil.ingest.sweep import Sweep
@@ -162,10 +164,15 @@ class Workspace:
         self.sessions = Sessions(settings, self.catalog, self.contents, self.tasks)
         self.outlines = Outlines(settings, self.catalog, self.contents, self.tasks)
         self.foreign_annotations = ForeignAnnotationStore(self.contents)
+        self.imported_annotations = ImportedAnnotations(
+            self.catalog, self.contents, self.tasks, self.foreign_annotations
+        )
+        self.list_links = ListLinks(backends.records, backends.blobs, backends.links, name)
         self.overlays: list[Overlay] = [
             AnnotationOverlay(self.sessions),
             OutlineOverlay(self.outlines),
             self.foreign_annotations,
+            self.imported_annotations,
         ]
         self.lifecycle = Lifecycle(settings, self.catalog, self.contents, self.tasks, self.overlays)
         self.admission = Admission(settings, self.catalog, self.contents, self.tasks, self.lifecycle)

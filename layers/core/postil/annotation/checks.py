@@ -5,12 +5,12 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any, Final
 
-from postil.annotation.model import Annotation, Layout, Piece
+from postil.annotation.model import Annotation, Fields, Layout, Piece
 from postil.annotation.taxonomy import Taxonomy
 from postil.annotation.validation_errors import is_text, refusal, shown
 from postil.errors import InvalidArgument, NotFound, PostilError
 
-FIELDS: Final = tuple(Annotation.model_fields)
+FIELDS: Final = tuple(Fields.model_fields)
 
 _IDS_OFFERED = 20
 _ID_CHARS_OFFERED = 1500
@@ -49,7 +49,7 @@ def check_relation(taxonomy: Taxonomy, layout: Layout, source_id: str, target_id
 
 
 def taxonomy_faults(taxonomy: Taxonomy, annotation: Annotation) -> list[PostilError]:
-    return [fault for name, value in annotation for fault in _faults(taxonomy, name, value)]
+    return [fault for name in FIELDS for fault in _faults(taxonomy, name, getattr(annotation, name))]
 
 
 def _faults(taxonomy: Taxonomy, name: str, value: Any) -> Iterator[PostilError]:

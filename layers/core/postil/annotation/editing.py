@@ -12,14 +12,12 @@ from postil.annotation.validation_errors import shown
 from postil.catalog import transitions
 from postil.errors import Conflict, InvalidArgument, LimitExceeded, PostilError
 
-# The other fields reach a hit straight from their records.
-_INDEXED = {"categories", "subtypes", "keywords", "tags", "summary"}
-
 
 class Editor:
     """Each write is a compare-and-swap of one chunk's record that touches only the fields given."""
 
-    def __init__(self, sessions: Sessions, session_id: str) -> None:
+    def __init__(self, sessions: Sessions, session_id: str, author: str) -> None:
+        self._author = author
         self._sessions, self._opened = sessions, sessions.open(session_id)
         self._session, self._layout = self._opened.session, self._opened.layout
         document = self._opened.document
@@ -34,10 +32,21 @@ class Editor:
                 "start_session on the document for the new one, which has the annotations of the unchanged chunks."
             )
 
-    def annotate(self, chunk_id: object, fields: Mapping[str, Any]) -> tuple[Piece, Annotation]:
+    def annotate(
+        self, chunk_id: object, fields: Mapping[str, Any], if_version: int | None = None
+    ) -> tuple[Piece, Annotation]:
         piece, changes = self._checked(chunk_id, fields)
+
+        def change(old: Annotation) -> Annotation:
+            if if_version not in (None, old.version):
+                raise Conflict(
+                    f"Chunk {shown(piece.id)} is at version {old.version}, not {if_version}: someone has written "
+                    "since. Nothing was changed. Read it again with get_chunks, and repeat the change."
+                )
+            return old.revised(changes)
+
         with self._indexing([changes]):
-            return piece, self._write(piece, lambda old: old.but(**changes))
+            return piece, self._write(piece, change)
 
     def annotate_many(self, items: Sequence[object]) -> list[PostilError | None]:
         """For each item, why it was refused. Those of one chunk apply in order. An outage fails the whole call."""
@@ -61,7 +70,7 @@ class Editor:
 
         def apply(piece: Piece, annotation: Annotation) -> Annotation:
             for index, changes in accepted[piece].items():
-                changed = annotation.but(**changes)
+                changed = annotation.revised(changes)
                 errors[index] = self._excess(piece, annotation, changed)
                 annotation = annotation if errors[index] else changed
             return annotation
@@ -116,8 +125,8 @@ class Editor:
     def _indexing(self, changes: Sequence[Mapping[str, Any]]) -> Iterator[None]:
         """Tells the writer even if nothing differs: the call may repeat one that died before it could."""
         document = self._opened.document
-        if document is None or not any(_INDEXED.intersection(fields) for fields in changes):
+        if document is None or not changes:
             yield
             return
-        with self._sessions.tasks.changing_notes(document.id):
+        with self._sessions.tasks.changing_notes(document.id, self._author):
             yield

@@ -1,11 +1,14 @@
 """A session, its chunks and their annotations, as they are stored."""
 
 import secrets
+import time
 from bisect import bisect_left, bisect_right
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import Field
+from pydantic.json_schema import SkipJsonSchema
 
 from postil.annotation.taxonomy import Taxonomy
 from postil.catalog.stored import Stored
@@ -28,6 +31,17 @@ class Fields(Stored):
 
 
 class Annotation(Fields):
+    version: SkipJsonSchema[int] = Field(0, exclude=True)
+    """Rises with each write that changes it. It belongs to the chunk, so it is in no export."""
+
+    def revised(self, changes: Mapping[str, Any]) -> "Annotation":
+        """A category that is taken away takes its subtype with it, unless `changes` has the subtypes too."""
+        changed = self.but(**changes)
+        if "subtypes" in changes:
+            return changed
+        removed = set(self.categories) - set(changed.categories)
+        return changed.but(subtypes={name: each for name, each in self.subtypes.items() if name not in removed})
+
     @property
     def status(self) -> ChunkStatus:
         described = (self.categories, self.labels, self.subtypes, self.keywords, self.tags, self.notes, self.summary)
@@ -114,3 +128,9 @@ class Session(Stored):
     is_written: bool = False
     """Whether its document is known to have outlasted a write to it; see `Sessions.confirm_write`."""
     carry_over: CarryOver | None = None
+    chunk_count: int = 0
+    """0 where an earlier release started it."""
+
+    @property
+    def has_expired(self) -> bool:
+        return self.expires is not None and self.expires <= time.time()

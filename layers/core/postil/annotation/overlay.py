@@ -1,6 +1,6 @@
 """Annotations, as ingestion and search see them."""
 
-from typing import Any
+from typing import Any, Final
 
 from postil.annotation.carry import carry_over
 from postil.annotation.model import Annotation, Piece
@@ -11,7 +11,7 @@ from postil.search.hits import Hit, Related, facet
 from postil.search.overlay import Note, Overlay
 
 # In characters of JSON. With its own text and sections, the fullest hit still fits a result.
-_ANNOTATIONS_ROOM = 10_000
+ANNOTATIONS_ROOM: Final = 10_000
 _RELATED_ROOM = 8_000
 
 
@@ -32,11 +32,16 @@ class AnnotationOverlay(Overlay):
 
     def notes(self, document: Edition) -> list[Note]:
         return [
-            _note(piece, annotation)
+            note_on(piece.start, piece.end, annotation)
             for opened in self._sessions.of(document)
             for piece, annotation in opened.walk(opened.layout.pieces)
             if annotation.status == "annotated"
         ]
+
+    def refresh(self, document: Edition) -> None:
+        if document.has_sessions:
+            for opened in self._sessions.of(document):
+                self._store.recount(opened.session)
 
     def has_more_for(self, document: Edition) -> bool:
         return document.has_sessions
@@ -56,7 +61,7 @@ class AnnotationOverlay(Overlay):
                 for opened, _, annotation in of_hit
                 for each in related_to(opened, annotation)
             }
-            hit.annotations = sharing(annotations, _ANNOTATIONS_ROOM)
+            hit.annotations = sharing(annotations, ANNOTATIONS_ROOM)
             hit.related = [Related(**each) for each in sharing(related.values(), _RELATED_ROOM)]
             left_out = {"annotations": len(hit.annotations) < len(of_hit), "related": len(hit.related) < len(related)}
             hit.shortened = [*hit.shortened, *(name for name, is_cut in left_out.items() if is_cut)]
@@ -64,6 +69,14 @@ class AnnotationOverlay(Overlay):
     def purge(self, document_id: str) -> None:
         for session in [*self._store.starting_with(f"{document_id}.")]:
             self._store.delete(session)
+
+
+def written_on(opened: Opened, start: int, end: int) -> list[dict[str, Any]]:
+    """The annotations that overlap a range, as a hit shows them."""
+    pieces = opened.layout.overlapping(start, end)
+    stored = opened.store.annotations_of(opened.session, pieces)
+    written = {position: annotation for position, annotation in stored.items() if not annotation.is_empty}
+    return [_in_brief(opened, piece, written[piece.position]) for piece in pieces if piece.position in written]
 
 
 def related_to(opened: Opened, annotation: Annotation) -> list[Related]:
@@ -74,11 +87,11 @@ def related_to(opened: Opened, annotation: Annotation) -> list[Related]:
     ]
 
 
-def _note(piece: Piece, annotation: Annotation) -> Note:
+def note_on(start: int, end: int, annotation: Annotation) -> Note:
     words = [annotation.summary, ", ".join(annotation.keywords), ", ".join(annotation.tags)]
     values = {"category": annotation.categories, "subtype": list(annotation.subtypes.values()), "tag": annotation.tags}
     facets = tuple(facet(kind, value) for kind in values for value in values[kind])
-    return Note(piece.start, piece.end, "\n".join(filter(None, words)), facets)
+    return Note(start, end, "\n".join(filter(None, words)), facets)
 
 
 def _in_brief(opened: Opened, piece: Piece, annotation: Annotation) -> dict[str, Any]:

@@ -20,7 +20,7 @@ from postil.annotation.validation_errors import refusal, shown
 from postil.catalog import transitions
 from postil.catalog.contents import Contents
 from postil.catalog.documents import Catalog
-from postil.catalog.model import Edition
+from postil.catalog.model import DocumentRecord, Edition
 from postil.catalog.tasks import Tasks
 from postil.catalog.views import iso_time
 from postil.errors import Expired, InvalidArgument, NotFound
@@ -81,6 +81,7 @@ class Sessions:
             id=CONFIG_PREFIX + secrets.token_hex(8),
             taxonomy=taxonomy or default_taxonomy(self.settings.taxonomy),
             expires=time.time() + IDLE_SECONDS,
+            chunk_count=len(config.pieces),
         )
         self.catalog.state.establish()
         # The header first: nobody has the id yet, and after a crash it leads the sweep to the blobs.
@@ -115,6 +116,7 @@ class Sessions:
             document_id=document.id,
             reading=document.reading.number,
             unit=unit,
+            chunk_count=len(pieces),
         )
         self.catalog.commit(document.id, transitions.note_session)
         self.store.put_layout(session, pieces)
@@ -133,13 +135,11 @@ class Sessions:
         if session.document_id:
             document = self.catalog.get(session.document_id)
             if document is None:
-                raise _gone(session.id)
-            # Only the number leads to a text. The pages are the same in every reading.
-            reading = (document.published or document.draft.reading).but(number=session.reading)
-            return Opened(self.store, session, document.in_reading(reading))
+                raise self._gone(session.id)
+            return self.on(document, session)
         assert session.expires is not None
         renewed = time.time() + IDLE_SECONDS
-        if session.expires <= time.time():
+        if session.has_expired:
             raise Expired(
                 f"`session_id`: session {session.id} expired at {iso_time(session.expires)}, after 30 idle days. "
                 "Call start_session with the config again."
@@ -148,6 +148,11 @@ class Sessions:
             self.store.change(session.id, lambda old: old and old.but(expires=renewed))
         return Opened(self.store, session, None)
 
+    def on(self, document: DocumentRecord, session: Session) -> Opened:
+        # Only the number leads to a text. The pages are the same in every reading.
+        reading = (document.published or document.draft.reading).but(number=session.reading)
+        return Opened(self.store, session, document.in_reading(reading))
+
     def confirm_write(self, session: Session) -> None:
         """Call after a write. A replaced document is removed if it has no annotation, so the first one may race that.
 
@@ -155,7 +160,7 @@ class Sessions:
         """
         if session.document_id and not session.is_written:
             if self.catalog.commit(session.document_id, transitions.note_writing) is None:
-                raise _gone(session.id)
+                raise self._gone(session.id)
             self.store.change(session.id, lambda old: old and old.but(is_written=True))
 
     def drop_expired(self, now: float, deadline: float) -> None:
@@ -182,6 +187,8 @@ class Sessions:
         if document := self.catalog.get(session_id[:16]):
             opened = self.of(document.edition) if document.edition else []
             options = [each.session.id for each in opened]
+        elif replaced := self.catalog.replaced(session_id[:16]):
+            return replaced
         else:
             known = [session.id for session in islice(self.store.starting_with(CONFIG_PREFIX), 200)]
             options = difflib.get_close_matches(session_id[:80], known, cutoff=0.85)
@@ -191,9 +198,8 @@ class Sessions:
             options or None,
         )
 
-
-def _gone(session_id: str) -> NotFound:
-    return NotFound(
-        f"`session_id`: session {session_id} went when its document was removed or replaced. "
-        "Find the present document with knowledge-show, and call start_session on it."
-    )
+    def _gone(self, session_id: str) -> NotFound:
+        return self.catalog.replaced(session_id[:16]) or NotFound(
+            f"`session_id`: session {session_id} went when its document was removed or replaced. "
+            "Find the present document with knowledge-show, and call start_session on it."
+        )

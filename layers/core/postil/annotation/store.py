@@ -4,12 +4,14 @@ So a write touches one small record, whatever the size of the session, and write
 """
 
 import re
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from typing import Final, TypeVar, get_args
 
 from postil.annotation.config import Source
+from postil.annotation.counts import Counts, Group, Wanted, count_from
 from postil.annotation.model import Annotation, Layout, Piece, Session, Unit
 from postil.catalog.contents import Contents, Packed, Recent
 from postil.catalog.model import Edition
@@ -47,6 +49,7 @@ class SessionStore:
         self._records, self._contents, self._workspace = records, contents, workspace
         self.blobs = contents.blobs
         self._headers = f"{workspace}/sessions"
+        self._counts = Counts(records, workspace)
 
     def get(self, session_id: str) -> Session | None:
         record = self._records.get(self._headers, session_id) if _ID.fullmatch(session_id) else None
@@ -73,6 +76,7 @@ class SessionStore:
         while records := self._records.page(partition):
             in_parallel(lambda record: self._records.delete(partition, record.key), records)
         self.blobs.delete_under(self.folder(session))
+        self._counts.delete(session.id)
         self._records.delete(self._headers, session.id)
 
     def folder(self, session: Session) -> str:
@@ -104,11 +108,11 @@ class SessionStore:
     def annotations(self, session: Session, start: int = 0, step: int = 1000) -> Iterator[tuple[int, Annotation]]:
         """By position, from `start`. One that was emptied stays as a record, so that no carry-over fills it again."""
         for record in self._records.scan(self._partition(session), "", _key(start - 1) if start else None, step):
-            yield int(record.key), Annotation.model_validate(record.value)
+            yield int(record.key), _parsed(record.value)
 
     def annotations_of(self, session: Session, pieces: Iterable[Piece]) -> dict[int, Annotation]:
         found = self._records.get_many(self._partition(session), {_key(piece.position) for piece in pieces})
-        return {int(key): Annotation.model_validate(record.value) for key, record in found.items()}
+        return {int(key): _parsed(record.value) for key, record in found.items()}
 
     def annotate(
         self, session: Session, pieces: Sequence[Piece], change: Callable[[Piece, Annotation], Annotation]
@@ -119,12 +123,16 @@ class SessionStore:
 
         def write(piece: Piece) -> Annotation:
             def apply(value: Json | None) -> Json | None:
-                old = Annotation.model_validate(value or {})
-                return None if (new := change(piece, old)) == old else new.model_dump(exclude_defaults=True)
+                old = _parsed(value)
+                new = change(piece, old)
+                if new == old:
+                    return None
+                return new.model_dump(exclude_defaults=True) | {"version": old.version + 1}
 
-            return Annotation.model_validate(self._records.update(partition, _key(piece.position), apply, seen) or {})
+            return _parsed(self._records.update(partition, _key(piece.position), apply, seen))
 
-        return in_parallel(write, pieces)
+        with self._writing(session):
+            return in_parallel(write, pieces)
 
     def fill(self, session: Session, annotations: Mapping[int, Annotation]) -> None:
         """Writes those, by position, whose chunks nobody has written to."""
@@ -135,10 +143,38 @@ class SessionStore:
                 self._records.put(self._partition(session), _key(position), value, expected=None)
 
         taken = {position for position, _ in self.annotations(session)}
-        in_parallel(put, [position for position in annotations if position not in taken])
+        with self._writing(session):
+            in_parallel(put, [position for position in annotations if position not in taken])
+
+    def count(self, sessions: Sequence[Session], wanted: Wanted) -> list[int]:
+        """For each session, how many of its annotations are wanted. Only one that was just written to is read."""
+        stored = self._counts.stored(session.id for session in sessions)
+        known = {session.id: count_from(stored.get(session.id), wanted) for session in sessions}
+        unknown = [session for session in sessions if known[session.id] is None]
+        for session, groups in zip(unknown, in_parallel(self.recount, unknown), strict=True):
+            known[session.id] = sum(count for group, count in groups.items() if wanted.takes_group(group))
+        return [known[session.id] or 0 for session in sessions]
+
+    def recount(self, session: Session) -> Counter[Group]:
+        return self._counts.recount(session.id, lambda: (each for _, each in self.annotations(session)))
+
+    @contextmanager
+    def _writing(self, session: Session) -> Iterator[None]:
+        # After a crash, the sweep has a document's sessions counted again. Nothing does that for a config's.
+        if session.document_id is None:
+            self._counts.void(session.id)
+        try:
+            yield
+        finally:
+            self._counts.void(session.id)
 
     def _partition(self, session: Session) -> str:
         return f"{self._workspace}/annotations/{session.id}"
+
+
+def _parsed(value: Json | None) -> Annotation:
+    """One that was carried over, imported, or written by an earlier release has been written once."""
+    return Annotation() if value is None else Annotation.model_validate({"version": 1} | value)
 
 
 def _key(position: int) -> str:

@@ -89,7 +89,7 @@ def restore(sessions: Sessions, document: Edition, saved: SavedSession) -> list[
             fault = faults[0].message.rstrip(".")
         elif moved.length > sessions.settings.max_annotation_chars:
             fault = f"it is longer than {sessions.settings.max_annotation_chars:,} characters"
-        elif present.get(piece.position, moved) != moved:
+        elif present.get(piece.position, moved).model_dump() != moved.model_dump():
             fault = "the chunk has another annotation, which stays"
         else:
             restored[piece.position] = moved

@@ -13,12 +13,14 @@ from pydantic import BaseModel
 from postil.annotation.model import ChunkStatus, Unit
 from postil.application.operations.adding import MAX_WAIT_SECONDS, Added, UploadTicket
 from postil.application.operations.annotating import ChunkAnnotation, Outcomes, Relations
+from postil.application.operations.listing import Annotations, SessionList
 from postil.application.operations.managing import Documents, LibraryStatus, Removed
 from postil.application.operations.operation import Picture
 from postil.application.operations.reading import Text
 from postil.application.operations.searching import SearchResult
 from postil.application.operations.sections import Created, DocumentIndex, Section
 from postil.application.operations.sessions import Chunks, Exported, SessionProgress, Started
+from postil.application.operations.versions import Diff
 from postil.catalog.model import Metadata, Status
 from postil.catalog.views import Document
 from postil.errors import InvalidArgument, from_json
@@ -62,6 +64,7 @@ class Library(ABC):
         metadata: Metadata | None = None,
         force_ocr: bool = False,
         replaces: str | None = None,
+        keep_previous: bool = False,
         wait_seconds: float | None = None,
     ) -> Added:
         """Adds a document, and waits until it is ready, or for `wait_seconds` if that is given.
@@ -119,6 +122,10 @@ class Library(ABC):
         """Reads a document, or a part of it, as Markdown."""
         return self._call(Text, "knowledge-read", _given(locals()))
 
+    def diff(self, document_id: str, *, against: str | None = None, cursor: str | None = None) -> Diff:
+        """Lists what a revision changed, added and removed."""
+        return self._call(Diff, "knowledge-diff", _given(locals()))
+
     def view(self, document_id: str, *, page: int | None = None, picture_id: str | None = None) -> Picture:
         """Renders a page, or gets a picture."""
         return self._call(Picture, "knowledge-view", _given(locals()))
@@ -163,7 +170,13 @@ class Library(ABC):
         return self._call(Created, "create_document_index", _given(locals()))
 
     def update_index_entry(
-        self, document_id: str, section_id: str, *, title: str | None = None, long_description: str | None = None
+        self,
+        document_id: str,
+        section_id: str,
+        *,
+        title: str | None = None,
+        long_description: str | None = None,
+        if_version: int | None = None,
     ) -> Section:
         """Gives a section a summary or a better title."""
         return self._call(Section, "update_index_entry", _given(locals()))
@@ -177,6 +190,7 @@ class Library(ABC):
         file_path: FilePath | None = None,
         upload_id: str | None = None,
         taxonomy: Json | str | None = None,
+        taxonomy_from: str | None = None,
     ) -> Started:
         """Starts or resumes an annotation session."""
         return self._call(Started, "start_session", self._with_file(_given(locals())))
@@ -204,6 +218,27 @@ class Library(ABC):
         """Exports every chunk of a session with its annotation."""
         return self._call(Exported, "export_annotations", _given(locals()))
 
+    def list_annotations(
+        self,
+        *,
+        collection: str | None = None,
+        path: str | None = None,
+        document_ids: Sequence[str] | None = None,
+        session_id: str | None = None,
+        category: str | None = None,
+        subtype: str | None = None,
+        tag: str | None = None,
+        cursor: str | None = None,
+    ) -> Annotations:
+        """Lists and counts the annotated passages of all documents."""
+        return self._call(Annotations, "list_annotations", _given(locals()))
+
+    def list_sessions(
+        self, document_id: str | None = None, *, collection: str | None = None, cursor: str | None = None
+    ) -> SessionList:
+        """Lists the annotation sessions."""
+        return self._call(SessionList, "list_sessions", _given(locals()))
+
     def annotate_chunk(
         self,
         session_id: str,
@@ -217,6 +252,7 @@ class Library(ABC):
         notes: str | None = None,
         summary: str | None = None,
         relations: dict[str, list[str]] | None = None,
+        if_version: int | None = None,
     ) -> ChunkAnnotation:
         """Labels one chunk. A field that is left out is kept, and an empty one is cleared."""
         return self._call(ChunkAnnotation, "annotate_chunk", _given(locals()))

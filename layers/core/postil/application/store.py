@@ -79,6 +79,7 @@ class Store:
             workspace = self.workspace(record.key)
             workspace.sweep.run(now or time.time(), deadline)
             workspace.sessions.drop_expired(now or time.time(), deadline)
+            workspace.list_links.drop_expired(now or time.time())
         self._empty_logs()
 
     def _empty_logs(self) -> None:

@@ -4,13 +4,14 @@ import re
 import time
 from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
-from typing import Concatenate, ParamSpec
+from typing import Concatenate, NamedTuple, ParamSpec
 
 from postil.catalog.directory import Entry
 from postil.catalog.marks import Marks
 from postil.catalog.migrations import dump_document, load_document
 from postil.catalog.model import DocumentRecord, Edition
 from postil.catalog.state import EVERY_COLLECTION, StateStore, WorkspaceState
+from postil.catalog.successions import Successions
 from postil.catalog.summaries import Summaries, Tally, counts_alike, shard_of
 from postil.errors import Conflict, NotFound
 from postil.storage.records import Json, Records
@@ -19,6 +20,11 @@ P = ParamSpec("P")
 
 _ID = re.compile(r"[0-9a-f]{16}")
 _END_OF_TIME = 10**16
+
+
+class Version(NamedTuple):
+    id: str
+    kept: DocumentRecord | None
 
 
 class Catalog:
@@ -30,6 +36,7 @@ class Catalog:
         self.state = StateStore(records, workspace, default_model)
         self.summaries = Summaries(records, workspace)
         self.marks = Marks(records, workspace)
+        self.successions = Successions(records, workspace)
         self._documents = f"{workspace}/documents"
         self._listing = f"{workspace}/listing"
 
@@ -62,7 +69,41 @@ class Catalog:
     def require(self, document_id: str) -> DocumentRecord:
         if document := self.get(document_id):
             return document
-        raise NotFound(f"There is no document {document_id[:80]!r}. knowledge-show lists the documents and their ids.")
+        raise self.replaced(document_id) or NotFound(
+            f"There is no document {document_id[:80]!r}. knowledge-show lists the documents and their ids."
+        )
+
+    def replaced(self, document_id: str) -> NotFound | None:
+        """The error for a document that is not visible, if a later version of it is."""
+        current = self.current_version(document_id)
+        if current is None:
+            return None
+        message = f"Document {document_id} was replaced by {current.id}. Use that id; its offsets may differ."
+        return NotFound(message, superseded_by=current.id)
+
+    def current_version(self, document_id: str) -> DocumentRecord | None:
+        """The latest visible document that has taken this one's place, over any number of revisions."""
+        if not _ID.fullmatch(document_id):
+            return None
+        known = self.get_even_gone(document_id) or self.successions.get(document_id)
+        if known is None or known.is_withdrawn:
+            return None
+        later = [each.kept for each in self.later_versions(document_id)]
+        return next((each for each in reversed(later) if each and each.standing != "absent"), None)
+
+    def later_versions(self, document_id: str) -> Iterator[Version]:
+        """Oldest first. A document's own record names its successor, and once that is erased, `successions` does."""
+        state = self.state.get()
+        seen = {document_id}
+        document = self.get_even_gone(document_id)
+        while True:
+            step = None if document else self.successions.get(document_id)
+            following = document.superseded_by if document else step and step.successor_id
+            if not following or following in seen:
+                return
+            seen.add(following)
+            document_id, document = following, self.get_even_gone(following)
+            yield Version(document_id, document if document and _is_kept(document, state) else None)
 
     def require_readable(self, document_id: str) -> Edition:
         """The document with its published reading, whatever its job is doing."""

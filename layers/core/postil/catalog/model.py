@@ -13,6 +13,8 @@ Status = Literal["queued", "processing", "ready", "failed", "superseded", "dupli
 Standing = Literal["live", "absent", "superseded", "duplicate", "removed"]
 """An `absent` document has lost its last source. It is hidden, and kept for a while in case its bytes come back."""
 Step = Literal["open", "extract", "gather", "ocr", "chunk", "embed", "index"]
+KeptBy = Literal["request", "setting"]
+"""`keep_previous` keeps a version for good, and POSTIL_KEEP_VERSIONS until enough newer ones have come."""
 IndexOrigin = Literal["extracted", "written", "imported"]
 Metadata = dict[str, str | bool | int | float]
 
@@ -114,7 +116,15 @@ class DocumentRecord(Stored):
     replaces: str | None = None
     replaces_outright: bool = False
     """The replacement was asked for by id, so the old document goes whatever other sources it has."""
+    keeps_previous: bool = False
+    """The version that it replaces is to stay, as `superseded`."""
+    kept_by: KeptBy | None = None
+    """What keeps it as an earlier version, whether or not someone has written on it."""
+    kept_versions: list[str] = []
+    """The earlier versions that the setting keeps, oldest first."""
     superseded_by: str | None = None
+    is_withdrawn: bool = False
+    """Someone removed it, as opposed to its being replaced, so its id is to lead nowhere."""
     duplicate_of: str | None = None
 
     published: ReadingRecord | None = None
@@ -127,6 +137,8 @@ class DocumentRecord(Stored):
     """Someone has worked on this very document, as opposed to what it took over from the one that it replaced."""
     has_sessions: bool = False
     """Set before its first annotation session is stored, so that a search need not look for one on every hit."""
+    has_imports: bool = False
+    """Annotations of other tools were imported onto it."""
     indexes: dict[int, IndexPointer] = {}
     """By a reading's number, its stored section index."""
 

@@ -1,5 +1,7 @@
 """The pipeline's messages, and the list of documents that the index writer has to look at."""
 
+import hashlib
+import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from typing import Final
@@ -59,12 +61,26 @@ class Tasks:
         self.wake_writer()
 
     @contextmanager
-    def changing_notes(self, document_id: str) -> Iterator[None]:
+    def changing_notes(self, document_id: str, author: str | None = None) -> Iterator[None]:
         """For writing what feeds a document's rows but lies outside its record. After a crash, the sweep steps in."""
         self._marks.put(document_id)
         yield
         # An agent writes in bursts, and a commit for each call would keep the writer compacting.
-        self.mark_changed([document_id], bulk=True)
+        self._records.put(self._changed, _written_by(author) + document_id, {"id": document_id})
+        self.wake_writer()
+
+    def await_notes(self, author: str, seconds: float) -> bool:
+        """Hurries what this author has written into the index, and tells whether it got there in time."""
+        ids = {entry.value["id"] for entry in self._records.scan(self._changed, _written_by(author))}
+        if not ids:
+            return True
+        self.mark_changed(ids)
+        deadline = time.monotonic() + seconds
+        while self._records.get_many(self._changed, [f"first/{document_id}" for document_id in ids]):
+            if time.monotonic() > deadline:
+                return False
+            time.sleep(0.05)
+        return True
 
     def wake_writer(self) -> None:
         self._queue.send("index", [Task(workspace=self._workspace, step="index").model_dump_json()])
@@ -83,3 +99,9 @@ class Tasks:
         failures = entry.value.get("failures", 0) + 1
         self._records.put(self._changed, f"later/{entry.value['id']}", entry.value | {"failures": failures})
         self.mark_handled(entry)
+
+
+def _written_by(author: str | None) -> str:
+    if author is None:
+        return "later/"
+    return f"later/by-{hashlib.sha256(author.encode(errors='replace')).hexdigest()[:16]}/"

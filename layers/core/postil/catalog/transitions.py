@@ -8,7 +8,7 @@ import json
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
-from postil.catalog.model import DocumentRecord, Failure, IndexPointer, Job, Metadata, ReadingRecord, Work
+from postil.catalog.model import DocumentRecord, Failure, IndexPointer, Job, KeptBy, Metadata, ReadingRecord, Work
 from postil.errors import LimitExceeded
 
 
@@ -39,6 +39,7 @@ class Retirement:
     """Whether it holds annotations or an index that someone wrote."""
     successor_id: str | None = None
     kept_until: float | None = None
+    kept_by: KeptBy | None = None
 
 
 # A document's job.
@@ -132,6 +133,8 @@ def join(document: DocumentRecord, arrival: DocumentRecord, max_metadata_chars: 
         pinned=document.pinned or arrival.pinned,
         metadata=merged_metadata(document.metadata, arrival.metadata, max_metadata_chars),
     )
+    if arrival.replaces or arrival.keeps_previous:
+        joined = joined.but(keeps_previous=arrival.keeps_previous)
     if arrival.replaces:
         joined = joined.but(replaces=arrival.replaces, replaces_outright=arrival.replaces_outright)
     if document.is_retired:
@@ -165,6 +168,9 @@ def _revive(document: DocumentRecord, arrival: DocumentRecord) -> DocumentRecord
         former_source=None,
         kept_until=None,
         superseded_by=None,
+        kept_by=None,
+        kept_versions=[],
+        keeps_previous=arrival.keeps_previous,
         # What it replaced long ago must not hand its annotations over a second time.
         replaces=arrival.replaces,
         attempt=document.attempt + 1,
@@ -186,25 +192,44 @@ def lose_source(document: DocumentRecord, source: str, turn: int, terms: Retirem
 
 
 def retire(document: DocumentRecord, terms: Retirement) -> DocumentRecord | None:
-    """Takes the document out of search. It stays readable if someone has written on it."""
+    """Takes the document out of search. It stays readable if someone has written on it, or wants it kept."""
     if document.standing != "live":
         return None
-    document = document.but(sources={}, pinned=False)
-    if document.published is None or not (terms.is_written or terms.kept_until):
-        return remove(document)
+    document = document.but(sources={}, pinned=False, superseded_by=terms.successor_id)
+    stays = terms.is_written or terms.kept_by is not None
+    if document.published is None or not (stays or terms.kept_until):
+        return document.but(standing="removed")
     return document.but(
-        standing="superseded" if terms.is_written else "absent",
+        standing="superseded" if stays else "absent",
         job=None,
-        superseded_by=terms.successor_id,
         kept_until=terms.kept_until,
+        kept_by=terms.kept_by,
     )
 
 
-def name_successor(document: DocumentRecord, successor: DocumentRecord) -> DocumentRecord | None:
+def release_version(document: DocumentRecord, terms: Retirement) -> DocumentRecord | None:
+    """Enough newer versions are kept, so it goes as it would have gone without the setting."""
+    if document.kept_by != "setting":
+        return None
+    document = document.but(kept_by=None)
+    if terms.is_written:
+        return document
+    return document.but(standing="absent" if document.kept_until else "removed")
+
+
+def note_kept_versions(document: DocumentRecord, ids: list[str]) -> DocumentRecord | None:
+    kept = list(dict.fromkeys([*document.kept_versions, *ids]))
+    return None if kept == document.kept_versions else document.but(kept_versions=kept)
+
+
+def name_successor(
+    document: DocumentRecord, successor: DocumentRecord, kept_by: KeptBy | None
+) -> DocumentRecord | None:
     """For a document whose source had vanished before its next version came."""
     if document.superseded_by or document.former_source not in successor.sources:
         return None
-    return document.but(superseded_by=successor.id)
+    standing = "superseded" if kept_by else document.standing
+    return document.but(superseded_by=successor.id, standing=standing, kept_by=kept_by)
 
 
 def finish_replacing(document: DocumentRecord) -> DocumentRecord:
@@ -217,7 +242,7 @@ def expire(document: DocumentRecord, now: float) -> DocumentRecord | None:
     if document.kept_until is None or document.kept_until > now:
         return None
     if document.standing == "absent":
-        return remove(document)
+        return document.but(standing="removed")
     return document.but(kept_until=None)
 
 
@@ -227,7 +252,7 @@ def end_as_duplicate(document: DocumentRecord, holder_id: str) -> DocumentRecord
 
 def remove(document: DocumentRecord) -> DocumentRecord:
     """Leaves a tombstone, which keeps what the purge needs to know."""
-    return document.but(standing="removed")
+    return document.but(standing="removed", is_withdrawn=True)
 
 
 # What is written on a document.
@@ -241,6 +266,10 @@ def warn(document: DocumentRecord, warnings: list[str]) -> DocumentRecord | None
 
 def note_session(document: DocumentRecord) -> DocumentRecord | None:
     return None if document.has_sessions else document.but(has_sessions=True)
+
+
+def note_imports(document: DocumentRecord) -> DocumentRecord | None:
+    return None if document.has_imports else document.but(has_imports=True)
 
 
 def note_touch(document: DocumentRecord) -> DocumentRecord | None:

@@ -1,16 +1,19 @@
-"""postil annotations."""
+"""postil annotations, list-annotations and list-sessions."""
 
 import sys
+import textwrap
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
 
+from postil.application.annotation_files import whole_csv
 from postil.application.exchanging import export_session
 from postil.cli import options
-from postil.cli.output import complain
-from postil.cli.target import open_target
+from postil.cli.output import complain, print_json, say
+from postil.cli.target import open_target, whole
 from postil.errors import InvalidArgument, StorageFull, classify
+from postil.plurals import counted
 
 
 def annotations(
@@ -31,11 +34,80 @@ def annotations(
     content = export_session(target.library, session_id, include_source)
     if output is None:
         sys.stdout.buffer.write(content)
+    else:
+        _write(output, content, "-o")
+
+
+def list_annotations(
+    category: Annotated[str | None, Option(help="Only this category, or imported label.")] = None,
+    subtype: Annotated[str | None, Option(help="Only this subtype.")] = None,
+    tag: Annotated[str | None, Option(help="Only this tag.")] = None,
+    document: Annotated[list[str] | None, Option(metavar="ID", help="Only this document.")] = None,
+    session: Annotated[str | None, Option(metavar="ID", help="Only this session.")] = None,
+    path: options.PathPattern = None,
+    csv: Annotated[Path | None, Option("--csv", metavar="FILE", help="Write them to this file, for Excel.")] = None,
+    collection: options.Scope = None,
+    store: options.Store = None,
+    stack: options.Stack = None,
+    workspace: options.Workspace = None,
+    url: options.Url = None,
+    as_json: options.AsJson = False,
+) -> None:
+    """List the annotated passages of all documents."""
+    target = open_target(store, url, stack=stack, workspace=workspace)
+    collection = collection or target.settings.collection
+    scope = {"collection": collection, "path": path, "document_ids": document or None, "session_id": session}
+    filters = scope | {"category": category, "subtype": subtype, "tag": tag}
+    if csv:
+        _write(csv, whole_csv(target.library, **filters), "--csv")
         return
+    result = whole("annotations", target.library.list_annotations, **filters)
+    if as_json:
+        print_json(result)
+        return
+    for each in result.annotations:
+        terms = [*(each.categories or each.labels), *each.subtypes.values(), *(f"#{tag}" for tag in each.tags)]
+        place = place_in_words(each.filename or each.session_id or "", each.page, each.section)
+        say(f"{place}  ({', '.join(terms)})" if terms else place)
+        say(textwrap.indent(each.text, "   "))
+        if remarks := "\n".join(filter(None, [each.summary, each.notes])):
+            say(textwrap.indent(remarks, "   > "))
+        say()
+    say(result.message or counted(result.total, "annotation"))
+
+
+def list_sessions(
+    document_id: Annotated[str | None, Argument(metavar="[ID]", help="Only this document's.")] = None,
+    collection: options.Scope = None,
+    store: options.Store = None,
+    stack: options.Stack = None,
+    workspace: options.Workspace = None,
+    url: options.Url = None,
+    as_json: options.AsJson = False,
+) -> None:
+    """List annotation sessions, with their progress."""
+    target = open_target(store, url, stack=stack, workspace=workspace)
+    collection = collection or target.settings.collection
+    result = whole("sessions", target.library.list_sessions, document_id, collection=collection)
+    if as_json:
+        print_json(result)
+        return
+    for each in result.sessions:
+        subject = each.filename or f"a config, until {each.expires_at}"
+        state = "" if each.is_current else ", read-only"
+        say(f"{each.session_id}  {subject}  ({each.annotated_chunks:,} of {each.total_chunks:,} annotated{state})")
+    say(counted(result.total, "session"))
+
+
+def place_in_words(name: str, page: int | None, section: list[str]) -> str:
+    return ", ".join(filter(None, [name, f"page {page}" if page else "", " > ".join(section)]))
+
+
+def _write(output: Path, content: bytes, option: str) -> None:
     try:
         output.write_bytes(content)
     except OSError as error:
         if isinstance(meaning := classify(error), StorageFull):
             raise meaning from error
-        raise InvalidArgument(f"{output} cannot be written ({error.strerror}). Give `-o` another path.") from None
+        raise InvalidArgument(f"{output} cannot be written ({error.strerror}). Give `{option}` another path.") from None
     complain(f"Wrote {output}")

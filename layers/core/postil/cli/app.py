@@ -9,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from postil.cli import add, annotations, doctor, exchange, keys, maintain, query, serve
+from postil.cli import add, annotations, doctor, exchange, keys, maintain, query, serve, versions
 from postil.cli.output import complain
 from postil.errors import Internal, InvalidArgument, classify
 from postil.version import __version__
@@ -23,7 +23,10 @@ for _command in (
     query.outline,
     query.show,
     query.status,
+    versions.diff,
     annotations.annotations,
+    annotations.list_annotations,
+    annotations.list_sessions,
     exchange.export,
     maintain.remove,
     maintain.clear,

@@ -97,6 +97,7 @@ class Export:
             for entry in tree.entries
         ]
         sessions = dump(space.sessions, record)
+        repeats = 0
         for session in sessions:
             for mark in session.marks:
                 written = mark.annotation
@@ -104,16 +105,20 @@ class Export:
                     start=mark.start, text=mark.text, unit=session.unit, chunk_id=mark.id, annotation=written
                 )
                 named = [*written.labels, *(session.taxonomy.categories[each].label for each in written.categories)]
-                label = next((each for each in named if not each.startswith("OC_")), "Passage")
+                first, *further = dict.fromkeys(each for each in named if not each.startswith("OC_")) or ["Passage"]
                 name = f"{session.unit}/{mark.id}"
-                annotations.append(
-                    annotation(name, label, own, rawText=mark.text, long_description=written.summary or None)
-                )
+                # An annotation of theirs has one label, so a chunk stands once for each. Relations use the first.
+                labels = {name: first} | {f"{name}/{label}": label for label in further}
+                annotations += [
+                    annotation(key, label, own, rawText=mark.text, long_description=written.summary or None)
+                    for key, label in labels.items()
+                ]
+                repeats += len(further)
             self._relate(record, session)
         annotations += self._others(record, foreign, set(tree.by_key))
         self._written.update(each.id for each in annotations if each.id)
         self.tally.section_count += len(tree.entries)
-        self.tally.annotation_count += len(annotations) - len(tree.entries)
+        self.tally.annotation_count += len(annotations) - len(tree.entries) - repeats
         assert record.format is not None
         return Document(
             title=foreign.title or record.filename,

@@ -1,4 +1,4 @@
-"""What other tools wrote about a document. Postil does not use it, and exports it again."""
+"""What other tools wrote about a document. It is kept as it came, to be exported again."""
 
 from pydantic import BaseModel
 

@@ -129,7 +129,9 @@ class Import:
             self.tally.section_count += len(entries)
 
     def _sessions(self, record: Edition, document: Document) -> Iterator[str]:
-        owns = [each.postil for each in document.labelled_text if each.postil and _is_chunk(each)]
+        labelled = (each.postil for each in document.labelled_text if each.postil and _is_chunk(each))
+        # A chunk stands once for each of its labels.
+        owns = list({(own.unit, own.chunk_id, own.start): own for own in labelled}.values())
         taxonomies = document.postil.taxonomies if document.postil else {}
         if lost := sum(own.unit not in taxonomies for own in owns):
             yield f"{lost} chunk annotations were not imported, since their taxonomy is missing from {DATA}."
@@ -205,6 +207,10 @@ class Import:
         )
         if (after := before.joined(foreign)) != before:
             self._space.foreign_annotations.put(record, after)
+        if after.annotations:
+            placed = self._space.imported_annotations.take_up(record, after)
+            if unplaced := sum(each.start is None for each in placed):
+                yield f"The text of {unplaced} annotations was not found. They are listed, but stand on no search hit."
         self.tally.annotation_count += len(after.annotations) - len(before.annotations)
         self.tally.relation_count += len(after.relationships) - len(before.relationships)
 

@@ -31,6 +31,7 @@ class Request:
     force_ocr: bool = False
     replaces: str | None = None
     bulk: bool = False
+    keep_previous: bool = False
 
     def named(self, filename: str) -> "Request":
         """With this filename, unless the caller gave one."""
@@ -136,6 +137,7 @@ class Admission:
             pinned=request.source is None,
             replaces=old.id if old else None,
             replaces_outright=request.replaces is not None,
+            keeps_previous=request.keep_previous,
         )
         return transitions.queue(draft, request.force_ocr, request.bulk)
 

@@ -8,10 +8,11 @@ from postil.catalog.claims import Claims
 from postil.catalog.contents import Contents
 from postil.catalog.documents import Catalog
 from postil.catalog.expiries import Expiries
-from postil.catalog.model import DocumentRecord, Edition
+from postil.catalog.model import DocumentRecord, Edition, KeptBy
 from postil.catalog.sources import SourceRecord, Sources
 from postil.catalog.tasks import Tasks
 from postil.catalog.transitions import Retirement
+from postil.ingest.citations import Citations
 from postil.search.overlay import Overlay
 from postil.settings import Settings
 
@@ -23,6 +24,7 @@ class Lifecycle:
         self, settings: Settings, catalog: Catalog, contents: Contents, tasks: Tasks, overlays: Sequence[Overlay]
     ) -> None:
         self._kept_seconds = settings.missing_file_seconds
+        self._kept_versions = settings.keep_versions
         self._catalog = catalog
         self._contents = contents
         self._tasks = tasks
@@ -30,6 +32,7 @@ class Lifecycle:
         self._expiries = Expiries(catalog.records, catalog.workspace)
         self.sources = Sources(catalog.records, catalog.workspace)
         self.claims = Claims(catalog)
+        self.citations = Citations(catalog, contents)
 
     def current(self, source: str, collection: str) -> DocumentRecord | None:
         """The document of which new bytes at this source would be the next version."""
@@ -103,6 +106,7 @@ class Lifecycle:
     def settle(self, document: DocumentRecord) -> None:
         """Retires what this document replaces, if it is ready, and lets go of sources that want another."""
         self._expiries.schedule(document)
+        self._hand_over(document)
         for source, turn in document.sources.items():
             if turn == 0 and not document.is_pending:
                 self._undo_unfinished_add(document, source)
@@ -110,9 +114,12 @@ class Lifecycle:
         if document.status != "ready" or document.replaces is None:
             return
         if document.replaces_outright:
-            self._retire(document.replaces, document.id, None, transitions.retire)
+            self._retire(document.replaces, document, None, transitions.retire)
             self._catalog.commit(document.id, transitions.finish_replacing)
-        self._catalog.commit(document.replaces, transitions.name_successor, document)
+        if named := self._catalog.commit(
+            document.replaces, transitions.name_successor, document, self._keeping(document)
+        ):
+            self._hand_over(named)
 
     def prepare(self, document: DocumentRecord) -> list[str]:
         """Readies a job's reading for the index, with what it inherits. Returns warnings."""
@@ -122,6 +129,13 @@ class Lifecycle:
             inherited += self.carry(predecessor, draft)
         own = [warning for overlay in self._overlays for warning in overlay.prepare(draft)]
         return own + inherited
+
+    def refresh(self, document: DocumentRecord) -> None:
+        """Has the overlays make anew what they derive from the document."""
+        edition = document.draft if document.awaits_index else document.edition
+        for overlay in self._overlays:
+            if edition:
+                overlay.refresh(edition)
 
     def carry(self, old: DocumentRecord, new: Edition) -> list[str]:
         """Brings over what was written on the old document's published reading. Returns warnings."""
@@ -141,7 +155,8 @@ class Lifecycle:
     def supersede(self, document_id: str, successor_id: str | None) -> None:
         """For a document that was imported from a library in which it was superseded."""
         terms = Retirement(is_written=True, successor_id=successor_id)
-        if self._catalog.commit(document_id, transitions.retire, terms):
+        if superseded := self._catalog.commit(document_id, transitions.retire, terms):
+            self._hand_over(superseded)
             self._tasks.mark_changed([document_id], bulk=True)
 
     def clear(self, collection: str | None) -> None:
@@ -160,8 +175,9 @@ class Lifecycle:
                 self._tasks.mark_changed([document_id], bulk=True)
 
     def purge(self, document_id: str) -> None:
-        """Deletes all that a removed document left, but its tombstone."""
+        """Deletes all that a removed document left, but its tombstone and what leads its citations on."""
         if document := self._catalog.get_even_gone(document_id):
+            self.citations.purge(document)
             self._catalog.unlist(document)
             self.claims.release(document)
             for source in filter(None, [*document.sources, document.former_source]):
@@ -215,7 +231,7 @@ class Lifecycle:
             return
         held = self._catalog.get_many(record.held)
         wanted = held.get(record.wanted or "")
-        successor_id = wanted.id if wanted and wanted.is_searched else None
+        successor = wanted if wanted and wanted.is_searched else None
         kept_until = time.time() + (record.kept_seconds or self._kept_seconds)
 
         def lose_source(document: DocumentRecord, terms: Retirement) -> DocumentRecord | None:
@@ -225,10 +241,10 @@ class Lifecycle:
         for document_id in set(record.held) - {record.wanted}:
             old = held.get(document_id)
             # What can be searched stays until its successor is ready, and for good if that one never is.
-            if old and old.published and record.wanted and not successor_id:
+            if old and old.published and record.wanted and not successor:
                 continue
             if old:
-                self._retire(old.id, successor_id, kept_until, lose_source)
+                self._retire(old.id, successor, kept_until, lose_source)
             released.add(document_id)
 
         def release(now: SourceRecord) -> SourceRecord | None:
@@ -243,16 +259,43 @@ class Lifecycle:
     def _retire(
         self,
         document_id: str,
-        successor_id: str | None,
+        successor: DocumentRecord | None,
         kept_until: float | None,
         transition: Callable[[DocumentRecord, Retirement], DocumentRecord | None],
     ) -> None:
+        successor_id = successor.id if successor else None
+        kept_by = self._keeping(successor) if successor else None
+
         def on_present_terms(document: DocumentRecord) -> DocumentRecord | None:
             # This is asked within the compare-and-swap, so that a first annotation cannot slip in unseen.
             edition = document.edition
             is_written = edition is not None and any(overlay.is_written(edition) for overlay in self._overlays)
-            return transition(document, Retirement(is_written, successor_id, kept_until))
+            return transition(document, Retirement(is_written, successor_id, kept_until, kept_by))
 
         if document := self._catalog.commit(document_id, on_present_terms):
             self._expiries.schedule(document)
             self._tasks.mark_changed([document_id], bulk=True)
+            self._hand_over(document)
+
+    def _keeping(self, successor: DocumentRecord) -> KeptBy | None:
+        """Why the version that it replaces is to stay, even if nobody has written on that."""
+        if successor.keeps_previous:
+            return "request"
+        return "setting" if self._kept_versions else None
+
+    def _hand_over(self, replaced: DocumentRecord) -> None:
+        """Leads a replaced document's citations to its successor, and lets go of the versions that are now too old."""
+        successor = self._catalog.get(replaced.superseded_by)
+        if successor is None:
+            return
+        self.citations.record(replaced)
+        if successor.standing != "live":
+            return
+        ids = [*(each for each in replaced.kept_versions if each != replaced.id), replaced.id]
+        known = self._catalog.get_many(ids)
+        kept = [each for each in ids if each in known and known[each].kept_by == "setting"]
+        surplus = max(len(kept) - self._kept_versions, 0)
+        for document_id in kept[:surplus]:
+            self._retire(document_id, None, None, transitions.release_version)
+        if kept[surplus:]:
+            self._catalog.commit(successor.id, transitions.note_kept_versions, kept[surplus:])

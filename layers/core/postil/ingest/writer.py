@@ -164,6 +164,8 @@ class IndexWriter:
                 self._publish(documents[document_id], warnings[document_id], marks.get(document_id))
             elif document_id not in documents:
                 self._lifecycle.purge(document_id)
+            if document_id in documents:
+                self._lifecycle.refresh(documents[document_id])
         for entry in entries:
             self._finish(entry, failures.get(entry.value["id"]))
         self._maintain(generation, table)

@@ -22,6 +22,8 @@ class Entry(Stored):
     page: int | None = None
     author: str | None = None
     """Who last wrote it; None for a heading as it was extracted."""
+    version: int = 0
+    """Rises with each edit."""
 
 
 class Index(Stored):

@@ -28,7 +28,7 @@ def index_unless_written(index: Index) -> Callable[[Tree], Index | None]:
 
 class Outlines:
     def __init__(self, settings: Settings, catalog: Catalog, contents: Contents, tasks: Tasks) -> None:
-        self.settings, self.catalog, self.contents, self._tasks = settings, catalog, contents, tasks
+        self.settings, self.catalog, self.contents, self.tasks = settings, catalog, contents, tasks
 
     def of(self, document: Edition) -> Tree:
         """The index of the document's text. Until someone writes one, its headings are the index."""
@@ -44,7 +44,9 @@ class Outlines:
     def holding(self, section_id: str) -> tuple[Edition, Tree]:
         """The document that a section's id names."""
         if (document := self.catalog.get(section_id.partition("-")[0])) is None:
-            raise NotFound(f"There is no section {section_id[:80]!r}. get_document_index lists a document's sections.")
+            raise self.catalog.replaced(section_id.partition("-")[0]) or NotFound(
+                f"There is no section {section_id[:80]!r}. get_document_index lists a document's sections."
+            )
         edition = document.edition or self.catalog.require_readable(document.id)
         return edition, self.of(edition)
 
@@ -90,7 +92,7 @@ class Outlines:
             return None
         if seen.index:
             self.contents.blobs.delete(self._key(seen, seen.index))
-        self._tasks.mark_changed([seen.id], bulk=True)
+        self.tasks.mark_changed([seen.id], bulk=True)
         return swapped.in_reading(seen.reading)
 
     def _load(self, document: Edition) -> Tree:

@@ -48,7 +48,7 @@ class Writer:
                 )
             return Index(origin="written", entries=entries)
 
-        tree = self._outlines.change(self._document, write)
+        tree = self._change(write)
         return [tree.section_id(entry.key) for entry in entries]
 
     def add(self, draft: Draft, parent_id: str | None) -> tuple[Tree, Entry]:
@@ -67,12 +67,17 @@ class Writer:
         tree = self._edit(add)
         return tree, tree.by_key[key]
 
-    def update(self, section_id: str, changes: dict[str, Any]) -> tuple[Tree, Entry]:
+    def update(self, section_id: str, changes: dict[str, Any], if_version: int | None = None) -> tuple[Tree, Entry]:
         """`changes` holds any of title, long_description, parent_id, exact_string and page."""
 
         def update(tree: Tree) -> list[Entry]:
             old = tree.require(section_id)
-            new = old.but(author=self._author)
+            if if_version not in (None, old.version):
+                raise Conflict(
+                    f"The section is at version {old.version}, not {if_version}: someone has written since. Nothing "
+                    "was changed. Read it again with get_document_index, and repeat the change."
+                )
+            new = old.but(author=self._author, version=old.version + 1)
             if "title" in changes:
                 new = new.but(title=_title(changes["title"]))
             if "long_description" in changes:
@@ -108,7 +113,11 @@ class Writer:
             origin = "imported" if tree.index.origin == "imported" else "written"
             return tree.index.but(origin=origin, entries=edit(tree))
 
-        return self._outlines.change(self._document, change)
+        return self._change(change)
+
+    def _change(self, change: Callable[[Tree], Index]) -> Tree:
+        with self._outlines.tasks.changing_notes(self._document.id, self._author):
+            return self._outlines.change(self._document, change)
 
     def _entries(self, drafts: Sequence[Draft]) -> list[Entry]:
         drafts = [replace(draft, parent_index=None) if draft.parent_index == -1 else draft for draft in drafts]

@@ -40,6 +40,9 @@ class Overlay(ABC):
     def notes(self, document: Edition) -> list[Note]:
         return []
 
+    def refresh(self, document: Edition) -> None:  # noqa: B027
+        """Runs after each change of a document, to make anew whatever it derives from what is written."""
+
     def has_more_for(self, document: Edition) -> bool:
         """Whether the document's hits need `decorate`. Asked in every search, so it reads no storage."""
         return False

@@ -51,22 +51,26 @@ class ServerLinks(Links):
     def download(self, key: str, filename: str, base_url: str) -> Link:
         return self._sign("GET", base_url, key=key, filename=filename)
 
-    def verify(self, token: str, method: str) -> dict[str, Any]:
+    def token(self, audience: str, **claims: object) -> str:
+        """`audience` is the one use that it is good for."""
+        import jwt
+
+        expires_at = int(time.time()) + LINK_SECONDS
+        return jwt.encode({**claims, "aud": audience, "exp": expires_at}, self._secret, algorithm="HS256")
+
+    def verify(self, token: str, audience: str) -> dict[str, Any]:
         import jwt
 
         try:
-            return jwt.decode(token, self._secret, algorithms=["HS256"], audience=method)
+            return jwt.decode(token, self._secret, algorithms=["HS256"], audience=audience)
         except jwt.ExpiredSignatureError:
             raise Expired("This link has expired. Ask for a new one.") from None
         except jwt.InvalidTokenError:
             raise Forbidden("This link is not valid. Use it exactly as it was given, with its method.") from None
 
     def _sign(self, method: Literal["GET", "PUT"], base_url: str, **claims: object) -> Link:
-        import jwt
-
         expires_at = int(time.time()) + LINK_SECONDS
-        token = jwt.encode({**claims, "aud": method, "exp": expires_at}, self._secret, algorithm="HS256")
-        return Link(f"{base_url}/links/{token}", method, expires_at)
+        return Link(f"{base_url}/links/{self.token(method, **claims)}", method, expires_at)
 
     @cached_property
     def _secret(self) -> str:

@@ -1,9 +1,19 @@
 """Every operation. Each is a method of `Library`, an MCP tool and a JSON route."""
 
-from postil.application.operations import adding, annotating, managing, reading, searching, sections, sessions
+from postil.application.operations import (
+    adding,
+    annotating,
+    listing,
+    managing,
+    reading,
+    searching,
+    sections,
+    sessions,
+    versions,
+)
 from postil.application.operations.operation import Operation
 
-_MODULES = (adding, searching, reading, managing, sections, sessions, annotating)
+_MODULES = (adding, searching, reading, managing, sections, sessions, annotating, listing, versions)
 
 OPERATIONS: dict[str, Operation] = {
     value.name: value for module in _MODULES for value in vars(module).values() if isinstance(value, Operation)

@@ -32,6 +32,7 @@ class AddArguments(Arguments):
     metadata: Metadata = Field({}, description="Flat strings, numbers and booleans, to filter searches by")
     force_ocr: bool = Field(False, description="Read every page by OCR, for a PDF whose own text is wrong")
     replaces: str | None = Field(None, description="The id of an older version, retired once this one is ready")
+    keep_previous: bool = Field(False, description="Keep the version that this replaces, for knowledge-diff")
     wait_seconds: float = Field(
         15, ge=0, le=MAX_WAIT_SECONDS, description="How long to wait for the document to be ready"
     )
@@ -74,6 +75,7 @@ def _admit(call: Call, arguments: AddArguments) -> Admitted:
         metadata=arguments.metadata,
         force_ocr=arguments.force_ocr,
         replaces=arguments.replaces,
+        keep_previous=arguments.keep_previous,
     )
     if arguments.file_path is not None:
         return admitting.admit_file(workspace, call.local_folders().resolve(arguments.file_path), request)

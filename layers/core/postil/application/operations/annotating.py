@@ -12,7 +12,7 @@ from postil.annotation.validation_errors import is_text, parsed
 from postil.application.call import Call
 from postil.application.operations.operation import operation
 from postil.application.operations.paging import ROOM, fitting, json_size
-from postil.application.operations.sessions import SessionArguments, unless_empty
+from postil.application.operations.sessions import IF_VERSION, SessionArguments, unless_empty
 from postil.errors import InvalidArgument, PostilError
 
 _CUT = "Fields that were cut to fit this result; they are stored whole"
@@ -31,25 +31,37 @@ class AnnotateArguments(SessionArguments):
     relations: SkipValidation[dict[str, list[str]] | None] = Field(
         None, description="For a relation type, the ids of other chunks. Replaces all of this chunk's relations"
     )
+    if_version: int | None = Field(None, ge=0, description=IF_VERSION)
 
 
 class ChunkAnnotation(Fields):
     chunk_id: str
     position: int
     status: ChunkStatus
+    version: int
     shortened: list[str] | None = unless_empty(_CUT)
 
 
 @operation("annotate_chunk", "Annotate a chunk", "write")
 def annotate_chunk(call: Call, arguments: AnnotateArguments) -> ChunkAnnotation:
     """Label one chunk of a session, and get its whole annotation back. A field that you give replaces its old value,
-    one left out is kept, and an empty one (`[]`, `{}`, `""`) clears it. start_session lists the categories, labels,
+    one left out is kept, and an empty one (`[]`, `{}`, `""`) clears it. Removing a category removes its
+    subtype. start_session lists the categories, labels,
     subtypes and relation types allowed. For several chunks, use annotate_chunks.
     """
-    fields = {name: getattr(arguments, name) for name in Annotation.model_fields}
-    piece, annotation = Editor(call.workspace.sessions, arguments.session_id).annotate(arguments.chunk_id, fields)
-    place = {"chunk_id": piece.id, "position": piece.position, "status": annotation.status}
+    fields = {name: getattr(arguments, name) for name in Fields.model_fields}
+    piece, annotation = _editor(call, arguments).annotate(arguments.chunk_id, fields, arguments.if_version)
+    place = {
+        "chunk_id": piece.id,
+        "position": piece.position,
+        "status": annotation.status,
+        "version": annotation.version,
+    }
     return ChunkAnnotation(**shortened(place | annotation.model_dump(), ROOM))
+
+
+def _editor(call: Call, arguments: SessionArguments) -> Editor:
+    return Editor(call.workspace.sessions, arguments.session_id, call.caller.name)
 
 
 def _item_schema() -> dict[str, Any]:
@@ -97,7 +109,7 @@ def annotate_chunks(call: Call, arguments: BatchArguments) -> Outcomes:
     Valid items are saved and the others skipped, so check `error_count`, and send only the failed ones again, corrected
     as their errors say. Repeating a call is safe.
     """
-    editor = Editor(call.workspace.sessions, arguments.session_id)
+    editor = _editor(call, arguments)
     items = parsed(arguments.annotations, "`annotations`")
     if not isinstance(items, list):
         raise InvalidArgument('`annotations` must be a list, as in [{"chunk_id": "…", "tags": ["…"]}].')
@@ -145,6 +157,7 @@ class RelationArguments(SessionArguments):
 class Relations(BaseModel):
     chunk_id: str
     relations: dict[str, list[str]] = Field(description="All of the source's, by type")
+    version: int
     shortened: list[str] | None = unless_empty(_CUT)
 
 
@@ -163,7 +176,8 @@ def remove_relation(call: Call, arguments: RelationArguments) -> Relations:
 
 
 def _relate(call: Call, arguments: RelationArguments, wanted: bool) -> Relations:
-    annotation = Editor(call.workspace.sessions, arguments.session_id).relate(
+    annotation = _editor(call, arguments).relate(
         arguments.source_chunk_id, arguments.target_chunk_id, arguments.relation_type, wanted
     )
-    return Relations(**shortened({"chunk_id": arguments.source_chunk_id, "relations": annotation.relations}, ROOM))
+    fields = {"chunk_id": arguments.source_chunk_id, "relations": annotation.relations, "version": annotation.version}
+    return Relations(**shortened(fields, ROOM))

@@ -4,6 +4,7 @@ from urllib.parse import urlencode
 
 from pydantic import BaseModel, Field
 
+from postil.application.annotation_lists import check_terms
 from postil.application.call import Call
 from postil.application.operations.operation import Arguments, CollectionScope, Cursor, operation
 from postil.application.operations.paging import cursor_at, fitting, place_of
@@ -11,6 +12,9 @@ from postil.application.scope import NO_SUCH_PATH, DocumentIds, PathPattern, res
 from postil.catalog.model import Metadata
 from postil.errors import InvalidArgument, LimitExceeded
 from postil.search.hits import Hit, Scope, facet, metadata_facets
+
+_OWN_WRITES_SECONDS = 10
+_WRITES_PENDING = "What you have just written is still being indexed, so this may miss some of it. Try again shortly."
 
 
 class SearchArguments(Arguments):
@@ -33,7 +37,7 @@ class SearchArguments(Arguments):
 class SearchResult(BaseModel):
     results: list[Hit]
     next_cursor: str | None
-    message: str | None = Field(None, description="Why there are no results")
+    message: str | None = Field(None, description="Why there are no results, or why some may be missing")
 
 
 @operation("knowledge-search", "Search the library", "read")
@@ -54,14 +58,17 @@ def search(call: Call, arguments: SearchArguments) -> SearchResult:
     scope = _scope(call, arguments)
     if scope.document_ids == []:
         return SearchResult(results=[], next_cursor=None, message=NO_SUCH_PATH)
+    # A caller sees its own writes, though the index gathers them for a moment.
+    lag = None if call.workspace.tasks.await_notes(call.caller.name, _OWN_WRITES_SECONDS) else _WRITES_PENDING
     hits = call.workspace.searcher.search(arguments.query, scope, arguments.top_k, arguments.min_relevance)
     if not hits:
-        return SearchResult(results=[], next_cursor=None, message=_why_empty(call, scope))
+        check_terms(call, arguments.category, arguments.subtype)
+        return SearchResult(results=[], next_cursor=None, message=lag or _why_empty(call, scope))
     for hit in hits:
         place = {"document": hit.document_id, "page": hit.page, "start": hit.start, "end": hit.end}
         hit.url = f"{call.base_url}/?{urlencode({name: value for name, value in place.items() if value is not None})}"
     page, has_more = fitting(hits[first:])
-    return SearchResult(results=page, next_cursor=cursor_at(first + len(page)) if has_more else None)
+    return SearchResult(results=page, next_cursor=cursor_at(first + len(page)) if has_more else None, message=lag)
 
 
 def _scope(call: Call, arguments: SearchArguments) -> Scope:

@@ -8,6 +8,7 @@ from postil.annotation.shortening import shortened
 from postil.application.call import Call
 from postil.application.operations.operation import Arguments, Cursor, DocumentId, operation
 from postil.application.operations.paging import ROOM, cursor_at, fitting, place_of
+from postil.application.operations.sessions import IF_VERSION
 from postil.catalog.model import IndexOrigin
 from postil.outline.model import Entry, Tree
 from postil.outline.writing import Draft, Writer
@@ -27,6 +28,7 @@ class Section(BaseModel):
     end: int
     anchor_end: int = Field(description="The heading or `exact_string` runs from `start` to here")
     author: str | None = Field(description="Who last wrote the entry; null if it is as extracted")
+    version: int = Field(description="For `if_version`")
     shortened: list[str] = Field([], description="Fields that were cut to fit", exclude_if=lambda value: not value)
 
 
@@ -42,6 +44,7 @@ def section(tree: Tree, entry: Entry) -> Section:
         end=tree.ends[entry.key],
         anchor_end=entry.anchor_end,
         author=entry.author,
+        version=entry.version,
     )
 
 
@@ -124,6 +127,7 @@ class UpdateArguments(Arguments):
     section_id: str = Field(description="From get_document_index")
     title: str | None = None
     long_description: str | None = Field(None, description=f'{_SUMMARY}. "" clears it')
+    if_version: int | None = Field(None, ge=0, description=IF_VERSION)
 
     @model_validator(mode="after")
     def _changes_something(self) -> Self:
@@ -139,4 +143,4 @@ def update_index_entry(call: Call, arguments: UpdateArguments) -> Section:
     """
     changes = arguments.model_dump(include={"title", "long_description"}, exclude_none=True)
     writer = Writer(call.workspace.outlines, arguments.document_id, call.caller.name)
-    return _fitted(*writer.update(arguments.section_id, changes))
+    return _fitted(*writer.update(arguments.section_id, changes, arguments.if_version))

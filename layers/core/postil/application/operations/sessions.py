@@ -1,7 +1,7 @@
 """start_session, get_chunks, get_progress and export_annotations."""
 
 from collections.abc import Iterator
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Final, Self
 
 from pydantic import BaseModel, Field, WithJsonSchema, model_validator
 
@@ -9,12 +9,13 @@ from postil.annotation.carry import catch_up
 from postil.annotation.config import check_config_size, checked_config
 from postil.annotation.export import ExportedChunk, ExportFile
 from postil.annotation.model import Annotation, CarryOver, ChunkStatus, Piece, Unit
+from postil.annotation.previous import Former, PreviousVersion
 from postil.annotation.sessions import Opened
 from postil.annotation.shortening import shortened
 from postil.annotation.taxonomy import Taxonomy, checked_taxonomy
 from postil.application.call import Call
 from postil.application.operations.operation import Arguments, Cursor, operation
-from postil.application.operations.paging import ROOM, cursor_at, fitting, place_of
+from postil.application.operations.paging import ROOM, cursor_at, fitting, json_size, place_of
 from postil.application.operations.reading import checked_page
 from postil.catalog.views import iso_time
 from postil.errors import Conflict, InvalidArgument
@@ -22,6 +23,8 @@ from postil.ingest.files import snapshot
 
 # A signed link can be long, and shares the result.
 _EXPORT_ROOM = ROOM - 3_000
+
+IF_VERSION: Final = "The `version` that you read; fails with `conflict` if someone has written since"
 
 
 def _object_or_json(properties: dict[str, Any], required: list[str]) -> WithJsonSchema:
@@ -80,6 +83,7 @@ class StartArguments(Arguments):
     file_path: str | None = Field(None, description="A JSON file with a config, on a local server")
     upload_id: str | None = Field(None, description="A JSON file with a config, sent through knowledge-upload")
     taxonomy: _Taxonomy = Field(None, description="Your own categories by id, and relation types, for the default ones")
+    taxonomy_from: str | None = Field(None, description="Another session, whose taxonomy this one is to have")
 
     @model_validator(mode="after")
     def _names_one_source(self) -> Self:
@@ -87,6 +91,8 @@ class StartArguments(Arguments):
             raise ValueError("Give exactly one of `document_id`, `config`, `file_path` and `upload_id`")
         if self.unit and self.document_id is None:
             raise ValueError("`unit` goes with `document_id`; a config has its own chunks. Leave `unit` out")
+        if self.taxonomy is not None and self.taxonomy_from:
+            raise ValueError("Give `taxonomy` or `taxonomy_from`, not both")
         return self
 
 
@@ -109,6 +115,8 @@ def start_session(call: Call, arguments: StartArguments) -> Started:
     """
     sessions = call.workspace.sessions
     taxonomy = None if arguments.taxonomy is None else checked_taxonomy(arguments.taxonomy)
+    if arguments.taxonomy_from:
+        taxonomy = sessions.open(arguments.taxonomy_from).session.taxonomy
     if arguments.document_id is not None:
         opened = sessions.start_on_document(arguments.document_id, arguments.unit or "passage", taxonomy)
         config, opened = None, catch_up(sessions, opened)
@@ -156,6 +164,13 @@ class ChunksArguments(SessionArguments):
     cursor: Cursor = None
 
 
+class Previous(BaseModel):
+    document_id: str
+    text: str
+    annotation: Annotation | None
+    shortened: list[str] | None = unless_empty("Fields that were cut to fit")
+
+
 class Chunk(BaseModel):
     chunk_id: str
     position: int
@@ -163,6 +178,8 @@ class Chunk(BaseModel):
     page: int | None
     status: ChunkStatus
     annotation: Annotation | None
+    version: int = Field(description="Of its annotation, for `if_version`")
+    previous: Previous | None = unless_empty("If a revision changed its text: what it was, with that annotation")
     section: list[str] | None = unless_empty("The headings above it")
     metadata: dict[str, Any] | None = unless_empty("From the config")
     shortened: list[str] | None = unless_empty("Fields that were cut to fit; the export's file has them whole")
@@ -178,13 +195,15 @@ class Chunks(BaseModel):
 def get_chunks(call: Call, arguments: ChunksArguments) -> Chunks:
     """Read a session's chunks in order, with their ids and annotations. To work through a long one, ask for
     `status: "pending"`, annotate what comes, and ask again; pass `next_cursor` as `cursor` to move past chunks that you
-    leave pending. Use `page` to look ahead, as for the id of a footnote.
+    leave pending. Use `page` to look ahead, as for the id of a footnote. A chunk that a revision changed has
+    `previous`, with the old text and its annotation.
     """
     opened = call.workspace.sessions.open(arguments.session_id)
     first = place_of(arguments.cursor, 0)
     pieces = [piece for piece in _chosen(call, opened, arguments) if piece.position >= first]
     walk = opened.walk(pieces, step=1000 if arguments.status else min(arguments.limit + 1, 1000))
-    wanted = (_chunk(opened, piece, each) for piece, each in walk if arguments.status in (None, each.status))
+    before = PreviousVersion.of(call.workspace.sessions, opened)
+    wanted = (_chunk(opened, piece, each, before) for piece, each in walk if arguments.status in (None, each.status))
     chunks, has_more = fitting(wanted, arguments.limit)
     following = cursor_at(chunks[-1].position + 1) if has_more else None
     return Chunks(chunks=chunks, next_cursor=following, warnings=_retirement(opened))
@@ -207,13 +226,22 @@ def _chosen(call: Call, opened: Opened, arguments: ChunksArguments) -> list[Piec
     return [piece for piece in pieces if piece.page == arguments.page]
 
 
-def _chunk(opened: Opened, piece: Piece, annotation: Annotation) -> Chunk:
+def _chunk(opened: Opened, piece: Piece, annotation: Annotation, before: PreviousVersion | None) -> Chunk:
+    former = before.of_piece(piece) if before else None
+    previous = _previous(former) if former else None
     place = {"chunk_id": piece.id, "position": piece.position, "page": piece.page, "status": annotation.status}
     source = {"text": opened.text(piece), "section": list(piece.section), "metadata": opened.metadata(piece)}
-    fields = shortened(place | source | annotation.model_dump(), ROOM)
-    return Chunk(
-        **fields, annotation=None if annotation.is_empty else Annotation.model_validate(fields, extra="ignore")
-    )
+    fields = shortened(place | source | annotation.model_dump(), ROOM - json_size(previous))
+    return Chunk(**fields, annotation=_as_cut(annotation, fields), version=annotation.version, previous=previous)
+
+
+def _previous(former: Former) -> Previous:
+    fields = shortened({"text": former.text} | former.annotation.model_dump(), ROOM // 2)
+    return Previous(**fields, document_id=former.document_id, annotation=_as_cut(former.annotation, fields))
+
+
+def _as_cut(annotation: Annotation, fields: dict[str, Any]) -> Annotation | None:
+    return None if annotation.is_empty else Annotation.model_validate(fields, extra="ignore")
 
 
 class ProgressArguments(SessionArguments):

@@ -24,6 +24,7 @@ class PlacedAnnotation(Fields):
     session_id: str
     unit: Unit | None
     chunk_id: str
+    version: int
     page: int | None
     start: int
     end: int
@@ -67,6 +68,7 @@ def _placed(opened: Opened, bounds: tuple[int, int], after: str) -> Iterator[Pla
                 session_id=opened.session.id,
                 unit=unit,
                 chunk_id=piece.id,
+                version=annotation.version,
                 page=piece.page,
                 start=piece.start,
                 end=piece.end,

@@ -8,6 +8,7 @@ from postil.application.call import Call
 from postil.application.operations.operation import Arguments
 from postil.application.operations.paging import cursor_at, fitting, place_of
 from postil.application.operations.sections import NewEntry, Section, section
+from postil.application.operations.sessions import IF_VERSION
 from postil.application.viewing.markup import safe_html
 from postil.catalog.model import IndexOrigin
 from postil.outline.model import Entry, Tree
@@ -38,6 +39,7 @@ class EntryChanges(Arguments):
     parent_id: str | None = Field(None, description="Moves the entry and its descendants; null makes it a root")
     exact_string: str | None = Field(None, description="Anchors it elsewhere")
     page: int | None = Field(None, description="The page that `exact_string` is on")
+    if_version: int | None = Field(None, ge=0, description=IF_VERSION)
 
     @model_validator(mode="after")
     def _page_narrows_a_string(self) -> Self:
@@ -72,7 +74,8 @@ def add_entry(call: Call, document_id: str, entry: AddedEntry) -> ShownSection:
 
 
 def change_entry(call: Call, document_id: str, section_id: str, changes: EntryChanges) -> ShownSection:
-    return _shown(*_writer(call, document_id).update(section_id, changes.model_dump(exclude_unset=True)))
+    fields = changes.model_dump(exclude_unset=True, exclude={"if_version"})
+    return _shown(*_writer(call, document_id).update(section_id, fields, changes.if_version))
 
 
 def delete_entry(call: Call, document_id: str, section_id: str) -> Deleted:

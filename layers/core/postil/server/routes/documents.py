@@ -6,8 +6,9 @@ from fastapi import APIRouter, Query, Response
 from fastapi.responses import RedirectResponse
 
 from postil.application.operations.operation import Picture
-from postil.application.viewing import annotations, pages, sections
+from postil.application.viewing import annotations, citations, pages, sections
 from postil.application.viewing.annotations import PlacedAnnotations
+from postil.application.viewing.citations import CurrentPlace
 from postil.application.viewing.pages import Folio
 from postil.application.viewing.sections import AddedEntry, Deleted, EntryChanges, ShownSection, WholeIndex
 from postil.server.routes.context import CurrentCall
@@ -28,6 +29,12 @@ def read_annotations(
 ) -> PlacedAnnotations:
     """Those on one `page`, those that overlap the range from `start` to `end`, or all."""
     return annotations.placed_annotations(call, document_id, page, start, end, cursor)
+
+
+@router.get("/current", operation_id="current-place", summary="Follow a citation to the current version")
+def current_place(call: CurrentCall, document_id: str, start: Offset = None, end: Offset = None) -> CurrentPlace:
+    """Also for a document that was replaced, over any number of revisions."""
+    return citations.current_place(call, document_id, start, end)
 
 
 @router.get("/index", operation_id="document-index", summary="Read a document's whole index")

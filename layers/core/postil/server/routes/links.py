@@ -6,8 +6,9 @@ from typing import Any
 
 from anyio import open_file, to_thread
 from fastapi import APIRouter, Request, Response
-from fastapi.responses import StreamingResponse
+from fastapi.responses import RedirectResponse, StreamingResponse
 
+from postil.application.annotation_files import linked_csv
 from postil.errors import InvalidArgument, NotFound
 from postil.server.routes.context import CurrentService
 from postil.server.service import Service
@@ -54,3 +55,14 @@ def download(token: str, service: CurrentService) -> Response:
         "X-Content-Type-Options": "nosniff",
     }
     return StreamingResponse(blobs.stream(blob.key), headers=headers, media_type="application/octet-stream")
+
+
+@router.get("/{token}/annotations.csv")
+def annotations_csv(token: str, request: Request, service: CurrentService) -> Response:
+    base_url = (service.store.settings.public_url or str(request.base_url)).rstrip("/")
+    content = linked_csv(service.store, token, base_url)
+    headers = {"Cache-Control": "no-store", "X-Content-Type-Options": "nosniff"}
+    if isinstance(content, str):
+        return RedirectResponse(content, headers=headers)
+    headers["Content-Disposition"] = attachment("annotations.csv")
+    return Response(content, headers=headers, media_type="text/csv")

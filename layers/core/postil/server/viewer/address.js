@@ -22,7 +22,7 @@ export function href(changes) {
 
 /** The changes that open a place in a document, or with no arguments close it. */
 export function place(document = null, { page = null, start = null, end = null, section = null } = {}) {
-  return { document, page, start, end, section };
+  return { document, page, start, end, section, revised: null };
 }
 
 /** `jump` says that the user asked for the place, so it is shown again even if the URL is as it was. */

@@ -1,9 +1,10 @@
 // Requests to the server. Every failure is an ApiError whose message can be shown as it is.
 
 export class ApiError extends Error {
-  constructor(code, message) {
+  constructor(code, message, supersededBy = null) {
     super(message);
     this.code = code;
+    this.supersededBy = supersededBy;
   }
 }
 
@@ -26,8 +27,8 @@ export async function request(method, path, body) {
 
 function errorOf(status, text) {
   try {
-    const { code, message } = JSON.parse(text).error;
-    return new ApiError(code, message);
+    const { code, message, superseded_by } = JSON.parse(text).error;
+    return new ApiError(code, message, superseded_by);
   } catch {
     // A gateway or a bucket answered, in its own words.
     return new ApiError("unavailable", `The request failed with status ${status}. Try again in a moment.`);

@@ -4,6 +4,7 @@ import { announce, linkTo, param, place, watch } from "./address.js";
 import { $, failure, fill, h, icon, loading, onChange } from "./dom.js";
 import { catchUp, documents, poll, shelf, user } from "./library.js";
 import { Reader } from "./reader.js";
+import { goToCurrent } from "./revisions.js";
 import { drawSearch, results, resultsPage, startSearch } from "./search.js";
 import { identify, showAccount, signIn } from "./session.js";
 import { shelfPage } from "./shelf.js";
@@ -31,8 +32,12 @@ const drawMain = onChange(([kind, key, state]) => {
 
 function absent(id, error) {
   if (!error) return loading("Opening the document…");
+  if (error.supersededBy) {
+    goToCurrent(id, error.supersededBy, { replace: true });
+    return loading("Opening the current version…");
+  }
   if (error.code !== "not_found") return failure("The document did not open", error, documents.retry(id));
-  const message = "It was removed or replaced, or it is in another workspace.";
+  const message = "It was removed, or it is in another workspace.";
   return failure("There is no such document", { message }, null, h("a.button", linkTo(place()), "Go to the library"));
 }
 

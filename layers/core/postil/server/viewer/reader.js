@@ -7,6 +7,7 @@ import { empty, failure, h, icon, iconButton } from "./dom.js";
 import { addEntry, removeDocument } from "./editing.js";
 import { indexes, user } from "./library.js";
 import { Folios } from "./folios.js";
+import { goToCurrent, revisionNotice } from "./revisions.js";
 import { capital, count, day, dotted, facts, fractionDone, isPending, isReadable, pageNoun, stage } from "./words.js";
 
 const PICTURED = ["pdf", "jpeg", "png", "tiff"];
@@ -18,17 +19,20 @@ export class Reader {
   #place;
   #page = h("input", { inputmode: "numeric", autocomplete: "off" });
   #views = [];
+  #revised = h("p.notice", { role: "status", hidden: true });
 
   constructor(doc) {
     this.#doc = doc;
     if (isReadable(doc)) this.#folios = new Folios(doc, (page) => this.#showPage(page));
     const title = h("div.reader-title", null, h("h1.clip", { dir: "auto" }, doc.filename), h("small.clip", null, dotted(doc.collection, facts(doc))));
     const bar = h("header.reader-bar", null, title, this.#folios && this.#tools(), this.#actions());
-    this.element = h("div.reader", null, bar, notices(doc), this.#folios?.element ?? unreadable(doc));
+    this.element = h("div.reader", null, bar, this.#revised, notices(doc), this.#folios?.element ?? unreadable(doc));
   }
 
   /** Moves to the place in the URL, if that has changed or the user asked for it again. */
   async follow(jump) {
+    this.#revised.textContent = revisionNotice();
+    this.#revised.hidden = !revisionNotice();
     const wanted = { page: integer("page"), start: integer("start"), end: integer("end"), asText: param("view") === "text" };
     if (!this.#folios || (!jump && JSON.stringify(wanted) === this.#place)) return;
     this.#place = JSON.stringify(wanted);
@@ -104,8 +108,13 @@ export class Reader {
   }
 }
 
-function notices({ status, superseded_by, warnings }) {
-  const newer = superseded_by && h("a", linkTo(place(superseded_by)), "Open the newer version");
+function notices({ document_id, status, superseded_by, warnings }) {
+  const onclick = (event) => {
+    if (event.metaKey || event.ctrlKey || event.shiftKey || event.altKey) return;
+    event.preventDefault();
+    goToCurrent(document_id, superseded_by, { replace: false });
+  };
+  const newer = superseded_by && h("a", { ...linkTo(place(superseded_by)), onclick }, "Open the newer version");
   const list = h("ul", { tabindex: 0 }, warnings.map((warning) => h("li", null, warning)));
   return [
     status === "superseded" && h("p.notice", null, "This version is superseded, and is no longer searched. ", newer),

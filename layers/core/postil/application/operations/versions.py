@@ -1,0 +1,147 @@
+"""knowledge-diff."""
+
+from functools import cached_property
+from typing import Any, Literal
+
+from pydantic import BaseModel, Field
+
+from postil.annotation.overlay import written_on
+from postil.annotation.shortening import sharing, shortened
+from postil.application.call import Call
+from postil.application.operations.operation import Arguments, Cursor, DocumentId, operation
+from postil.application.operations.paging import ROOM, cursor_at, fitting, place_of
+from postil.application.operations.sessions import unless_empty
+from postil.application.viewer_links import viewer_link
+from postil.catalog.model import Edition
+from postil.documents import comparing
+from postil.documents.model import Span
+from postil.errors import InvalidArgument, NotFound
+from postil.exchange.imported_annotations import imported_on
+
+# In characters of JSON. Both sides of a change, each with its annotations, fit one result.
+_TEXT_ROOM = ROOM // 2 - 7_000
+_ANNOTATIONS_ROOM = 4_000
+_HEADER_CHARS = 300
+_HOW_TO_KEEP = "Add the next version with `keep_previous: true`, or set POSTIL_KEEP_VERSIONS."
+
+
+class DiffArguments(Arguments):
+    document_id: DocumentId
+    against: str | None = Field(None, description="The older document; default, the version that this one replaced")
+    cursor: Cursor = None
+
+
+class Side(BaseModel):
+    text: str
+    header: str | None = unless_empty("For a table row, the names of its columns")
+    page: int | None
+    section: list[str]
+    start: int
+    end: int
+    url: str
+    annotations: list[dict[str, Any]]
+    shortened: list[str] | None = unless_empty("Fields that were cut to fit; knowledge-read has the whole text")
+
+
+class Change(BaseModel):
+    kind: Literal["changed", "added", "removed"]
+    before: Side | None
+    after: Side | None
+
+
+class Diff(BaseModel):
+    against: str = Field(description="The document that `before` is in")
+    changes: list[Change] = Field(description="In reading order")
+    total: int = Field(description="Over all pages")
+    next_cursor: str | None
+
+
+@operation("knowledge-diff", "Compare two versions", "read")
+def diff(call: Call, arguments: DiffArguments) -> Diff:
+    """List every table row, paragraph, heading and footnote that a revision changed, added or removed, with its
+    annotations. The older version must still be there: see `keep_previous` in knowledge-add.
+    """
+    new = _Version(call, call.workspace.catalog.require_readable(arguments.document_id))
+    old = _Version(call, _older(call, new.document, arguments.against))
+    first = place_of(arguments.cursor, 0)
+    every = comparing.compare_readings(old.reading, new.reading).changes
+    changes, has_more = fitting(_change(old, new, each) for each in every[first:])
+    following = cursor_at(first + len(changes)) if has_more else None
+    return Diff(against=old.document.id, changes=changes, total=len(every), next_cursor=following)
+
+
+def _older(call: Call, document: Edition, against: str | None) -> Edition:
+    catalog = call.workspace.catalog
+    if against == document.id:
+        raise InvalidArgument("`against` is the document itself. Name another, or leave it out.")
+    if against:
+        return catalog.require_readable(against)
+    # An imported document knows of its earlier version only through that one.
+    replaced = document.replaces or next(iter(catalog.successions.before(document.id)), None)
+    if replaced is None:
+        raise InvalidArgument(
+            f"Document {document.id} has no earlier version. Give another document's id as `against`, or add a "
+            "revision with `replaces` and `keep_previous: true`."
+        )
+    if catalog.get(replaced) is None:
+        raise NotFound(
+            f"The earlier version of document {document.id} was not kept, so its text is gone. {_HOW_TO_KEEP} To "
+            "compare now, add the old file under another name, and give its id as `against`."
+        )
+    return catalog.require_readable(replaced)
+
+
+class _Version:
+    def __init__(self, call: Call, document: Edition) -> None:
+        self._call = call
+        self.document = document
+        self.reading = call.workspace.contents.reading(document)
+        self._blocks = comparing.blocks_of(self.reading)
+        self._tree = call.workspace.outlines.of(document)
+        self._sessions = call.workspace.sessions.of(document)
+        self._imported = call.workspace.imported_annotations.of(document)
+
+    def side(self, index: int) -> Side:
+        span = self._blocks[index]
+        titles = [title[:200] for title in self._tree.titles_at(span.start, span.end)[-9:]]
+        fields = shortened({"text": self.reading.of(span), "section": titles}, _TEXT_ROOM)
+        written = self._annotations(span)
+        annotations = sharing(written, _ANNOTATIONS_ROOM)
+        if len(annotations) < len(written):
+            fields["shortened"] = [*fields.get("shortened", []), "annotations"]
+        return Side(
+            **fields,
+            header=self._headers.get(index),
+            page=span.page,
+            start=span.start,
+            end=span.end,
+            url=viewer_link(self._call, self.document.id, span.page, span.start, span.end),
+            annotations=annotations,
+        )
+
+    def _annotations(self, span: Span) -> list[dict[str, Any]]:
+        own = [each for opened in self._sessions for each in written_on(opened, span.start, span.end)]
+        return own + imported_on(self._imported, span.start, span.end)
+
+    @cached_property
+    def _headers(self) -> dict[int, str]:
+        """By the index of a row. A table goes on past the foot of its page."""
+        headers = {}
+        header = ""
+        for index, span in enumerate(self._blocks):
+            if span.kind == "table_header":
+                header = self.reading.of(span).partition("\n")[0]
+                header = header if len(header) <= _HEADER_CHARS else f"{header[:_HEADER_CHARS]}…"
+            elif span.kind == "table_row":
+                headers[index] = header
+            elif span.kind != "footnote":
+                header = ""
+        return headers
+
+
+def _change(old: _Version, new: _Version, change: comparing.Change) -> Change:
+    before = None if change.before is None else old.side(change.before)
+    after = None if change.after is None else new.side(change.after)
+    if before and after:
+        return Change(kind="changed", before=before, after=after)
+    return Change(kind="added" if after else "removed", before=before, after=after)

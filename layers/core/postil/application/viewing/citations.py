@@ -1,0 +1,36 @@
+"""Where a link into a replaced document leads today."""
+
+from typing import Literal
+
+from pydantic import BaseModel, Field
+
+from postil.application.call import Call
+from postil.errors import InvalidArgument
+
+
+class CurrentPlace(BaseModel):
+    document_id: str = Field(description="The current version")
+    passage: Literal["same", "changed"] | None = Field(description="Null if no passage was named")
+    page: int | None = None
+    start: int | None = Field(None, description="If the passage has changed, about where it stood")
+    end: int | None = Field(None, description="Null if the passage has changed")
+
+
+def current_place(call: Call, document_id: str, start: int | None, end: int | None) -> CurrentPlace:
+    if end is not None and (start is None or end < start):
+        raise InvalidArgument("`end` needs a `start` that does not lie after it.")
+    workspace = call.workspace
+    citation = workspace.lifecycle.citations.follow(document_id, start or 0, end or start or 0)
+    if citation is None:
+        itself = workspace.catalog.require_readable(document_id)
+        if start is None:
+            return CurrentPlace(document_id=itself.id, passage=None)
+        page = workspace.contents.reading(itself).page_at(start)
+        return CurrentPlace(document_id=itself.id, passage="same", page=page, start=start, end=end)
+    document, place = citation.document, citation.place
+    if start is None:
+        return CurrentPlace(document_id=document.id, passage=None)
+    page = workspace.contents.reading(document).page_at(place.start)
+    if place.is_changed:
+        return CurrentPlace(document_id=document.id, passage="changed", page=page, start=place.start)
+    return CurrentPlace(document_id=document.id, passage="same", page=page, start=place.start, end=place.end)
