@@ -41,5 +41,5 @@ def test_english_names_figures_and_code_are_not(text):
 
 def test_a_foreign_document_is_added_with_a_warning_that_names_the_remedy(postil):
     (warning,) = postil.add("Печь должна остывать всю ночь, и дверь нельзя открывать до утра.")["warnings"]
-    assert "POSTIL_MODEL" in warning and "postil reindex" in warning
+    assert "`postil reindex --model multilingual`" in warning
     assert postil.add(ENGLISH, filename="english.md")["warnings"] == []

@@ -51,6 +51,18 @@ def test_a_library_moves_to_another_model_without_a_gap_or_a_loss(tmp_path):
         assert client.search("who won the chess world championship") == []
 
 
+def test_the_built_in_multilingual_model_agrees_with_sentence_transformers():
+    from sentence_transformers import SentenceTransformer
+
+    ours = embedder_for("multilingual")
+    # The longest has tokens that lie outside one another's local attention.
+    texts = ["kiln", "Wann blühen die Linden?", "窯は一晩かけて冷まします。", "متى تبحر السفينة؟", KILN + BEES + TIDES]
+    assert 128 < ours.count_tokens(texts[-1]) <= ours.window
+    theirs = SentenceTransformer(ours.repository, revision=ours.revision, device="cpu").float()
+    cosines = (ours.embed_passages(texts) * theirs.encode(texts, normalize_embeddings=True)).sum(axis=1)
+    assert cosines.min() > 0.99
+
+
 def test_a_model_in_a_folder_embeds_text_past_its_window(tmp_path):
     from sentence_transformers import SentenceTransformer
 

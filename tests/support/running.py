@@ -73,10 +73,10 @@ class Served:
 
 
 @contextmanager
-def serving(folder, *words, allow=True, **environment):
+def serving(folder, *words, allow=True, program=COMMAND, **environment):
     """`postil serve` on a free loopback port, with its store in `folder`, all of which `file_path` may read."""
     log = folder / ".server.log"
-    command = [*COMMAND, "serve", "--port", "0", "--store", folder / "store", *words]
+    command = [*program, "serve", "--port", "0", "--store", folder / "store", *words]
     if allow:
         command += ["--allow", folder]
     with log.open("w") as file:

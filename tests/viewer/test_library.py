@@ -19,7 +19,7 @@ def add_read_download_and_remove(viewer):
     expect(good.get_by_role("progressbar")).to_be_visible()
     expect(good).to_contain_text("Ready", timeout=240_000)
     expect(bad).to_contain_text("Remove the password")
-    expect(warned).to_contain_text("POSTIL_MODEL")
+    expect(warned).to_contain_text("--model multilingual")
     viewer.is_accessible()
     viewer.button("Hide uploads").click()
 

@@ -6,9 +6,11 @@ A store names the model that made its vectors, so a name here must keep its weig
 from typing import Final
 
 MINILM: Final = "Xenova/all-MiniLM-L6-v2"
+MULTILINGUAL: Final = "multilingual"
 
 BUILT_IN_MODELS: Final = {
     MINILM: "minilm:MiniLm",
+    MULTILINGUAL: "multilingual:Multilingual",
 }
 """By name, the `module:Class` under `postil.search` that runs it. It is imported on first use, since it needs numpy."""
 

@@ -78,7 +78,8 @@ def retry(
 
 def reindex(
     model: Annotated[
-        str | None, typer.Option(help="Move to this embedding model. Default: POSTIL_MODEL, else the present one.")
+        str | None,
+        typer.Option(help="Move to this model, such as multilingual. Default: POSTIL_MODEL, else the present one."),
     ] = None,
     store: options.Store = None,
     stack: options.Stack = None,

@@ -15,8 +15,8 @@ def warnings_for(text: str, model: str) -> list[str]:
         return []
     return [
         f"The document does not seem to be in English, the only language of the embedding model {model}. With that "
-        "model, search finds its exact words, but little by meaning. Set POSTIL_MODEL to a multilingual model, then "
-        "run `postil reindex`."
+        "model, search finds its exact words, but little by meaning. To search it by meaning too, run "
+        "`postil reindex --model multilingual`."
     ]
 
 
