@@ -42,6 +42,8 @@ def search(
     if as_json:
         print_json(result)
         return
+    if result.corrected_query:
+        say(f"Searched for: {result.corrected_query}\n")
     for rank, hit in enumerate(result.results, 1):
         place = [hit.filename]
         if hit.page:

@@ -38,6 +38,7 @@ class SearchResult(BaseModel):
     results: list[Hit]
     next_cursor: str | None
     message: str | None = Field(None, description="Why there are no results, or why some may be missing")
+    corrected_query: str | None = Field(None, description="What was searched for instead, if a word seemed misspelt")
 
 
 @operation("knowledge-search", "Search the library", "read")
@@ -60,7 +61,8 @@ def search(call: Call, arguments: SearchArguments) -> SearchResult:
         return SearchResult(results=[], next_cursor=None, message=NO_SUCH_PATH)
     # A caller sees its own writes, though the index gathers them for a moment.
     lag = None if call.workspace.tasks.await_notes(call.caller.name, _OWN_WRITES_SECONDS) else _WRITES_PENDING
-    hits = call.workspace.searcher.search(arguments.query, scope, arguments.top_k, arguments.min_relevance)
+    answer = call.workspace.searcher.answer(arguments.query, scope, arguments.top_k, arguments.min_relevance)
+    hits = answer.hits
     if not hits:
         check_terms(call, arguments.category, arguments.subtype)
         return SearchResult(results=[], next_cursor=None, message=lag or _why_empty(call, scope))
@@ -68,7 +70,8 @@ def search(call: Call, arguments: SearchArguments) -> SearchResult:
         place = {"document": hit.document_id, "page": hit.page, "start": hit.start, "end": hit.end}
         hit.url = f"{call.base_url}/?{urlencode({name: value for name, value in place.items() if value is not None})}"
     page, has_more = fitting(hits[first:])
-    return SearchResult(results=page, next_cursor=cursor_at(first + len(page)) if has_more else None, message=lag)
+    next_cursor = cursor_at(first + len(page)) if has_more else None
+    return SearchResult(results=page, next_cursor=next_cursor, message=lag, corrected_query=answer.corrected_query)
 
 
 def _scope(call: Call, arguments: SearchArguments) -> Scope:
