@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from postil.documents.model import LineCounter
 from postil.errors import Unreadable
 from tests.support import formats, office
 from tests.support.saved import headings, lines, of_kind, read_bytes
@@ -155,3 +156,17 @@ def test_escapes_in_json_are_decoded_and_its_lines_stay(name):
 def test_json_that_is_cut_short_is_read_with_a_warning():
     found = read_bytes('{"a": 1}\n{"note": "caf\\u00e9', "a.jsonl")
     assert "café" in found.reading.text and "from line 2 on" in found.warnings[0]
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("a.json", '\n\n{"a": "x\\ny",\n\n\n "b": 1,\n "c": "Kiln"}'),
+        ("a.mdx", "<A>\n  # One\n  <B>\n    Two\n  </B>\n</A>\nKiln"),
+        ("a.rst", "One\n===\n\n.. note::\n\n   - Two\n     Kiln"),
+        ("a.rst", "One\n===\n\nTwo\n\n----\nKiln\n----"),
+    ],
+)
+def test_a_place_in_the_text_knows_its_line_in_the_file(name, text):
+    reading = read_bytes(text, name).reading
+    assert LineCounter(reading).line_at(reading.text.index("Kiln")) == 7

@@ -6,6 +6,7 @@ import struct
 import olefile
 import pytest
 
+from postil.documents.readers import xlsb
 from postil.errors import Encrypted, LimitExceeded, Unreadable
 from tests.support import formats, office
 from tests.support.saved import headings, lines, of_kind, read_bytes
@@ -72,7 +73,7 @@ def test_a_workbook_has_a_page_for_each_sheet_with_iso_dates_and_leading_zeros(k
     first, second, _ = (row.split(" | ") for row in of_kind(found, "table_row"))
     assert first[:4] + first[5:] == ["| Zoë", "00501", "2024-01-03", "15%", "TRUE", "2024-01-02 14:30:00 |"]
     assert second[:3] == ["| Zoë", "02134", "2024-02-03"]
-    assert pages(found)[1].endswith("Ask for the street.")
+    assert pages(found)[1].endswith("Comment on B4: Ask for the street.")
     assert pages(found)[2] == "# Blank"
     assert pages(found)[3].startswith("# Costs\n\n(Hidden sheet)\n\n| Clay | Kilos |")
     assert found.warnings == []
@@ -97,6 +98,25 @@ def test_rows_that_a_binary_workbook_hides_are_not_lost_in_silence():
     found = read_bytes(formats.xlsb({"Orders": ORDERS}, hidden_rows=[1]), "a.xlsb")
     assert headings(found) == [(1, "Orders")]
     assert "00501" not in found.reading.text and "hides were left out" in found.warnings[0]
+
+
+def test_a_binary_workbook_has_a_lower_limit_on_cells(monkeypatch):
+    monkeypatch.setattr(xlsb, "MAX_CELLS", 5)
+    with pytest.raises(LimitExceeded, match=r"Save it as \.xlsx"):
+        read_bytes(formats.xlsb({"Orders": ORDERS}), "a.xlsb")
+
+
+def test_repeated_cells_and_a_million_blank_rows_keep_their_places():
+    def cell(text, repeats=1):
+        return f'<table:table-cell table:number-columns-repeated="{repeats}"><text:p>{text}</text:p></table:table-cell>'
+
+    def row(cells, repeats=1):
+        return f'<table:table-row table:number-rows-repeated="{repeats}">{cells}</table:table-row>'
+
+    head = "<table:table-header-rows>" + row(cell("Cone") + cell("Low") + cell("High")) + "</table:table-header-rows>"
+    rows = head + row(cell("six") + cell(12, 2), 2) + row(cell("", 2) + cell(7)) + row(cell("", 16384), 1_048_000)
+    found = read_bytes(formats.opendocument("spreadsheet", f"<table:table>{rows}</table:table>"), "a.ods")
+    assert of_kind(found, "table_row") == ["| six | 12 | 12 |", "| six | 12 | 12 |", "|  |  | 7 |"]
 
 
 def test_an_opendocument_presentation_has_a_page_for_each_slide():

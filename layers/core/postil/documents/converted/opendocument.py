@@ -1,4 +1,4 @@
-"""Mends an OpenDocument file's XML where anydoc would misread it, and has anydoc parse the result."""
+"""The XML of OpenDocument files. Where anydoc would misread it, it is mended before anydoc parses it."""
 
 from collections.abc import Callable
 
@@ -8,7 +8,7 @@ from lxml import etree
 from postil.documents import markup
 from postil.documents.converted import parsing
 from postil.documents.model import Original
-from postil.documents.office.package import Package, opened
+from postil.documents.office.package import Package
 from postil.documents.office.xml import Element
 
 _URN = "urn:oasis:names:tc:opendocument:xmlns"
@@ -18,13 +18,13 @@ TABLE = f"{{{_URN}:table:1.0}}"
 DRAW = f"{{{_URN}:drawing:1.0}}"
 STYLE = f"{{{_URN}:style:1.0}}"
 PRESENTATION = f"{{{_URN}:presentation:1.0}}"
-_LINK = "{http://www.w3.org/1999/xlink}href"
+LINK = "{http://www.w3.org/1999/xlink}href"
 
 
 def content_of(package: Package) -> Element:
     content = package.tree("content.xml")
-    _mark_superscripts(content)
-    _drop_previews(content)
+    mark_superscripts(content, raised_styles(content))
+    drop_previews(content)
     return content
 
 
@@ -32,12 +32,6 @@ def parse(original: Original, content: Element, kind: anydoc.Format) -> anydoc.D
     """Parses the file as if this were its content."""
     mended = etree.tostring(content, encoding="utf-8")
     return parsing.parse(parsing.repack(original, lambda name, data: mended if name == "content.xml" else data), kind)
-
-
-def count(original: Original, name: str, parent: str) -> int:
-    """How many sheets or slides there are."""
-    with opened(original) as package:
-        return sum(1 for _ in package.stream("content.xml", name, parent=parent))
 
 
 def master_texts(package: Package, is_wanted: Callable[[Element], bool]) -> list[str]:
@@ -54,7 +48,7 @@ def master_texts(package: Package, is_wanted: Callable[[Element], bool]) -> list
 def has_objects(package: Package, within: Element) -> bool:
     """Whether it embeds a chart or another file. A formula is embedded too, but anydoc reads that."""
     for embedded in within.iter(f"{DRAW}object", f"{DRAW}object-ole"):
-        path = embedded.get(_LINK, "").removeprefix("./").lower() + "/content.xml"
+        path = embedded.get(LINK, "").removeprefix("./").lower() + "/content.xml"
         if not package.size(path) or b"<math" not in next(package.pieces(path))[:500]:
             return True
     return False
@@ -81,7 +75,7 @@ def add_paragraph(parent: Element, text: str) -> Element:
     return paragraph
 
 
-def _drop_previews(content: Element) -> None:
+def drop_previews(content: Element) -> None:
     """A table or chart is followed by a picture of itself, in a format that only LibreOffice reads."""
     for picture in list(content.iter(f"{DRAW}image")):
         previous, frame = picture.getprevious(), picture.getparent()
@@ -89,13 +83,17 @@ def _drop_previews(content: Element) -> None:
             frame.remove(picture)
 
 
-def _mark_superscripts(content: Element) -> None:
+def raised_styles(content: Element) -> set[str | None]:
     raised = set()
     for style in content.iter(f"{STYLE}style"):
         for properties in style.iter(f"{STYLE}text-properties"):
             position = properties.get(f"{STYLE}text-position", "0")
             if not position.startswith(("0", "-", "sub")):
                 raised.add(style.get(f"{STYLE}name"))
+    return raised
+
+
+def mark_superscripts(content: Element, raised: set[str | None]) -> None:
     for span in content.iter(f"{TEXT}span"):
         if span.text and span.get(f"{TEXT}style-name") in raised:
             span.text = markup.raised(span.text)

@@ -1,7 +1,7 @@
-"""Writes the workbooks that anydoc parses as XLSX is written: a page for each sheet."""
+"""Writes a workbook that anydoc has parsed as XLSX is written: a page for each sheet."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import anydoc
 
@@ -18,7 +18,6 @@ class Sheet:
 
     name: str
     is_hidden: bool
-    comments: list[str] = field(default_factory=list)
 
 
 def read_sheets(document: anydoc.Document, sheets: list[Sheet], settings: Settings) -> Part:
@@ -44,7 +43,6 @@ def _blocks(document: anydoc.Document, sheets: list[Sheet], writer: Writer, sett
             limits.check_cells(filled, settings)
             yield from sheet_tables.blocks_of(rows, page)
         yield from pictures
-        yield from (Block("paragraph", comment, page) for comment in sheet.comments)
     # A name that anydoc spells in another way must not cost the sheet's cells.
     for table in (table for unclaimed in tables.values() for table in unclaimed):
         yield from sheet_tables.blocks_of(_rows(table, writer, []), writer.page)

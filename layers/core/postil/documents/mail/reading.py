@@ -167,7 +167,8 @@ class _Writer:
         for span in assembly.reading.spans:
             text = assembly.reading.of(span)
             picture = _PICTURE_ID.search(text) if span.kind == "picture" else None
-            found.blocks.append(Block(span.kind, text, level=span.level, scan_id=picture[1] if picture else None))
+            scan_id = picture[1] if picture else None
+            found.blocks.append(Block(span.kind, text, level=span.level, scan_id=scan_id, title=span.title))
         found.notices = list(map(Notice, assembly.warnings))
         return found
 
@@ -189,7 +190,9 @@ def _check_depth(trail: list[str]) -> None:
 
 def _demoted(blocks: list[Block], levels: int) -> Iterator[Block]:
     for block in blocks:
-        if block.kind == "heading":
+        if block.title:
+            yield replace(block, level=block.level + levels)
+        elif block.kind == "heading":
             yield markup.heading(block.text.lstrip("#"), block.level + levels)
         else:
             yield block

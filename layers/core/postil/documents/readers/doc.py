@@ -8,7 +8,7 @@ import anydoc
 
 from postil.documents import compound
 from postil.documents.converted import parsing
-from postil.documents.converted.blocks import Writer, read_text
+from postil.documents.converted.blocks import OBJECT_LEFT_OUT, Writer, read_text
 from postil.documents.model import Block, Notice, Original, Part
 from postil.documents.reader import Reader
 from postil.errors import Unreadable
@@ -30,6 +30,7 @@ class DocReader(Reader):
         data = original.path.read_bytes()
         with compound.opened(io.BytesIO(data)) as container:
             stream = container.openstream(_STREAM).read()
+            has_objects = any(path[0] == "ObjectPool" for path in container.listdir())
         if int.from_bytes(stream[2:4], "little") < _FIRST_VERSION:
             raise Unreadable("The file is damaged, or from Word 95 or earlier. Open it in Word, and save it as .docx.")
         document = parsing.parse(data, "doc")
@@ -38,6 +39,8 @@ class DocReader(Reader):
             part.blocks += _outside_the_body(data, stream, document, original.settings)
         except Unreadable:
             part.notices.append(Notice("Headers, comments and text boxes were not read. Save the file as .docx."))
+        if has_objects:
+            part.notices.append(Notice(OBJECT_LEFT_OUT))
         if _SUPERSCRIPT in stream:
             part.notices.append(Notice("Superscripts are not marked, so 10³ reads as 103. Save the file as .docx."))
         return part

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Iterator
 
 from postil.documents.decoding import decode
 from postil.documents.model import Block, Notice, Original, Part
@@ -9,15 +10,23 @@ from postil.documents.reader import Reader
 
 _ESCAPE = re.compile(r'(?:\\u[0-9a-fA-F]{4})++|\\["\\/bfnrt]')
 _BREAKS = re.compile("[\0-\x1f\x85\u2028\u2029]")
-_BLANK_LINES = re.compile(r"\n(?:[ \t]*+\n)++")
+_BLANK_LINES = re.compile(r"(\A\n++|\n(?:[ \t]*+\n)++)")
 _SPACE = re.compile(r"\s*")
 
 
 class JsonReader(Reader):
     def extract(self, original: Original, pages: range | None) -> Part:
         decoded = decode(original.path.read_bytes())
-        paragraphs = _BLANK_LINES.split(_ESCAPE.sub(_unescape, decoded.text))
-        return Part([Block("paragraph", text) for text in paragraphs], decoded.notices + _faults(decoded.text))
+        blocks = list(_paragraphs(_ESCAPE.sub(_unescape, decoded.text)))
+        return Part(blocks, decoded.notices + _faults(decoded.text))
+
+
+def _paragraphs(text: str) -> Iterator[Block]:
+    line = 1
+    for piece in _BLANK_LINES.split(text):
+        if piece.strip():
+            yield Block("paragraph", piece, line=line)
+        line += piece.count("\n")
 
 
 def _unescape(found: re.Match[str]) -> str:

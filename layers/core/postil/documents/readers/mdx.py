@@ -18,15 +18,19 @@ _ANCHOR = re.compile(r"\\?\{(#[\w-]+|/\*[^*]{0,200}\*/)\}$")
 class MdxReader(Reader):
     def extract(self, original: Original, pages: range | None) -> Part:
         decoded = decode(original.path.read_bytes())
-        markdown = "\n".join(_as_markdown(decoded.text.split("\n")))
-        with as_file(markdown.encode(), original.filename, original.settings) as plain:
+        rewritten = list(_as_markdown(decoded.text.split("\n")))
+        with as_file("\n".join(rewritten).encode(), original.filename, original.settings) as plain:
             part = reader_for("markdown").extract(plain, None)
+        origins = [number for number, text in enumerate(rewritten, 1) for _ in text.split("\n")]
+        for block in part.blocks:
+            if block.line:
+                block.line = origins[block.line - 1]
         part.notices = decoded.notices or part.notices
         return part
 
 
 def _as_markdown(lines: list[str]) -> Iterator[str]:
-    """In Markdown a tag swallows the lines below it, and indenting makes code. In MDX neither is so."""
+    """What each line becomes. In Markdown a tag swallows the lines below it, and indenting makes code; not in MDX."""
     fence = None
     margin = 0
     in_tag = follows_tag = False

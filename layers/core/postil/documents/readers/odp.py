@@ -19,7 +19,8 @@ from postil.documents.reader import Reader
 
 class OdpReader(Reader):
     def inspect(self, original: Original) -> Plan:
-        return Plan(opendocument.count(original, "page", parent="presentation"))
+        with opened(original) as package:
+            return Plan(sum(1 for _ in package.stream("content.xml", "page", parent="presentation")))
 
     def extract(self, original: Original, pages: range | None) -> Part:
         with opened(original) as package:

@@ -1,57 +1,149 @@
-"""OpenDocument spreadsheets: a page for each sheet."""
+"""OpenDocument spreadsheets: a page for each sheet.
 
+Their rows are streamed, because anydoc takes over 2 kB for each cell, and gives a date only as it is shown: 03/01/24.
+"""
+
+from collections.abc import Iterable, Iterator
 from datetime import datetime, timedelta
+from itertools import groupby
 
+from postil.documents import limits, markup, pictures, sheet_tables
 from postil.documents.converted import opendocument
 from postil.documents.converted.blocks import OBJECT_LEFT_OUT
 from postil.documents.converted.opendocument import DRAW, OFFICE, STYLE, TABLE, TEXT
-from postil.documents.converted.sheets import Sheet, read_sheets
-from postil.documents.model import Notice, Original, Part, Plan
-from postil.documents.office.package import opened
-from postil.documents.office.xml import Element
+from postil.documents.merged_cells import Merges
+from postil.documents.model import Block, Original, Part, Plan
+from postil.documents.office.package import Package, opened
+from postil.documents.office.xml import Element, integer
 from postil.documents.reader import Reader
 
 _HIDDEN_CELLS = "Rows or columns that the sheet hides are read like the others."
-_PICTURES = "A shape or picture that floats over the sheet was not read. Save the file as .xlsx."
+_MAX_SPAN = 16_384
 
 
 class OdsReader(Reader):
     def inspect(self, original: Original) -> Plan:
-        return Plan(opendocument.count(original, "table", parent="spreadsheet"))
+        with opened(original) as package:
+            return Plan(sum(sheet is not None for sheet, _ in _by_sheet(package)))
 
     def extract(self, original: Original, pages: range | None) -> Part:
-        notices = []
         with opened(original) as package:
-            content = opendocument.content_of(package)
-            tables = content.findall(f"*/*/{TABLE}table")
-            for page, table in enumerate(tables, 1):
-                if opendocument.has_objects(package, table):
-                    notices.append(Notice(OBJECT_LEFT_OUT, page))
-                elif table.find(f"{TABLE}shapes/{DRAW}*") is not None:
-                    notices.append(Notice(_PICTURES, page))
-                if _hides_cells(table):
-                    notices.append(Notice(_HIDDEN_CELLS, page))
-        hidden_styles = _hidden_styles(content)
-        sheets = [_prepare(table, hidden_styles) for table in tables]
-        part = read_sheets(opendocument.parse(original, content, "ods"), sheets, original.settings)
-        part.notices += notices
-        return part
+            package.part.blocks += limits.TextBudget(original.settings).watch(_Workbook(package).blocks())
+            return package.part
 
 
-def _prepare(table: Element, hidden_styles: set[str | None]) -> Sheet:
-    """Takes out the comments, and rewrites the dates, which anydoc gives as they are shown: 03/01/24."""
-    sheet = Sheet(table.get(f"{TABLE}name", ""), table.get(f"{TABLE}style-name") in hidden_styles)
-    for cell in table.iter(f"{TABLE}table-cell"):
-        if not len(cell):
-            continue
-        shown = cell.find(f"{TEXT}p")
-        if shown is not None and (moment := cell.get(f"{OFFICE}date-value")):
-            shown.clear()
-            shown.text = _as_iso(moment)
-        if (annotation := cell.find(f"{OFFICE}annotation")) is not None:
-            subject = "a blank cell" if shown is None else f'"{opendocument.text_of(shown)[:80]}"'
-            sheet.comments.append(f"Comment on {subject}: {opendocument.take_comment(annotation)}")
-    return sheet
+def _by_sheet(package: Package) -> Iterator[tuple[Element | None, Iterator[Element]]]:
+    """Each sheet with its rows, columns and shapes. The styles come first, and belong to no sheet."""
+
+    def sheet_of(element: Element) -> Element | None:
+        outwards = (element, *element.iterancestors())
+        return next((each for each in reversed(outwards) if each.tag == f"{TABLE}table"), None)
+
+    return groupby(package.stream("content.xml", "style", "table", "table-column", "table-row", "shapes"), sheet_of)
+
+
+class _Workbook:
+    def __init__(self, package: Package) -> None:
+        self._package = package
+        self._page = 0
+        self._filled = 0
+        self._raised: set[str | None] = set()
+        self._extras: list[Block] = []
+        """The comments, shapes and pictures of the sheet at hand, which follow its cells."""
+
+    def blocks(self) -> Iterator[Block]:
+        hidden_styles: set[str | None] = set()
+        for sheet, elements in _by_sheet(self._package):
+            if sheet is None:
+                for style in elements:
+                    self._raised.update(opendocument.raised_styles(style))
+                    if _hides_its_sheet(style):
+                        hidden_styles.add(style.get(f"{STYLE}name"))
+                continue
+            self._page += 1
+            self._extras = []
+            yield markup.heading(sheet.get(f"{TABLE}name") or f"Sheet {self._page}", 1, self._page)
+            if sheet.get(f"{TABLE}style-name") in hidden_styles:
+                yield Block("paragraph", "(Hidden sheet)", self._page)
+            yield from sheet_tables.blocks_of(self._rows(elements), self._page)
+            yield from self._extras
+        if not self._filled:
+            self._package.warn("No sheet has a filled cell.")
+
+    def _rows(self, elements: Iterable[Element]) -> Iterator[sheet_tables.Row]:
+        merges = Merges()
+        number = 0
+        for element in elements:
+            if element.get(f"{TABLE}visibility", "visible") != "visible":
+                self._package.warn(_HIDDEN_CELLS, self._page)
+            if element.tag == f"{TABLE}shapes":
+                self._drawing(element)
+            elif element.tag == f"{TABLE}table-row":
+                opendocument.mark_superscripts(element, self._raised)
+                repeats = _count(element, "rows-repeated")
+                if cells := self._cells(element, number, repeats, merges):
+                    yield from (merges.row(each, cells) for each in range(number, number + repeats))
+                number += repeats
+
+    def _cells(self, row: Element, number: int, row_repeats: int, merges: Merges) -> dict[int, str]:
+        cells: dict[int, str] = {}
+        column = 0
+        for cell in row:
+            repeats = _count(cell, "columns-repeated")
+            if text := self._text(cell, number, column):
+                self._filled += repeats * row_repeats
+                limits.check_cells(self._filled, self._package.settings)
+                cells.update(dict.fromkeys(range(column, column + repeats), text))
+                bottom = number + _count(cell, "rows-spanned") - 1
+                merges.add(number, column, bottom, column + min(_count(cell, "columns-spanned"), _MAX_SPAN) - 1)
+            column += repeats
+        return cells
+
+    def _text(self, cell: Element, row: int, column: int) -> str:
+        paragraphs = []
+        for child in cell:
+            if child.tag == f"{OFFICE}annotation":
+                place = f"{_column_name(column)}{row + 1}"
+                self._note(f"Comment on {place}: {opendocument.take_comment(child)}")
+            elif child.tag.startswith(DRAW):
+                self._drawing(child)
+            else:
+                paragraphs.append(_with_links(child))
+        if moment := cell.get(f"{OFFICE}date-value"):
+            return _as_iso(moment)
+        return " ".join(paragraphs).strip() or cell.get(f"{OFFICE}string-value") or cell.get(f"{OFFICE}value", "")
+
+    def _drawing(self, drawing: Element) -> None:
+        if next(drawing.iter(f"{DRAW}object", f"{DRAW}object-ole"), None) is not None:
+            self._package.warn(OBJECT_LEFT_OUT, self._page)
+        opendocument.drop_previews(drawing)
+        for paragraph in drawing.iter(f"{TEXT}p"):
+            self._note(opendocument.text_of(paragraph))
+        for picture in drawing.iter(f"{DRAW}image"):
+            with self._package.sparing("A picture", self._page):
+                data = b"".join(self._package.pieces(picture.get(opendocument.LINK, "").removeprefix("./").lower()))
+                self._extras += pictures.embed(self._package.part, data, "", self._page, self._package.settings)
+
+    def _note(self, text: str) -> None:
+        self._extras.append(Block("paragraph", text, self._page))
+
+
+def _count(element: Element, what: str) -> int:
+    return max(integer(element.get(f"{TABLE}number-{what}"), 1), 1)
+
+
+def _hides_its_sheet(style: Element) -> bool:
+    return any(properties.get(f"{TABLE}display") == "false" for properties in style)
+
+
+def _with_links(paragraph: Element) -> str:
+    if not len(paragraph):
+        return paragraph.text or ""
+    for link in paragraph.iter(f"{TEXT}a"):
+        target = link.get(opendocument.LINK, "")
+        if "://" in target and target.rstrip("/") != (link.text or "").rstrip("/"):
+            link.tail = f" ({target}){link.tail or ''}"
+    return opendocument.text_of(paragraph)
 
 
 def _as_iso(stored: str) -> str:
@@ -63,14 +155,8 @@ def _as_iso(stored: str) -> str:
     return moment.isoformat(" ", "seconds").removesuffix(" 00:00:00")
 
 
-def _hides_cells(table: Element) -> bool:
-    lines = table.iter(f"{TABLE}table-row", f"{TABLE}table-column")
-    return any(line.get(f"{TABLE}visibility", "visible") != "visible" for line in lines)
-
-
-def _hidden_styles(content: Element) -> set[str | None]:
-    return {
-        style.get(f"{STYLE}name")
-        for style in content.iter(f"{STYLE}style")
-        if any(properties.get(f"{TABLE}display") == "false" for properties in style)
-    }
+def _column_name(column: int) -> str:
+    """Column 0 is A, and column 26 is AA."""
+    before, last = divmod(column, 26)
+    letter = chr(ord("A") + last)
+    return _column_name(before - 1) + letter if before else letter

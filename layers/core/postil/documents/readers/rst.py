@@ -3,6 +3,7 @@
 import re
 import textwrap
 from collections.abc import Iterator
+from dataclasses import replace
 
 from docutils import frontend, nodes, utils
 from docutils.parsers.rst import Parser
@@ -86,7 +87,10 @@ class _Writer:
             yield from self.children(node)
             self._level -= 1
         elif isinstance(node, nodes.title) and isinstance(node.parent, nodes.section):
-            yield markup.heading(self._text(node), self._level)
+            heading = markup.heading(self._text(node), self._level)
+            # docutils tells the line of the rule below the title.
+            heading.line = node.line - 1 if node.line else None
+            yield heading
         elif isinstance(node, nodes.system_message):
             yield from _rejected(node)
         elif isinstance(node, nodes.literal_block | nodes.doctest_block | nodes.math_block):
@@ -107,7 +111,7 @@ class _Writer:
             if node.get("refuri") and node["names"]:
                 yield Block("paragraph", f"[{node['names'][0]}]: {node['refuri']}")
         elif isinstance(node, nodes.TextElement):
-            yield Block("paragraph", self._text(node))
+            yield Block("paragraph", self._text(node), line=node.line if isinstance(node, nodes.paragraph) else None)
         else:
             if isinstance(node, nodes.Admonition) and not isinstance(node, nodes.admonition):
                 yield Block("paragraph", f"{node.tagname.capitalize()}:")
@@ -119,7 +123,8 @@ class _Writer:
             assert isinstance(item, nodes.Element)
             blocks = list(self.children(item))
             if blocks and blocks[0].kind == "paragraph":
-                blocks[0] = markup.list_item(blocks[0].text, self._list_depth - 1, _label(node, number))
+                first = markup.list_item(blocks[0].text, self._list_depth - 1, _label(node, number))
+                blocks[0] = replace(first, line=blocks[0].line)
             yield from blocks
         self._list_depth -= 1
 

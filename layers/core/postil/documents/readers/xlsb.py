@@ -9,6 +9,10 @@ from postil.documents.converted.sheets import Sheet, read_sheets
 from postil.documents.model import Notice, Original, Part, Plan
 from postil.documents.office.package import Damaged, Package, opened
 from postil.documents.reader import Reader
+from postil.errors import LimitExceeded
+
+MAX_CELLS = 1_000_000
+"""anydoc holds them all at once, in about 1 GB."""
 
 _WORKBOOK = "xl/workbook.bin"
 # The kinds of record, as [MS-XLSB] numbers them.
@@ -66,6 +70,8 @@ def _survey(package: Package) -> list[Notice]:
                 limits.check_cells(filled, package.settings)
             elif _is_hidden_line(kind, record):
                 notices.add(_HIDDEN_CELLS)
+        if filled > MAX_CELLS:
+            raise LimitExceeded(f"A binary workbook may have {MAX_CELLS:,} filled cells. Save it as .xlsx.")
     return [Notice(message) for message in sorted(notices)]
 
 
