@@ -11,36 +11,15 @@ from reportlab.lib.pdfencrypt import StandardEncryption
 from reportlab.lib.utils import simpleSplit
 from reportlab.pdfbase import pdfmetrics
 from reportlab.pdfbase.cidfonts import UnicodeCIDFont
-from reportlab.pdfgen.canvas import Canvas
 from reportlab.platypus import SimpleDocTemplate, Table
 
 from postil.documents.chunking import split
 from postil.errors import Encrypted, Unreadable, UnsupportedFormat
+from tests.support.drawing import drawn, read, write
 from tests.support.samples import BEES, KILN, TIDES, pdf
-from tests.support.saved import headings, lines, of_kind, read_bytes
+from tests.support.saved import headings, lines, of_kind
 
 PROSE = "the kiln is packed in the evening and fired through the night while the potter sleeps beside it and "
-
-
-def drawn(*pages, **options):
-    """Each page is a function of the canvas."""
-    file = io.BytesIO()
-    canvas = Canvas(file, invariant=True, **options)
-    for draw in pages:
-        canvas.setFont("Helvetica", 11)
-        draw(canvas)
-        canvas.showPage()
-    canvas.save()
-    return file.getvalue()
-
-
-def read(data):
-    return read_bytes(data, "file.pdf")
-
-
-def write(canvas, rows, x=72, y=700):
-    for number, row in enumerate(rows):
-        canvas.drawString(x, y - 14 * number, row)
 
 
 @pytest.mark.parametrize("row_by_row", [False, True])

@@ -1,18 +1,18 @@
 """What ruled and unruled tables share: telling figures from labels, and writing the blocks."""
 
 import re
-from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 from postil.documents import markup
-from postil.documents.layout.lines import Run, ToBox, box_of
+from postil.documents.layout.lines import Row, Run, ToBox, box_of, join_lines
 from postil.documents.model import Block
 
 BULLETS = "•◦▪▫■□●○◆◇►▸➢➤✓✔‣⁃·∙"
 NUMBERING = r"\(?(?:\d{1,3}|[a-zA-Zа-я]|[ivx]{1,5}|[IVX]{1,5})[.)]"
 _MARKER = re.compile(
     rf"[{BULLETS}*†‡o–—-]|\*+|{NUMBERING}|\d{{1,2}}(?:\.\d{{1,2}})+\.?"
-    r"|(?i:item|section|article|note|§) ?[\d.]+[A-C]?[.:]?"
+    r"|(?i:item|section|article|note|table|figure|§) ?[\d.]+[A-C]?[.:]?"
 )
 _NOTE = re.compile(r"\[\^[^\]]+\]")
 _AMOUNT = re.compile(r"[-−–+(<>~ ]*[$€£¥]?[-−( ]*\.?\d[\d.,'’ /:-]*(?:[)% ]|bps|pts|[xkKmMB])*|[$€£¥]? ?[—–-]+ ?%?")
@@ -27,22 +27,38 @@ class Line:
     runs: list[Run]
 
 
+@dataclass(slots=True)
+class Table:
+    lines: list[Line]
+    header_count: int
+    """How many of the lines become the one header. Without any, the header is blank."""
+    edges: list[float]
+    """Where its columns begin and end."""
+
+
 def is_marker(text: str) -> bool:
     """Whether this is a bullet or a number that leads a paragraph."""
     return bool(_MARKER.fullmatch(text))
 
 
+@lru_cache(maxsize=4096)
 def is_amount(text: str) -> bool:
     """Whether this is a figure. A year is none, since years head columns."""
     bare = _NOTE.sub("", text) if "[" in text else text
+    bare = bare.replace("~~", "")
     return bool(_AMOUNT.fullmatch(bare)) and not _YEAR.fullmatch(bare)
 
 
-def blocks_of(lines: Sequence[Line], header_count: int, page: int | None, to_box: ToBox) -> list[Block]:
-    """The first `header_count` lines become one header. Without any, the header is blank."""
+def has_figures(row: Row) -> bool:
+    """Whether there are figures beside the row's label."""
+    return any(is_amount(run.text) for run in row.runs[1:])
+
+
+def blocks_of(table: Table, page: int | None, to_box: ToBox) -> list[Block]:
+    lines, header_count = table.lines, table.header_count
     used = [index for index in range(len(lines[0].cells)) if any(line.cells[index] for line in lines)]
     heads, body = lines[:header_count], lines[header_count:]
-    names = [" ".join(dict.fromkeys(filter(None, (line.cells[index] for line in heads)))) for index in used]
+    names = [join_lines(dict.fromkeys(line.cells[index] for line in heads)) for index in used]
     head_runs = [run for line in heads for run in line.runs]
     is_marked = bool(head_runs) and (
         all(run.bold for run in head_runs) or any(_YEAR.search(name) for name in names) or header_count > 1

@@ -1,23 +1,40 @@
 """Reading order: cuts a page into regions that are each one column wide."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from itertools import pairwise
 from operator import attrgetter
 from statistics import median
 
 from postil.documents.layout.cells import is_amount, is_marker
-from postil.documents.layout.lines import RIGHT_TO_LEFT, Row, Run, rows_of
+from postil.documents.layout.lines import RIGHT_TO_LEFT, Placed, Row, Run, rows_of
 
 _MAX_DEPTH = 12
+_MAX_HEADER_ROWS = 10
+
+
+@dataclass(frozen=True, slots=True)
+class _Sections:
+    start: int
+    regions: list[list[Row]]
 
 
 def regions(runs: Sequence[Run], depth: int = 0) -> Iterator[list[Row]]:
     rows = rows_of(runs)
-    cuts = [(end - start, start, end, x) for x in _gutters(runs) for start, end in _stretches(rows, x)]
-    for _, start, end, x in sorted(cuts, reverse=True) if depth < _MAX_DEPTH else []:
+    gutters = _gutters(runs) if depth < _MAX_DEPTH else []
+    free = [(x, start, end) for x in gutters for start, end in _free(rows, x)]
+    for x, start, end in free:
+        if sections := _side_headed(rows[start:end], x):
+            start += sections.start
+            yield from regions(_runs(rows[:start]), depth + 1)
+            yield from sections.regions
+            yield from regions(_runs(rows[end:]), depth + 1)
+            return
+    cuts = [(end - start, start, end, x) for x in gutters for start, end in _stretches(rows, x)]
+    for _, start, end, x in sorted(cuts, reverse=True):
         inside = _runs(rows[start:end])
         sides = [[run for run in inside if run.left < x], [run for run in inside if run.left >= x]]
-        if _are_columns(*sides):
+        if _are_columns(*sides) and not _cuts_a_table(rows[start:end], rows[end : end + 2], x):
             if sum(bool(RIGHT_TO_LEFT.search(run.text)) for run in inside) > len(inside) / 2:
                 sides.reverse()
             for region in (_runs(rows[:start]), *sides, _runs(rows[end:])):
@@ -57,13 +74,48 @@ def _gutters(runs: Sequence[Run]) -> list[float]:
     return [x for x in found if first < x < last]
 
 
+def _free(rows: Sequence[Row], x: float) -> Iterator[tuple[int, int]]:
+    """Ranges of three rows or more that leave `x` free."""
+    crossing = [index for index, row in enumerate(rows) if any(run.left < x < run.right for run in row.runs)]
+    return ((before + 1, end) for before, end in pairwise([-1, *crossing, len(rows)]) if end - before > 3)
+
+
+def _side_headed(rows: Sequence[Row], x: float) -> _Sections | None:
+    """Headings in the margin, each followed by the paragraphs that begin level with it."""
+    labelled = [index for index, row in enumerate(rows) if row.runs[0].left < x]
+    start = next((index for index in labelled if rows[index].runs[-1].left >= x), None)
+    if start is None:
+        return None
+    labels = [[run for run in row.runs if run.left < x] for row in rows[start:]]
+    texts = [[run for run in row.runs if run.left >= x] for row in rows[start:]]
+    lines = [runs[0] for runs in texts if runs]
+    titles = [run for runs in labels for run in runs]
+    if any(len(runs) > 1 for runs in (*labels, *texts)) or any(isinstance(run, Placed) for run in (*titles, *lines)):
+        return None
+    size = median(line.size for line in lines)
+    stand_out = all((run.bold or run.size > 1.1 * size) and not is_marker(run.text) for run in titles)
+    is_prose = _prose(lines)[0] >= 3 and _flows(lines) and not lines[0].bold
+    is_margin = max(run.right - run.left for run in titles) < 0.6 * max(line.right - line.left for line in lines)
+    if not (stand_out and is_prose and is_margin and len(titles) <= 0.6 * len(lines)):
+        return None
+    tops = [
+        index for index, runs in enumerate(labels) if runs and not (index and _is_wrapped(labels[index - 1], runs[0]))
+    ]
+    found = [
+        rows_of(run for runs in side[top:end] for run in runs)
+        for top, end in pairwise([*tops, len(labels)])
+        for side in (labels, texts)
+    ]
+    return _Sections(start, list(filter(None, found)))
+
+
+def _is_wrapped(above: list[Run], run: Run) -> bool:
+    return bool(above) and run.base - above[0].base < 1.5 * run.size
+
+
 def _stretches(rows: Sequence[Row], x: float) -> Iterator[tuple[int, int]]:
     """Ranges of rows that leave `x` free, less the headers, footers and titles that stand off from them."""
-    crossing = [index for index, row in enumerate(rows) if any(run.left < x < run.right for run in row.runs)]
-    for before, end in pairwise([-1, *crossing, len(rows)]):
-        start = before + 1
-        if end - start < 3:
-            continue
+    for start, end in _free(rows, x):
         for index in range(min(start + 2, end - 3), start, -1):
             if _stands_off(rows[index - 1], rows[index]) and (start == 0 or rows[start].runs[-1].left < x):
                 start = index
@@ -77,6 +129,19 @@ def _stretches(rows: Sequence[Row], x: float) -> Iterator[tuple[int, int]]:
 
 def _stands_off(above: Row, below: Row) -> bool:
     return below.base - above.base > 2.3 * max(above.size, below.size)
+
+
+def _cuts_a_table(rows: Sequence[Row], following: Sequence[Row], x: float) -> bool:
+    """A header of several lines can look like columns of text. The figures in it or just below show that it is not."""
+
+    def is_cut(row: Row, share: float) -> bool:
+        beyond = [is_amount(run.text.rstrip(" $")) for run in row.runs if run.left >= x and len(run.text) > 1]
+        return row.runs[0].left < x and sum(beyond) >= max(2, share * len(beyond))
+
+    prose = [run for run in _runs(rows) if run.right - run.left > 16 * run.size and run.text[:1].islower()]
+    if len(rows) <= _MAX_HEADER_ROWS and len(prose) < 2:
+        return any(is_cut(row, 0.5) for row in (*rows, *following))
+    return sum(is_cut(row, 1) for row in rows) > len(rows) / 3
 
 
 def _are_columns(left: list[Run], right: list[Run]) -> bool:

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from itertools import groupby, pairwise
 
 from postil.documents.layout import headings
+from postil.documents.layout.hyphens import mend_hyphens
 from postil.documents.layout.lines import SOFT_HYPHEN
 from postil.documents.layout.page import goes_on
 from postil.documents.model import Block
@@ -13,9 +14,6 @@ from postil.documents.model import Block
 _PAGE_NUMBER = re.compile(
     r"(?i)\W*(?:(?:page|seite|p\.|стр\.?|第) ?)?(?:[a-z]-)?(?:#|[ivx]{1,5})(?: ?(?:of|/|von) ?#)?[\W页]*"
 )
-_BROKEN = re.compile(rf"(?<!\w)(\w++){SOFT_HYPHEN}(\w+)")
-_COMPOUND_HEADS = frozenset(["self", "well", "non", "third", "long", "short", "high", "low", "cross", "so", "full"])
-_SUFFIX = re.compile(r"ings?$|ness|less|e[nr]|est|ish|age|itud|[cs]om|ways?$|light|land|word|road|hand|fall|cut")
 _MARGIN = 0.13
 _ASIDE = ("furniture", "footnote", "picture")
 
@@ -32,34 +30,6 @@ def finish(blocks: list[Block], bookmarks: Sequence[headings.Bookmark] = ()) -> 
         if block.kind == "paragraph" and re.match(r"#{1,6} |```|~~~", block.text):
             block.text = f"\\{block.text}"
     return blocks
-
-
-def mend_hyphens(blocks: Sequence[Block]) -> None:
-    """A hyphen at a line's end goes, unless the document spells the word with one, or its halves are both words."""
-    broken = [block for block in blocks if SOFT_HYPHEN in block.text]
-    if not broken:
-        return
-    words: set[str] = set()
-    for block in blocks:
-        for token in set(re.findall(rf"[\w{SOFT_HYPHEN}-]+", block.text.lower())):
-            halves = token.split("-")
-            words.update(halves, map("-".join, pairwise(halves)))
-
-    def mend(found: re.Match[str]) -> str:
-        head, tail = found[1].lower(), found[2].lower()
-        if head + tail in words:
-            return found[1] + found[2]
-        are_words = tail in words and len(tail) > 3 and (head in _COMPOUND_HEADS or (head in words and len(head) > 4))
-        are_words |= head in _COMPOUND_HEADS - {"so", "non"} and len(tail) > 3 and not _SUFFIX.match(tail)
-        token = re.search(r"\S*$", found.string[max(found.start() - 200, 0) : found.start()])
-        if token and re.search(r"://|^www\.|@", token[0]):
-            return f"{found[1]}-{found[2]}"
-        is_chain = found.string[found.start() - 1 : found.start()] == "-" or found.string.startswith("-", found.end())
-        is_compound = f"{head}-{tail}" in words or are_words or (is_chain and tail in words)
-        return f"{found[1]}{'-' * is_compound}{found[2]}"
-
-    for block in broken:
-        block.text = _BROKEN.sub(mend, block.text).replace(SOFT_HYPHEN, "")
 
 
 def _mark_furniture(pages: list[list[Block]]) -> None:

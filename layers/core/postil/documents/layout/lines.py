@@ -37,6 +37,10 @@ class Piece:
     """Whether the source puts a space before it."""
     order: int = 0
     """Its place in the source."""
+    italic: bool = False
+    colour: int = 0
+    """As 0xRRGGBB."""
+    struck: bool = False
 
 
 @dataclass(frozen=True, slots=True)

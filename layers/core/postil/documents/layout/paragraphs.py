@@ -5,7 +5,8 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 from postil.documents.layout.cells import BULLETS, NUMBERING
-from postil.documents.layout.lines import RIGHT_TO_LEFT, UNSPACED, Placed, Row, Run, ToBox, box_of, join_lines, merged
+from postil.documents.layout.headings import LABELLED
+from postil.documents.layout.lines import RIGHT_TO_LEFT, UNSPACED, Row, Run, ToBox, box_of, join_lines, merged
 from postil.documents.model import Block
 
 SENTENCE_END = re.compile(r"[.!?:;。！？：；؟][\"'”’)\]]*(?:\[\^[^\]]+\])*$")
@@ -15,7 +16,7 @@ _LEADER = re.compile(r"(?: ?[.·]){5,} ?")
 
 
 def blocks_of(rows: Sequence[Row], page: int | None, to_box: ToBox) -> Iterator[Block]:
-    lines = [merged(runs) for row in rows if (runs := [run for run in row.runs if not isinstance(run, Placed)])]
+    lines = [merged(row.runs) for row in rows]
     if lines:
         left, right = min(line.left for line in lines), max(line.right for line in lines)
         steps = sorted(step for a, b in pairwise(lines) if 0.9 < (step := (b.base - a.base) / b.size) < 2.6)
@@ -28,7 +29,6 @@ def blocks_of(rows: Sequence[Row], page: int | None, to_box: ToBox) -> Iterator[
                 group = []
             group.append(line)
         yield _block(group, page, to_box)
-    yield from (block for row in rows for run in row.runs if isinstance(run, Placed) for block in run.blocks)
 
 
 def _is_code(line: Run) -> bool:
@@ -43,7 +43,12 @@ def _breaks(group: list[Run], line: Run, left: float, right: float, leading: flo
         return True
     if _is_code(above) and _is_code(line):
         return False
+    if above.left > line.right + size or (above.left - line.left > 0.6 * (right - left) and line.right > right - size):
+        # A running header at the right does not go on in the line at the left below it.
+        return True
     if _BULLET.match(line.text) or line.text.startswith("[^") or _LEADER.search(above.text):
+        return True
+    if line.bold and LABELLED.fullmatch(line.text) and right - above.right > line.right - line.left:
         return True
     is_ended = bool(SENTENCE_END.search(above.text[-12:]))
     if line.text[:1].islower() and not is_ended and not _NUMBERED.match(line.text):
@@ -76,6 +81,11 @@ def _block(lines: list[Run], page: int | None, to_box: ToBox) -> Block:
         "bold": all(line.bold for line in lines),
         "lines": len(lines),
     }
+    lettered = [piece for line in lines for piece in line.pieces if piece.text[:1].isalpha()]
+    if lettered and all(piece.italic for piece in lettered):
+        hints["italic"] = True
+    if len(colours := {piece.colour for piece in lettered}) == 1 and colours != {0}:
+        hints["colour"] = colours.pop()
     if (bullet := _BULLET.match(text)) and text[bullet.end() :]:
         return Block("list_item", f"- {text[bullet.end() :]}", page, box, hints=hints)
     return Block("paragraph", text, page, box, hints=hints)

@@ -2,47 +2,49 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from itertools import pairwise
 
-from postil.documents.layout.cells import Line, blocks_of, is_amount, is_marker
-from postil.documents.layout.lines import Piece, Placed, Row, Rule, Run, ToBox, join_lines, merged
-from postil.documents.model import Block
+from postil.documents.layout import table_columns, table_headers
+from postil.documents.layout.cells import Line, Table, has_figures, is_amount, is_marker
+from postil.documents.layout.lines import Piece, Placed, Row, Rule, Run, join_lines, merged, rows_of
+from postil.documents.layout.table_columns import Column, place
 
+Stretch = list[Row] | Table | Placed
+"""Rows of running text, a table, or what was laid out before."""
+
+_MAX_HEADER_LINES = 12
+_NO_FIGURE = re.compile(r"(?i)n[./]?[am]\.?|nil|none|\W+|\(?[a-z]\)?")
 _CURRENCIES = ("$", "€", "£", "¥", "($")
 _SUFFIX = re.compile(r"[)%]+|(?:\[\^[^\]]+\])+|pts|bps")
+_LOOSE_SIGN = re.compile(r"(?<=[$€£¥(]) (?=[\d(—])|(?<=[\d)—]) (?=[)%])")
+_GROUPED = re.compile(r"[$€£¥(]*\d{1,3}(?:,\d{3})+\)?")
 _LEADER = re.compile(r"[.·…_]+")
 
 
-@dataclass(slots=True)
-class _Column:
-    left: float
-    right: float
-
-    def overlap(self, run: Run) -> float:
-        return min(self.right, run.right) - max(self.left, run.left)
-
-
-def split(rows: list[Row], rules: Sequence[Rule], page: int | None, to_box: ToBox) -> Iterator[list[Row] | list[Block]]:
-    """A region's stretches in order: rows of running text, and the blocks of tables."""
+def split(rows: list[Row], rules: Sequence[Rule]) -> Iterator[Stretch]:
+    """A region's stretches in order."""
+    waiting = [run for row in rows for run in row.runs if isinstance(run, Placed)]
+    # What is placed beside text, as a chart is beside a table, follows that text instead of breaking it.
+    rows = [Row(row.base, row.size, [run for run in row.runs if run not in waiting] or row.runs) for row in rows]
     celled = [Row(row.base, row.size, _cells(row)) for row in rows]
     done = index = 0
     while index < len(rows):
-        end = index + 1
-        blocks = None
-        if isinstance(placed := rows[index].runs[0], Placed) and len(rows[index].runs) == 1:
-            start, blocks = index, placed.blocks
-        elif len(celled[index].runs) > 1 and _is_text(rows[index]):
-            end = _end(celled, index)
-            if columns := _columns(celled[index:end]):
-                start = _start(celled, index, done, columns)
-                blocks = _table(celled[start:end], columns, rules, page, to_box)
-        if blocks:
+        start, end = index, index + 1
+        found: list[Stretch] = []
+        if len(celled[index].runs) > 1 and _is_text(rows[index]):
+            end = _end(celled, index, rules)
+            if table_columns.line_up(celled[index:end]):
+                start = _start(celled, index, done, table_columns.find([], celled[index:end]))
+                found = _tables(celled[start:end], rules)
+        if found or not _is_text(rows[index]):
             yield rows[done:start]
-            yield blocks
+            yield from found
+            while waiting and waiting[0].base <= rows[end - 1].base + 0.5 * rows[end - 1].size:
+                yield waiting.pop(0)
             done = end
-        index = end if blocks or end - index > 40 else index + 1
+        index = end if found or end - index > 40 else index + 1
     yield rows[done:]
+    yield from waiting
 
 
 def _is_text(row: Row) -> bool:
@@ -55,7 +57,10 @@ def _cells(row: Row) -> list[Run]:
         return row.runs
     cells: list[Run] = []
     for run in (part for whole in row.runs for part in _parts(whole)):
-        if cells and (cells[-1].text in _CURRENCIES or _SUFFIX.fullmatch(run.text)):
+        # A sign that stands alone beside another is a column's header.
+        is_signed = cells and cells[-1].text in _CURRENCIES and run.text != "%"
+        is_suffix = cells and _SUFFIX.fullmatch(run.text) and (run.text != "%" or is_amount(cells[-1].text))
+        if is_signed or is_suffix:
             cells[-1] = merged([cells[-1], run])
         else:
             cells.append(run)
@@ -72,180 +77,237 @@ def _parts(run: Run) -> list[Run]:
     if len(run.pieces) == 1:
         return [run]
     groups: list[list[Piece]] = [[]]
-    has_leader = "...." in run.text or ". . . ." in run.text
+    has_leader = "...." in run.text or ". . . ." in run.text or run.text.endswith(" . .")
     for piece in run.pieces:
         if has_leader and _LEADER.fullmatch(piece.text):
             groups.append([])
             continue
         if groups[-1] and (before := groups[-1][-1]).text[-1] in "0123456789)%—":
             is_far = piece.left - before.right > 0.5 * piece.size and is_amount(piece.text)
-            is_sign = piece.text in _CURRENCIES and is_amount("".join(each.text for each in groups[-1]))
+            is_far |= bool(_GROUPED.fullmatch(before.text) and _GROUPED.fullmatch(piece.text)) and piece.spaced
+            so_far = "".join(each.text for each in groups[-1])
+            is_sign = piece.text in _CURRENCIES and (is_amount(so_far) or so_far in (")", "%", ")%"))
             if is_sign or (is_far and is_amount(before.text)):
                 groups.append([])
         groups[-1].append(piece)
     return [Run(group) for group in groups if group] if len(groups) > 1 else [run]
 
 
-def _end(rows: list[Row], start: int) -> int:
+def _end(rows: list[Row], start: int, rules: Sequence[Rule]) -> int:
     """Where the table that starts here would end: at a wide gap, a line of prose, or another header."""
     end = start + 1
     first_right, second_left = rows[start].runs[0].right, rows[start].runs[1].left
-    has_figures = False
+    last_figures = start if has_figures(rows[start]) else None
     for index in range(start + 1, len(rows)):
         row, above = rows[index], rows[index - 1]
         gap = (row.base - above.base) / above.size
         if gap > 3.6 or not _is_text(row) or row.size > 1.25 * rows[start].size + 1:
             break
+        if last_figures == index - 1 and (header := _next_header(rows, start, index, rules)):
+            return next((at for at in range(index, header) if not _is_rest_of_label(rows[at - 1], rows[at])), header)
         if len(row.runs) > 1:
-            figures = any(is_amount(run.text) for run in row.runs[1:])
-            if has_figures and not figures and gap > 2.2 and all(run.bold for run in row.runs):
+            if has_figures(row):
+                last_figures = index
+            elif last_figures is not None and gap > 2.2 and all(run.bold for run in row.runs):
                 break
-            has_figures |= figures
             first_right, second_left, end = row.runs[0].right, row.runs[1].left, index + 1
             continue
         run = row.runs[0]
         in_first = run.left < min(first_right, second_left - 2 * run.size) + run.size
-        if in_first and (run.right > second_left + run.size or index - end >= 4):
+        is_long = run.right > second_left + run.size and not _goes_on_below(
+            rows[start:end], rows[index + 1 : index + 2]
+        )
+        if in_first and (is_long or index - end >= 4):
             break
         if end == index and gap < 1.45 and (not in_first or run.text[:1].islower()):
             end = index + 1
     return end
 
 
-def _columns(rows: list[Row]) -> list[_Column]:
-    """Empty unless the rows line up."""
-    full = [row for row in rows if len(row.runs) > 1]
-    if len(full) < 2:
-        return []
-    figures = [row for row in full if any(is_amount(run.text) for run in row.runs[1:])]
-    columns: list[_Column] = []
-    misfits = 0
-    # Rows of figures go first: their cells are narrow, whereas a header's may span columns.
-    known = {id(row) for row in figures}
-    for row in sorted(full, key=lambda row: (id(row) not in known, -len(row.runs))):
-        taken: list[_Column] = []
-        for run in row.runs:
-            under = [column for column in columns if column.overlap(run) > 0]
-            if not under:
-                columns.append(_Column(run.left, run.right))
-            elif len(under) > 1 or any(under[0] is column for column in taken):
-                misfits += 1
-            elif id(row) in known or len(figures) < 2 or run is row.runs[0]:
-                under[0].left, under[0].right = min(under[0].left, run.left), max(under[0].right, run.right)
-            taken += under
-    columns = _without_strays(sorted(columns, key=lambda column: column.left), full, figures)
-    cells = [run for row in full for run in row.runs]
-    gaps = sorted((run.left - before.right) / run.size for row in full for before, run in pairwise(row.runs))
-    is_wide = gaps[len(gaps) // 2] > 1.8
-    is_worded = sum(len(run.text) > 2 or run.text.isdigit() for run in cells) > len(cells) / 3
-    if len(figures) >= 2:
-        is_enough = is_wide or len(full) > 2
-    else:
-        is_enough = len(full) >= (4 if not is_wide else 2 if figures or len(columns) > 2 else 3)
-    fits = misfits <= (0.35 if figures else 0.15) * len(cells) and len(cells) > 0.3 * len(columns) * len(full)
-    return columns if len(columns) > 1 and is_enough and is_worded and fits else []
+def _goes_on_below(rows: list[Row], below: list[Row]) -> bool:
+    """Whether the row below a long label has its figures in the columns of the rows above."""
+    figures = [run for row in below for run in row.runs[1:] if is_amount(run.text)]
+    cells = [run for row in rows[-30:] for run in row.runs[1:]]
+    return len(figures) > 1 and all(any(abs(run.right - cell.right) < run.size for cell in cells) for run in figures)
 
 
-def _without_strays(columns: list[_Column], rows: list[Row], figures: list[Row]) -> list[_Column]:
-    """Joins neighbours that no row fills both of, as where a centred header stands over figures set to the right."""
-    kept = columns[:1]
-    for column in columns[1:]:
-        users = [{id(row) for row in rows if any(c.overlap(run) > 0 for run in row.runs)} for c in (kept[-1], column)]
-        is_near = column.left - kept[-1].right < 2 * rows[0].size
-        is_bare = bool(figures) and any(not each & {id(row) for row in figures} for each in users)
-        if not users[0] & users[1] and (is_near or (is_bare and len(kept) > 1)):
-            kept[-1] = _Column(kept[-1].left, column.right)
-        else:
-            kept.append(column)
-    return kept
+def _is_rest_of_label(above: Row, row: Row) -> bool:
+    return row.base - above.base < 1.45 * above.size and row.runs[0].text[:1].islower()
 
 
-def _start(rows: list[Row], start: int, limit: int, columns: list[_Column]) -> int:
-    """Takes in the lines above that head several columns, such as "Year ended December 31"."""
-    while start > limit and _is_text(row := rows[start - 1]) and rows[start].base - row.base < 2.2 * row.size:
-        if (
-            row.runs[0].left < max(columns[0].right, columns[1].left - 6 * row.size)
-            or row.size > 1.2 * rows[start].size
-        ):
+def _next_header(rows: list[Row], start: int, index: int, rules: Sequence[Rule]) -> int | None:
+    """If the lines between the figures before `index` and the next figures head a new table, the first of them."""
+    if has_figures(rows[index]):
+        return None
+    end = next((at for at in range(index, min(index + _MAX_HEADER_LINES, len(rows))) if has_figures(rows[at])), None)
+    if end is None:
+        return None
+    figures = [run for row in rows[start : end + 1] for run in row.runs[1:] if is_amount(run.text)]
+    earlier = rows[max(start - 2, 0) : next(at for at in range(start, index) if has_figures(rows[at]))]
+    known = {run.text for row in earlier for run in row.runs}
+    left = min(run.left for run in figures)
+
+    def heads_figures(run: Run) -> bool:
+        is_over = any(run.left < figure.right + run.size and figure.left < run.right + run.size for figure in figures)
+        return is_over and run.left > left - 8 * run.size and not _NO_FIGURE.fullmatch(run.text)
+
+    heading = {at: names for at in range(index, end) if (names := list(filter(heads_figures, rows[at].runs)))}
+    if max(map(len, heading.values()), default=0) < 2:
+        return None
+    names = [run for each in heading.values() for run in each]
+    first, last = min(heading), max(heading)
+    is_repeated = sum(run.text in known for run in names) > len(names) / 2
+    is_set_off = rows[first].base - rows[index - 1].base > 1.8 * rows[first].size
+    is_marked = all(run.bold for run in names) or _is_ruled(rules, rows[last], rows[last + 1], names[-1].middle)
+    return first if is_repeated or (is_set_off and is_marked) else None
+
+
+def _is_ruled(rules: Sequence[Rule], above: Row, below: Row, x: float) -> bool:
+    return any(rule.horizontal and above.base < rule.at < below.base and rule.start < x < rule.end for rule in rules)
+
+
+def _start(rows: list[Row], start: int, limit: int, columns: list[Column]) -> int:
+    """Takes in the lines above that head the columns, such as "Year ended December 31"."""
+    index = start
+    while index > max(limit, start - _MAX_HEADER_LINES) and len(columns) > 1 and _is_text(row := rows[index - 1]):
+        # A table that begins with figures has yet to meet its header, which may lie beyond a gap or a label.
+        is_headless = has_figures(rows[start])
+        gap = (rows[index].base - row.base) / row.size
+        if gap > (3.2 if is_headless else 2.2) or row.size > 1.2 * rows[index].size:
             break
-        start -= 1
+        margin = max(columns[0].right, columns[1].left - 6 * row.size)
+        is_label = row.runs[0].right < columns[1].left
+        # A title is centred on the page, and so stands over the labels of a table of contents.
+        is_title = (
+            is_headless
+            and len(row.runs) == 1
+            and row.runs[0].right < columns[-1].left
+            and not any(column.has_figures and column.overlap(row.runs[0]) > -2 * row.size for column in columns)
+        )
+        if is_title:
+            break
+        if row.runs[0].left >= margin or (is_label and len(row.runs) > 1 and not has_figures(row)):
+            start = index - 1
+        elif not (is_label and len(row.runs) == 1 and start - index < 3 and (is_headless or gap < 1.45)):
+            break
+        index -= 1
     return start
 
 
-def _table(
-    rows: list[Row], columns: list[_Column], rules: Sequence[Rule], page: int | None, to_box: ToBox
-) -> list[Block]:
-    header_count = _header_count(rows, columns)
-    lines: list[Line] = []
-    for number, row in enumerate(rows):
-        line = Line([""] * len(columns), list(row.runs))
-        for run in row.runs:
-            spanned = _spanned(run, row, columns, rules) if number < header_count - 1 else []
-            for index in spanned or [_place(run, columns)]:
-                line.cells[index] = f"{line.cells[index]} {run.text}".lstrip()
-        line.cells = [re.sub(r"(?<=[$€£¥(]) (?=[\d(—])|(?<=[\d)]) (?=[)%])", "", cell) for cell in line.cells]
-        if number > header_count and _continues(lines[-1], line, rows[number - 1], row):
+def _tables(rows: list[Row], rules: Sequence[Rule]) -> list[Stretch]:
+    """One table, or those that stand side by side in these rows."""
+    top, bottom = rows[0].base - 2 * rows[0].size, rows[-1].base + rows[-1].size
+    rules = [rule for rule in rules if not rule.horizontal or top < rule.at < bottom]
+    header_count = _header_count(rows, rules)
+    columns = table_columns.find(rows[:header_count], rows[header_count:])
+    if len(columns) < 2:
+        return []
+    lines = table_headers.lines_of(rows[:header_count], columns, rules)
+    steps = [row.base - above.base for above, row in pairwise(rows) if has_figures(above) and has_figures(row)]
+    pitch = min(steps) if len(steps) > 2 else 0
+    for number, row in enumerate(rows[header_count:], header_count):
+        line = _line(row, columns)
+        if number > header_count and _continues(lines[-1], line, rows[number - 1], row, pitch):
             lines[-1].cells = [join_lines(pair) for pair in zip(lines[-1].cells, line.cells, strict=True)]
             lines[-1].runs += line.runs
         else:
             lines.append(line)
-    return blocks_of(lines, header_count, page, to_box)
+    gaps = ((before.right + column.left) / 2 for before, column in pairwise(columns))
+    table = Table(lines, header_count, [columns[0].left, *gaps, columns[-1].right])
+    if (x := _seam(table, rules)) is None:
+        return [table]
+    runs = [run for row in rows for run in row.runs]
+    sides = [run for run in runs if run.middle < x], [run for run in runs if run.middle >= x]
+    return [stretch for side in sides for stretch in split(rows_of(side), rules)]
 
 
-def _place(run: Run, columns: list[_Column]) -> int:
-    if columns[0].overlap(run) > 0 and run.left < columns[0].left + 4 * run.size:
-        return 0
-    return max(range(len(columns)), key=lambda index: columns[index].overlap(run))
+def _line(row: Row, columns: list[Column]) -> Line:
+    cells = [""] * len(columns)
+    for run in row.runs:
+        index = place(run, columns)
+        cells[index] = f"{cells[index]} {run.text}".lstrip()
+    return Line([_LOOSE_SIGN.sub("", cell) for cell in cells], list(row.runs))
 
 
-def _header_count(rows: list[Row], columns: list[_Column]) -> int:
+def _seam(table: Table, rules: Sequence[Rule]) -> float | None:
+    """Where a second table begins beside the first: at labels that follow figures, and head or rule themselves."""
+    heads, body = table.lines[: table.header_count], table.lines[table.header_count :]
+    names = [join_lines(cells) for cells in zip(*(line.cells for line in heads), strict=True)]
+    columns = [list(filter(None, cells)) for cells in zip(*(line.cells for line in body), strict=True)]
+    are_figures = [sum(map(is_amount, cells)) > len(cells) / 2 for cells in columns]
+    for index in range(2, len(columns) - 1):
+        x = table.edges[index]
+        if names and names[index] and names[index] == names[0]:
+            return x
+        if are_figures[0] or are_figures[index - 1 : index + 2] != [True, False, True]:
+            continue
+        labels = [line.cells[index] for line in body if line.cells[index + 1]]
+        if not all(labels) or len(set(labels)) < len(labels):
+            continue
+        level = [rule for rule in rules if rule.horizontal]
+        places = (table.edges[1], x, table.edges[index + 1])
+        ruled = [any(rule.start < at < rule.end for rule in level) for at in places]
+        lengths = [max(n for n, line in enumerate(body) if any(line.cells[at : at + 2])) for at in (0, index)]
+        is_ragged = lengths[0] < lengths[1] or lengths[0] > lengths[1] + 1
+        if ruled == [True, False, True] or (is_ragged and not any(ruled)):
+            return x
+    return None
+
+
+def _header_count(rows: list[Row], rules: Sequence[Rule]) -> int:
     """The rows before the first figures, less the labels that lead up to those."""
-    for count, row in enumerate(rows[:8]):
-        if any(is_amount(run.text) for run in row.runs[1:]) and (count or not all(run.bold for run in row.runs)):
-            while count and len(rows[count - 1].runs) == 1 and _place(rows[count - 1].runs[0], columns) == 0:
-                count -= 1
-            labelled = sum(
-                len(row.runs) > 1 and not row.runs[0].bold and _place(row.runs[0], columns) == 0 for row in rows[:count]
-            )
-            if labelled <= 2:
-                return count
-            break
+    margin = min(row.runs[0].left for row in rows) + 4 * rows[0].size
+    for count, row in enumerate(rows[:_MAX_HEADER_LINES]):
+        if not has_figures(row) or _ends_header(rows, count, rules):
+            continue
+        first_figure = next(run for run in row.runs[1:] if is_amount(run.text))
+        while count and (above := rows[count - 1]).runs[0].left < margin:
+            is_under_rule = count > 1 and _is_ruled(rules, rows[count - 2], above, first_figure.middle)
+            if len(above.runs) > 1 and not (is_under_rule and above.runs[-1].right < first_figure.left - 2 * row.size):
+                break
+            count -= 1
+        labelled = [row for row in rows[:count] if len(row.runs) > 1 and row.runs[0].left < margin]
+        if sum(not row.runs[0].bold for row in labelled) <= 2:
+            return count
+        break
     bold = next((count for count, row in enumerate(rows[:4]) if not all(run.bold for run in row.runs)), 1)
-    return max(bold, 1)
+    return min(max(bold, 1), len(rows) - 1)
 
 
-def _spanned(run: Run, row: Row, columns: list[_Column], rules: Sequence[Rule]) -> list[int]:
-    """The columns that an upper header stands over: those above its underline, or else those it is centred on."""
-    if _place(run, columns) == 0:
-        return []
-    middles = [(column.left + column.right) / 2 for column in columns]
-    for rule in rules:
-        if rule.horizontal and 0 < rule.at - run.base < run.size and rule.start > middles[0]:
-            over = [other for other in row.runs if rule.start < other.middle < rule.end]
-            if over == [run]:
-                return [index for index, middle in enumerate(middles) if rule.start < middle < rule.end]
-    touched = [index for index, column in enumerate(columns) if index and column.overlap(run) > 0]
-    if len(touched) == 1 and abs(middles[touched[0]] - run.middle) < 2 * run.size > run.right - run.left - 5 * run.size:
-        return touched
-    nearest = [i for i in range(1, len(columns)) if min(row.runs, key=lambda r: abs(r.middle - middles[i])) is run]
-    while len(nearest) > max(len(touched), 1):
-        before, after = run.middle - columns[nearest[0]].left, columns[nearest[-1]].right - run.middle
-        if abs(before - after) < (before + after) / len(nearest):
-            break
-        nearest.pop(0 if before > after else -1)
-    return nearest
+def _ends_header(rows: list[Row], index: int, rules: Sequence[Rule]) -> bool:
+    """Whether a row of figures names the columns, as "$10,000" or "30" can: the header's rule lies below it."""
+    row = rows[index]
+    if index + 1 == len(rows):
+        return False
+    x = row.runs[-1].middle
+    below = [later for later in rows[index + 1 :] if has_figures(later)]
+    is_unlabelled = bool(below) and all(row.runs[0].left > later.runs[0].right for later in below)
+    if is_unlabelled and not re.search("[,.$€£]", merged(row.runs).text):
+        return True
+    if not index:
+        is_bold = all(run.bold for run in row.runs) and not all(run.bold for run in rows[1].runs)
+        return is_bold and not all(is_amount(run.text) and re.search("[,.$€£]", run.text) for run in row.runs[1:])
+    above = rows[index - 1]
+    is_close = row.base - above.base < 1.5 * row.size and len(above.runs) > 1
+    is_body_ruled = any(_is_ruled(rules, *pair, x) for pair in pairwise(rows[index + 1 : index + 5]))
+    is_long = all(_is_ruled(rules, row, rows[index + 1], at) for at in (row.runs[0].middle, x))
+    return is_close and is_long and not _is_ruled(rules, above, row, x) and len(rows) > index + 4 and not is_body_ruled
 
 
-def _continues(above: Line, line: Line, upper: Row, row: Row) -> bool:
-    """Whether this line of print is the rest of the row above."""
+def _continues(above: Line, line: Line, upper: Row, row: Row, pitch: float) -> bool:
+    """Whether this line of print is the rest of the row above. `pitch` is the least distance between whole rows."""
     gap = (row.base - upper.base) / row.size
     clash = any(is_amount(one) and bool(other) for one, other in zip(above.cells[1:], line.cells[1:], strict=True))
     if gap > 1.5 or clash:
         return False
     if gap < 0.9 or not line.cells[0]:
-        return gap < 0.9 or not any(map(is_amount, line.cells))
+        # Figures may stand level with the last line of a wrapped description.
+        is_wrapped = any(one and other for one, other in zip(above.cells, line.cells, strict=True))
+        return gap < 0.9 or is_wrapped or not any(map(is_amount, line.cells))
     is_open = bool(re.search(r"(?:[,&-]|\b(?:and|of|to|for|the|in|from|on|by|or))$", above.cells[0]))
     is_partial = not any(above.cells[1:]) or not any(line.cells[1:])
     if is_partial:
-        return (line.cells[0][0].islower() or is_open) and not above.cells[0].endswith(":")
+        is_tight = row.base - upper.base < 0.88 * pitch and upper.runs[0].bold == row.runs[0].bold
+        is_tight &= row.runs[0].left > above.runs[0].left - 1
+        return (line.cells[0][0].islower() or is_open or is_tight) and not above.cells[0].endswith(":")
     return not above.cells[0][:1].islower() and all(cell[0].islower() for cell in line.cells if cell)

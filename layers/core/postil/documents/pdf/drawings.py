@@ -26,9 +26,16 @@ _segment_count = by_address(raw.FPDFPath_CountSegments, c_int, c_void_p)
 _segment = by_address(raw.FPDFPath_GetPathSegment, c_void_p, c_void_p, c_int)
 _segment_point = by_address(raw.FPDFPathSegment_GetPoint, c_int, *[c_void_p] * 3)
 _segment_kind = by_address(raw.FPDFPathSegment_GetType, c_int, c_void_p)
+_fill_colour = by_address(raw.FPDFPageObj_GetFillColor, c_int, *[c_void_p] * 5)
+_clip = by_address(raw.FPDFPageObj_GetClipPath, c_void_p, c_void_p)
+_clip_count = by_address(raw.FPDFClipPath_CountPaths, c_int, c_void_p)
+_clip_segment_count = by_address(raw.FPDFClipPath_CountPathSegments, c_int, c_void_p, c_int)
+_clip_segment = by_address(raw.FPDFClipPath_GetPathSegment, c_void_p, c_void_p, c_int, c_int)
 
 _THIN = 3.0
 _MAX_SEGMENTS = 2000
+_MAX_CLIP_SEGMENTS = 40
+_MAX_BOX_POINTS = 20
 _IDENTITY = pdfium.PdfMatrix()
 
 
@@ -40,6 +47,18 @@ class Drawings:
     outlines: list[tuple[int, Rectangle]] = field(default_factory=list)
     """Filled shapes as intricate as letters, with the number of their segments."""
     path_count: int = 0
+    fills: list[tuple[int, Rectangle]] = field(default_factory=list)
+    """Filled shapes that could hide a word, each with its turn in the order of painting."""
+    shading: tuple[int, Rectangle] | None = None
+    """The address and place of the last filled shape so far."""
+    text_turns: dict[int, int] = field(default_factory=dict)
+    """By a text object's address, its turn in the order of painting."""
+    clips: dict[int, Rectangle] = field(default_factory=dict)
+    """By a text object's address, the area outside which it is not drawn."""
+    squares: list[Rectangle] = field(default_factory=list)
+    """Frames of the size of a box to tick."""
+    ticks: list[Rectangle] = field(default_factory=list)
+    """Small slanted or curved shapes."""
 
     @property
     def has_lettering(self) -> bool:
@@ -65,7 +84,11 @@ def read(page: pdfium.PdfPage) -> Drawings:
     found = Drawings()
     edges = (ctypes.c_float * 4)()
     pointers = [ctypes.addressof(edges) + 4 * index for index in range(4)]
-    for drawn, kind, outer in _objects(page):
+    for turn, (drawn, kind, outer, outer_clip) in enumerate(_objects(page)):
+        if kind == raw.FPDF_PAGEOBJ_TEXT:
+            found.text_turns[drawn] = turn
+            if clip := _clipped(drawn, outer, outer_clip):
+                found.clips[drawn] = clip
         if kind not in (raw.FPDF_PAGEOBJ_PATH, raw.FPDF_PAGEOBJ_IMAGE) or not _bounds(drawn, *pointers):
             continue
         place: Rectangle = tuple(edges) if outer is _IDENTITY else outer.on_rect(*edges)
@@ -73,29 +96,53 @@ def read(page: pdfium.PdfPage) -> Drawings:
             found.pictures.append((drawn, place, _matrix_of(drawn).multiply(outer)))
         else:
             found.path_count += 1
-            _add_path(found, drawn, place, outer)
+            _add_path(found, drawn, place, outer, turn)
     return found
 
 
 def hide_text(page: pdfium.PdfPage) -> None:
     """Leaves the text layer out of renderings, until the page is closed."""
-    for drawn, kind, _ in _objects(page):
+    for drawn, kind, _, _ in _objects(page):
         if kind == raw.FPDF_PAGEOBJ_TEXT:
             _set_active(drawn, False)
 
 
-def _objects(page: pdfium.PdfPage) -> Iterator[tuple[int, int, pdfium.PdfMatrix]]:
+_Object = tuple[int, int, pdfium.PdfMatrix, Rectangle | None]
+"""An object's address and kind, and the matrix and clip of the forms around it."""
+
+
+def _objects(page: pdfium.PdfPage) -> Iterator[_Object]:
+    """In the order of painting."""
     handle = address(page.raw)
-    groups = [([_page_object(handle, i) for i in range(raw.FPDFPage_CountObjects(page))], _IDENTITY)]
-    while groups:
-        members, outer = groups.pop()
-        for drawn in members:
-            kind = _kind(drawn)
-            if kind == raw.FPDF_PAGEOBJ_FORM:
-                inner = [_form_object(drawn, index) for index in range(_form_count(drawn))]
-                groups.append((inner, _matrix_of(drawn).multiply(outer)))
-            else:
-                yield drawn, kind, outer
+    return _members([_page_object(handle, i) for i in range(raw.FPDFPage_CountObjects(page))], _IDENTITY, None)
+
+
+def _members(members: list[int], outer: pdfium.PdfMatrix, clip: Rectangle | None) -> Iterator[_Object]:
+    for drawn in members:
+        kind = _kind(drawn)
+        if kind == raw.FPDF_PAGEOBJ_FORM:
+            inner = [_form_object(drawn, index) for index in range(_form_count(drawn))]
+            yield from _members(inner, _matrix_of(drawn).multiply(outer), _clipped(drawn, outer, clip))
+        else:
+            yield drawn, kind, outer, clip
+
+
+def _clipped(drawn: int, outer: pdfium.PdfMatrix, area: Rectangle | None) -> Rectangle | None:
+    """What the object's own clipping paths leave of `area`. A path counts as the rectangle around it."""
+    clip = _clip(drawn)
+    for path in range(_clip_count(clip)):
+        count = _clip_segment_count(clip, path)
+        if not 0 < count <= _MAX_CLIP_SEGMENTS:
+            continue
+        point = (ctypes.c_float * 2)()
+        points = []
+        for index in range(count):
+            _segment_point(_clip_segment(clip, path, index), ctypes.addressof(point), ctypes.addressof(point) + 4)
+            points.append(outer.on_point(*point))
+        xs, ys = zip(*points, strict=True)
+        left, bottom, right, top = area or (min(xs), min(ys), max(xs), max(ys))
+        area = (max(left, min(xs)), max(bottom, min(ys)), min(right, max(xs)), min(top, max(ys)))
+    return area
 
 
 def _matrix_of(drawn: int) -> pdfium.PdfMatrix:
@@ -104,18 +151,27 @@ def _matrix_of(drawn: int) -> pdfium.PdfMatrix:
     return pdfium.PdfMatrix(*values)
 
 
-def _add_path(found: Drawings, drawn: int, place: Rectangle, outer: pdfium.PdfMatrix) -> None:
+def _add_path(found: Drawings, drawn: int, place: Rectangle, outer: pdfium.PdfMatrix, turn: int) -> None:
     width, height = place[2] - place[0], place[3] - place[1]
+    if width <= _THIN < height and found.shading and _continues_shading(drawn, place, *found.shading):
+        found.shading = (drawn, place)
+        return
     if min(width, height) <= _THIN:
-        if max(width, height) > _THIN:
-            found.lines.append(place)
+        # Browsers draw a rule cell by cell, and some cells are no wider than the rule is thick.
+        found.lines.append(place)
         return
     mode = (c_int * 2)()
     _draw_mode(drawn, ctypes.addressof(mode), ctypes.addressof(mode) + 4)
     is_filled, is_stroked = mode
     count = _segment_count(drawn)
+    if is_filled and count <= 20:
+        found.fills.append((turn, place))
+        found.shading = (drawn, place)
     if not is_stroked and count <= 6:
         return
+    if is_stroked and max(width, height) < _MAX_BOX_POINTS and count <= 10:
+        is_square = len(_straight_parts(drawn, count, outer) or []) >= 3 and abs(width - height) < 1
+        (found.squares if is_square else found.ticks).append(place)
     lines = _straight_parts(drawn, count, outer) if count <= _MAX_SEGMENTS and max(width, height) > 12 else None
     if lines is not None and (is_stroked or min(width, height) > 12):
         found.lines += lines
@@ -123,6 +179,20 @@ def _add_path(found: Drawings, drawn: int, place: Rectangle, outer: pdfium.PdfMa
             found.outlines.append((count, place))
     elif is_filled and count > 8 and (min(width, height) < 80 or count > 500):
         found.outlines.append((count, place))
+
+
+def _continues_shading(drawn: int, place: Rectangle, shaded: int, beside: Rectangle) -> bool:
+    """A narrow cell of a shaded row has the shape of a rule, but the colour and height of the cell before it."""
+    is_level = abs(place[1] - beside[1]) < 0.1 and abs(place[3] - beside[3]) < 0.1
+    return is_level and abs(place[0] - beside[2]) < 0.5 and fill_colour(drawn) == fill_colour(shaded)
+
+
+def fill_colour(drawn: int) -> int:
+    """As 0xRRGGBB."""
+    channels = (ctypes.c_uint * 4)()
+    at = ctypes.addressof(channels)
+    _fill_colour(drawn, at, at + 4, at + 8, at + 12)
+    return int(channels[0] << 16 | channels[1] << 8 | channels[2])
 
 
 def _straight_parts(drawn: int, count: int, outer: pdfium.PdfMatrix) -> list[Rectangle] | None:

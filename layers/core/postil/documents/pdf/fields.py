@@ -8,10 +8,11 @@ from typing import Any
 import pypdfium2 as pdfium
 import pypdfium2.raw as raw
 
-from postil.documents.pdf.drawings import Rectangle
+from postil.documents.pdf.drawings import Drawings, Rectangle
 
 _TICKED = (raw.FPDF_FORMFIELD_CHECKBOX, raw.FPDF_FORMFIELD_RADIOBUTTON)
 _WRITTEN = (raw.FPDF_FORMFIELD_TEXTFIELD, raw.FPDF_FORMFIELD_COMBOBOX, raw.FPDF_FORMFIELD_LISTBOX)
+_MAX_COMPARISONS = 50_000
 _SILENT = (raw.FPDF_ANNOT_LINK, raw.FPDF_ANNOT_POPUP)
 
 
@@ -38,6 +39,39 @@ def read(pdf: pdfium.PdfDocument, page: pdfium.PdfPage) -> Iterator[Entry]:
         if text:
             place = (edges.left, edges.bottom, edges.right, edges.top)
             yield Entry(text, place, is_comment=not is_field and kind != raw.FPDF_ANNOT_FREETEXT)
+
+
+def struck_out(page: pdfium.PdfPage) -> Iterator[Rectangle]:
+    """The lines that a reviewer's annotations draw through the text."""
+    for index in range(raw.FPDFPage_GetAnnotCount(page)):
+        note = raw.FPDFPage_GetAnnot(page, index)
+        try:
+            is_hidden = raw.FPDFAnnot_GetFlags(note) & raw.FPDF_ANNOT_FLAG_HIDDEN
+            if raw.FPDFAnnot_GetSubtype(note) != raw.FPDF_ANNOT_STRIKEOUT or is_hidden:
+                continue
+            for line in range(raw.FPDFAnnot_CountAttachmentPoints(note)):
+                quad = raw.FS_QUADPOINTSF()
+                raw.FPDFAnnot_GetAttachmentPoints(note, line, quad)
+                xs, y = (quad.x1, quad.x2, quad.x3, quad.x4), (quad.y1 + quad.y2 + quad.y3 + quad.y4) / 4
+                yield min(xs), y, max(xs), y
+        finally:
+            raw.FPDFPage_CloseAnnot(note)
+
+
+def drawn_boxes(drawings: Drawings) -> list[Entry]:
+    """The boxes of a printed form, if any of them is ticked. Empty ones alone may be bullets or a chart's markers."""
+    if len(drawings.squares) * len(drawings.ticks) > _MAX_COMPARISONS:
+        return []
+    boxes = [
+        Entry("☒" if any(_is_in(tick, square) for tick in drawings.ticks) else "☐", square)
+        for square in dict.fromkeys(drawings.squares)
+        if square[2] - square[0] > 6
+    ]
+    return boxes if any(box.text == "☒" for box in boxes) else []
+
+
+def _is_in(tick: Rectangle, square: Rectangle) -> bool:
+    return square[0] < (tick[0] + tick[2]) / 2 < square[2] and square[1] < (tick[1] + tick[3]) / 2 < square[3]
 
 
 def _value(pdf: pdfium.PdfDocument, widget: Any) -> str:

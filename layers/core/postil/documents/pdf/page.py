@@ -6,11 +6,11 @@ from statistics import median
 
 import pypdfium2 as pdfium
 
-from postil.documents import pictures
+from postil.documents import markup, pictures
 from postil.documents.layout import page as layout
 from postil.documents.layout.lines import Piece, Rule, Run
 from postil.documents.model import Block, Box, Notice, Part, Scan, Word
-from postil.documents.pdf import drawings, fields, legibility, text
+from postil.documents.pdf import drawings, fields, legibility, links, text
 from postil.documents.pdf.file import Frame
 from postil.documents.pdf.images import Exporter
 from postil.errors import LimitExceeded
@@ -27,8 +27,12 @@ _EMPTY = "The page is blank, or its content is damaged. If it should hold someth
 class Page:
     def __init__(self, pdf: pdfium.PdfDocument, page: pdfium.PdfPage, number: int) -> None:
         self._page, self._number, self._shown = page, number, Frame.displayed(page)
-        self.layer = text.read(page)
+        self._drawings = drawings.read(page)
+        self.layer = text.read(page, self._drawings, list(fields.struck_out(page)))
         self._entries = list(fields.read(pdf, page))
+        if self.layer.count and not any(entry.text in ("☒", "☐") for entry in self._entries):
+            self._entries += fields.drawn_boxes(self._drawings)
+        self._links = list(links.read(pdf, page))
 
     def extract(self, part: Part, exporter: Exporter, settings: Settings) -> None:
         if scan := self._scan_instead():
@@ -47,7 +51,7 @@ class Page:
             part.notices.append(Notice(_EMPTY, self._number))
         part.blocks += [*blocks, *self.comments()]
 
-    def blocks(self, part: Part) -> list[Block]:
+    def blocks(self, part: Part, sketch: layout.Sketch | None = None) -> list[Block]:
         """Text in the page's main direction comes first."""
         blocks = []
         for turn, pieces in sorted(self._pieces.items(), key=lambda item: -len(item[1])):
@@ -57,12 +61,21 @@ class Page:
                 box = layout.union([_box(piece, frame) for piece in pieces])
                 blocks.append(Block("paragraph", words, self._number, box, hints={"aside": True}))
                 continue
-            found = layout.lay_out(pieces, self._rules(frame), self._number, frame.to_box)
+            found = layout.lay_out(list(map(_marked, pieces)), self._rules(frame), self._number, frame.to_box, sketch)
             # Stamps along the edge and the labels of axes are no headings, however large.
             blocks += (
                 [replace(b, hints={"aside": True}) if b.kind == "paragraph" else b for b in found] if blocks else found
             )
+        for link in self._links:
+            box = self._shown.page_box(*link.place)
+            if isinstance(link.target, int):
+                links.note_page(blocks, link.target, box)
+            else:
+                links.note(blocks, self._words, link.target, box)
+        if self.layer.unseen:
+            part.notices.append(Notice(_UNSEEN, self._number))
         for block in blocks:
+            block.text = block.text.replace("~~ ~~", " ") if block.kind != "code" else block.text
             if legibility.UNNAMED.search(block.text.replace("\n", "")):
                 block.text = legibility.UNNAMED.sub("\ufffd", block.text)
                 part.notices.append(Notice(_UNNAMED, self._number))
@@ -91,10 +104,6 @@ class Page:
         return words
 
     @cached_property
-    def _drawings(self) -> drawings.Drawings:
-        return drawings.read(self._page)
-
-    @cached_property
     def _pieces(self) -> dict[int, list[Piece]]:
         """The text layer, and the form's values in their places."""
         pieces = dict(self.layer.by_turn)
@@ -117,7 +126,7 @@ class Page:
         rules = []
         for x0, y0, x1, y1 in self._drawings.lines:
             (left, top), (right, bottom) = frame.upright(x0, y0), frame.upright(x1, y1)
-            if abs(right - left) > abs(bottom - top):
+            if abs(right - left) > 0.7 * abs(bottom - top):
                 rules.append(Rule(True, (top + bottom) / 2, min(left, right), max(left, right)))
             else:
                 rules.append(Rule(False, (left + right) / 2, min(top, bottom), max(top, bottom)))
@@ -136,7 +145,7 @@ class Page:
             is_drawn = self._drawings.pictures or self._drawings.path_count
             return WHOLE if is_drawn and not self._pieces else None
         is_meagre_ocr = self.layer.invisible > self.layer.count / 2 and self.layer.count < 30
-        return DOUBTED if is_meagre_ocr or legibility.is_doubtful(self.layer) else None
+        return DOUBTED if is_meagre_ocr or legibility.is_doubtful(self.layer, self._is_scanned) else None
 
     def _unread(self) -> list[Box]:
         """Where text may be that is neither in the layer nor in one picture: outlines, or a scan under a stamp."""
@@ -181,7 +190,14 @@ class Page:
         return self.words()
 
 
+_UNSEEN = "Text that the page does not show (cropped, clipped or covered) was left out."
 _UNNAMED = "Some signs have no Unicode in their font, and are shown as \ufffd. `force_ocr` may recover them."
+
+
+def _marked(piece: Piece) -> Piece:
+    if piece.struck and any(map(str.isalnum, piece.text)):
+        return replace(piece, text=markup.struck(piece.text))
+    return piece
 
 
 def _box(piece: Piece, frame: Frame) -> Box:

@@ -16,6 +16,8 @@ import pypdfium2.raw as raw
 from numpy.typing import NDArray
 
 from postil.documents.layout.lines import RIGHT_TO_LEFT, UNSPACED, Piece
+from postil.documents.pdf import visibility
+from postil.documents.pdf.drawings import Drawings, Rectangle, fill_colour
 from postil.documents.pdf.file import address, by_address
 
 SLANTED = 4
@@ -35,6 +37,7 @@ _font_flags = by_address(raw.FPDFFont_GetFlags, c_int, c_void_p)
 _BOLD = re.compile(
     r"(?i)bold|black|heavy|demi|-medi\b|-medi(?:ital)|cmbx|sfbx|sfsx|cmssbx|cmb10|[-.,](?:bd|b|sb)$|-w[6-9]"
 )
+_ITALIC = re.compile(r"(?i)ital|oblique|cmti|sfti|[-.,]b?it?$")
 _FIXED_PITCH = re.compile(r"(?i)mono(?!type)|courier|consol|menlo|cmtt|sftt|nimbusmon")
 _DINGBATS = re.compile(r"(?i)wingding|webding|dingbat")
 _SPACES = [0, 9, 10, 13, 32, 0xA0, *range(0x2000, 0x200C), 0x202F, 0x3000, 0xFEFF]
@@ -43,6 +46,18 @@ _PRESENTATION_FORMS = re.compile("[\ufb00-\ufdff\ufe70-\ufefc\u2f00-\u2fd5]+")
 _LOOSE_ACCENT = re.compile("([¨´ˆ˜ˇ˘˚¸])([A-Za-zı])")
 _ACCENTS = dict(zip("¨´ˆ˜ˇ˘˚¸", "\u0308\u0301\u0302\u0303\u030c\u0306\u030a\u0327", strict=True))
 _FORCE_BOLD = 1 << 18
+_WINGDINGS = {0xFE: "☒", 0xFD: "☒", 0x78: "☒", 0xA8: "☐", 0x6F: "☐", 0xFC: "✓", 0xFB: "✗"}
+_WINGDINGS_2 = {0x51: "☒", 0x52: "☒", 0x53: "☒", 0x54: "☒", 0xA3: "☐", 0x2A: "☐", 0x50: "✓", 0x4F: "✗"}
+_TICKS_AND_BOXES = "☐☑☒✓✔✕✖✗✘"
+
+
+@dataclass(frozen=True, slots=True)
+class _Font:
+    bold: bool
+    italic: bool
+    fixed_pitch: bool
+    signs: dict[int, str] | None
+    """For a font of dingbats, those that say more than a bullet does."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,8 +67,10 @@ class _Type:
     turn: int
     bold: bool
     fixed_pitch: bool
-    dingbats: bool
+    signs: dict[int, str] | None
     invisible: bool
+    italic: bool
+    colour: int
 
 
 @dataclass(slots=True)
@@ -63,16 +80,19 @@ class Layer:
     by_font: dict[int, list[str]] = field(default_factory=lambda: defaultdict(list))
     invisible: int = 0
     """How many pieces are not drawn, as those of an earlier OCR are not."""
+    unseen: int = 0
+    """How many pieces were left out, as cropped, clipped or covered."""
 
     @property
     def count(self) -> int:
         return sum(map(len, self.by_turn.values()))
 
 
-def read(page: pdfium.PdfPage) -> Layer:
+def read(page: pdfium.PdfPage, drawings: Drawings, struck_out: list[Rectangle]) -> Layer:
+    """`struck_out` are the lines that annotations draw through the text."""
     with closing(page.get_textpage()) as text_page:
         count = text_page.count_chars()
-        return _Characters(address(text_page.raw), count).layer() if count > 0 else Layer()
+        return _Characters(address(text_page.raw), count).layer(page, drawings, struck_out) if count > 0 else Layer()
 
 
 class _Characters:
@@ -86,9 +106,9 @@ class _Characters:
         deque(map(_loose_box, repeat(handle), range(count), range(start, start + 16 * count, 16)), maxlen=0)
         np.nan_to_num(self._boxes, copy=False, posinf=0, neginf=0)
         self._types: dict[int, _Type] = {}
-        self._fonts: dict[int, tuple[bool, bool, bool]] = {}
+        self._fonts: dict[int, _Font] = {}
 
-    def layer(self) -> Layer:
+    def layer(self, page: pdfium.PdfPage, drawings: Drawings, struck_out: list[Rectangle]) -> Layer:
         codes = self._codes
         ends_line = np.isin(codes, _LINE_END_HYPHENS)
         codes[ends_line] = ord("-")
@@ -99,6 +119,8 @@ class _Characters:
         blank = np.isin(codes, _SPACES)
         is_vertical = self._is_vertical(text)
         cuts = self._cuts(text) | blank[:-1] | blank[1:] | ends_line[:-1]
+        strikes = visibility.strikes([*drawings.lines, *struck_out], self._boxes)
+        cuts |= np.diff(np.isnan(strikes))
         starts = np.flatnonzero(np.r_[True, cuts])
         edges = [np.minimum.reduceat(left, starts), np.minimum.reduceat(bottom, starts)]
         edges += [np.maximum.reduceat(right, starts), np.maximum.reduceat(top, starts)]
@@ -108,10 +130,17 @@ class _Characters:
         at = ctypes.addressof(origin)
         is_plain = text.isascii()
         layer = Layer()
-        for (start, end, spaced), (x0, y0, x1, y1) in zip(table.tolist(), boxes.tolist(), strict=True):
-            kind = self._type(start)
+        objects = list(map(_text_object, repeat(self._handle), table[:, 0].tolist()))
+        unseen = visibility.unseen(page, drawings, objects, boxes).tolist()
+        words = zip(table.tolist(), boxes.tolist(), objects, unseen, strikes[table[:, 0]].tolist(), strict=True)
+        for (start, end, spaced), (x0, y0, x1, y1), drawn, is_unseen, strike in words:
+            kind = self._types.get(drawn) or self._type(drawn, start)
+            # An earlier OCR's words are out of sight by design.
+            if is_unseen and not kind.invisible:
+                layer.unseen += 1
+                continue
             word = text[start:end]
-            if kind.dingbats or not (is_plain or word.isascii()):
+            if kind.signs or not (is_plain or word.isascii()):
                 word = self._mended(word, start, kind)
             _origin(self._handle, start, at, at + 8)
             x, y = origin
@@ -123,6 +152,8 @@ class _Characters:
             # Type 3 fonts have a scale of their own, so that their nominal size means nothing.
             size = kind.size if kind.size > 0.25 * height and (kind.size < 12 * height or not height) else height
             piece = Piece(word, *along, max(size, 0.5), kind.bold, kind.fixed_pitch, bool(spaced), start)
+            piece.italic, piece.colour = kind.italic, kind.colour
+            piece.struck = turn == 0 and 0.15 * size < strike - y < 0.5 * size
             layer.by_turn[turn].append(piece)
             layer.by_font[kind.font].append(word)
             layer.invisible += kind.invisible
@@ -153,12 +184,10 @@ class _Characters:
         return bool(((up < 0) & (abs(across) < -0.3 * up)).mean() > 0.7)
 
     def _mended(self, word: str, start: int, kind: _Type) -> str:
-        if len(word) == 1 and (kind.dingbats or "\uf000" <= word <= "\uf0ff"):
-            return (
-                {0xFE: "☒", 0xFD: "☒", 0x78: "☒", 0xA8: "☐", 0x6F: "☐"}.get(ord(word) & 0xFF, "•")
-                if kind.dingbats
-                else "•"
-            )
+        if len(word) == 1 and kind.signs:
+            return word if word in _TICKS_AND_BOXES else kind.signs.get(ord(word) & 0xFF, "•")
+        if len(word) == 1 and "\uf000" <= word <= "\uf0ff":
+            return "•"
         if RIGHT_TO_LEFT.search(word):
             # The page's order is the only sure one. PDFium also reverses the letters within a ligature.
             middles = self._boxes[start : start + len(word), ::2].sum(axis=1).tolist()
@@ -169,10 +198,7 @@ class _Characters:
         word = _LOOSE_ACCENT.sub(lambda found: found[2].replace("ı", "i") + _ACCENTS[found[1]], word)
         return unicodedata.normalize("NFC", word)
 
-    def _type(self, index: int) -> _Type:
-        drawn = _text_object(self._handle, index)
-        if known := self._types.get(drawn):
-            return known
+    def _type(self, drawn: int, index: int) -> _Type:
         matrix = (ctypes.c_float * 6)()
         _matrix(self._handle, index, ctypes.addressof(matrix))
         a, b, c, d = (value if math.isfinite(value) else 0.0 for value in matrix[:4])
@@ -182,15 +208,22 @@ class _Characters:
         size = abs(nominal * (a * d - b * c)) / (math.hypot(a, b) or 1)
         font, mode = _font(drawn), _render_mode(drawn)
         if font not in self._fonts:
-            buffer = ctypes.create_string_buffer(256)
-            _font_name(font, buffer, 256)
-            name = buffer.value.decode("latin-1")
-            is_bold = bool(_BOLD.search(name) or max(_font_flags(font), 0) & _FORCE_BOLD)
-            self._fonts[font] = (is_bold, bool(_FIXED_PITCH.search(name)), bool(_DINGBATS.search(name)))
-        bold, fixed_pitch, dingbats = self._fonts[font]
-        bold |= mode == raw.FPDF_TEXTRENDERMODE_FILL_STROKE
+            self._fonts[font] = _describe(font)
+        face = self._fonts[font]
+        bold = face.bold or mode == raw.FPDF_TEXTRENDERMODE_FILL_STROKE
         invisible = mode == raw.FPDF_TEXTRENDERMODE_INVISIBLE
-        known = self._types[drawn] = _Type(
-            font or 0, size, turn, bold, fixed_pitch and not invisible, dingbats, invisible
-        )
+        fixed_pitch = face.fixed_pitch and not invisible
+        known = _Type(font or 0, size, turn, bold, fixed_pitch, face.signs, invisible, face.italic, fill_colour(drawn))
+        self._types[drawn] = known
         return known
+
+
+def _describe(font: int) -> _Font:
+    buffer = ctypes.create_string_buffer(256)
+    _font_name(font, buffer, 256)
+    name = buffer.value.decode("latin-1")
+    bold = bool(_BOLD.search(name) or max(_font_flags(font), 0) & _FORCE_BOLD)
+    signs = None
+    if _DINGBATS.search(name):
+        signs = _WINGDINGS_2 if re.search(r"(?i)wingdings\W?2", name) else _WINGDINGS
+    return _Font(bold, bool(_ITALIC.search(name)), bool(_FIXED_PITCH.search(name)), signs)

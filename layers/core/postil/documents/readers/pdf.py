@@ -10,7 +10,7 @@ from PIL.Image import Image
 from postil.documents import ocr, pictures
 from postil.documents.layout import document
 from postil.documents.model import Block, Notice, Original, Part, Plan, Scan, Word
-from postil.documents.pdf import drawings, legibility
+from postil.documents.pdf import drawings, legibility, links
 from postil.documents.pdf.file import bookmarks, opened
 from postil.documents.pdf.images import Exporter
 from postil.documents.pdf.page import DOUBTED, REST, WHOLE, Page
@@ -70,7 +70,9 @@ class PdfReader(Reader):
     def finish(self, original: Original, blocks: list[Block]) -> list[Block]:
         with opened(original) as pdf:
             marks = bookmarks(pdf)
-        return document.finish(blocks, marks)
+        finished = document.finish(blocks, marks)
+        links.write(finished)
+        return finished
 
     def render(self, original: Original, page: int, dpi: int) -> Image:
         with opened(original) as pdf, closing(pdf[page - 1]) as shown:
@@ -121,4 +123,5 @@ def _likelier(layer: Part, seen: Part, page: int) -> Part:
     if not theirs:
         layer.notices += [*seen.notices, Notice("The text looks garbled, and OCR could not read the page.", page)]
         return layer
+    seen.notices.append(Notice("The page's own text is garbled, so it was read by OCR instead.", page))
     return seen

@@ -1,0 +1,71 @@
+"""The headings of PDFs that have no bookmarks."""
+
+import pytest
+
+from tests.support.drawing import STORY, drawn, flow, put, read
+from tests.support.saved import headings
+
+BOLD = "Helvetica-Bold"
+TOPICS = ["Wedging the clay", "Throwing on the wheel", "Trimming the foot", "Packing the kiln"]
+
+
+def section(title, font=BOLD, size=11, colour="black", header=None):
+    def draw(canvas):
+        if header:
+            put(canvas, header, 440, 774, BOLD)
+        canvas.setFillColor(colour)
+        put(canvas, title, 72, 760 if header else 700, font, size)
+        canvas.setFillColor("black")
+        flow(canvas, y=flow(canvas, y=675, size=size), size=size)
+
+    return draw
+
+
+def titles(*pages):
+    return [title for _, title in headings(read(drawn(*pages)))]
+
+
+def test_a_numbered_series_is_found_in_the_type_of_the_text_and_nests_by_its_label():
+    names = ["Item 1. The Workshop.", "Item 1A. Risks of Fire.", "Item 2. Premises.", "Item 3. Accounts."]
+    notes = ["NOTE 1. Stock of Clay.", "NOTE 2. Loans.", "NOTE 3. Wages."]
+    found = headings(read(drawn(*(section(name, "Helvetica") for name in names + notes))))
+    assert found == [(1, name) for name in names] + [(2, name) for name in notes]
+
+
+def test_a_report_in_small_type_keeps_its_headings_beside_a_longer_exhibit_in_large_type():
+    report, exhibit = ([f"{part} on {letter * 3}" for letter in "abcdefghijkl"] for part in ("Report", "Exhibits"))
+    pages = [section(title, size=8) for title in report[:8]] + [section(title) for title in exhibit]
+    assert titles(*pages) == report[:8] + exhibit
+
+
+@pytest.mark.parametrize("by", ["numbers", "links"])
+def test_a_contents_page_names_headings_that_look_like_text(by):
+    def contents(canvas):
+        for number, topic in enumerate(TOPICS, 1):
+            y = 700 - 30 * number
+            put(canvas, topic, 72, y)
+            if by == "numbers":
+                put(canvas, str(number), 480, y)
+            else:
+                canvas.linkAbsolute("", topic, (72, y - 2, 160, y + 10))
+
+    def page(topic):
+        return lambda canvas: (canvas.bookmarkPage(topic), section(topic, "Helvetica")(canvas))
+
+    assert titles(contents, *map(page, TOPICS)) == TOPICS
+    assert titles(*map(page, TOPICS)) == []
+
+
+@pytest.mark.parametrize(("font", "colour"), [("Helvetica-Oblique", "black"), ("Helvetica", "teal")])
+def test_italics_or_a_colour_alone_make_a_heading(font, colour):
+    assert titles(*(section(topic, font, colour=colour) for topic in TOPICS)) == TOPICS
+
+
+def test_a_running_header_and_an_address_are_no_headings():
+    def notices(canvas):
+        y = flow(canvas, STORY)
+        put(canvas, "14 Kiln Road", 72, y)
+        flow(canvas, y=y - 25)
+
+    names = ["1. GOODS", "2. PRICE", "3. DELIVERY"]
+    assert titles(*(section(name, header="PRIVATE") for name in names), notices) == names
