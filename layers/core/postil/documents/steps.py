@@ -57,7 +57,7 @@ def assemble(format_name: str, original: Original, parts: Iterable[Part], scans:
 def _read_picture(data: bytes, page: int | None, settings: Settings) -> Part:
     """Its text is no part of the document's layout, so it has no headings, and its words no place on the page."""
     from postil.documents import ocr, pictures
-    from postil.documents.layout.document import mend_hyphens
+    from postil.documents.layout.hyphens import mend_hyphens
 
     try:
         image = pictures.decode(data)

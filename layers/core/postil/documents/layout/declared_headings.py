@@ -11,8 +11,28 @@ from postil.documents.model import Block
 
 _NUMBERED = re.compile(r"(?:([^\W\d]{2,10}|§) ?)?(\d{1,3})([A-C]?)(?:[.:]? ?[—–-] ?|[.:]? +|[.:]?$)(.*)")
 _LABELS = frozenset(
-    """item note article section chapter part clause rule schedule annex appendix §
-    artikel kapitel chapitre artículo capítulo статья глава раздел""".split()
+    [
+        "item",
+        "note",
+        "article",
+        "section",
+        "chapter",
+        "part",
+        "clause",
+        "rule",
+        "schedule",
+        "annex",
+        "appendix",
+        "§",
+        "artikel",
+        "kapitel",
+        "chapitre",
+        "artículo",
+        "capítulo",
+        "статья",
+        "глава",
+        "раздел",
+    ]
 )
 _ENTRY = re.compile(r"(.*[^\W\d].*?)[ |…]+(\d{1,4})[ |]*")
 _MAX_CHARS = 220

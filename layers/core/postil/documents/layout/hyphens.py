@@ -10,8 +10,30 @@ from postil.documents.model import Block
 
 _BROKEN = re.compile(rf"(?<!\w)(\w++){SOFT_HYPHEN}(\w+)")
 _PREFIXES = frozenset(
-    """anti auto bio con counter dis hyper inter macro micro mis mono out over
-    per pro pre sub super tran trans under""".split()
+    [
+        "anti",
+        "auto",
+        "bio",
+        "con",
+        "counter",
+        "dis",
+        "hyper",
+        "inter",
+        "macro",
+        "micro",
+        "mis",
+        "mono",
+        "out",
+        "over",
+        "per",
+        "pro",
+        "pre",
+        "sub",
+        "super",
+        "tran",
+        "trans",
+        "under",
+    ]
 )
 _SUFFIXES = frozenset(["able", "ally", "ate", "ion", "ions", "ism", "less", "ness", "ship", "ting", "ted", "wise"])
 _SAMPLE_BLOCKS = 200
