@@ -5,7 +5,7 @@ import io
 import pytest
 from reportlab.platypus import PageBreak, SimpleDocTemplate, Table
 
-from postil.documents.layout.document import mend_hyphens
+from postil.documents.layout.hyphens import mend_hyphens
 from postil.documents.layout.lines import Piece, Run
 from postil.documents.model import Block
 from tests.support import office

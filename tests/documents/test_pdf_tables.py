@@ -1,10 +1,12 @@
 """Tables in PDFs: each figure under its own header."""
 
+import base64
 import io
 
 import pytest
-from reportlab.platypus import SimpleDocTemplate, Spacer, Table
+from reportlab.platypus import PageBreak, SimpleDocTemplate, Spacer, Table
 
+from postil.documents.layout import doubts
 from postil.documents.pdf import picture
 from tests.support.drawing import drawn, put, read
 from tests.support.saved import of_kind
@@ -161,6 +163,36 @@ def test_a_charts_axis_stays_out_of_the_table_beside_it(is_chart):
         assert of_kind(read(data), "paragraph") == ["60 40 20 0"]
     else:
         assert [row[-1] for row in tables(data)[0]][-3:] == ticks[1:]
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        [["Clay", "Made", "", "Lost"], *CLAYS],
+        [["Clay", "Made", "Sold", "Lost"], *([*row[:3], ""] for row in CLAYS)],
+        [["Clay", "Made", "Sold", "Made"], *CLAYS],
+        [["Clay", "Made", "Sold", "Lost"], *CLAYS, ["Ball", "12.5 40.1", "3", "4"]],
+        [["Clay", "Made", "Sold", "Lost"], *CLAYS, ["", "Mixed", "Used", "Spilt"], *CLAYS],
+    ],
+    ids=["unnamed", "empty", "twins", "fused", "second header"],
+)
+def test_a_table_that_looks_wrong_is_a_warning_with_its_page(rows):
+    sound = Table([["Clay", "Made", "Sold", "Lost"], *CLAYS], [90] * 4, style=[GRID])
+    data = built(
+        sound, PageBreak(), Table(rows, [60] * 4, style=[GRID, ("FONTNAME", (0, 0), (-1, 0), "Helvetica-Bold")])
+    )
+    assert read(data).warnings == [f"Page 2: {doubts.WARNING}"]
+
+
+def test_hits_on_a_doubtful_table_say_so(postil):
+    def page(names, rows):
+        return lambda canvas: figures(canvas, [names, *rows], (260, 360, 460), 700)
+
+    glazes = [["Celadon", "31", "20", "2"], ["Tenmoku", "9", "8", "1"]]
+    data = drawn(page(["Clay", "Made", "Sold", "Lost"], CLAYS), page(["2031", "Mixed", "Used", "Mixed"], glazes))
+    added = postil.add(content_base64=base64.b64encode(data).decode(), filename="kiln.pdf")
+    assert added["warnings"] == postil.search("Tenmoku")[0]["warnings"] == [f"Page 2: {doubts.WARNING}"]
+    assert "warnings" not in postil.search("Porcelain")[0]
 
 
 def test_the_debugging_picture_shows_columns_cells_and_blocks(tmp_path):

@@ -49,6 +49,8 @@ class ReadingRecord(Stored):
     page_count: int | None = None
     chunk_count: int = 0
     warnings: list[str] = []
+    doubtful_tables: list[int] = []
+    """The pages on which a table looks misread. Hits on those tables say so."""
 
     def with_warnings(self, warnings: list[str]) -> Self:
         return self.but(warnings=list(dict.fromkeys(self.warnings + warnings)))

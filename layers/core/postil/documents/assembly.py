@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from itertools import groupby
 
+from postil.documents.layout import doubts
 from postil.documents.model import Assembly, Block, Method, Notice, Original, Part, Reading, Span
 from postil.documents.reader import Reader
 
@@ -35,12 +36,14 @@ def assemble(reader: Reader, original: Original, parts: Iterable[Part], scans: M
             has_ocr_text |= bool(found) or block.kind == "scan"
             blocks += found if block.kind == "scan" else [replace(b, page=block.page, box=block.box) for b in found]
     blocks = reader.finish(original, blocks)
+    doubtful = doubts.pages(blocks)
+    notices += [Notice(doubts.WARNING, page) for page in doubtful]
     reading = lay_out(_drained(blocks))
     notices += [notice for scan in scans.values() for notice in scan.notices]
     if not reading.spans:
         notices.append(Notice("No text was found. If the pages show text, add the file again with `force_ocr`."))
     method: Method = "text" if not has_ocr_text else "mixed" if has_own_text else "ocr"
-    return Assembly(reading, summarise(notices), method)
+    return Assembly(reading, summarise(notices), method, doubtful)
 
 
 def _drained(blocks: list[Block]) -> Iterator[Block]:

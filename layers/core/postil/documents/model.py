@@ -179,6 +179,8 @@ class Assembly:
     reading: Reading
     warnings: list[str]
     method: Method
+    doubtful_tables: list[int] = field(default_factory=list)
+    """The pages on which a table looks misread."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -128,7 +128,9 @@ class Stages:
         if embedder.english_only:
             warnings += language.warnings_for(assembly.reading.text, embedder.name)
         warnings = shorten_warnings([*warnings, *assembly.warnings])
-        reading = document.reading.but(chunk_count=len(chunks), method=assembly.method, warnings=warnings)
+        reading = document.reading.but(
+            chunk_count=len(chunks), method=assembly.method, warnings=warnings, doubtful_tables=assembly.doubtful_tables
+        )
         return StepResult(Work(step="embed", total=vectors.part_count(len(chunks))), reading)
 
     def _namesake_warning(self, document: Edition) -> list[str]:

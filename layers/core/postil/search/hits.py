@@ -55,6 +55,7 @@ class Hit(BaseModel):
     url: str = Field("", description="The passage in the viewer")
     annotations: list[dict[str, Any]] = Field([], description="What was written about this passage")
     related: list[Related] = Field([], description="Passages that the annotations relate it to")
+    warnings: list[str] = Field([], description="If its table may be misread", exclude_if=lambda value: not value)
     shortened: list[str] = Field([], description="Lists that were cut to fit", exclude_if=lambda value: not value)
 
 

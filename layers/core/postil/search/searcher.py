@@ -10,6 +10,7 @@ from functools import partial
 from postil.catalog.documents import Catalog
 from postil.catalog.model import Edition
 from postil.catalog.state import Generation, WorkspaceState
+from postil.documents.layout import doubts
 from postil.errors import Unavailable
 from postil.search.filters import Filter
 from postil.search.hits import Answer, Hit, Scope
@@ -142,6 +143,7 @@ def _rerank(model: str, query: str, passages: list[Passage]) -> list[float]:
 
 def _hit(document: Edition, scored: Scored, scope: Scope) -> Hit:
     passage = scored.passage.within(scope.overlapping) if scope.overlapping else scored.passage
+    is_doubtful = passage.page in document.reading.doubtful_tables and "|" in passage.text
     return Hit(
         document_id=document.id,
         filename=document.filename,
@@ -153,4 +155,5 @@ def _hit(document: Edition, scored: Scored, scope: Scope) -> Hit:
         section=passage.section,
         start=passage.start,
         end=passage.end,
+        warnings=[f"Page {passage.page}: {doubts.WARNING}"] if is_doubtful else [],
     )

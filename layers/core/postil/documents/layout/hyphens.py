@@ -49,7 +49,9 @@ def mend_hyphens(blocks: Sequence[Block]) -> None:
         for token in set(re.findall(rf"[\w{SOFT_HYPHEN}-]+", block.text.lower())):
             halves = token.split("-")
             words.update(halves, map("-".join, pairwise(halves)))
-    is_english = english.is_language_of([word for block in broken[:_SAMPLE_BLOCKS] for word in block.text.split()])
+    sample = [word for block in broken[:_SAMPLE_BLOCKS] for word in block.text.split()]
+    # A few words do not show their language.
+    is_english = len(sample) < 30 or english.is_language_of(sample)
 
     def is_compound(head: str, tail: str, is_chain: bool) -> bool:
         if head + tail in words:

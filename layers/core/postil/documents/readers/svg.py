@@ -3,7 +3,7 @@
 from PIL.Image import Image
 
 from postil.documents import ocr, pictures
-from postil.documents.layout import document
+from postil.documents.layout import hyphens
 from postil.documents.model import Block, Notice, Original, Part, Plan, Scan
 from postil.documents.reader import Reader
 from postil.documents.readers.image import name_of
@@ -40,7 +40,7 @@ class SvgReader(Reader):
         return part
 
     def finish(self, original: Original, blocks: list[Block]) -> list[Block]:
-        document.mend_hyphens(blocks)
+        hyphens.mend_hyphens(blocks)
         return name_of(original, blocks) + blocks
 
     def render(self, original: Original, page: int, dpi: int) -> Image:
