@@ -68,6 +68,12 @@ Parameters:
     Type: String
     Default: Xenova/all-MiniLM-L6-v2
     Description: Built into the image. The embedding model; any other needs the models extra
+  KeepVersions:
+    Type: Number
+    Default: 0
+    MinValue: 0
+    MaxValue: 1000
+    Description: How many replaced versions of each document are kept, to compare with
 
 Rules:
   TokensNeedAnAudience:
@@ -94,6 +100,7 @@ Globals:
         STACK_TABLE: !Ref Table
         STACK_DEAD_LETTERS: !Ref DeadQueue
         POSTIL_MODEL: !Ref Model
+        POSTIL_KEEP_VERSIONS: !Ref KeepVersions
 
 Resources:
   # Storage

@@ -10,6 +10,8 @@ from tests.support.running import in_process
 from tests.support.samples import pdf
 from tests.support.sessions import Session
 
+NAMES = ["Hire", "Sale"]
+
 
 def imported(client, path: Path):
     with opened(path, client.store.settings) as archive:
@@ -70,6 +72,21 @@ def test_imported_annotations_are_listed_filtered_by_and_shown_on_hits(idle, tmp
     assert idle.search("cashflow")[0]["document_id"] == clause["document_id"]
     idle.call("knowledge-remove", document_id=clause["document_id"], confirm=True)
     assert idle.call("list_annotations")["total"] == 2
+
+
+def test_the_sweep_takes_up_what_an_earlier_release_imported(idle, tmp_path, monkeypatch):
+    labels = {"1": {"id": "1", "text": "Title", "label_type": "SPAN_LABEL"}}
+    documents = {name: {"content": f"{name} terms", "labelled_text": [span(name, "1", name, 0, 4)]} for name in NAMES}
+    corpus = {"version": "3.0", "doc_labels": {}, "text_labels": labels, "annotated_docs": documents}
+    with monkeypatch.context() as patch:
+        patch.setattr(idle.workspace.imported_annotations, "take_up", lambda *_: [])
+        imported(idle, packed(tmp_path / "in.zip", corpus, **dict.fromkeys(NAMES, b"\0")))
+    idle.store.sweep(seconds=-1)
+    assert idle.call("list_annotations")["total"] == 0
+    idle.store.sweep()
+    idle.drain()
+    assert sorted(each["text"] for each in idle.call("list_annotations")["annotations"]) == NAMES
+    assert len(idle.search("terms", category="Title", min_relevance=0)) == 2
 
 
 def test_every_category_of_a_chunk_is_a_label_in_an_export_and_comes_back_as_one_annotation(idle, tmp_path):

@@ -79,7 +79,7 @@ def carry_over(sessions: Sessions, old: Opened, document: Edition) -> list[str]:
     return [
         f"Not everything was carried over from session {old.session.id}, since text changed (annotations left: "
         f"{report.not_carried:,}; relations left: {report.relations_not_carried:,}). "
-        f"get_progress on session {new.session.id} has the details."
+        f"get_progress on session {new.session.id} has the details, and knowledge-diff shows what changed."
     ]
 
 

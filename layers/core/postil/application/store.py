@@ -80,6 +80,7 @@ class Store:
             workspace.sweep.run(now or time.time(), deadline)
             workspace.sessions.drop_expired(now or time.time(), deadline)
             workspace.list_links.drop_expired(now or time.time())
+            workspace.imported_annotations.take_up_earlier(deadline)
         self._empty_logs()
 
     def _empty_logs(self) -> None:

@@ -1,5 +1,6 @@
 """Other tools' annotations, placed in Postil's text so that they can be listed, filtered by and shown on hits."""
 
+import time
 from collections import Counter
 from typing import Any
 
@@ -37,6 +38,7 @@ class Imported(Stored):
         return Written(categories=[self.label], labels=[self.label], summary=self.description)
 
 
+_PROGRESS = "earlier-imports"
 _PLACED = Packed[list[Imported]](list[Imported])
 
 
@@ -57,6 +59,23 @@ class ImportedAnnotations(Overlay):
             self._catalog.records.put(self._counts, document.id, {"labels": Counter(each.label for each in placed)})
             self._catalog.commit(document.id, transitions.note_imports)
         return placed
+
+    def take_up_earlier(self, deadline: float) -> None:
+        """Once for each workspace, takes up what an earlier release imported. `deadline` is on the monotonic clock."""
+        records, partition = self._catalog.records, self._catalog.state.partition
+        progress = records.get(partition, _PROGRESS)
+        if progress and progress.value["is_done"]:
+            return
+        after = progress.value["after"] if progress else None
+        for document in self._catalog.in_shard("", after):
+            if time.monotonic() > deadline:
+                records.put(partition, _PROGRESS, {"is_done": False, "after": after})
+                return
+            edition = document.edition if document.standing != "removed" else None
+            if edition and not edition.has_imports and (foreign := self._foreign.get(edition)).annotations:
+                self.take_up(edition, foreign)
+            after = document.id
+        records.put(partition, _PROGRESS, {"is_done": True})
 
     def counts(self) -> dict[str, dict[str, int]]:
         """By document, how many have each label."""

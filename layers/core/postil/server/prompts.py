@@ -56,8 +56,8 @@ def annotate_new_version(
         f"Call start_session with its `document_id` and `unit: {json.dumps(unit)}`, then get_progress. `carry_over` "
         "tells how many annotations came over. If it is absent, the old version was annotated by the other unit, or "
         "not at all.",
-        'Call get_chunks with `carry_over.from_session_id` and `status: "annotated"` to see how the old version was '
-        "labelled, and label in the same way.",
+        "Call knowledge-diff to see what changed. In get_chunks, a changed chunk has `previous`, with its old text and "
+        "annotation. Label it in the same way, and correct whatever the change has made untrue.",
         _LABELLING,
         "The chunks in `carry_over.review_chunk_ids` are unchanged, but lost a relation whose target changed. Relate "
         "each to the new target with add_relation, and correct its summary if that relied on the old one.",
