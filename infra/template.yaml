@@ -70,7 +70,7 @@ Parameters:
     Description: Built into the image. The embedding model; any other needs the models extra
   KeepVersions:
     Type: Number
-    Default: 0
+    Default: "0"
     MinValue: 0
     MaxValue: 1000
     Description: How many replaced versions of each document are kept, to compare with
