@@ -100,6 +100,9 @@ def test_commands_copy_a_prefix_in_retry_and_reindex(cloud):
     assert ([each["filename"] for each in report["documents"]], report["skipped"]) == (["tides.md"], 1)
     assert [each["source"] for each in report["errors"]] == ["s3://archive/docs/cut.pdf"]
     assert len(run_json("retry", *stack, status=1)["errors"]) == 1
+    (tides,) = report["documents"]
+    assert run_json("reread", *stack)["skipped"] == 1
+    assert run_json("reread", tides["document_id"], *stack)["documents"][0]["document_id"] == tides["document_id"]
     assert "image holds only" in run_json("reindex", "--model", "other", *stack, status=2)["error"]["message"]
     assert run_json("reindex", *stack)["document_count"] == 1
     assert run_json("search", "boats", *stack)["results"][0]["url"].startswith(cloud.base_url)

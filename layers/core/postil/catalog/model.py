@@ -44,6 +44,8 @@ class ReadingRecord(Stored):
     """One reading of a document's bytes. Its text, chunks and vectors lie in Blobs under its number."""
 
     number: int
+    readers_version: int = 1
+    """The READERS_VERSION of the worker that began it. The first release noted none."""
     force_ocr: bool = False
     method: Method | None = None
     page_count: int | None = None

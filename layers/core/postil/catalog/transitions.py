@@ -60,6 +60,13 @@ def retry(document: DocumentRecord) -> DocumentRecord | None:
     return queue(document, document.force_ocr, bulk=True)
 
 
+def read_again(document: DocumentRecord) -> DocumentRecord | None:
+    """Begins a new reading of a ready document, by OCR if the published one is. That one serves meanwhile."""
+    if document.status != "ready":
+        return None
+    return queue(document, document.force_ocr, bulk=True)
+
+
 def identify(document: DocumentRecord, fingerprint: Fingerprint) -> DocumentRecord:
     return document.but(format=fingerprint.format, sha256=fingerprint.sha256, size_bytes=fingerprint.size_bytes)
 

@@ -31,6 +31,7 @@ for _command in (
     maintain.remove,
     maintain.clear,
     maintain.retry,
+    maintain.reread,
     maintain.reindex,
     doctor.doctor,
 ):

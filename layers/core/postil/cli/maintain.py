@@ -1,4 +1,4 @@
-"""remove, clear, retry and reindex."""
+"""remove, clear, retry, reread and reindex."""
 
 from collections.abc import Callable
 from functools import partial
@@ -73,6 +73,24 @@ def retry(
     library = on_store(load_settings(store=store, stack=stack, workspace=workspace, collection=collection))
     with progress_bar() as progress:
         report = upkeep.retry(library, progress)
+    print_report(report, as_json)
+
+
+def reread(
+    document_ids: Annotated[list[str] | None, typer.Argument(metavar="[ID]...")] = None,
+    collection: options.Scope = None,
+    store: options.Store = None,
+    stack: options.Stack = None,
+    workspace: options.Workspace = None,
+    as_json: options.AsJson = False,
+) -> None:
+    """Read stored originals again, keeping ids, annotations and written indexes.
+
+    Without ids, it takes those that an older release read. Searching goes on meanwhile.
+    """
+    library = on_store(load_settings(store=store, stack=stack, workspace=workspace))
+    with progress_bar() as progress:
+        report = upkeep.reread(library, document_ids or [], collection, progress)
     print_report(report, as_json)
 
 

@@ -1,13 +1,16 @@
 """What a format's reader does. A new format is a subclass, and one line in `formats`."""
 
 from abc import ABC, abstractmethod
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Final
 
 from postil.documents.model import Block, Original, Part, Plan, Scan, Word
 from postil.errors import InvalidArgument
 
 if TYPE_CHECKING:
     from PIL.Image import Image
+
+READERS_VERSION: Final = 2
+"""Raise this in a release that reads some files better. `postil reread` then takes up what earlier ones read."""
 
 
 class Reader(ABC):

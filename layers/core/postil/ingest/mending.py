@@ -28,14 +28,10 @@ def damage_in(contents: Contents, edition: Edition) -> Damaged | MissingBlob | N
 
 def queue_damaged(catalog: Catalog, contents: Contents, tasks: Tasks) -> Iterator[DocumentRecord]:
     """Begins a new reading of each ready document whose published one is damaged."""
-
-    def read_again(document: DocumentRecord) -> DocumentRecord | None:
-        return transitions.queue(document, document.force_ocr, bulk=True) if document.status == "ready" else None
-
     for document in kept_documents(catalog):
         if document.edition is None or document.status != "ready" or not damage_in(contents, document.edition):
             continue
-        if queued := catalog.commit(document.id, read_again):
+        if queued := catalog.commit(document.id, transitions.read_again):
             tasks.dispatch(queued)
             yield queued
 

@@ -11,6 +11,7 @@ from postil.catalog.transitions import StepResult
 from postil.catalog.views import shorten_warnings
 from postil.documents import chunking, language, steps
 from postil.documents.model import Part, Plan, Scan
+from postil.documents.reader import READERS_VERSION
 from postil.ingest import stored_parts
 from postil.ingest.admission import Admission
 from postil.ingest.lifecycle import Lifecycle
@@ -90,7 +91,8 @@ class Stages:
         with self._contents.original(document) as original:
             plan = steps.inspect(_format(document), original)
         work = Work(step="extract", total=plan.part_count)
-        return StepResult(work, document.reading.but(page_count=plan.page_count), plan.pages_per_part)
+        reading = document.reading.but(page_count=plan.page_count, readers_version=READERS_VERSION)
+        return StepResult(work, reading, plan.pages_per_part)
 
     def _extract(self, document: Edition, number: int) -> None:
         with self._contents.original(document) as original:
