@@ -56,8 +56,9 @@ def test_the_built_in_multilingual_model_agrees_with_sentence_transformers():
 
     ours = embedder_for("multilingual")
     # The longest has tokens that lie outside one another's local attention.
-    texts = ["kiln", "Wann blühen die Linden?", "窯は一晩かけて冷まします。", "متى تبحر السفينة؟", KILN + BEES + TIDES]
-    assert 128 < ours.count_tokens(texts[-1]) <= ours.window
+    longest = KILN * 2 + BEES * 3 + TIDES * 4
+    texts = ["kiln", "Wann blühen die Linden?", "窯は一晩かけて冷まします。", "متى تبحر السفينة؟", longest]
+    assert 128 < ours.count_tokens(longest) <= ours.window
     theirs = SentenceTransformer(ours.repository, revision=ours.revision, device="cpu").float()
     cosines = (ours.embed_passages(texts) * theirs.encode(texts, normalize_embeddings=True)).sum(axis=1)
     assert cosines.min() > 0.99

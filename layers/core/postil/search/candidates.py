@@ -31,6 +31,9 @@ _BM25_OF_A_WORD, _WORDS_EXPECTED = 0.3, 6
 _LEADERS = 5
 # What a row outside the documents that the query names keeps of its score: if it mentions their name, and if not.
 _MENTIONING, _UNNAMED = 0.85, 0.5
+# What a row keeps if it only repeats the name, as a list of subsidiaries does.
+_ONLY_THE_NAME = 0.5
+_FEW_WORDS = 0.15
 _FEW_NAMED_ROWS = 30
 _MENTIONS = 100
 
@@ -73,6 +76,7 @@ class Candidates:
         if vectors is None:
             self.take(leaders)
             vectors = {row: vector for row in leaders if (vector := self.read[row].vector) is not None}
+        vectors = {row: vector for row, vector in vectors.items() if not self._has_only_the_name(row, vector)}
         if not vectors:
             return
         best = promise[leaders[0]] or 1
@@ -101,12 +105,19 @@ class Candidates:
         if vector is None:
             return self._by_words_alone(row)
         meaning = (float(vector @ self._direction) - self._floor) / (self._best - self._floor)
-        return self._level * self._mixed(min(max(meaning, 0), 1), self.words.get(row, 0))
+        score = self._level * self._mixed(min(max(meaning, 0), 1), self.words.get(row, 0))
+        return score * _ONLY_THE_NAME if self._has_only_the_name(row, vector) else score
 
     def preference(self, row: int) -> float:
         if not self.named or row in self.named:
             return 1
         return _MENTIONING if row in self._mentioning else _UNNAMED
+
+    def _has_only_the_name(self, row: int, vector: Vectors) -> bool:
+        name = self._question.name_vector
+        if name is None or self.words.get(row, 0) >= _FEW_WORDS:
+            return False
+        return bool(vector @ name > vector @ self._question.vector)
 
     def _by_words_alone(self, row: int) -> float:
         """As if its meaning matched as well as its words do, in a query that has a good answer."""

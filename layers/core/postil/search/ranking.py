@@ -18,8 +18,6 @@ _MAX_DEPTH = 12_500
 _EXACT_ROWS = 20
 # An unread row that promises little more than the last hit is not worth another round trip.
 _CLOSE_ENOUGH = 0.9
-# What a passage keeps of its score if it is nearer to the name of its document than to the question.
-_ONLY_THE_NAME = 0.5
 
 Reranker = Callable[[str, list[Passage]], list[float]]
 
@@ -146,14 +144,6 @@ class _Ranking:
 
     def _scored(self, row: int, passage: Passage, found: float) -> Scored:
         terms, preference = self._question.terms, self._candidates.preference(row)
-        score = self._candidates.score(row)
-        if self._has_only_the_name(row, passage):
-            score *= _ONLY_THE_NAME
+        score = terms.weigh(self._candidates.score(row), found)
         is_exact = found == 1 and terms.found_in(f"{passage.note}\n{passage.text}") == 1
-        return Scored(passage, preference * terms.weigh(score, found), found, is_exact, preference)
-
-    def _has_only_the_name(self, row: int, passage: Passage) -> bool:
-        name, vector = self._question.name_vector, passage.vector
-        if name is None or vector is None or self._candidates.words.get(row, 0) >= 0.5:
-            return False
-        return bool(vector @ name > vector @ self._question.vector)
+        return Scored(passage, preference * score, found, is_exact, preference)
