@@ -95,3 +95,25 @@ def test_a_tombstone_that_was_left_hides_its_record_and_gives_way(moto_bucket, m
     monkeypatch.setattr(bucket_records, "_ABANDONED_SECONDS", 0)
     records.put("w/p", "../ké/", {"n": 2}, expected=None)
     assert [(each.key, each.value) for each in records.page("w/p")] == [("../ké/", {"n": 2})]
+
+
+def test_a_record_can_be_made_again_where_a_deletion_right_after_a_write_is_throttled(moto_bucket, monkeypatch):
+    """Google Cloud Storage answers so."""
+    moto, methods = loopback()._moto, []
+
+    def throttling(environ, start_response):
+        method = environ["REQUEST_METHOD"]
+        follows_write = methods[-1:] == ["PUT"]
+        methods.append(method)
+        if method in ("DELETE", "POST") and follows_write:
+            start_response("429 Too Many Requests", [])
+            return []
+        return moto(environ, start_response)
+
+    records = BucketRecords(Bucket.at(moto_bucket))
+    monkeypatch.setattr(loopback(), "_moto", throttling)
+    monkeypatch.setattr(bucket_records, "_THROTTLED_SECONDS", 0)
+    monkeypatch.setattr(bucket_records, "_ABANDONED_SECONDS", 0)
+    records.delete("w/p", "key", records.put("w/p", "key", {"n": 1}))
+    records.put("w/p", "key", {"n": 2}, expected=None)
+    assert records.get("w/p", "key").value == {"n": 2}

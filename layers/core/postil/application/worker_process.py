@@ -18,10 +18,12 @@ from postil.storage.queue import STAGES
 
 def main() -> None:
     # Ctrl-C, a service manager and a closing terminal signal the whole process group. That is the parent's to answer.
-    for stop in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-        signal.signal(stop, signal.SIG_IGN)
-    # Searches come first.
-    os.nice(10)
+    for name in ("SIGINT", "SIGTERM", "SIGHUP"):
+        if hasattr(signal, name):
+            signal.signal(getattr(signal, name), signal.SIG_IGN)
+    # Searches come first. Windows has neither this call nor SIGHUP.
+    if hasattr(os, "nice"):
+        os.nice(10)
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     logging.basicConfig(format="%(asctime)s %(levelname)s worker: %(message)s")
     if not (line := sys.stdin.buffer.readline()):

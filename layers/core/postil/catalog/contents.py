@@ -3,8 +3,10 @@
 import gzip
 import io
 import re
+import shutil
 import tempfile
 import threading
+import weakref
 import zlib
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -93,25 +95,33 @@ class Recent:
         return value
 
 
+class _Download:
+    """A copy that is deleted with its last reference. It is closed, since Windows lets nobody else open it before."""
+
+    def __init__(self, blobs: Blobs, key: str) -> None:
+        folder = tempfile.mkdtemp(prefix="postil-")
+        weakref.finalize(self, shutil.rmtree, folder, ignore_errors=True)
+        self.key, self.path = key, Path(folder, "original")
+        with self.path.open("wb") as file:
+            file.writelines(blobs.stream(key))
+
+
 class _Downloads:
     """Keeps the last original that came from a bucket: its page ranges tend to reach the same worker."""
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
-        self._last: tuple[str, Any] | None = None
+        self._last: _Download | None = None
 
     @contextmanager
     def of(self, blobs: Blobs, key: str) -> Iterator[Path]:
         with self._lock:
-            if self._last is None or self._last[0] != key:
+            if self._last is None or self._last.key != key:
                 self._last = None
-                file = tempfile.NamedTemporaryFile(prefix="postil-")  # noqa: SIM115
-                file.writelines(blobs.stream(key))
-                file.flush()
-                self._last = (key, file)
-            # The file is deleted with its last reference, so it outlasts its place here for as long as it is read.
-            in_use = self._last[1]
-        yield Path(in_use.name)
+                self._last = _Download(blobs, key)
+            # With this reference, the copy outlasts its place here for as long as it is read.
+            in_use = self._last
+        yield in_use.path
 
 
 _recent = Recent(capacity=48_000_000)

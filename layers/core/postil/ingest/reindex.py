@@ -25,7 +25,6 @@ class Reindex:
         self._catalog, self._records, self._tasks, self._writer = catalog, catalog.records, tasks, writer
         self._embedder, self._threads = embedder_for(model), threads
         self._next = Generation(model=model, schema_version=INDEX_SCHEMA)
-        self._table = TableWriter(writer.location, self._next.id)
         self.errors: dict[str, str] = {}
         """By document, why it could not be indexed."""
 
@@ -44,11 +43,15 @@ class Reindex:
                 self._sync(ids[start : start + BATCH])
                 progress(min(start + BATCH, len(ids)), len(ids))
             self._catch_up()
-            self._table.build_indexes()
-            self._table.drop_old_versions(keep_seconds=0)
+            self._table().build_indexes()
+            self._table().drop_old_versions(keep_seconds=0)
             lease.confirm()
             self._as_writer(self._swap)
         return sum(tally.documents for tally in self._catalog.tallies() if tally.status == "ready")
+
+    def _table(self) -> TableWriter:
+        """Opened for each use: LanceDB keeps its first credentials, and those of `aws login` last minutes."""
+        return TableWriter(self._writer.location, self._next.id)
 
     def _as_writer(self, action: Callable[[], object]) -> None:
         with self._writer.lease().held(_WRITER_PATIENCE) as is_held:
@@ -72,7 +75,7 @@ class Reindex:
             for edition in editions:
                 for part in range(part_count(edition.reading.chunk_count)):
                     pool.submit(maker.vectors.part, edition, self._embedder, part)
-        synced = sync_rows(self._table, maker, ids, documents)
+        synced = sync_rows(self._table(), maker, ids, documents)
         for document_id in ids:
             self.errors.pop(document_id, None)
         self.errors |= {key: error.message for key, error in synced.failures.items()}
@@ -94,8 +97,9 @@ class Reindex:
                 f"{self.errors[lost[0]]} Mend or remove them, and run `postil reindex` again."
             )
         state = self._catalog.state.get()
-        self._table.delete_cleared(state.cleared)
-        built = self._table.described_in(self._next).but(epoch=state.epoch, deleted_at=time.time())
+        table = self._table()
+        table.delete_cleared(state.cleared)
+        built = table.described_in(self._next).but(epoch=state.epoch, deleted_at=time.time())
         self._catalog.state.change(
             lambda now: now.but(
                 generation=built, next_generation=None, retired=now.retired | {now.generation.id: time.time()}

@@ -16,7 +16,7 @@ from typing import Any
 
 import obstore
 from obstore.exceptions import AlreadyExistsError, BaseError, PreconditionError
-from tenacity import Retrying, retry_if_result, stop_after_delay, wait_fixed
+from tenacity import Retrying, retry_if_exception, retry_if_result, stop_after_attempt, stop_after_delay, wait_fixed
 
 from postil.errors import InvalidArgument, Unavailable
 from postil.storage.blobs import Blobs, translated
@@ -28,6 +28,8 @@ _MAX_NAME_CHARS = 255
 _THREADS = 16
 # A tombstone that is there this long was left by a process that died.
 _ABANDONED_SECONDS = 10.0
+# Google Cloud Storage changes an object at most once a second, so it may refuse to delete a new tombstone.
+_THROTTLED_SECONDS = 1.1
 
 
 @dataclass(frozen=True, slots=True)
@@ -133,9 +135,16 @@ class BucketRecords(Records):
     def _bury(self, path: str, version: str) -> bool:
         """Whether the tombstone is gone too."""
         self._swap(path, "null", version)
-        # Sent twice, this could hit a record that was made in between. If it fails, the tombstone serves.
+        # Sent twice, a deletion could hit a record that was made in between, so only a refused one is repeated.
+        retrying = Retrying(
+            retry=retry_if_exception(lambda error: "429 Too Many Requests" in str(error)),
+            wait=wait_fixed(_THROTTLED_SECONDS),
+            stop=stop_after_attempt(3),
+            reraise=True,
+        )
+        # If it fails, the tombstone serves.
         with suppress(BaseError, OSError):
-            obstore.delete(self._bucket.without_retries, path)
+            retrying(obstore.delete, self._bucket.without_retries, path)
             return True
         return False
 
