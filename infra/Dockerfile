@@ -16,14 +16,16 @@ WORKDIR /var/task
 # index of CPU builds in TORCH_INDEX.
 ARG EXTRAS=
 ARG TORCH_INDEX=
-COPY pyproject.toml constraints.txt README.md LICENSE /src/
-# The dependencies go in a layer of their own, so that a change of code does not upload them again.
-RUN python3 -m venv /opt/venv && mkdir -p /src/layers/core/postil && touch /src/layers/core/postil/__init__.py \
+COPY pyproject.toml constraints.txt /src/
+# The dependencies go in a layer of their own, so that a change of the code or the README does not upload them again.
+RUN python3 -m venv /opt/venv && mkdir -p /src/layers/core/postil \
+    && touch /src/layers/core/postil/__init__.py /src/README.md /src/LICENSE \
     && if [ -n "${TORCH_INDEX}" ]; then pip install --quiet --index-url "${TORCH_INDEX}" torch; fi \
     && pip install --quiet --constraint /src/constraints.txt "/src[aws${EXTRAS:+,${EXTRAS}}]" \
     && pip uninstall --quiet --yes postil
 
 ARG MODEL=
+COPY README.md LICENSE /src/
 COPY layers/core/postil /src/layers/core/postil
 COPY functions /var/task/functions
 ENV POSTIL_MODEL=${MODEL} POSTIL_OCR_LANGUAGES=${OCR_LANGUAGES}

@@ -8,7 +8,18 @@ Parameters:
     Default: 10
     MinValue: 2
     MaxValue: 1000
-    Description: The most functions that work on any one queue at a time
+    Description: The most functions that work on any one queue at a time. `make deploy` fits it to the account's quota
+  SharedWorkers:
+    Type: String
+    Default: "false"
+    AllowedValues: ["false", "true"]
+    Description: Whether the extract function does every step, from four queues instead of nine. For a quota under 22
+  MemorySize:
+    Type: Number
+    Default: 3008
+    MinValue: 512
+    MaxValue: 10240
+    Description: The megabytes of each function that runs the image
   RequestsPerSecond:
     Type: Number
     Default: 50
@@ -42,7 +53,11 @@ Parameters:
   OAuthAudience:
     Type: String
     Default: ""
-    Description: The audience of those tokens
+    Description: The audience of those tokens, or several with spaces between
+  OAuthScopes:
+    Type: String
+    Default: ""
+    Description: The scopes for clients to ask that issuer for, with spaces between
   OAuthWorkspaceClaim:
     Type: String
     Default: workspace
@@ -51,6 +66,16 @@ Parameters:
     Type: String
     Default: role
     Description: The claim that holds a token's role
+  OAuthDefaultWorkspace:
+    Type: String
+    Default: ""
+    AllowedPattern: "|[A-Za-z0-9][A-Za-z0-9._-]{0,63}"
+    Description: The workspace of a token that names none
+  OAuthDefaultRole:
+    Type: String
+    Default: ""
+    AllowedValues: ["", read, write, admin]
+    Description: The role of a token that holds none
   OcrLanguages:
     Type: String
     Default: eng
@@ -74,6 +99,10 @@ Parameters:
     MinValue: 0
     MaxValue: 1000
     Description: How many replaced versions of each document are kept, to compare with
+  EndpointUrl:
+    Type: String
+    Default: ""
+    Description: Only for `sam local`. The address of an emulator that stands in for AWS
 
 Rules:
   TokensNeedAnAudience:
@@ -85,6 +114,9 @@ Rules:
 Conditions:
   HasAlarmEmail: !Not [!Equals [!Ref AlarmEmail, ""]]
   HasPublicUrl: !Not [!Equals [!Ref PublicUrl, ""]]
+  HasEndpointUrl: !Not [!Equals [!Ref EndpointUrl, ""]]
+  HasUsualMemory: !Equals [!Ref MemorySize, "3008"]
+  SharesWorkers: !Equals [!Ref SharedWorkers, "true"]
 
 # The bucket's name is composed wherever it is needed: it refers to the API and the inbox's queue, so a reference
 # back to it would close a cycle. The queues' names differ only in their ends, and the code relies on that.
@@ -99,8 +131,11 @@ Globals:
         STACK_BUCKET: !Sub ${AWS::StackName}-${AWS::AccountId}-${AWS::Region}
         STACK_TABLE: !Ref Table
         STACK_DEAD_LETTERS: !Ref DeadQueue
+        STACK_SHARED_WORKERS: !Ref SharedWorkers
         POSTIL_MODEL: !Ref Model
         POSTIL_KEEP_VERSIONS: !Ref KeepVersions
+        # `sam local` passes on only the variables that are declared here.
+        AWS_ENDPOINT_URL: !If [HasEndpointUrl, !Ref EndpointUrl, !Ref AWS::NoValue]
 
 Resources:
   # Storage
@@ -491,7 +526,7 @@ Resources:
       PackageType: Image
       ImageConfig: {Command: [functions.api.handler.handler]}
       Role: !GetAtt ApiRole.Arn
-      MemorySize: 3008
+      MemorySize: !Ref MemorySize
       EphemeralStorage: {Size: 2048}
       Timeout: 29
       Environment:
@@ -501,6 +536,9 @@ Resources:
           POSTIL_OAUTH_AUDIENCE: !Ref OAuthAudience
           POSTIL_OAUTH_WORKSPACE_CLAIM: !Ref OAuthWorkspaceClaim
           POSTIL_OAUTH_ROLE_CLAIM: !Ref OAuthRoleClaim
+          POSTIL_OAUTH_SCOPES: !Ref OAuthScopes
+          POSTIL_OAUTH_DEFAULT_WORKSPACE: !Ref OAuthDefaultWorkspace
+          POSTIL_OAUTH_DEFAULT_ROLE: !Ref OAuthDefaultRole
       Events:
         Everything:
           Type: HttpApi
@@ -524,6 +562,8 @@ Resources:
 
   IntakeFunction:
     Type: AWS::Serverless::Function
+    # Its sweep runs at once and writes to the bucket, which a rollback could then not delete. So it is made last.
+    DependsOn: [BucketPolicy, ExtractFunction, OcrFunction, EmbedFunction, IndexFunction]
     Metadata: {BuildMethod: makefile}
     Properties:
       Runtime: python3.12
@@ -555,9 +595,11 @@ Resources:
       PackageType: Image
       ImageConfig: {Command: [functions.extract.handler.handler]}
       Role: !GetAtt ExtractRole.Arn
-      MemorySize: 3008
+      MemorySize: !Ref MemorySize
       EphemeralStorage: {Size: 4096}
       Timeout: 900
+      # When it does every step, it is also the index writer.
+      RecursiveLoop: !If [SharesWorkers, Allow, Terminate]
       Events:
         Extract:
           Type: SQS
@@ -594,7 +636,7 @@ Resources:
       PackageType: Image
       ImageConfig: {Command: [functions.ocr.handler.handler]}
       Role: !GetAtt OcrRole.Arn
-      MemorySize: 3008
+      MemorySize: !Ref MemorySize
       EphemeralStorage: {Size: 2048}
       Timeout: 900
       Events:
@@ -602,6 +644,7 @@ Resources:
           Type: SQS
           Properties:
             Queue: !GetAtt OcrQueue.Arn
+            Enabled: !If [SharesWorkers, false, true]
             BatchSize: 1
             FunctionResponseTypes: [ReportBatchItemFailures]
             ScalingConfig: {MaximumConcurrency: !Ref MaxWorkers}
@@ -609,6 +652,7 @@ Resources:
           Type: SQS
           Properties:
             Queue: !GetAtt OcrBulkQueue.Arn
+            Enabled: !If [SharesWorkers, false, true]
             BatchSize: 1
             FunctionResponseTypes: [ReportBatchItemFailures]
             ScalingConfig: {MaximumConcurrency: !Ref MaxWorkers}
@@ -626,7 +670,7 @@ Resources:
       PackageType: Image
       ImageConfig: {Command: [functions.embed.handler.handler]}
       Role: !GetAtt EmbedRole.Arn
-      MemorySize: 1769
+      MemorySize: !If [HasUsualMemory, 1769, !Ref MemorySize]
       EphemeralStorage: {Size: 512}
       Timeout: 900
       Events:
@@ -634,6 +678,7 @@ Resources:
           Type: SQS
           Properties:
             Queue: !GetAtt EmbedQueue.Arn
+            Enabled: !If [SharesWorkers, false, true]
             BatchSize: 1
             FunctionResponseTypes: [ReportBatchItemFailures]
             ScalingConfig: {MaximumConcurrency: !Ref MaxWorkers}
@@ -641,6 +686,7 @@ Resources:
           Type: SQS
           Properties:
             Queue: !GetAtt EmbedBulkQueue.Arn
+            Enabled: !If [SharesWorkers, false, true]
             BatchSize: 1
             FunctionResponseTypes: [ReportBatchItemFailures]
             ScalingConfig: {MaximumConcurrency: !Ref MaxWorkers}
@@ -658,7 +704,7 @@ Resources:
       PackageType: Image
       ImageConfig: {Command: [functions.index.handler.handler]}
       Role: !GetAtt IndexRole.Arn
-      MemorySize: 3008
+      MemorySize: !Ref MemorySize
       EphemeralStorage: {Size: 4096}
       Timeout: 900
       # Under a long load the writer ends its turn by waking itself, more often than the 16 times that Lambda allows.
@@ -668,6 +714,7 @@ Resources:
           Type: SQS
           Properties:
             Queue: !GetAtt IndexQueue.Arn
+            Enabled: !If [SharesWorkers, false, true]
             BatchSize: 1
             FunctionResponseTypes: [ReportBatchItemFailures]
             ScalingConfig: {MaximumConcurrency: !Ref MaxWorkers}
@@ -784,6 +831,8 @@ Resources:
       AlarmActions: [!Ref AlarmTopic]
 
 Outputs:
+  SharedWorkers:
+    Value: !Ref SharedWorkers
   Model:
     Value: !Ref Model
   McpUrl:

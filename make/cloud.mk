@@ -9,6 +9,7 @@ EVENT ?= infra/events/$(FUNCTION).json
 
 export SAM_CLI_TELEMETRY = 0
 SAM := .tools/sam/bin/sam
+DEPLOYMENT = $(BIN)/python -m infra.deployment --cloud $(CLOUD)
 OVERRIDES = $(if $(PARAMETERS),--parameter-overrides $(PARAMETERS))
 
 .PHONY: deploy sam-build sam-invoke sam-api cloud test-cloud test-image
@@ -21,21 +22,15 @@ $(SAM): | $(BIN)/python
 sam-build: $(SAM)
 	PATH="$(CURDIR)/.tools/sam/bin:$$PATH" $(SAM) build $(OVERRIDES)
 
-deploy: $(VENV)/.installed
-	@$(BIN)/python -m infra.deployment check $(STACK)
-	$(MAKE) sam-build
-	$(SAM) deploy --stack-name $(STACK) $(OVERRIDES)
-	@$(BIN)/python -m infra.deployment report $(STACK)
+deploy: $(SAM) $(VENV)/.installed
+	@$(DEPLOYMENT) deploy $(STACK) $(PARAMETERS)
 
-# These two need Docker, and run against the resources of a deployed STACK.
-sam-invoke: sam-build $(VENV)/.installed
-	$(BIN)/python -m infra.deployment variables $(STACK) >.aws-sam/variables.json
-	sed 's/:postil-/:$(STACK)-/' $(EVENT) | $(SAM) local invoke --event - --env-vars .aws-sam/variables.json \
-		"$$(echo $(FUNCTION) | awk '{print toupper(substr($$0, 1, 1)) substr($$0, 2)}')Function"
+# These two need Docker. They use `make cloud` while that runs, and otherwise the deployed STACK.
+sam-invoke: $(SAM) $(VENV)/.installed
+	@$(DEPLOYMENT) --function $(FUNCTION) --event $(EVENT) invoke $(STACK) $(PARAMETERS)
 
-sam-api: sam-build $(VENV)/.installed
-	$(BIN)/python -m infra.deployment variables $(STACK) >.aws-sam/variables.json
-	$(SAM) local start-api --host 127.0.0.1 --warm-containers LAZY --env-vars .aws-sam/variables.json
+sam-api: $(SAM) $(VENV)/.installed
+	@$(DEPLOYMENT) api $(STACK) $(PARAMETERS)
 
 cloud: install-dev $(SAM)
 	@exec $(BIN)/python -m infra.cloud --folder $(CLOUD)

@@ -3,6 +3,7 @@
 import json
 import os
 import platform
+import shutil
 import socket
 import subprocess
 import sys
@@ -71,7 +72,11 @@ class Instance:
     """One execution environment. It starts with its first invocation, and takes one at a time."""
 
     def __init__(self, name: str, command: Sequence[str], variables: dict[str, str], log: Path) -> None:
-        self.name, self.log, self._command, self._variables = name, log, command, variables
+        self.name, self.log, self._command = name, log, command
+        self.temporary = log.with_suffix(".tmp")
+        """Its /tmp, which outlasts a crash as Lambda's does."""
+        self.temporary.mkdir(exist_ok=True)
+        self._variables = variables | {"TMPDIR": str(self.temporary)}
         self.process: subprocess.Popen[bytes] | None = None
         self._is_closed, self._starting, self._reserved = False, threading.Lock(), ExitStack()
         self._port, self._runtime_port = self._reserved.enter_context(reserved_ports(2))
@@ -113,6 +118,7 @@ class Instance:
         self._is_closed = True
         self.kill()
         self._reserved.close()
+        shutil.rmtree(self.temporary, ignore_errors=True)
 
     def _start(self) -> None:
         with self._starting:

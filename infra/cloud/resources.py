@@ -23,7 +23,9 @@ def create(template: Template, account: Account, url: str) -> Stack:
     outputs = template.resolved(template.source["Outputs"])
     outputs |= {"McpUrl": {"Value": f"{url}/mcp"}, "ViewerUrl": {"Value": f"{url}/"}}
     body = json.dumps({"Resources": resources, "Outputs": outputs})
-    account.cloudformation.create_stack(StackName=template.stack, TemplateBody=body)
+    # On a busy machine this outlasts the patience of Postil's own client, whose retry would find the stack made.
+    patient = account.session.client("cloudformation", endpoint_url=account.cloudformation.meta.endpoint_url)
+    patient.create_stack(StackName=template.stack, TemplateBody=body)
 
     for name, policy in redrives.items():
         if policy:

@@ -30,12 +30,18 @@ _log = logging.getLogger(__name__)
 
 class Cloud:
     def __init__(
-        self, logs: Path, port: int = 0, parameters: Json | None = None, runtime: Runtime = from_checkout
+        self,
+        logs: Path,
+        port: int = 0,
+        parameters: Json | None = None,
+        runtime: Runtime = from_checkout,
+        name: str = "postil",
     ) -> None:
+        """moto's state is the process's, so each stack in one process needs its own `name`."""
         emulator()
         logs.mkdir(parents=True, exist_ok=True)
         self.aws, self.gateway = LoopbackAws(), Gateway(port)
-        self.template = Template(endpoint_url=self.aws.endpoint_url, parameters=parameters)
+        self.template = Template(name, self.aws.endpoint_url, parameters)
         self.stack = resources.create(self.template, self.aws.account, self.gateway.url)
         self.permissions = Permissions(self.template)
         self.aws.refuses = self.permissions.refuses

@@ -48,7 +48,7 @@ class Template:
         self.stack, self._endpoint_url = stack, endpoint_url
         self._values = {name: each["Default"] for name, each in self.source["Parameters"].items()} | (parameters or {})
         pseudo = {"StackName": stack, "AccountId": ACCOUNT, "Region": REGION, "Partition": "aws", "URLSuffix": "test"}
-        self._values |= {f"AWS::{name}": value for name, value in pseudo.items()}
+        self._values |= {f"AWS::{name}": value for name, value in pseudo.items()} | {"AWS::NoValue": None}
 
     def of_type(self, *kinds: str) -> dict[str, Json]:
         return {name: self.resolved(each) for name, each in self.source["Resources"].items() if each["Type"] in kinds}
@@ -63,6 +63,7 @@ class Template:
             role = roles[own["Role"]]["Properties"]
             documents = [*role["Policies"], *(policies[each]["Properties"] for each in role["ManagedPolicyArns"])]
             sources = [event["Properties"] for event in own["Events"].values() if event["Type"] == "SQS"]
+            sources = [source for source in sources if source.get("Enabled", True)]
             functions[name] = Function(
                 name,
                 own["ImageConfig"]["Command"][0] if "ImageConfig" in own else f"functions.{name}.{own['Handler']}",
@@ -87,9 +88,10 @@ class Template:
             case {"Fn::Not": [operand]}:
                 return not self.resolved(operand)
             case {"Fn::Equals": [one, other]}:
-                return self.resolved(one) == self.resolved(other)
+                return str(self.resolved(one)) == str(self.resolved(other))
             case dict():
-                return {key: self.resolved(each) for key, each in value.items()}
+                resolved = {key: self.resolved(each) for key, each in value.items()}
+                return {key: each for key, each in resolved.items() if each is not None}
             case list():
                 return [self.resolved(each) for each in value]
         return value

@@ -120,6 +120,17 @@ def test_a_corpus_goes_from_one_workspace_of_a_stack_to_another(cloud, tmp_path)
     assert (index["origin"], [entry["title"] for entry in index["entries"]]) == ("imported", ["Kiln"])
 
 
+def test_the_doctor_proves_the_deployment_and_leaves_nothing_behind(cloud):
+    def keys():
+        return run_json("keys", "list", "--stack", cloud.stack)["keys"]
+
+    before = keys()
+    checks = run_json("doctor", "--stack", cloud.stack, "--workspace", "healthy")["checks"]
+    assert [check["name"] for check in checks if check["ok"]][-3:] == ["stranger", "sign-in", "scan"]
+    assert run_json("status", "--stack", cloud.stack, "--workspace", "postil-doctor")["document_count"] == 0
+    assert keys() == before
+
+
 def test_deploying_ends_with_the_addresses(cloud):
     done = subprocess.run(
         [sys.executable, "-m", "infra.deployment", "report", cloud.stack], capture_output=True, text=True

@@ -70,6 +70,12 @@ def test_the_functions_get_only_variables_that_the_code_reads():
         assert function.variables["POSTIL_MODEL"] == DEFAULT_MODEL
 
 
+def test_the_sweep_cannot_start_before_the_bucket_exists():
+    resources = TEMPLATE.source["Resources"]
+    assert "BucketPolicy" in resources["IntakeFunction"]["DependsOn"]
+    assert resources["BucketPolicy"]["Properties"]["Bucket"] == {"Ref": "Bucket"}
+
+
 def test_the_layer_has_the_versions_that_are_tested():
     tested = {line.split()[0] for line in (PROJECT / "constraints.txt").read_text().splitlines()}
     assert set((PROJECT / "layers/core/requirements.txt").read_text().split()) <= tested

@@ -91,7 +91,7 @@ def stack_backends(stack: "Stack") -> Backends:
     return Backends(
         Blobs(s3.object_store(account, bucket, STORE_PREFIX)),
         dynamodb.DynamoRecords(account, stack.table),
-        sqs.SqsQueue(account, stack.queue_prefix),
+        sqs.SqsQueue(account, stack.queue_prefix, stack.shares_workers),
         s3.S3Links(account, bucket, STORE_PREFIX),
         IndexLocation(f"s3://{bucket}/{STORE_PREFIX}", s3.LanceOptions(account)),
         fetchers={"inbox": s3.Objects(account, bucket).download},

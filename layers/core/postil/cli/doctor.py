@@ -1,5 +1,7 @@
 """postil doctor."""
 
+from itertools import chain
+
 import typer
 
 from postil.application.doctor import examine
@@ -14,9 +16,20 @@ def doctor(
     workspace: options.Workspace = None,
     as_json: options.AsJson = False,
 ) -> None:
-    """Check the store and its files, Tesseract, the model and the index, and give each remedy. Fetches the model."""
+    """Check the store and its files, Tesseract, the model and the index, and give each remedy. Fetches the model.
+
+    On a stack, also check that strangers are refused, that clients can sign in, and that a scan can be added, found
+    and removed.
+    """
+    settings = load_settings(store=store, stack=stack, workspace=workspace)
+    results = examine(settings)
+    if settings.stack:
+        # Importing this loads an HTTP client and Pillow, which other commands do not need.
+        from postil.cli.stack_checks import examine_deployment
+
+        results = chain(results, examine_deployment(settings))
     checks = []
-    for check in examine(load_settings(store=store, stack=stack, workspace=workspace)):
+    for check in results:
         checks.append(check)
         if not as_json:
             verdict = "ok" if check.ok else "FAULT"

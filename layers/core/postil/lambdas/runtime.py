@@ -1,6 +1,7 @@
 """What every function starts from: its stack's store, and its log."""
 
 import logging
+import os
 import sys
 import traceback
 from functools import cache
@@ -10,6 +11,7 @@ from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from postil.application.store import Store
 from postil.errors import Unavailable
+from postil.lambdas import scratch
 from postil.settings import load_settings
 from postil.storage.aws.account import Account
 from postil.storage.aws.stack import Stack
@@ -25,6 +27,7 @@ class Resources(BaseSettings):
     bucket: str
     table: str
     dead_letters: str
+    shared_workers: bool = False
 
 
 class LogFormat(LambdaPowertoolsFormatter):
@@ -51,13 +54,16 @@ def _causes(error: BaseException | None) -> list[dict[str, object]]:
 
 @cache
 def stack() -> Stack:
-    """Makes no request, so it cannot fail for an outage. Also sets up the log."""
+    """Makes no request, so it cannot fail for an outage. Also sets up the log and temporary files."""
     handler = logging.StreamHandler(sys.stdout)
     handler.setFormatter(LogFormat(use_rfc3339=True, utc=True))
     logging.basicConfig(handlers=[handler], level=logging.WARNING, force=True)
     logging.getLogger("postil").setLevel(logging.INFO)
+    # Only under Lambda's runtime is the temporary folder this process's alone.
+    if "AWS_LAMBDA_RUNTIME_API" in os.environ:
+        scratch.start_afresh()
     own = Resources()
-    return Stack(Account(), own.name, own.bucket, own.table, own.dead_letters)
+    return Stack(Account(), own.name, own.bucket, own.table, own.dead_letters, shares_workers=own.shared_workers)
 
 
 @cache

@@ -4,6 +4,8 @@ import hashlib
 import hmac
 import re
 import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import UTC, datetime
 from typing import Final
 
@@ -85,6 +87,15 @@ class Keys(Credential):
         secret = f"{KEY_PREFIX}{key.id}_{secrets.token_hex(32)}"
         self._records.put(_KEYS, key.id, key.model_dump(mode="json") | {"sha256": digest(secret)}, None)
         return key, secret
+
+    @contextmanager
+    def lent(self, name: str, workspace: str) -> Iterator[str]:
+        """Yields the secret of a key that leaves no trace after the block."""
+        key, secret = self.create(name, workspace)
+        try:
+            yield secret
+        finally:
+            self._records.delete(_KEYS, key.id)
 
     def list(self) -> list[Key]:
         """Oldest first, the revoked ones too."""

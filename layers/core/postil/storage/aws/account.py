@@ -1,5 +1,6 @@
 """The way to AWS: boto3's clients, and what their failures mean to a user."""
 
+import os
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -7,7 +8,16 @@ from typing import TYPE_CHECKING, Any
 
 import boto3
 from botocore.config import Config
-from botocore.exceptions import BotoCoreError, ClientError, NoCredentialsError, NoRegionError
+from botocore.exceptions import (
+    BotoCoreError,
+    ClientError,
+    LoginError,
+    NoCredentialsError,
+    NoRegionError,
+    ProfileNotFound,
+    SSOError,
+    TokenRetrievalError,
+)
 
 from postil.errors import SetupNeeded, Unavailable
 
@@ -29,7 +39,8 @@ class Account:
 
     def __init__(self, session: boto3.Session | None = None, endpoint_url: str | None = None) -> None:
         with translated("AWS"):
-            self.session = session or boto3.Session()
+            # The AWS CLI prefers this variable, and boto3 does not read it.
+            self.session = session or boto3.Session(region_name=os.environ.get("AWS_REGION") or None)
         self._endpoint_url = endpoint_url
         self._clients: dict[str, Any] = {}
         self._lock = threading.Lock()
@@ -62,6 +73,10 @@ class Account:
         url = str(self._client("s3", _CONFIG, "s3 endpoint").meta.endpoint_url)
         return None if url.endswith((".amazonaws.com", ".amazonaws.com.cn")) else url
 
+    def client(self, service: str) -> Any:
+        """For a service that only deploying uses."""
+        return self._client(service, _CONFIG)
+
     def _client(self, service: Any, config: Config, name: str | None = None) -> Any:
         # A client may be shared by threads, but a session may not.
         with self._lock, translated("AWS"):
@@ -80,8 +95,12 @@ def translated(service: str) -> Iterator[None]:
         yield
     except NoCredentialsError:
         raise SetupNeeded("There are no AWS credentials. Run `aws login`, or set AWS_PROFILE.") from None
+    except (LoginError, SSOError, TokenRetrievalError) as error:
+        raise Unavailable("The AWS session could not be renewed. Run `aws login` or `aws sso login` again.") from error
+    except ProfileNotFound as error:
+        raise SetupNeeded(f"{error}. Correct AWS_PROFILE, or run `aws login`.") from None
     except NoRegionError:
-        raise SetupNeeded("No AWS region is set. Set AWS_DEFAULT_REGION to the stack's region.") from None
+        raise SetupNeeded("No AWS region is set. Set AWS_REGION to the stack's region.") from None
     except ClientError as error:
         code = code_of(error)
         is_denied = any(sign in code for sign in ("Denied", "Token", "Unrecognized", "Signature", "403"))

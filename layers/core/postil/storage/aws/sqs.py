@@ -37,8 +37,8 @@ class _PartlyRefused(Unavailable):
 
 
 class SqsQueue(Queue):
-    def __init__(self, account: Account, url_prefix: str) -> None:
-        self._account, self._prefix = account, url_prefix
+    def __init__(self, account: Account, url_prefix: str, shares_workers: bool = False) -> None:
+        self._account, self._prefix, self._shares_workers = account, url_prefix, shares_workers
 
     def send(self, stage: Stage, bodies: Sequence[str], bulk: bool = False) -> None:
         batches = [bodies[at : at + _MESSAGES_PER_BATCH] for at in range(0, len(bodies), _MESSAGES_PER_BATCH)]
@@ -50,7 +50,7 @@ class SqsQueue(Queue):
                 list(pool.map(lambda batch: self._send_batch(stage, bulk, batch), batches[1:]))
 
     def receive(self, stages: Sequence[Stage], lease_seconds: float) -> Delivery | None:
-        for name in dict.fromkeys(lane(stage, bulk) for bulk in (False, True) for stage in stages):
+        for name in self._lanes(stages):
             if delivery := self._lease(name, lease_seconds):
                 return delivery
         return None
@@ -76,7 +76,7 @@ class SqsQueue(Queue):
 
     def is_idle(self) -> bool:
         """SQS's counts may lag by a minute. The sweep then queues a step twice, which does no harm."""
-        for name in (*LANES, DEAD):
+        for name in (*self._lanes(STAGES), DEAD):
             with translated("SQS"):
                 counts = self._account.sqs.get_queue_attributes(
                     QueueUrl=self._prefix + name,
@@ -86,7 +86,16 @@ class SqsQueue(Queue):
                 return False
         return True
 
+    def _lane(self, stage: Stage, bulk: bool) -> str:
+        """Lambda gives each queue at least two workers, so a small quota can serve only a few queues."""
+        return lane("extract" if self._shares_workers else stage, bulk)
+
+    def _lanes(self, stages: Sequence[Stage]) -> list[str]:
+        """Those of bulk loads come last."""
+        return list(dict.fromkeys(self._lane(stage, bulk) for bulk in (False, True) for stage in stages))
+
     def _send_batch(self, stage: Stage, bulk: bool, bodies: Sequence[str]) -> None:
+        url = self._prefix + self._lane(stage, bulk)
         entries: list[SendMessageBatchRequestEntryTypeDef] = [
             {
                 "Id": str(number),
@@ -98,7 +107,7 @@ class SqsQueue(Queue):
 
         def send_the_rest() -> None:
             with translated("SQS"):
-                reply = self._account.sqs.send_message_batch(QueueUrl=self._prefix + lane(stage, bulk), Entries=entries)
+                reply = self._account.sqs.send_message_batch(QueueUrl=url, Entries=entries)
             failed = {failure["Id"]: failure["Code"] for failure in reply.get("Failed", [])}
             entries[:] = [entry for entry in entries if entry["Id"] in failed]
             if entries:

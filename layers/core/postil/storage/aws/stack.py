@@ -26,6 +26,8 @@ class Stack:
     """The API's. The functions are not told it, as the API depends on them."""
     model: str | None = None
     """The one embedding model that its image holds."""
+    shares_workers: bool = False
+    """Whether one function does every step, as in an account that may run few at once."""
 
     @classmethod
     def named(cls, name: str, account: Account) -> "Stack":
@@ -38,7 +40,7 @@ class Stack:
                     raise
                 raise NotFound(
                     f"There is no stack {name!r} in {account.session.region_name}. "
-                    "Check the name, AWS_PROFILE and AWS_DEFAULT_REGION, or run `make deploy`."
+                    "Check the name, AWS_PROFILE and AWS_REGION, or run `make deploy`."
                 ) from None
         outputs = {output["OutputKey"]: output["OutputValue"] for output in described.get("Outputs", [])}
         try:
@@ -50,6 +52,7 @@ class Stack:
                 outputs["DeadLetters"],
                 outputs["ViewerUrl"].rstrip("/"),
                 outputs["Model"],
+                outputs.get("SharedWorkers") == "true",
             )
         except KeyError:
             raise NotFound(

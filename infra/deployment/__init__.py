@@ -1,0 +1,1 @@
+"""What the `make` targets do around the SAM CLI."""
