@@ -46,6 +46,7 @@ def ids(server, folder):
         section_id = client.call("get_document_index", document_id=document_id)["entries"][0]["section_id"]
         found = {"document_id": document_id, "session_id": session.id, "section_id": section_id}
         found["replaced_id"] = replaced
+        found["table_id"] = client.add("| Clay |\n|---|\n| stoneware |")["document_id"]
         found["upload_id"] = client.upload(folder / "kiln.pdf")
     server.local.drain()
     return found
@@ -63,6 +64,12 @@ def requests(server, ids):
             {"query": "kiln", "section_id": ids["section_id"]},
             {"query": "kiln"},
         ],
+        "knowledge-find": [
+            {"text": "kiln", "document_ids": [ids["document_id"]]},
+            {"text": "kiln", "section_id": ids["section_id"]},
+            {"pattern": "kil+n", "path": "*.pdf"},
+        ],
+        "knowledge-table": [{"document_id": ids["table_id"]}, {"document_id": ids["table_id"], "sql": "FROM t1"}],
         "knowledge-read": [document],
         "knowledge-view": [document],
         "knowledge-show": [document, {}],

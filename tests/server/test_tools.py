@@ -33,6 +33,8 @@ def test_each_tool_is_described_with_hints_and_an_output_schema(client):
     assert {name for name in knowledge if knowledge[name].destructive_hint} == {"remove", "clear"}
     assert {name for name in knowledge if knowledge[name].read_only_hint} == {
         "search",
+        "find",
+        "table",
         "read",
         "view",
         "show",

@@ -6,13 +6,14 @@ import time
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any, Self, TypeVar
+from typing import Any, Literal, Self, TypeVar
 
 from pydantic import BaseModel
 
 from postil.annotation.model import ChunkStatus, Unit
 from postil.application.operations.adding import MAX_WAIT_SECONDS, Added, UploadTicket
 from postil.application.operations.annotating import ChunkAnnotation, Outcomes, Relations
+from postil.application.operations.finding import Found
 from postil.application.operations.listing import Annotations, SessionList
 from postil.application.operations.managing import Documents, LibraryStatus, Removed
 from postil.application.operations.operation import Picture
@@ -20,6 +21,7 @@ from postil.application.operations.reading import Text
 from postil.application.operations.searching import SearchResult
 from postil.application.operations.sections import Created, DocumentIndex, Section
 from postil.application.operations.sessions import Chunks, Exported, SessionProgress, Started
+from postil.application.operations.tables import Tables
 from postil.application.operations.versions import Diff
 from postil.catalog.model import Metadata, Status
 from postil.catalog.views import Document
@@ -96,6 +98,8 @@ class Library(ABC):
         *,
         top_k: int = 10,
         min_relevance: float | None = None,
+        per_document: int | None = None,
+        detail: Literal["full", "brief"] = "full",
         collection: str | None = None,
         path: str | None = None,
         document_ids: Sequence[str] | None = None,
@@ -108,6 +112,30 @@ class Library(ABC):
     ) -> SearchResult:
         """Finds the passages that answer a question, best first."""
         return self._call(SearchResult, "knowledge-search", _given(locals()))
+
+    def find(
+        self,
+        text: str | None = None,
+        *,
+        pattern: str | None = None,
+        case_sensitive: bool = False,
+        whole_word: bool = False,
+        context: int = 80,
+        collection: str | None = None,
+        path: str | None = None,
+        document_ids: Sequence[str] | None = None,
+        section_id: str | None = None,
+        metadata: Metadata | None = None,
+        cursor: str | None = None,
+    ) -> Found:
+        """Finds and counts every occurrence of a text, or of an RE2 pattern."""
+        return self._call(Found, "knowledge-find", _given(locals()))
+
+    def table(
+        self, document_id: str, sql: str | None = None, *, page: int | None = None, cursor: str | None = None
+    ) -> Tables:
+        """Lists a document's tables, or runs one SELECT over them."""
+        return self._call(Tables, "knowledge-table", _given(locals()))
 
     def read(
         self,

@@ -9,6 +9,7 @@ from postil.application.call import Call, Caller
 from postil.application.library import Json, Library
 from postil.application.operations import OPERATIONS
 from postil.application.store import Store
+from postil.application.tables.queries import end_idle_engine
 from postil.ingest.files import AllowedFolders, AnyFolder
 
 # How long closing waits for the search index to take up the last changes.
@@ -35,6 +36,7 @@ class LocalLibrary(Library):
 
     def close(self) -> None:
         self._workers.close()
+        end_idle_engine()
 
     def run(self, operation: str, arguments: Json) -> BaseModel:
         """For the server, which gets an operation's name and its unchecked arguments from a client."""

@@ -1,5 +1,6 @@
 """One store with all its workspaces, and the work that goes on behind its callers."""
 
+import logging
 import threading
 import time
 from collections.abc import Iterator, Sequence
@@ -11,14 +12,17 @@ from postil.application.lost_records import mark_in_use, refuse_lost_records
 from postil.catalog.migrations import stamp_format
 from postil.catalog.state import WORKSPACES
 from postil.catalog.tasks import Task
-from postil.errors import InvalidArgument, Unreadable
+from postil.errors import InvalidArgument, PostilError, Unreadable
 from postil.ingest.pool import WorkerPool
+from postil.search.sketches import Sketches
 from postil.settings import Settings
 from postil.storage.queue import MAX_DELIVERIES
 from postil.wiring import Backends, Workspace, backends_for
 
 if TYPE_CHECKING:
     from postil.storage.aws.stack import Stack
+
+_log = logging.getLogger(__name__)
 
 
 def _with_the_stacks_model(settings: Settings, stack: "Stack | None") -> Settings:
@@ -31,6 +35,16 @@ def _with_the_stacks_model(settings: Settings, stack: "Stack | None") -> Setting
             "or first deploy with another `Model`."
         )
     return settings.model_copy(update={"model": stack.model})
+
+
+def _gather_sketches(workspace: Workspace) -> None:
+    """In the writer's idle time. A find is complete without them, so a failure can wait for the sweep."""
+    sketches = Sketches(workspace.catalog, workspace.contents)
+    try:
+        if not sketches.gather(must_yield=lambda: bool(workspace.tasks.changed(1))):
+            workspace.tasks.wake_writer()
+    except PostilError as error:
+        _log.warning("The sketches of workspace %s were not gathered. %s", workspace.name, error.message)
 
 
 class Store:
@@ -56,6 +70,7 @@ class Store:
         workspace = self.workspace(task.workspace)
         if task.step == "index":
             workspace.writer.handle(deliveries)
+            _gather_sketches(workspace)
         else:
             workspace.pipeline.handle(task, deliveries)
 
@@ -78,6 +93,8 @@ class Store:
         for record in self.backends.records.scan(WORKSPACES):
             workspace = self.workspace(record.key)
             workspace.sweep.run(now or time.time(), deadline)
+            if Sketches(workspace.catalog, workspace.contents).stale():
+                workspace.tasks.wake_writer()
             workspace.sessions.drop_expired(now or time.time(), deadline)
             workspace.list_links.drop_expired(now or time.time())
             workspace.imported_annotations.take_up_earlier(deadline)

@@ -5,6 +5,7 @@ them changes, so a crash or a repeat cannot skew it.
 """
 
 from collections import defaultdict
+from collections.abc import Container
 from typing import NamedTuple
 
 from postil.catalog.directory import Directory, Entry, Shard
@@ -48,14 +49,18 @@ class Summaries:
             Tally(record.key, *row) for record in self._records.scan(self._partition) for row in record.value["rows"]
         ]
 
-    def shards(self) -> dict[str, Shard]:
-        """The entries of every shard that has any."""
-        summaries = {record.key: record for record in self._records.scan(self._partition) if record.value["rows"]}
-        return self._directory.shards(summaries)
+    def shards(self, names: Container[str] | None = None) -> dict[str, Shard]:
+        """The entries of every shard that has any, or of these."""
+        filled = (record for record in self._records.scan(self._partition) if record.value["rows"])
+        return self._directory.shards({each.key: each for each in filled if names is None or each.key in names})
+
+    def stamps(self) -> dict[str, str]:
+        """By shard, a value that changes whenever its entries do."""
+        return {record.key: record.value.get("stamp", "") for record in self._records.scan(self._partition)}
 
     def unstamped(self) -> list[str]:
         """The shards that an earlier release summed up. They have no stored entries until they are refreshed."""
-        return [record.key for record in self._records.scan(self._partition) if "stamp" not in record.value]
+        return [shard for shard, stamp in self.stamps().items() if not stamp]
 
     def refresh(self, shard: str) -> None:
         def recompute(_: Json | None) -> Json:

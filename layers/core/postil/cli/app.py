@@ -9,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from postil.cli import add, annotations, doctor, exchange, keys, maintain, query, serve, versions
+from postil.cli import add, annotations, answers, doctor, exchange, keys, maintain, query, serve, versions
 from postil.cli.output import complain
 from postil.errors import Internal, InvalidArgument, classify
 from postil.version import __version__
@@ -19,6 +19,8 @@ for _command in (
     serve.serve,
     add.add,
     query.search,
+    answers.find,
+    answers.table,
     query.read,
     query.outline,
     query.show,

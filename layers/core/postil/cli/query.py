@@ -16,6 +16,8 @@ def search(
     query: Annotated[str, Argument(help="A question, or words to look for.")],
     top_k: Annotated[int, Option("--top-k", "-k", help="How many passages.")] = 10,
     min_relevance: Annotated[float | None, Option(help="The lowest score to show, from 0 to 1.")] = None,
+    per_document: Annotated[int | None, Option(help="At most this many from one document.")] = None,
+    brief: Annotated[bool, Option("--brief", help="Only each passage's best 300 characters.")] = False,
     document: Annotated[list[str] | None, Option(metavar="ID", help="Only this document.")] = None,
     section: options.Section = None,
     collection: options.Scope = None,
@@ -34,6 +36,8 @@ def search(
         query,
         top_k=top_k,
         min_relevance=min_relevance,
+        per_document=per_document,
+        detail="brief" if brief else "full",
         collection=collection or target.settings.collection,
         path=path,
         document_ids=document or None,
@@ -48,10 +52,14 @@ def search(
         place = [hit.filename]
         if hit.page:
             place.append(f"page {hit.page}")
+        if hit.line:
+            place.append(f"line {hit.line}")
         if hit.section:
             place.append(" > ".join(hit.section))
         say(f"{rank}. {', '.join(place)}  (score {hit.score:.2f}, document {hit.document_id})")
         say(textwrap.indent(hit.text, "   ") + "\n")
+    if result.more:
+        say("More passages are relevant. Raise --top-k, or get every mention with `postil find`.")
     if result.message:
         say(result.message)
 

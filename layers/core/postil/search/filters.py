@@ -27,6 +27,7 @@ class Filter:
             parts.append(f"({' OR '.join(ranges)})")
         if cleared:
             parts.append(f"NOT ({void(cleared)})")
+        without_documents = [*without_documents, *scope.without_documents]
         if without_documents:
             parts.append(f"NOT ({among('document_id', without_documents)})")
         return cls(" AND ".join(parts) or None, 0 < len(scope.document_ids or []) < _FEW_DOCUMENTS)

@@ -4,7 +4,7 @@ import json
 from dataclasses import dataclass, field
 from typing import Any
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, SerializerFunctionWrapHandler, model_serializer
 
 from postil.catalog.claims import digest
 from postil.catalog.model import Metadata
@@ -29,6 +29,7 @@ class Scope:
     facets: list[str] = field(default_factory=list)
     overlapping: list[tuple[int, int]] | None = None
     """Ranges of the canonical text, within one document."""
+    without_documents: list[str] = field(default_factory=list)
 
 
 class Related(BaseModel):
@@ -42,14 +43,19 @@ class Related(BaseModel):
 
 
 class Hit(BaseModel):
+    """A brief one has only its place, its score and its best words."""
+
     document_id: str
     filename: str
-    source: str | None
-    chunk_id: str
+    source: str | None = None
+    collection: str = ""
+    date_added: str = ""
+    chunk_id: str = ""
     text: str = Field(description="The passage. Table rows come with their header, which may lie before `start`")
     score: float = Field(description="From 0 to 1")
     page: int | None = Field(description="The page, slide or sheet")
-    section: list[str] = Field(description="Titles, from the root down")
+    line: int | None = Field(None, description="Of `start`, in a plain-text original")
+    section: list[str] = Field([], description="Titles, from the root down")
     start: int
     end: int
     url: str = Field("", description="The passage in the viewer")
@@ -57,6 +63,13 @@ class Hit(BaseModel):
     related: list[Related] = Field([], description="Passages that the annotations relate it to")
     warnings: list[str] = Field([], description="If its table may be misread", exclude_if=lambda value: not value)
     shortened: list[str] = Field([], description="Lists that were cut to fit", exclude_if=lambda value: not value)
+
+    # With a return type, the output schema would lose the fields.
+    @model_serializer(mode="wrap")
+    def _only_what_it_has(self, serialise: SerializerFunctionWrapHandler):  # type: ignore[no-untyped-def]
+        fields = serialise(self)
+        is_brief = not self.chunk_id
+        return {name: value for name, value in fields.items() if not is_brief or name in self.model_fields_set}
 
 
 @dataclass(frozen=True)

@@ -27,6 +27,8 @@ class Passage:
     """The document's filename, without its extension."""
     vector: Vectors | None
     """None while the passage waits to be embedded."""
+    line: int | None = None
+    """Of `start`, in a plain-text original."""
 
     @property
     def all_text(self) -> str:
@@ -41,13 +43,14 @@ class Passage:
         # A table's header may stand before the chunk's own text.
         shift = len(self.text) - self.end
         header = self.text[: self.start + shift] if start == self.start else ""
-        return replace(self, start=start, end=end, text=header + self.text[start + shift : end + shift])
+        line = self.line if start == self.start else None
+        return replace(self, start=start, end=end, line=line, text=header + self.text[start + shift : end + shift])
 
     def pack(self, schema_version: int) -> bytes:
         """A line of JSON, then the vector, if there is one, at half precision."""
         facts: object = {name: getattr(self, name) for name in self.__slots__ if name != "vector"}
         if schema_version == 1:
-            facts = [getattr(self, name) for name in _ORDER_IN_SCHEMA_1]
+            facts = [*(getattr(self, name) for name in _ORDER_IN_SCHEMA_1), self.line]
         vector = b"" if self.vector is None else self.vector.astype("<f2").tobytes()
         return json.dumps(facts, ensure_ascii=False).encode() + b"\n" + vector
 
@@ -56,5 +59,6 @@ class Passage:
         line, _, vector = data.partition(b"\n")
         facts = json.loads(line)
         if schema_version == 1:
-            facts = dict(zip(_ORDER_IN_SCHEMA_1, facts, strict=True))
+            # The release that made this schema wrote no line.
+            facts = dict(zip((*_ORDER_IN_SCHEMA_1, "line"), facts, strict=False))
         return cls(**facts, vector=np.frombuffer(vector, "<f2").astype(np.float32) if vector else None)

@@ -9,6 +9,8 @@ from typing import Any
 from postil.catalog.claims import digest
 from postil.catalog.contents import Contents
 from postil.catalog.model import Edition
+from postil.documents.model import LineCounter
+from postil.search.definitions import definition_notes
 from postil.search.embedders import Embedder, Vectors
 from postil.search.hits import metadata_facets
 from postil.search.names import names_of
@@ -43,7 +45,8 @@ class RowMaker:
         chunks = self._contents.chunks(document)
         facets = [set(metadata_facets(document.metadata)) for _ in chunks]
         texts: list[tuple[int, Note | None]] = [(position, None) for position in range(len(chunks))]
-        for note in (note for overlay in self._overlays for note in overlay.notes(document)):
+        notes = [note for overlay in self._overlays for note in overlay.notes(document)]
+        for note in [*notes, *definition_notes(self._contents, document)]:
             first = bisect_right(chunks, note.start, key=lambda chunk: chunk.end)
             if note.facets:
                 for position in range(first, bisect_left(chunks, note.end, key=lambda chunk: chunk.start)):
@@ -63,6 +66,7 @@ class RowMaker:
         if not rows:
             return
         reading, chunks = self._contents.reading(document), self._contents.chunks(document)
+        lines = LineCounter(reading)
 
         @cache
         def part(number: int) -> Vectors:
@@ -81,6 +85,7 @@ class RowMaker:
                 reading=document.reading.number,
                 position=row.position,
                 page=chunk.page,
+                line=lines.line_at(chunk.start),
                 start=chunk.start,
                 end=chunk.end,
                 section=list(chunk.section),

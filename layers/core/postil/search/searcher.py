@@ -10,6 +10,7 @@ from functools import partial
 from postil.catalog.documents import Catalog
 from postil.catalog.model import Edition
 from postil.catalog.state import Generation, WorkspaceState
+from postil.catalog.views import iso_time
 from postil.documents.layout import doubts
 from postil.errors import Unavailable
 from postil.search.filters import Filter
@@ -148,10 +149,13 @@ def _hit(document: Edition, scored: Scored, scope: Scope) -> Hit:
         document_id=document.id,
         filename=document.filename,
         source=next(iter(document.sources), None),
+        collection=document.collection,
+        date_added=iso_time(document.added),
         chunk_id=document.chunk_id(passage.position),
         text=passage.text,
         score=round(scored.score, 4),
         page=passage.page,
+        line=passage.line,
         section=passage.section,
         start=passage.start,
         end=passage.end,

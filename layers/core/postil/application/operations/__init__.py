@@ -3,17 +3,19 @@
 from postil.application.operations import (
     adding,
     annotating,
+    finding,
     listing,
     managing,
     reading,
     searching,
     sections,
     sessions,
+    tables,
     versions,
 )
 from postil.application.operations.operation import Operation
 
-_MODULES = (adding, searching, reading, managing, sections, sessions, annotating, listing, versions)
+_MODULES = (adding, searching, finding, tables, reading, managing, sections, sessions, annotating, listing, versions)
 
 OPERATIONS: dict[str, Operation] = {
     value.name: value for module in _MODULES for value in vars(module).values() if isinstance(value, Operation)

@@ -13,6 +13,7 @@ from postil.errors import InvalidArgument
 MAX_RESULT_CHARS: Final = 40_000
 ROOM: Final = MAX_RESULT_CHARS - 2_000
 """For a result's one long field. The rest is for its other fields."""
+BAD_CURSOR: Final = "`cursor` is not one that this tool gave. Pass `next_cursor` unchanged, or leave it out."
 
 T = TypeVar("T")
 Place = TypeVar("Place", int, str)
@@ -55,4 +56,4 @@ def place_of(cursor: str | None, start: Place) -> Place:
         place = None
     if isinstance(place, type(start)) and (place.isprintable() if isinstance(place, str) else 0 <= place < 2**53):
         return place
-    raise InvalidArgument("`cursor` is not one that this tool gave. Pass `next_cursor` unchanged, or leave it out.")
+    raise InvalidArgument(BAD_CURSOR)

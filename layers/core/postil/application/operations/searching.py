@@ -1,14 +1,17 @@
 """knowledge-search."""
 
-from urllib.parse import urlencode
+from typing import Literal
 
 from pydantic import BaseModel, Field
 
 from postil.application.annotation_lists import check_terms
+from postil.application.brief_hits import brief
 from postil.application.call import Call
+from postil.application.choosing_hits import Chooser
 from postil.application.operations.operation import Arguments, CollectionScope, Cursor, operation
 from postil.application.operations.paging import cursor_at, fitting, place_of
 from postil.application.scope import NO_SUCH_PATH, DocumentIds, PathPattern, resolve_scope
+from postil.application.viewer_links import viewer_link
 from postil.catalog.model import Metadata
 from postil.errors import InvalidArgument, LimitExceeded
 from postil.search.hits import Hit, Scope, facet, metadata_facets
@@ -23,6 +26,8 @@ class SearchArguments(Arguments):
     min_relevance: float | None = Field(
         None, ge=0, le=1, description="The lowest `score` to return, instead of the built-in test; 0 shows weak matches"
     )
+    per_document: int | None = Field(None, ge=1, description="At most this many from one document")
+    detail: Literal["full", "brief"] = Field("full", description="`brief`: only a hit's place and best 300 characters")
     collection: CollectionScope = None
     path: PathPattern = None
     document_ids: DocumentIds = None
@@ -36,6 +41,7 @@ class SearchArguments(Arguments):
 
 class SearchResult(BaseModel):
     results: list[Hit]
+    more: bool = Field(False, description="Whether relevant passages lie past `top_k` or `per_document`")
     next_cursor: str | None
     message: str | None = Field(None, description="Why there are no results, or why some may be missing")
     corrected_query: str | None = Field(None, description="What was searched for instead, if a word seemed misspelt")
@@ -46,8 +52,8 @@ def search(call: Call, arguments: SearchArguments) -> SearchResult:
     """Find the passages that answer a question, by meaning and by exact words, best first.
 
     Each hit has its text, and the filename, page and section to cite. To read around a hit, call knowledge-read with
-    its `document_id` and its `page`, or a wider `start` and `end`. When nothing is relevant, `results` is empty and
-    `message` says why.
+    its `document_id` and its `page`, or a wider `start` and `end`. `more` says that other passages are relevant too;
+    for every mention use knowledge-find, and for sums knowledge-table.
     """
     if not arguments.query.strip():
         raise InvalidArgument("`query` is empty. Ask a question, or give the words to look for.")
@@ -61,17 +67,24 @@ def search(call: Call, arguments: SearchArguments) -> SearchResult:
         return SearchResult(results=[], next_cursor=None, message=NO_SUCH_PATH)
     # A caller sees its own writes, though the index gathers them for a moment.
     lag = None if call.workspace.tasks.await_notes(call.caller.name, _OWN_WRITES_SECONDS) else _WRITES_PENDING
-    answer = call.workspace.searcher.answer(arguments.query, scope, arguments.top_k, arguments.min_relevance)
-    hits = answer.hits
+    searcher = call.workspace.searcher
+    # The one beyond `top_k` tells whether there are more.
+    answer = searcher.answer(arguments.query, scope, arguments.top_k + 1, arguments.min_relevance)
+    query = answer.corrected_query or arguments.query
+    chooser = Chooser(searcher, query, arguments.min_relevance, arguments.per_document)
+    hits, more = chooser.best(answer.hits, scope, arguments.top_k)
     if not hits:
         check_terms(call, arguments.category, arguments.subtype)
         return SearchResult(results=[], next_cursor=None, message=lag or _why_empty(call, scope))
     for hit in hits:
-        place = {"document": hit.document_id, "page": hit.page, "start": hit.start, "end": hit.end}
-        hit.url = f"{call.base_url}/?{urlencode({name: value for name, value in place.items() if value is not None})}"
+        hit.url = viewer_link(call, hit.document_id, hit.page, hit.start, hit.end)
+    if arguments.detail == "brief":
+        hits = [brief(hit, query) for hit in hits]
     page, has_more = fitting(hits[first:])
     next_cursor = cursor_at(first + len(page)) if has_more else None
-    return SearchResult(results=page, next_cursor=next_cursor, message=lag, corrected_query=answer.corrected_query)
+    return SearchResult(
+        results=page, more=more, next_cursor=next_cursor, message=lag, corrected_query=answer.corrected_query
+    )
 
 
 def _scope(call: Call, arguments: SearchArguments) -> Scope:

@@ -1,0 +1,1 @@
+"""Exact, exhaustive matching, for knowledge-find."""

@@ -1,0 +1,119 @@
+"""knowledge-find."""
+
+import time
+from typing import Self
+
+from pydantic import BaseModel, Field, ValidationError, model_validator
+
+from postil.application.call import Call
+from postil.application.finding.matcher import ONLY_EMPTY, Matcher
+from postil.application.finding.matches import Match
+from postil.application.finding.scan import END, Counted, Progress, Scan
+from postil.application.finding.texts import has_metadata
+from postil.application.operations.operation import Arguments, CollectionScope, Cursor, operation
+from postil.application.operations.paging import BAD_CURSOR, ROOM, cursor_at, fitting, json_size, place_of
+from postil.application.scope import DocumentIds, PathPattern, entries_in, resolve_scope
+from postil.catalog.directory import Entry
+from postil.catalog.model import Metadata
+from postil.errors import InvalidArgument, LimitExceeded
+from postil.plurals import counted
+from postil.search.sketches import Sketches
+
+_DOCUMENTS_ROOM = 8000
+
+
+class FindArguments(Arguments):
+    text: str | None = Field(None, description="Found inside words too. Any run of white space matches any other")
+    pattern: str | None = Field(None, description="Instead of `text`, an RE2 regular expression. ^ and $ match lines")
+    case_sensitive: bool = False
+    whole_word: bool = False
+    context: int = Field(80, ge=0, le=1000, description="Characters on each side of a match")
+    collection: CollectionScope = None
+    path: PathPattern = None
+    document_ids: DocumentIds = None
+    section_id: str | None = Field(None, description="Only this section")
+    metadata: Metadata = Field({}, description="Only documents with these pairs")
+    cursor: Cursor = None
+
+    @model_validator(mode="after")
+    def _asks_one_thing(self) -> Self:
+        if (self.text is None) == (self.pattern is None):
+            raise ValueError("Give the words to look for as `text`, or a regular expression as `pattern`: exactly one")
+        return self
+
+
+class Found(BaseModel):
+    matches: list[Match] = Field(description="In reading order, from the oldest document")
+    total: int = Field(description="Over all pages; a lower bound until `complete`")
+    documents: list[Counted] = Field(description="What this call has counted: in a complete first result, everything")
+    complete: bool = Field(description="False if time ran out")
+    next_cursor: str | None
+    message: str | None = Field(None, description="What was not looked at, or is not listed")
+
+
+@operation("knowledge-find", "Find every match", "read")
+def find(call: Call, arguments: FindArguments) -> Found:
+    """Find and count every occurrence of an exact text or pattern in the documents' Markdown. Use it for all mentions,
+    identifiers and quotations, and to show that something is absent. `total` and `documents` count all pages at once.
+    """
+    began, seconds = time.monotonic(), call.settings.max_find_seconds
+    matcher = _matcher(call, arguments)
+    before = _progress(arguments.cursor)
+    scope = resolve_scope(call, arguments.collection, arguments.path, arguments.document_ids, arguments.section_id)
+    entries = entries_in(call, scope)
+    if arguments.metadata:
+        entries = [entry for entry in entries if has_metadata(entry, arguments.metadata)]
+    are_named = bool(arguments.document_ids or arguments.section_id)
+    # The directory may lag a moment behind a document that has just become ready.
+    candidates = [each for each in entries if are_named or each.reading is not None or each.status == "processing"]
+    if arguments.text is not None:
+        sketches = Sketches(call.workspace.catalog, call.workspace.contents)
+        candidates = sketches.narrow(candidates, arguments.text, began + seconds / 2)
+
+    scan = Scan(call, matcher, scope, candidates, are_named, began + seconds)
+    after = scan.run(before, arguments.context, ROOM - _DOCUMENTS_ROOM)
+    is_complete = after.counted == END
+    if is_complete and not after.total and scan.met_emptiness:
+        raise InvalidArgument(ONLY_EMPTY)
+
+    notes = _left_out(entries)
+    if not is_complete:
+        notes.append("Time ran out (POSTIL_MAX_FIND_SECONDS), so `total` is a lower bound. Go on with `next_cursor`.")
+    documents = list(scan.documents.values())
+    room = ROOM - sum(json_size(match) + 2 for match in scan.matches)
+    if fitting(documents, room=room)[1]:
+        documents = fitting(sorted(documents, key=lambda each: -each.count), room=room)[0]
+        notes.append(f"`documents` has the {len(documents):,} with the most matches, of {len(scan.documents):,}.")
+    return Found(
+        matches=scan.matches,
+        total=after.total,
+        documents=documents,
+        complete=is_complete,
+        next_cursor=None if after.shown == END else cursor_at(after.model_dump_json()),
+        message=" ".join(notes) or None,
+    )
+
+
+def _matcher(call: Call, arguments: FindArguments) -> Matcher:
+    asked = arguments.text or arguments.pattern or ""
+    if len(asked) > (limit := call.settings.max_query_chars):
+        raise LimitExceeded.of(f"The query has {len(asked):,} characters", "max_query_chars", limit, "Shorten it.")
+    make = Matcher if arguments.text is None else Matcher.of_text
+    return make(asked, arguments.case_sensitive, arguments.whole_word)
+
+
+def _progress(cursor: str | None) -> Progress:
+    try:
+        return Progress.model_validate_json(place_of(cursor, "{}"))
+    except ValidationError:
+        raise InvalidArgument(BAD_CURSOR) from None
+
+
+def _left_out(entries: list[Entry]) -> list[str]:
+    """No match in a document that has no text yet is no proof that the words are absent from it."""
+    if not entries:
+        return ["No document is in scope. knowledge-show lists the documents, with their collections and sources."]
+    unread = sum(entry.reading is None and entry.status in ("queued", "processing", "failed") for entry in entries)
+    if not unread:
+        return []
+    return [f"Left out, as still being read or failed: {counted(unread, 'document')}. knowledge-show has the details."]

@@ -1,0 +1,157 @@
+"""knowledge-table, through a client."""
+
+import re
+
+import pytest
+
+from postil.application.tables.grids import grids_of
+from postil.documents import markup
+from postil.documents.assembly import lay_out
+from postil.documents.model import Block
+from tests.support.running import in_process, run
+from tests.support.samples import KILN
+
+ORDERS = """# Orders
+
+As of March.
+
+| Customer | Net amount[^1] | Due | customer | |
+|---|---|---|---|---|
+| Acme \\| Sons | $1,749.10 | 25/03/2026 | a |
+| Acme \\| Sons | $(0.90) | 04/03/2026 | b | x |
+| Borg | see note | 1/4/26 | c |
+| **Total** | **$1,748.20** | | |
+"""
+COLUMNS = {
+    "grouped": (["$1,749", "(0.9)", "−1,200,000.25"], "DECIMAL(38,2)", [1749, -0.9, -1200000.25]),
+    "shares": (["12%", "(3)%", "0.5 %"], "DECIMAL(38,1)", [12, -3, 0.5]),
+    "german": (["1.234,50 €", "1.000", "7-"], "DECIMAL(38,2)", [1234.5, 1000, -7]),
+    "spaced": (["1 234,5", "1\u00a0000", "0,125"], "DECIMAL(38,3)", [1234.5, 1000, 0.125]),
+    "indian": (["12,34,567", "1'000", "USD 5"], "BIGINT", [1234567, 1000, 5]),
+    "long": (["12345678901234567.89", "1", ""], "DECIMAL(38,2)", ["12345678901234567.89", 1, None]),
+    "codes": (["02134", "10001", "94105"], "VARCHAR", ["02134", "10001", "94105"]),
+    "clauses": (["1.2.10", "1.2.11", "3.1.12"], "VARCHAR", ["1.2.10", "1.2.11", "3.1.12"]),
+    "spelled": (["March 4, 2026", "4-Mar-26", "4.3.2026"], "DATE", ["2026-03-04"] * 3),
+    "american": (["3/4/2026", "3/25/2026", "n/a"], "DATE", ["2026-03-04", "2026-03-25", None]),
+    "doubtful": (["3/4/2026", "5/6/2026", ""], "VARCHAR", ["3/4/2026", "5/6/2026", None]),
+    "timed": (["2026-03-04 2:30 PM", "2026-03-04"], "TIMESTAMP", ["2026-03-04T14:30:00", "2026-03-04T00:00:00"]),
+}
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    return tmp_path_factory.mktemp("tables")
+
+
+@pytest.fixture(scope="module")
+def client(folder):
+    with in_process(folder, max_sql_seconds=3, max_sql_bytes=2**26) as running:
+        yield running
+
+
+@pytest.fixture(scope="module")
+def orders(client):
+    return {"document_id": client.add(ORDERS)["document_id"]}
+
+
+def test_tables_are_listed_with_their_columns_and_what_does_not_fit(client, orders):
+    listed = client.call("knowledge-table", **orders)
+    (table,) = listed["tables"]
+    assert (table["name"], table["title"], table["row_count"]) == ("t1", "Orders: As of March.", 4)
+    assert [each["name"] for each in table["columns"]] == ["Customer", "Net amount", "Due", "customer_4", "column5"]
+    assert table["columns"][1] == {"name": "Net amount", "type": "DECIMAL(38,2)", "unit": "$"}
+    assert table["sample"][1] == ["Acme | Sons", -0.9, "2026-03-04", "b", "x"]
+    totals, misfits = listed["warnings"]
+    assert "Total" in totals and "1 cell" in misfits and "see note" in misfits
+
+
+def test_a_sum_is_exact_and_a_row_can_be_cited(client, orders):
+    sql = """SELECT sum("Net amount"), max(Due) FROM t1 WHERE Customer LIKE 'Acme%';"""
+    answer = client.call("knowledge-table", **orders, sql=sql)
+    assert (answer["rows"], answer["total"], len(answer["warnings"])) == ([[1748.2, "2026-03-25"]], 1, 2)
+    answer = client.call("knowledge-table", **orders, sql="SELECT _start, _end FROM t1 WHERE Customer = 'Borg'")
+    ((start, end),) = answer["rows"]
+    assert client.read(**orders, start=start, end=end) == "| Borg | see note | 1/4/26 | c |"
+
+
+def test_cells_are_typed_as_people_write_them(client):
+    tables = [f"| {name} |\n|---|\n" + "".join(f"| {cell} |\n" for cell in each[0]) for name, each in COLUMNS.items()]
+    listed = client.call("knowledge-table", document_id=client.add("\n".join(tables))["document_id"])
+    found = {
+        table["columns"][0]["name"]: (table["columns"][0]["type"], [row[0] for row in table["sample"]])
+        for table in listed["tables"]
+    }
+    assert found == {name: each[1:] for name, each in COLUMNS.items()}
+    assert [warning.split('"')[1] for warning in listed["warnings"]] == ["american", "doubtful"]
+
+
+def test_a_column_that_leaves_its_separators_open_follows_its_table(client, folder):
+    (folder / "lager.csv").write_text("Lager 2026;;\n;;\nWare;Menge;Preis\nTon;1.200;3,50\nGlasur;2.500;12,25\n")
+    document_id = client.add(file_path=str(folder / "lager.csv"))["document_id"]
+    answer = client.call("knowledge-table", document_id=document_id, sql="SELECT sum(Menge * Preis) FROM t1")
+    assert (answer["rows"], answer["warnings"]) == ([[34825]], [])
+
+
+def test_a_table_goes_on_under_the_same_header_on_the_next_page():
+    def table(page):
+        return markup.table([["Port", "Fee"], ["a", "1"]], page)
+
+    blocks = [*table(1), Block("furniture", "Page 1", 1), *table(2), markup.heading("Other", 1, 3), *table(3)]
+    assert [len(grid.rows) for grid in grids_of(lay_out(blocks))] == [2, 1]
+
+
+def test_long_results_come_in_pages_that_join_up(client, orders):
+    pages = list(client.pages("knowledge-table", **orders, sql="SELECT range, repeat('é', 5) FROM range(2500)"))
+    assert len(pages) > 1 and {page["total"] for page in pages} == {2500}
+    assert [row[0] for page in pages for row in page["rows"]] == list(range(2500))
+    long_cell = client.call("knowledge-table", **orders, sql="SELECT repeat('x', 90000), 0 / 0, INTERVAL 2 DAY")
+    assert "cut" in long_cell["warnings"][0] and long_cell["rows"][0][0].endswith("…")
+
+
+def test_a_query_reaches_nothing_but_the_tables(client, orders, folder):
+    (folder / "private.csv").write_text("a\nsecret\n")
+    for sql in (
+        f"SELECT * FROM read_csv('{folder}/private.csv')",
+        f"FROM '{folder}/private.csv'",
+        f"SELECT * FROM glob('{folder}/*')",
+        f"COPY t1 TO '{folder}/out.csv'",
+        "SELECT * FROM read_text('http://127.0.0.1:9/a')",
+        "LOAD httpfs",
+        "SET memory_limit = '9GB'",
+        "SELECT 1; SELECT 2",
+        "DROP VIEW t1",
+        "-- nothing",
+    ):
+        refusal = client.refusal("knowledge-table", **orders, sql=sql)
+        assert re.search("Permission Error|Only one SELECT|requires the extension", refusal.message), refusal.message
+    assert not (folder / "out.csv").exists()
+    assert client.call("knowledge-table", **orders, sql="SELECT count(*) FROM t1")["rows"] == [[4]]
+
+
+@pytest.mark.parametrize(
+    ("sql", "setting"),
+    [
+        ("SELECT levenshtein(repeat('a', 500000), repeat('b', 500000))", "POSTIL_MAX_SQL_SECONDS"),
+        ("SELECT length(repeat('x', 1500000000))", "POSTIL_MAX_SQL_BYTES"),
+        ("SELECT list(repeat('x', 9000) || range) FROM range(1000000)", "POSTIL_MAX_SQL_BYTES"),
+    ],
+    ids=range(3),
+)
+def test_a_query_stops_at_a_limit_and_the_next_one_runs(client, orders, sql, setting):
+    refusal = client.refusal("knowledge-table", **orders, sql=sql)
+    assert (refusal.code, setting in refusal.message) == ("limit_exceeded", True), refusal.message
+    assert client.call("knowledge-table", **orders, sql="SELECT count(*) FROM t1")["rows"] == [[4]]
+
+
+def test_bad_input_names_its_cause(client, orders):
+    message = client.refusal("knowledge-table", **orders, sql="SELECT Amount FROM t1").message
+    assert "Binder Error" in message and '"Net amount" DECIMAL' in message
+    assert "t1(" in client.refusal("knowledge-table", **orders, sql="SELECT * FROM orders").message
+    assert "no pages" in client.refusal("knowledge-table", **orders, page=1).message
+    assert "no table" in client.refusal("knowledge-table", document_id=client.add(KILN)["document_id"]).message
+
+
+def test_the_command_lists_and_queries(orders, folder):
+    words = ["table", orders["document_id"], "--store", folder / "store"]
+    assert "Due DATE" in run(*words).stdout
+    assert run(*words, "SELECT count(Due) AS n FROM t1").stdout.split() == ["n", "3"]
