@@ -91,7 +91,8 @@ class Settings(BaseSettings):
     max_registrations_per_hour: PositiveInt = Field(
         500, description="Clients that may register for sign-in in an hour; a fifth of them from one address"
     )
-    max_index_entries: PositiveInt = Field(500, description="Entries in a document's index")
+    max_index_entries: PositiveInt = Field(500, description="Entries in a written index, and in an exported one")
+    max_extracted_entries: PositiveInt = Field(10_000, description="Entries in an index that is made from headings")
 
     @property
     def place(self) -> str:
