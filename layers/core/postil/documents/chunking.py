@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
+from postil.documents.links import without_targets
 from postil.documents.model import Chunk, Kind, Reading
 
 CountTokens = Callable[[str], int]
@@ -49,7 +50,14 @@ class _Piece:
 
 
 def split(reading: Reading, count_tokens: CountTokens, window: int) -> list[Chunk]:
-    """Every block but the furniture lies in a chunk. A chunk, with its table header, takes at most `window` tokens."""
+    """Every block but the furniture lies in a chunk. A chunk, with its table header, takes at most `window` tokens.
+
+    The targets of links are not embedded, so they take none.
+    """
+    return _split(reading, lambda text: count_tokens(without_targets(text)), window)
+
+
+def _split(reading: Reading, count_tokens: CountTokens, window: int) -> list[Chunk]:
     chunks: list[Chunk] = []
     held: list[_Piece] = []
     used = 0
@@ -125,6 +133,7 @@ def _pieces(reading: Reading, count_tokens: CountTokens, window: int) -> Iterato
 
 
 def _shorten(title: str) -> str:
+    title = without_targets(title)
     return title if len(title) <= _MAX_TITLE_CHARS else title[: _MAX_TITLE_CHARS - 1] + "…"
 
 

@@ -61,6 +61,13 @@ def struck(text: str) -> str:
     return re.sub(r"\S.*\S|\S", lambda found: f"~~{found[0]}~~", text)
 
 
+def joined(before: str, after: str) -> str:
+    """Two struck runs that touch become one."""
+    if before.endswith("~~") and after.startswith("~~"):
+        return before[:-2] + after[2:]
+    return before + after
+
+
 def list_item(text: str, depth: int, label: str = "-", page: int | None = None) -> Block:
     """Markdown knows bullets and `1.`; any other label, such as `(a)`, follows a bullet."""
     mark = label if re.fullmatch(r"-|\d{1,9}[.)]", label) else f"- {label}"

@@ -9,6 +9,7 @@ import numpy as np
 from postil.catalog.claims import digest
 from postil.catalog.contents import Contents
 from postil.catalog.model import Edition
+from postil.documents.links import without_targets
 from postil.documents.model import Chunk, Reading
 from postil.search.embedders import Embedder, Vectors
 from postil.storage.blobs import MissingBlob
@@ -30,7 +31,8 @@ def part_count(chunk_count: int) -> int:
 
 def titles_before(chunk: Chunk, text: str) -> list[str]:
     """The titles above a chunk that it does not hold itself."""
-    return [title for title in chunk.section if f"# {title}" not in text]
+    words = without_targets(text)
+    return [title for title in chunk.section if f"# {title}" not in words]
 
 
 class VectorStore:
@@ -70,7 +72,7 @@ class VectorStore:
 
 
 def _in_context(chunk: Chunk, reading: Reading, embedder: Embedder) -> str:
-    text = chunk.text(reading)
+    text = without_targets(chunk.text(reading))
     words = " > ".join(titles_before(chunk, text)).split()
     while embedder.count_tokens(" ".join(words)) > _CONTEXT_TOKENS:
         # The nearest title says the most.

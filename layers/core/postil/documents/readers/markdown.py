@@ -7,12 +7,13 @@ window may go on past it, and is parsed again with the next.
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from itertools import islice
+from itertools import chain, islice
 
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
-from postil.documents import decoding
+from postil.documents import decoding, front_matter
+from postil.documents.fences import fenced
 from postil.documents.line_numbers import number_lines
 from postil.documents.model import Block, Original, Part
 from postil.documents.reader import Reader
@@ -22,8 +23,14 @@ _FOOTNOTE = re.compile(r"^(?=\[\^[^\]\s]+\]:)", re.MULTILINE)
 
 class MarkdownReader(Reader):
     def extract(self, original: Original, pages: range | None) -> Part:
-        blocks = list(blocks_in(decoding.pieces_of(original.path)))
+        pieces = decoding.pieces_of(original.path)
+        settings, language, rest = front_matter.split(next(pieces, ""))
+        blocks = [Block("code", settings)] if settings else []
+        blocks += blocks_in(chain([rest], pieces))
         number_lines(blocks, original.path)
+        if settings:
+            # Left between its rules, it would be a heading to whatever shows the text as Markdown.
+            blocks[0].text = fenced("\n".join(settings.split("\n")[1:-1]), language).text
         return Part(blocks, decoding.damage(sum(block.text.count("\ufffd") for block in blocks)))
 
 
