@@ -68,3 +68,52 @@ def test_a_column_that_first_shows_far_down_is_kept(read):
     found = read([HEADER, *BODY, ["Last", 1, 2, "", "cracked"]])
     assert names(found) == ["| Kiln | Cone | Hours |  |"]
     assert lines(found)[-1] == "| Last | 1 | 2 | cracked |"
+
+
+POTTERS = [["Potter", "Wheel", "Clay"], ["Ann", "Kick", "Red"], ["Bo", "Electric", "White"], ["Cy", "Hand", "Grey"]]
+
+
+@pytest.mark.parametrize(
+    ("between", "second"),
+    [
+        ([[], []], [["Glaze", "Finish", "Hue"], ["Ash", "Matt", "Green"], ["Tin", "Gloss", "Cream"]]),
+        ([[]], [["Glaze", "Finish"], ["Ash", "Matt"], ["Tin", "Gloss"]]),
+        ([[]], [["Glaze", "Finish", "Jars"], ["Ash", "Matt", 4], ["Tin", "Gloss", 9]]),
+        ([[]], [["Customer", "City", "Wish"], ["Di", "Leeds", "Mugs"], ["Ed", "York", "Bowls"]]),
+        ([[], ["Buyers"]], [["Name", "Town", "Wish"], ["Di", "Leeds", "Mugs"], ["Ed", "York", "Bowls"]]),
+        ([[]], [["Potter", "Day", "Shift"], ["Di", "Monday", "Late"], ["Ed", "Friday", "Early"]]),
+    ],
+)
+def test_a_second_table_under_one_of_words_has_its_own_header(read, between, second):
+    found = read([*POTTERS, *between, *second])
+    assert names(found) == ["| Potter | Wheel | Clay |", f"| {' | '.join(second[0])} |"]
+
+
+@pytest.mark.parametrize("between", [[[]], [[], ["Apprentices"]]])
+def test_a_group_of_rows_of_words_starts_no_table(read, between):
+    found = read([*POTTERS, *between, ["Di", "Treadle", "Black"], ["Ed", "Kick", "Buff"], ["Flo", "Hand", "Red"]])
+    assert names(found) == ["| Potter | Wheel | Clay |"]
+
+
+@pytest.mark.parametrize("titles", [[], [["Firings", "", "", "Glazes"]], [["Stock"], []]])
+@pytest.mark.parametrize("last", [["Salt", 2], ["Salt", 2, "", "Iron", 1], ["", "", "", "Iron", 1]])
+def test_tables_side_by_side_are_parted(read, titles, last):
+    rows = [["Kiln", "Cone", "", "Glaze", "Price"], ["Gas", 6, "", "Ash", 4], ["Wood", 10, "", "Tin", 9], last]
+    found = read([*titles, *rows])
+    assert names(found) == ["| Kiln | Cone |", "| Glaze | Price |"]
+    assert {"| Gas | 6 |", "| Tin | 9 |"} < set(lines(found))
+
+
+def test_an_empty_column_within_a_table_parts_nothing(read):
+    found = read([["Kiln", "Cone", "", "Hours", "Cost"], ["Gas", 6, "", 8, 40], ["Wood", 10, "", 30, 25]])
+    assert names(found) == ["| Kiln | Cone | Hours | Cost |"]
+
+
+def test_a_group_name_reaches_each_of_its_columns_without_merged_cells(read):
+    rows = [
+        ["", "Gas", "", "Wood", ""],
+        ["Month", "Good", "Bad", "Good", "Bad"],
+        ["May", 1, 2, 3, 4],
+        ["June", 5, 6, 7, 8],
+    ]
+    assert names(read(rows)) == ["|  | Gas | Gas | Wood | Wood |"]
