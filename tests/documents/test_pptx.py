@@ -29,8 +29,10 @@ def test_a_slide_has_its_title_bullets_groups_table_and_notes(save):
         slide = add(deck, "Firing\vplan", 1)
         slide.placeholders[1].text = "Load\nSlowly"
         slide.placeholders[1].text_frame.paragraphs[1].level = 1
-        slide.shapes.add_group_shape().shapes.add_group_shape().shapes.add_textbox(*PLACE).text = "Grouped"
-        table = slide.shapes.add_table(3, 2, *PLACE).table
+        slide.shapes.add_group_shape().shapes.add_group_shape().shapes.add_textbox(
+            0, 6_200_000, 900_000, 200_000
+        ).text = "Grouped"
+        table = slide.shapes.add_table(3, 2, 0, 6_500_000, 900_000, 300_000).table
         table.cell(1, 0).merge(table.cell(2, 0))
         for place, text in {(0, 0): "Kiln", (0, 1): "Cone", (1, 0): "Gas", (1, 1): "6", (2, 1): "9"}.items():
             table.cell(*place).text = text

@@ -1,11 +1,13 @@
 """DrawingML, which all three formats share: shapes, groups, tables, charts, SmartArt and pictures."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
+from functools import cached_property, reduce
+from itertools import groupby
 
-from postil.documents import markup, pictures, tables
+from postil.documents import links, markup, pictures, tables
 from postil.documents.model import Block
-from postil.documents.office import charts, counting, equations, xml
+from postil.documents.office import charts, counting, equations, symbols, xml
 from postil.documents.office.package import Package
 from postil.documents.office.xml import Element, child, children, descendants, integer, name, reference
 
@@ -28,6 +30,10 @@ class Drawings:
         self._page = page
         self._read_text_box = read_text_box
 
+    @cached_property
+    def _addresses(self) -> dict[str, str]:
+        return self._package.addresses(self._source)
+
     def read(self, element: Element) -> list[Block]:
         blocks: list[Block] = []
         with self._package.sparing("A shape, chart or picture", self._page):
@@ -36,12 +42,15 @@ class Drawings:
 
     def _read(self, element: Element) -> Iterator[Block]:
         match name(element):
+            case "sp" | "grpSp" | "pic" | "graphicFrame" | "cxnSp" if is_hidden(element):
+                if next(descendants(element, "t", "blip", "chart", "relIds"), None) is not None:
+                    self._package.warn("Hidden shapes were left out.", self._page)
             case "AlternateContent" if len(element):
                 yield from self.read(xml.alternative(element))
             case "txbxContent":
                 yield from self._read_text_box(element)
             case "txBody":
-                yield from paragraphs(element, self._page, _is_bulleted(element))
+                yield from paragraphs(element, self._page, _is_bulleted(element), self._addresses)
             case "tbl":
                 yield from self._table(element)
             case "chart" if reference(element):
@@ -66,7 +75,7 @@ class Drawings:
         rows = [
             [
                 tables.Cell(
-                    paragraphs(child(cell, "txBody"), self._page),
+                    paragraphs(child(cell, "txBody"), self._page, addresses=self._addresses),
                     integer(cell.get("gridSpan"), 1),
                     integer(cell.get("rowSpan"), 1),
                 )
@@ -128,11 +137,17 @@ def warn_of_object(package: Package, page: int | None) -> None:
     package.warn("An embedded object, such as another file, was not read. Add that file by itself.", page)
 
 
-def paragraphs(body: Element | None, page: int | None, bulleted: bool = False) -> list[Block]:
+def is_hidden(shape: Element) -> bool:
+    return xml.is_true(xml.attribute(child(shape, "*", "cNvPr"), "hidden"))
+
+
+def paragraphs(
+    body: Element | None, page: int | None, bulleted: bool = False, addresses: Mapping[str, str] | None = None
+) -> list[Block]:
     blocks = []
     counts: dict[int, int] = {}
     for paragraph in children(body, "p"):
-        if not (text := _line(paragraph).strip()):
+        if not (text := _linked_line(paragraph, addresses or {}).strip()):
             continue
         style = child(paragraph, "pPr")
         depth = integer(xml.attribute(style, "lvl"))
@@ -157,20 +172,40 @@ def placeholder(shape: Element | None) -> Element | None:
     return child(shape, "nvSpPr", "nvPr", "ph")
 
 
+def _linked_line(paragraph: Element, addresses: Mapping[str, str]) -> str:
+    def target(run: Element) -> str | None:
+        return addresses.get(reference(child(run, "rPr", "hlinkClick")) or "")
+
+    if not addresses:
+        return _line(paragraph)
+    stretches = groupby(paragraph, target)
+    return "".join(links.linked(reduce(markup.joined, map(_line, runs)), address) for address, runs in stretches)
+
+
+def _run(run: Element) -> str:
+    look = child(run, "rPr")
+    text = (run.findtext("{*}t") or "").replace("_x000B_", "\n")
+    # The font for symbols applies only to characters that are stored as such.
+    signs = xml.attribute(child(look, "sym"), "typeface")
+    if signs and not text.isascii():
+        text = "".join(symbols.shown(char, signs) if char >= "\uf000" else char for char in text)
+    text = symbols.shown(text, xml.attribute(child(look, "latin"), "typeface"))
+    if xml.attribute(look, "strike") in ("sngStrike", "dblStrike"):
+        return markup.struck(text)
+    return markup.raised(text) if integer(xml.attribute(look, "baseline")) > 0 else text
+
+
 def _line(element: Element) -> str:
     match name(element):
         case "r" | "fld":
-            text = (element.findtext("{*}t") or "").replace("_x000B_", "\n")
-            if xml.attribute(child(element, "rPr"), "strike") in ("sngStrike", "dblStrike"):
-                return markup.struck(text)
-            return markup.raised(text) if integer(xml.attribute(child(element, "rPr"), "baseline")) > 0 else text
+            return _run(element)
         case "br":
             return "\n"
         case "oMath" | "oMathPara":
             return equations.linear(element)
         case "AlternateContent" if len(element):
             return _line(xml.alternative(element))
-    return "".join(map(_line, element))
+    return reduce(markup.joined, map(_line, element), "")
 
 
 def _is_bulleted(body: Element) -> bool:

@@ -1,44 +1,59 @@
 """Office's equations on one line. Their text alone would turn a half into 12."""
 
+import re
+
+from postil.documents import formulas
+from postil.documents.formulas import Term
 from postil.documents.office.xml import Element, child, children, name, value
 
-_SHAPES = {
-    "f": "{num}/{den}",
-    "sSup": "{e}^{sup}",
-    "sSub": "{e}_{sub}",
-    "sSubSup": "{e}_{sub}^{sup}",
-    "sPre": "_{sub}^{sup} {e}",
-    "limLow": "{e}_{lim} ",
-    "limUpp": "{e}^{lim} ",
-    "func": "{fName} {e}",
-}
+_SEPARATORS = {"m": "; ", "eqArr": "; ", "oMathPara": "; ", "mr": ", "}
+_CIRCUMFLEX, _OVERLINE, _UNDERLINE = "\u0302", "\u0305", "\u0332"
 
 
 def linear(element: Element | None) -> str:
-    if element is None or name(element) in ("del", "moveFrom") or name(element).endswith("Pr"):
-        return ""
-    kind = name(element)
-    if kind == "t":
-        return element.text or ""
-    if kind in _SHAPES:
-        parts = dict.fromkeys(("e", "num", "den", "sub", "sup", "lim", "fName"), "")
-        return _SHAPES[kind].format_map(parts | {name(part): _grouped(part) for part in element})
-    if kind == "rad":
-        degree = linear(child(element, "deg"))
-        return f"({linear(child(element, 'e'))})^(1/{degree})" if degree else f"√{_grouped(child(element, 'e'))}"
-    if kind == "nary":
-        bounds = ((mark, _grouped(child(element, part))) for mark, part in (("_", "sub"), ("^", "sup")))
-        sign = (value(element, "naryPr", "chr") or "∫") + "".join(mark + bound for mark, bound in bounds if bound)
-        return f"{sign} {linear(child(element, 'e'))}"
-    if kind == "d":
-        opening, closing = value(element, "dPr", "begChr"), value(element, "dPr", "endChr")
-        inner = (value(element, "dPr", "sepChr") or "|").join(map(linear, children(element, "e")))
-        return f"{'(' if opening is None else opening}{inner}{')' if closing is None else closing}"
-    separator = {"m": "; ", "eqArr": "; ", "oMathPara": "; ", "mr": ", "}.get(kind, "")
-    return separator.join(filter(None, [linear(part) for part in element]))
+    return "" if element is None else _term(element).text
 
 
-def _grouped(element: Element | None) -> str:
-    text = linear(element)
-    enclosed = element is not None and [name(part) for part in element if name(part) != "ctrlPr"] == ["d"]
-    return text if len(text) < 2 or text.isdigit() or text.isalpha() or enclosed else f"({text})"
+def _term(element: Element) -> Term:
+    def part(wanted: str) -> str:
+        return linear(child(element, wanted))
+
+    match kind := name(element):
+        case "t":
+            return Term(element.text or "")
+        case "f" if value(element, "fPr", "type") == "noBar":
+            return Term(f"{part('num')}; {part('den')}")
+        case "f":
+            return formulas.fraction(part("num"), part("den"))
+        case "sSup" | "sSub" | "sSubSup":
+            return formulas.scripted(part("e"), part("sub"), part("sup"))
+        case "sPre":
+            return Term(f"{formulas.scripts(part('sub'), part('sup'))} {part('e')}")
+        case "limLow":
+            return Term(formulas.name(part("e")) + formulas.scripts(part("lim"), ""), "open")
+        case "limUpp":
+            return Term(formulas.name(part("e")) + formulas.scripts("", part("lim")), "open")
+        case "func":
+            return Term(f"{part('fName')} {formulas.grouped(part('e'))}", "open")
+        case "rad":
+            return formulas.root(part("e"), part("deg"))
+        case "nary":
+            sign = (value(element, "naryPr", "chr") or "∫") + formulas.scripts(part("sub"), part("sup"))
+            operand = part("e")
+            return Term(f"{sign} {formulas.grouped(operand) if re.search('[-+−±]', operand) else operand}")
+        case "acc":
+            return Term(formulas.grouped(part("e")) + (value(element, "accPr", "chr") or _CIRCUMFLEX))
+        case "bar":
+            line = _OVERLINE if value(element, "barPr", "pos") == "top" else _UNDERLINE
+            return Term(formulas.grouped(part("e")) + line)
+        case "d":
+            opening, closing = value(element, "dPr", "begChr"), value(element, "dPr", "endChr")
+            inner = (value(element, "dPr", "sepChr") or "|").join(map(linear, children(element, "e")))
+            return Term(f"{'(' if opening is None else opening}{inner}{')' if closing is None else closing}")
+        case _ if kind in _SEPARATORS:
+            return Term(_SEPARATORS[kind].join(filter(None, map(linear, element))))
+        case _ if kind in ("del", "moveFrom") or kind.endswith("Pr"):
+            return Term("")
+    terms = [term for term in map(_term, element) if term.text]
+    # A wrapper, such as a box or a tracked insertion, has the shape of what it holds.
+    return terms[0] if len(terms) == 1 else formulas.row(terms)

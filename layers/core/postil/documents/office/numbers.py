@@ -1,5 +1,6 @@
-"""Shows a cell's number as its format means it: dates as ISO 8601, and codes with their leading zeros."""
+"""Shows a cell's number as its format means it: dates as ISO 8601, codes with their zeros, units."""
 
+import operator
 import re
 from collections.abc import Callable
 from datetime import datetime, timedelta
@@ -19,7 +20,17 @@ BUILT_IN = {
 }
 _LITERAL = re.compile(r'"[^"]*"|\\.|[_*].|\[[^\]]*\]')
 _TOKEN = re.compile(r'"[^"]*"|\\.|[_*].|\[[^\]]*\]|.')
-_CURRENCY = re.compile(r"\[\$([^\]-]+)|(?<!\[)((?:[A-Z]{1,2})?[$€£¥₹₩₽₺₪])")
+_CURRENCY = re.compile(r"(?:[A-Z]{1,2})?[$€£¥₹₩₽₺₪]")
+_CONDITION = re.compile(r"\[(<=|>=|<>|<|>|=)\s*(-?\d+(?:\.\d+)?)\]")
+_COMPARISONS = {
+    "<": operator.lt,
+    "<=": operator.le,
+    ">": operator.gt,
+    ">=": operator.ge,
+    "=": operator.eq,
+    "<>": operator.ne,
+}
+_PLACEHOLDERS = frozenset("0123456789#?")
 
 
 def plain(number: float) -> str:
@@ -29,26 +40,103 @@ def plain(number: float) -> str:
 
 @lru_cache(maxsize=1024)
 def shower(code: str, from_1904: bool = False) -> Show:
-    tokens = _TOKEN.findall(code)
-    positive = "".join(tokens[: tokens.index(";")] if ";" in tokens else tokens)
-    bare = _LITERAL.sub("", positive).lower().replace("general", "")
-    if re.search(r"\[(h+|m+|s+)\]", positive, re.IGNORECASE):
+    """A format has up to three sections for numbers: positive, negative and zero, unless they state conditions."""
+    sections = [""]
+    for token in _TOKEN.findall(code):
+        if token == ";":
+            sections.append("")
+        else:
+            sections[-1] += token
+    sections = [section for section in sections[:3] if "@" not in _LITERAL.sub("", section)] or [""]
+    if len(sections) > 1 and not any(sections):
+        return lambda number: f"{plain(number)} (hidden)"
+    shows = [_section(section, from_1904) for section in sections]
+    if _CONDITION.search(sections[0]):
+        return partial(_by_condition, conditions=[_CONDITION.search(each) for each in sections], shows=shows)
+    # Brackets, colours and dashes are only ways to write a sign or a zero. Words, such as "CR", say more.
+    words = [re.sub(r"[\W\d]", "", "".join(_affixes(section))) for section in sections]
+    own = {at: shows[at] for at in range(1, len(sections)) if words[at] and words[at] != words[0]}
+    if not own:
+        return shows[0]
+    has_sign = re.search("[-(]", re.sub(r"\[[^\]]*\]|_.", "", sections[1])) is not None
+
+    def by_sign(number: float) -> str:
+        if number < 0 and 1 in own:
+            return own[1](number if has_sign else -number)
+        return own.get(2, shows[0])(number) if number == 0 else shows[0](number)
+
+    return by_sign
+
+
+def _by_condition(number: float, conditions: list[re.Match[str] | None], shows: list[Show]) -> str:
+    for condition, show in zip(conditions, shows, strict=True):
+        if condition is None or _COMPARISONS[condition[1]](number, float(condition[2])):
+            return show(number)
+    return plain(number)
+
+
+def _section(code: str, from_1904: bool) -> Show:
+    bare = _LITERAL.sub("", code).lower().replace("general", "")
+    if re.search(r"\[(h+|m+|s+)\]", code, re.IGNORECASE):
         return _duration
     if re.search("[ymdhs]", bare) and not re.search("[#?]|(?<![.,0])0", bare):
         return partial(_moment, has_date=bool(re.search("[yd]|mmm", bare)), from_1904=from_1904)
+    digits = _digits(bare)
+    before, after = _affixes(code)
+    if not re.search("[0#?]", bare) and "general" not in code.lower():
+        return (lambda number: before) if any(map(str.isalpha, before)) else plain
+    is_mask = re.fullmatch(r"[0#\-() /+]*|0+(\.0+){2,}", bare) and len(re.findall("[0#]", bare)) > 1
+    if not (before or after):
+        return partial(_masked, mask=_TOKEN.findall(code), otherwise=digits) if is_mask else digits
+
+    def with_unit(number: float) -> str:
+        return f"{'-' * (number < 0)}{before}{digits(abs(number))}{after}"
+
+    if is_mask and not _CURRENCY.search(before + after):
+        return partial(_masked, mask=_TOKEN.findall(code), otherwise=with_unit)
+    return with_unit
+
+
+def _digits(bare: str) -> Show:
+    fixed = re.search(r"[0#],*(?:\.([0#]*))?[^0#?.]*$", bare)
+    decimals = len(fixed[1] or "") if fixed else 0
+    if scale := re.search(r"[0#?](,+)(?![,0#?])", bare):
+        # Each comma after the digits divides by a thousand, as under a heading that says "in millions".
+        return partial(_scaled, divisor=1000 ** min(len(scale[1]), 5), decimals=decimals)
     digits: Show = plain
-    if (fixed := re.search(r"[0#](?:\.([0#]*))?[^0#?,.]*$", bare)) and not re.search("[e/]", bare):
-        digits = partial(_rounded, decimals=len(fixed[1] or ""))
+    if fixed and not re.search("[e/]", bare):
+        digits = partial(_rounded, decimals=decimals)
     if "%" in bare:
-        return lambda number: f"{digits(float(f'{number * 100:.15g}'))}%"
-    if currency := _CURRENCY.search(positive):
-        sign = currency[1] or currency[2]
-        if re.search("[0#]", _LITERAL.sub("", positive[: currency.start()])):
-            return lambda number: f"{digits(number)} {sign}"
-        return lambda number: f"{'-' * (number < 0)}{sign}{digits(abs(number))}"
-    if re.fullmatch(r"[0#\-() /+]*|0+(\.0+){2,}", bare) and len(re.findall("[0#]", bare)) > 1:
-        return partial(_masked, mask=_TOKEN.findall(positive), otherwise=digits)
+        return lambda number: digits(float(f"{number * 100:.15g}"))
     return digits
+
+
+def _scaled(number: float, divisor: int, decimals: int) -> str:
+    # Excel rounds a half away from zero, and Python to the even digit.
+    return f"{number / divisor * (1 + 1e-14):.{decimals}f}"
+
+
+def _affixes(code: str) -> tuple[str, str]:
+    """What a format writes before the digits and after them, such as a currency or a unit."""
+    tokens = _TOKEN.findall(re.sub("general", "0", code, flags=re.IGNORECASE))
+    places = [at for at, token in enumerate(tokens) if token in _PLACEHOLDERS] or [len(tokens)]
+    before = "".join(map(_written, tokens[: places[0]])).lstrip(" (+-")
+    after = "".join(map(_written, tokens[places[-1] + 1 :])).rstrip(" -")
+    if after.count(")") > after.count("("):
+        after = after.removesuffix(")").rstrip()
+    if currency := _CURRENCY.fullmatch(before.strip(" (-")):
+        before = currency[0]
+    if _CURRENCY.fullmatch(after):
+        after = f" {after}"
+    return before, after
+
+
+def _written(token: str) -> str:
+    if token.startswith("[$"):
+        return token[2:-1].partition("-")[0]
+    if token[0] in "[_*,.":
+        return ""
+    return token.strip('"').removeprefix("\\")
 
 
 def _rounded(number: float, decimals: int) -> str:

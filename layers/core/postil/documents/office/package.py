@@ -42,6 +42,7 @@ class Link:
     """The last word of the relationship's type, such as `image`."""
     path: str | None
     """None where the target lies outside the file."""
+    target: str
 
 
 class Package:
@@ -70,10 +71,15 @@ class Package:
                 link.get("Id", ""): Link(
                     link.get("Type", "").rpartition("/")[2],
                     None if link.get("TargetMode") == "External" else _resolve(folder, link.get("Target", "")),
+                    link.get("Target", ""),
                 )
                 for link in (self.tree(path) if path in self._entries else ())
             }
         return self._links[source]
+
+    def addresses(self, source: str) -> dict[str, str]:
+        """Where a part's hyperlinks lead, by their ids."""
+        return {key: link.target for key, link in self.links(source).items() if link.kind == "hyperlink"}
 
     def related(self, source: str, *kinds: str) -> list[str]:
         return [link.path for link in self.links(source).values() if link.kind in kinds and link.path]

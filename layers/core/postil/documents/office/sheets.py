@@ -2,20 +2,33 @@
 
 import re
 import sys
-from collections import defaultdict
 from collections.abc import Iterator
-from functools import lru_cache
+from typing import NamedTuple
 
-from postil.documents import limits, markup
-from postil.documents.office import numbers
+from postil.documents import limits, links, markup
+from postil.documents.office import numbers, symbols
 from postil.documents.office.package import Package
-from postil.documents.office.xml import Element, child, children, integer, local, name, value
-from postil.documents.sheet_tables import Row
+from postil.documents.office.sheet_layout import Layout, column_number
+from postil.documents.office.xml import Element, child, children, integer, is_on, is_true, local, name, value
+from postil.documents.sheet_shapes import Row
 from postil.documents.tables import MAX_REPEATED_CHARS
 
-_MERGE = re.compile(rb"""mergeCell\s+ref=["']([A-Z]{1,3})(\d{1,7}):([A-Z]{1,3})(\d{1,7})["']""")
 _ESCAPE = re.compile(r"_x([0-9A-Fa-f]{4})_")
-_MAX_MERGES = 2_000_000
+_LINK_FORMULA = re.compile(r'HYPERLINK\(\s*"([^"]+)"\s*[,)]', re.IGNORECASE)
+_HIDDEN = 'Some rows or columns are hidden or filtered out. They are marked "(hidden row)" or "(hidden column)".'
+
+
+class _Font(NamedTuple):
+    name: str | None = None
+    is_bold: bool = False
+    is_struck: bool = False
+
+
+class _Runs(str):
+    """Text with fonts of its own."""
+
+    plain_length: int
+    """How much of its beginning has none, and so takes the font of whichever cell holds it."""
 
 
 class Cells:
@@ -27,6 +40,8 @@ class Cells:
         self._filled = 0
         self._strings: list[str] = []
         self._formats: dict[str | None, numbers.Show] = {}
+        self._fonts: dict[str | None, _Font] = {}
+        """By a cell's style, those fonts that bear on its meaning."""
         budget = limits.TextBudget(package.settings)
         for path in package.related(workbook, "sharedStrings"):
             with package.sparing("The workbook's text"):
@@ -40,42 +55,62 @@ class Cells:
     def _read_formats(self, styles: Element) -> None:
         own = children(child(styles, "numFmts"), "numFmt")
         codes = numbers.BUILT_IN | {integer(each.get("numFmtId")): each.get("formatCode", "") for each in own}
+        fonts = dict(enumerate(map(_font, children(child(styles, "fonts"), "font"))))
         for index, style in enumerate(children(child(styles, "cellXfs"), "xf")):
+            font = fonts.get(integer(style.get("fontId")), _Font())
+            if font.is_bold or font.is_struck or symbols.is_symbol_font(font.name):
+                self._fonts[str(index)] = font
             self._formats[str(index)] = numbers.shower(codes.get(integer(style.get("numFmtId")), ""), self._from_1904)
         self._formats[None] = self._formats.get("0", numbers.plain)
 
     def rows(self, path: str, page: int) -> Iterator[Row]:
         """The rows with a filled cell. A sheet's own statement of its size is often false, and is ignored."""
         with self._package.sparing("The sheet", page):
-            merges = _merges(self._package, path)
+            layout = Layout(self._package, path)
             reaching: dict[int, tuple[str, int]] = {}
             number = 0
             for row in self._package.stream(path, "row"):
                 number = integer(row.get("r"), number + 1)
-                if not (cells := self._cells(row, page)):
+                cells, bold = self._cells(row, page)
+                if not cells:
                     continue
+                for column, address in layout.links.pop(number, {}).items():
+                    if column in cells:
+                        cells[column] = links.linked(cells[column], address)
                 self._filled += len(cells)
                 limits.check_cells(self._filled, self._package.settings)
                 if reaching:
                     reaching = {column: merged for column, merged in reaching.items() if merged[1] >= number}
                     cells = {column: text for column, (text, _) in reaching.items()} | cells
                 spans = {}
-                for first, last, last_row in merges.pop(number, ()):
+                for first, last, last_row in layout.merges.pop(number, ()):
                     if last > first:
                         spans[first] = last
                     if last_row > number and 0 < len(cells.get(first, "")) <= MAX_REPEATED_CHARS:
                         reaching[first] = cells[first], last_row
-                yield Row(number, cells, spans or None)
+                is_hidden = is_true(row.get("hidden")) or row.get("ht") == "0"
+                if is_hidden or not layout.hidden_columns.isdisjoint(cells):
+                    self._package.warn(_HIDDEN, page)
+                yield Row(number, cells, spans or None, bold, layout.hidden_columns, is_hidden)
 
-    def _cells(self, row: Element, page: int) -> dict[int, str]:
+    def _cells(self, row: Element, page: int) -> tuple[dict[int, str], set[int]]:
+        """The filled cells, and which of them are bold."""
         cells = {}
+        bold = set()
         column = 0
         for cell in row:
             place = cell.get("r")
-            column = _column(place.rstrip("0123456789")) if place else column + 1
-            if len(cell) and (text := self._text(cell, page).strip()):
+            column = column_number(place.rstrip("0123456789")) if place else column + 1
+            if not len(cell):
+                continue
+            text = self._text(cell, page)
+            if font := self._fonts.get(cell.get("s")):
+                text = _in_cell_font(text, font)
+                if font.is_bold:
+                    bold.add(column)
+            if text := text.strip():
                 cells[column] = text
-        return cells
+        return cells, bold
 
     def _text(self, cell: Element, page: int) -> str:
         stored = formula = None
@@ -107,6 +142,8 @@ class Cells:
             return "FALSE" if stored in ("0", "false") else "TRUE"
         if kind == "d":
             return re.sub(r"\.0+$", "", stored.removesuffix("Z")).removesuffix("T00:00:00").replace("T", " ")
+        if formula and (link := _LINK_FORMULA.match(formula)):
+            return links.linked(_unescape(stored), link[1])
         return _unescape(stored)
 
 
@@ -127,37 +164,40 @@ def note_text(note: Element) -> str:
     return "" if text is None else markup.one_line(_rich_text(text) or text.text or "")
 
 
-def _merges(package: Package, path: str) -> dict[int, list[tuple[int, int, int]]]:
-    """By first row: first column, last column, last row. They are listed after the rows, so they take a pass."""
-    merges = defaultdict(list)
-    count = 0
-    rest = b""
-    for piece in package.pieces(path):
-        whole, _, rest = (rest[-200:] + piece).rpartition(b">")
-        for first, top, last, bottom in _MERGE.findall(whole) if count < _MAX_MERGES else ():
-            merges[int(top)].append((_column(first.decode()), _column(last.decode()), int(bottom)))
-            count += 1
-    return merges
+def _font(element: Element | None) -> _Font:
+    font_name = value(element, "name") or value(element, "rFont")
+    return _Font(font_name, is_on(child(element, "b")), is_on(child(element, "strike")))
 
 
-@lru_cache(maxsize=20_000)
-def _column(letters: str) -> int:
-    number = 0
-    for letter in letters.strip("$").upper()[:3]:
-        number = number * 26 + ord(letter) - ord("A") + 1
-    return number
+def _in_font(text: str, font: _Font) -> str:
+    text = symbols.shown(text, font.name)
+    return markup.struck(text) if font.is_struck else text
+
+
+def _in_cell_font(text: str, font: _Font) -> str:
+    length = text.plain_length if isinstance(text, _Runs) else len(text)
+    return _in_font(text[:length], font) + text[length:]
 
 
 def _rich_text(item: Element) -> str:
     """Leaves out `rPh`, the readings that Japanese Excel stores beside the text."""
     text = ""
+    plain_length = None
     for part in item:
         if name(part) == "t":
-            text += part.text or ""
+            text += _unescape(part.text or "")
         elif name(part) == "r":
-            run = part.findtext("{*}t") or ""
-            text += markup.raised(run) if value(part, "rPr", "vertAlign") == "superscript" else run
-    return _unescape(text)
+            run, look = _unescape(part.findtext("{*}t") or ""), child(part, "rPr")
+            if look is not None and plain_length is None:
+                plain_length = len(text)
+            if value(look, "vertAlign") == "superscript":
+                run = markup.raised(run)
+            text = markup.joined(text, _in_font(run, _font(look)))
+    if plain_length is None:
+        return text
+    runs = _Runs(text)
+    runs.plain_length = plain_length
+    return runs
 
 
 def _unescape(text: str) -> str:

@@ -5,9 +5,9 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 
-from postil.documents import markup, tables
+from postil.documents import links, markup, tables
 from postil.documents.model import Block
-from postil.documents.office import equations, xml
+from postil.documents.office import equations, listings, symbols, xml
 from postil.documents.office.drawings import Drawings
 from postil.documents.office.package import Package
 from postil.documents.office.styles import Numbering, Style, Styles
@@ -18,11 +18,7 @@ Note = Callable[[str, str | None], tuple[str, list[Block]]]
 
 _UNSEEN = frozenset(("del", "moveFrom", "pPr", "rPr", "sdtPr", "sdtEndPr", "tcPr", "trPr", "tblPr", "sectPr", "rt"))
 _CHARACTERS = {"tab": "\t", "ptab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
-# The Symbol font has Greek letters and signs at the places of Latin ones; Wingdings has boxes and ticks.
-_SYMBOL = dict(
-    zip("abgdezhqiklmnxoprstufcywDFGLPQSW£³±´¸¹»°¥®¬·", "αβγδεζηθικλμνξοπρστυφχψωΔΦΓΛΠΘΣΩ≤≥±×÷≠≈°∞→←•", strict=True)
-)
-_WINGDINGS = dict(zip("üûþýo¨àèJL§", "✓✗☑☒☐☐→→☺☹▪", strict=True))
+_LINK_FIELD = re.compile(r'\s*HYPERLINK\s+"?([^"\s]+(?: [^"\\]+(?="))?)"?(?:.*?\\l\s+"([^"]*)")?', re.IGNORECASE)
 _MAX_HEADING_CHARS = 250
 
 
@@ -35,6 +31,33 @@ class _Line:
     looks: Counter[tuple[int, bool]] = field(default_factory=Counter)
     """The characters in each type size and weight."""
     is_raised: bool = False
+    is_fixed_width: bool = True
+    links: list[tuple[int, int, str]] = field(default_factory=list)
+    """The start, end and target of each."""
+
+    def write(self, text: str, target: str | None) -> None:
+        start = len(self.text)
+        after_link = self.links[-1][2] if self.links and self.links[-1][1] == start else None
+        self.text = markup.joined(self.text, text) if target == after_link else self.text + text
+        if target and target == after_link:
+            start = self.links.pop()[0]
+        if target:
+            self.links.append((start, len(self.text), target))
+
+    def linked(self) -> str:
+        pieces: list[str] = []
+        done = 0
+        for start, end, target in self.links:
+            pieces += self.text[done:start], links.linked(self.text[start:end], target)
+            done = end
+        return "".join(pieces) + self.text[done:]
+
+
+@dataclass
+class _Field:
+    instructions: str = ""
+    has_result: bool = False
+    """Whether its result has begun. Before that come its instructions."""
 
 
 class Story:
@@ -46,8 +69,11 @@ class Story:
         self._numbering = numbering
         self._note = note
         self._drawings = Drawings(package, source, None, self._text_box)
-        self._fields: list[bool] = []
-        """For each open field, whether its result has begun. Before that come its instructions."""
+        self._source = source
+        self._fields: list[_Field] = []
+        self._target: str | None = None
+        """That of the open hyperlink."""
+        self._follows_blank = False
         self._joined: _Line | None = None
 
     def blocks(self, element: Element) -> Iterator[Block]:
@@ -72,15 +98,16 @@ class Story:
         line, self._joined = self._joined, None
         if line is None:
             return []
-        return [Block("paragraph", line.text.strip()), *line.anchored] if line.text.strip() else line.anchored
+        return [Block("paragraph", line.linked().strip()), *line.anchored] if line.text.strip() else line.anchored
 
     def contents(self, element: Element) -> list[Block]:
         return [*self.blocks(element), *self.rest()]
 
     def _text_box(self, box: Element) -> list[Block]:
         outer, self._fields = self._fields, []
-        blocks = self.contents(box)
-        self._fields = outer
+        target, self._target = self._target, None
+        blocks = list(listings.gathered(self.contents(box)))
+        self._fields, self._target = outer, target
         return [replace(block, hints=None) for block in blocks]
 
     def _paragraph(self, paragraph: Element) -> Iterator[Block]:
@@ -91,13 +118,21 @@ class Story:
         for inner in paragraph:
             self._gather(inner, line, style)
         # A field that never gets its result must not swallow the rest of the document.
-        self._fields = [True] * len(self._fields)
+        self._fields = [_Field(has_result=True) for _ in self._fields]
         if any(name(change) in ("del", "moveFrom") for change in xml.descendants(child(properties, "rPr"), "*")):
             self._joined = line
             return
+        if not line.text.strip() and self._styles.of_run(style, child(properties, "rPr")).is_hidden:
+            # A paragraph that is hidden with its mark takes no number.
+            yield from line.anchored
+            return
         label = self._numbering.label(style, style_id)
-        if text := re.sub(r"[ \t]*\t[ \t]*", " ", line.text).strip():
-            yield _block(text, style, label, line)
+        if text := re.sub(r"[ \t]*\t[ \t]*", " ", line.linked()).strip():
+            block = _block(text, style, label, line)
+            if block.kind == "paragraph" and (style.is_code or (line.looks and line.is_fixed_width)):
+                listings.note(block, line.text, style, self._follows_blank)
+            yield block
+        self._follows_blank = not text
         yield from line.anchored
 
     def _gather(self, element: Element, line: _Line, style: Style) -> None:
@@ -112,10 +147,18 @@ class Story:
                 line.anchored += self.contents(element)
             case "drawing" | "pict" | "object":
                 line.anchored += self._drawings.read(element)
-            case "t" if all(self._fields):
+            case "hyperlink" | "fldSimple":
+                outer = self._target
+                self._target = self._target_of(element) or outer
+                for inner in element:
+                    self._gather(inner, line, style)
+                self._target = outer
+            case "instrText" if self._fields:
+                self._fields[-1].instructions += element.text or ""
+            case "t" if self._is_in_text():
                 line.text += element.text or ""
             case "sym":
-                line.text += _symbol(attribute(element, "font"), attribute(element, "char"))
+                line.text += symbols.of_code(attribute(element, "char"), attribute(element, "font"))
             case "fldChar":
                 self._field(element, line)
             case "footnoteReference" | "endnoteReference" | "commentReference":
@@ -128,34 +171,60 @@ class Story:
                 for inner in element:
                     self._gather(inner, line, style)
 
+    def _is_in_text(self) -> bool:
+        return all(each.has_result for each in self._fields)
+
+    def _target_of(self, element: Element) -> str | None:
+        if name(element) == "fldSimple":
+            return _field_target(attribute(element, "instr") or "")
+        link = self._package.links(self._source).get(xml.reference(element) or "")
+        return _with_fragment(link.target, attribute(element, "anchor")) if link else None
+
     def _run(self, run: Element, line: _Line, style: Style) -> None:
-        before, line.text = line.text, ""
         properties = child(run, "rPr")
+        look = self._styles.of_run(style, properties)
+        if look.is_hidden:
+            self._pass_over(run)
+            return
+        # A run's text is gathered by itself, and a run within it, as in ruby, must not note links at those offsets.
+        before, noted = line.text, line.links
+        line.text, line.links = "", []
         for inner in run:
             self._gather(inner, line, style)
         text = line.text
-        if text:
-            look = style.under(None, properties)
-            line.looks[look.size, look.bold] += len(text.strip())
-            font = attribute(child(properties, "rFonts"), "ascii")
-            if font == "Symbol":
-                text = text.translate(str.maketrans(_SYMBOL))
-            if not text.isascii():
-                text = re.sub("[\uf020-\uf0ff]", lambda found: _symbol(font, f"{ord(found[0]):x}"), text)
-            is_raised = value(properties, "vertAlign") == "superscript"
-            text = markup.raised(text) if is_raised and not line.is_raised else text
-            line.is_raised = is_raised
-            if any(xml.is_on(child(properties, kind)) for kind in ("strike", "dstrike")):
-                text = markup.struck(text)
-        line.text = before[:-2] + text[2:] if before.endswith("~~") and text.startswith("~~") else before + text
+        line.text, line.links = before, noted
+        if not text:
+            return
+        line.looks[look.size, look.bold] += len(text.strip())
+        if text.strip() and not listings.is_fixed_width(look.font):
+            line.is_fixed_width = False
+        text = symbols.shown(text, look.font)
+        is_raised = value(properties, "vertAlign") == "superscript"
+        if is_raised and not line.is_raised:
+            text = markup.raised(text)
+        line.is_raised = is_raised
+        if look.is_struck:
+            text = markup.struck(text)
+        in_fields = (_field_target(each.instructions) for each in self._fields)
+        line.write(text, self._target or next(filter(None, in_fields), None))
+
+    def _pass_over(self, hidden: Element) -> None:
+        """Index entries and other fields are hidden as a rule, and are no loss."""
+        for inner in xml.descendants(hidden, "fldChar", "t", "drawing"):
+            if name(inner) == "fldChar":
+                self._field(inner, _Line())
+            elif self._is_in_text() and (name(inner) == "drawing" or (inner.text or "").strip()):
+                self._package.warn("Text that is formatted as hidden was left out.")
 
     def _field(self, mark: Element, line: _Line) -> None:
         kind = attribute(mark, "fldCharType")
         if kind == "begin":
-            self._fields.append(False)
+            self._fields.append(_Field())
             line.text += _form_value(child(mark, "ffData"))
+        elif self._fields and kind == "separate":
+            self._fields[-1].has_result = True
         elif self._fields:
-            self._fields[-1:] = [True] if kind == "separate" else []
+            self._fields.pop()
 
     def _table(self, table: Element) -> list[Block]:
         rows = []
@@ -197,24 +266,25 @@ def _within(element: Element, wanted: str) -> Iterator[Element]:
 def _block(text: str, style: Style, label: tuple[str, int] | None, line: _Line) -> Block:
     numbered = f"{label[0]} {text}" if label and label[0] != "-" else text
     # Contracts set whole clauses in heading styles, for the sake of the numbers.
-    if style.level and len(text) <= _MAX_HEADING_CHARS:
+    if style.level and len(links.without_targets(text)) <= _MAX_HEADING_CHARS:
         block = markup.heading(numbered, style.level)
         block.hints = {"is_title": style.is_title}
         return block
     block = markup.list_item(text, label[1], label[0]) if label else Block("paragraph", text)
-    if (looks := +line.looks) and not style.is_never_heading and not (label and label[0] == "-"):
+    if (looks := +line.looks) and not style.is_never_heading and not (label and label[0] in "-☐☑☒"):
         block.hints = {"size": min(size for size, _ in looks), "bold": all(bold for _, bold in looks)}
         if label:
             block.hints["title"] = numbered[: _MAX_HEADING_CHARS + 1]
     return block
 
 
-def _symbol(font: str | None, code: str | None) -> str:
-    number = int(code, 16) if code and re.fullmatch("[0-9A-Fa-f]{1,4}", code) else 0x20
-    if 0xFF < number < 0xF000:
-        return chr(number)
-    char = chr(number & 0xFF)
-    return _WINGDINGS.get(char, "•") if "dings" in (font or "") else _SYMBOL.get(char, char)
+def _field_target(instructions: str) -> str | None:
+    found = _LINK_FIELD.match(instructions)
+    return _with_fragment(found[1], found[2]) if found else None
+
+
+def _with_fragment(address: str, fragment: str | None) -> str:
+    return f"{address}#{fragment}" if fragment else address
 
 
 def _form_value(form: Element | None) -> str:

@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
-from postil.documents.office import counting
-from postil.documents.office.xml import Element, attribute, child, children, integer, is_on, value
+from postil.documents.office import counting, symbols
+from postil.documents.office.xml import Element, attribute, child, children, integer, is_on, name, value
 
 _HEADING = re.compile(r"heading ?([1-9])|title")
+_CODE = re.compile(r"(source ?)?code( ?(block|sample|listing))?|html preformatted|preformatted text|verbatim")
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,22 +23,54 @@ class Style:
     bold: bool = False
     is_title: bool = False
     is_never_heading: bool = False
+    is_code: bool = False
+    is_hidden: bool = False
+    is_struck: bool = False
+    font: str | None = None
+    indent: int = 0
 
     def under(self, paragraph: Element | None, run: Element | None = None) -> "Style":
         """This style with a `pPr` and an `rPr` applied."""
-        if paragraph is None and run is None:
-            return self
-        outline, depth = value(paragraph, "outlineLvl"), value(paragraph, "numPr", "ilvl")
-        bold = child(run, "b")
-        return Style(
-            self.level if outline is None else (integer(outline, 9) + 1) % 10,
-            value(paragraph, "numPr", "numId") or self.list_id,
-            self.list_depth if depth is None else integer(depth),
-            _half_points(value(run, "sz")) or self.size,
-            self.bold if bold is None else is_on(bold),
-            self.is_title,
-            self.is_never_heading,
-        )
+        changes: dict[str, Any] = {}
+        for setting in () if paragraph is None else paragraph:
+            changes |= _paragraph_setting(setting)
+        for setting in () if run is None else run:
+            changes |= _run_setting(setting)
+        return replace(self, **changes) if changes else self
+
+
+def _paragraph_setting(setting: Element) -> dict[str, Any]:
+    changes: dict[str, Any] = {}
+    match name(setting):
+        case "outlineLvl":
+            changes["level"] = (integer(value(setting), 9) + 1) % 10
+        case "numPr":
+            if list_id := value(setting, "numId"):
+                changes["list_id"] = list_id
+            if (depth := value(setting, "ilvl")) is not None:
+                changes["list_depth"] = integer(depth)
+        case "ind":
+            margin = attribute(setting, "left") or attribute(setting, "start")
+            changes["indent"] = integer(margin) + integer(attribute(setting, "firstLine"))
+    return changes
+
+
+def _run_setting(setting: Element) -> dict[str, Any]:
+    match name(setting):
+        case "sz" if size := _half_points(value(setting)):
+            return {"size": size}
+        case "b":
+            return {"bold": is_on(setting)}
+        case "vanish":
+            return {"is_hidden": is_on(setting)}
+        case "strike":
+            return {"is_struck": is_on(setting)}
+        # Writers switch off the double line after they have switched on the single one.
+        case "dstrike" if is_on(setting):
+            return {"is_struck": True}
+        case "rFonts" if font := attribute(setting, "asciiTheme") or attribute(setting, "ascii"):
+            return {"font": font}
+    return {}
 
 
 def _half_points(size: str | None) -> int:
@@ -60,6 +94,17 @@ class Styles:
             self._resolved[style_id] = self._resolve(style_id)
         return self._resolved[style_id]
 
+    def of_run(self, paragraph: Style, properties: Element | None) -> Style:
+        """The paragraph's style, then the run's character style, then its own settings."""
+        chain: list[Element] = []
+        element = self._elements.get(value(properties, "rStyle") or "")
+        while element is not None and len(chain) < 10:
+            chain.append(element)
+            element = self._elements.get(value(element, "basedOn") or "")
+        for element in reversed(chain):
+            paragraph = paragraph.under(None, child(element, "rPr"))
+        return paragraph.under(None, properties)
+
     def _resolve(self, style_id: str | None) -> Style:
         element = self._elements.get(style_id)
         parent = value(element, "basedOn")
@@ -69,7 +114,8 @@ class Styles:
         found = _HEADING.fullmatch(title)
         never = title.startswith(("toc ", "caption", "subtitle", "table of", "index "))
         level = int(found[1] or 1) if found else 0 if never else style.level
-        return Style(level, style.list_id, style.list_depth, style.size, style.bold, title == "title", never)
+        is_code = style.is_code or _CODE.fullmatch(title) is not None
+        return replace(style, level=level, is_title=title == "title", is_never_heading=never, is_code=is_code)
 
 
 class Numbering:
@@ -101,7 +147,7 @@ class Numbering:
         counts[depth] = self._restarts[style.list_id].pop(depth, following)
         self._counts[key] = counts
         if value(levels[depth], "numFmt") == "bullet":
-            return "-", depth
+            return _bullet(levels[depth]), depth
         legal = is_on(child(levels[depth], "isLgl"))
 
         def number(found: re.Match[str]) -> str:
@@ -121,6 +167,12 @@ class Numbering:
         }
         self._levels[list_id] = key, levels
         return key, levels
+
+
+def _bullet(level: Element) -> str:
+    """A ticked box says something that other bullets do not."""
+    sign = symbols.shown(value(level, "lvlText") or "", attribute(child(level, "rPr", "rFonts"), "ascii"))
+    return sign if sign in ("☐", "☑", "☒") else "-"
 
 
 def _restarts(numbered: Element) -> Iterator[tuple[int, int]]:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from postil.documents import limits, markup, type_sizes
 from postil.documents.model import Block, Original, Part, Plan
-from postil.documents.office import xml
+from postil.documents.office import listings, xml
 from postil.documents.office.package import Damaged, Package, opened
 from postil.documents.office.stories import Story
 from postil.documents.office.styles import Numbering, Styles
@@ -25,7 +25,7 @@ class DocxReader(Reader):
     def extract(self, original: Original, pages: range | None) -> Part:
         with opened(original) as package:
             blocks = limits.TextBudget(original.settings).watch(_Document(package).blocks())
-            package.part.blocks = type_sizes.promote(list(blocks))
+            package.part.blocks = type_sizes.promote(list(listings.gathered(blocks)))
             return package.part
 
 

@@ -1,12 +1,14 @@
 """PowerPoint presentations: a page for each slide."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 
 from postil.documents import limits, markup
 from postil.documents.model import Block, Original, Part, Plan
-from postil.documents.office import drawings, xml
-from postil.documents.office.package import Package, opened
+from postil.documents.office import drawings, slide_order, xml
+from postil.documents.office.package import Damaged, Package, opened
+from postil.documents.office.slide_order import Place
 from postil.documents.office.xml import Element, child, descendants, integer
 from postil.documents.reader import Reader
 
@@ -24,10 +26,11 @@ class PptxReader(Reader):
         budget = limits.TextBudget(original.settings)
         with opened(original) as package:
             links = _slide_links(package)
+            templates = _Templates(package)
             for page in pages or range(1, len(links) + 1):
                 with package.sparing("The slide", page):
                     path = package.target(package.main(_MAIN), links[page - 1])
-                    package.part.blocks += budget.watch(_slide(package, path, page))
+                    package.part.blocks += budget.watch(_slide(package, path, page, templates))
             return package.part
 
 
@@ -37,8 +40,42 @@ def _slide_links(package: Package) -> list[str | None]:
     ]
 
 
-def _slide(package: Package, path: str, page: int) -> Iterator[Block]:
-    """The title, then the shapes in the order that a screen reader takes them, then notes and comments."""
+class _Templates:
+    """A placeholder that was never moved has its place in the slide's layout, or else in that one's master."""
+
+    def __init__(self, package: Package) -> None:
+        self._package = package
+        self._shapes: dict[str, list[Element]] = {}
+
+    def place_of(self, shape: Element, slide: str) -> Place | None:
+        place, source = slide_order.place_of(shape), slide
+        for kind, key, usual in (("slideLayout", "idx", "0"), ("slideMaster", "type", "body")):
+            holder, paths = _holder(shape), self._package.related(source, kind)
+            if place or holder is None or not paths:
+                break
+            source = paths[0]
+            for other in self._placeholders(source):
+                if (xml.attribute(_holder(other), key) or usual) == holder.get(key, usual):
+                    shape, place = other, slide_order.place_of(other)
+                    break
+        return place
+
+    def _placeholders(self, path: str) -> list[Element]:
+        if path not in self._shapes:
+            self._shapes[path] = []
+            # Without its layout a slide loses only its order.
+            with suppress(Damaged):
+                shapes = descendants(self._package.tree(path), "sp")
+                self._shapes[path] = [shape for shape in shapes if _holder(shape) is not None]
+        return self._shapes[path]
+
+
+def _holder(shape: Element) -> Element | None:
+    return child(shape, "*", "nvPr", "ph")
+
+
+def _slide(package: Package, path: str, page: int, templates: _Templates) -> Iterator[Block]:
+    """The title, then the shapes in the order in which they are seen, then notes and comments."""
     slide = package.tree(path)
     reader = drawings.Drawings(package, path, page)
     shapes = child(slide, "cSld", "spTree")
@@ -46,13 +83,24 @@ def _slide(package: Package, path: str, page: int) -> Iterator[Block]:
     title = drawings.text_of(child(title_shape, "txBody"))
     if title_shape is not None:
         title_shape.clear()
-    body: list[Block] = []
     furniture: list[Block] = []
-    for shape in (*xml.children(child(slide, "cSld"), "bg"), *(() if shapes is None else shapes)):
-        if _role(shape) in _FURNITURE:
-            furniture += (replace(block, kind="furniture") for block in reader.read(shape))
-        else:
-            body += reader.read(shape)
+
+    def read_group(group: Element) -> list[Block]:
+        contents: list[list[Block]] = []
+        places: list[Place | None] = []
+        for shape in group:
+            is_group = xml.name(shape) == "grpSp" and not drawings.is_hidden(shape)
+            blocks = read_group(shape) if is_group else reader.read(shape)
+            if _role(shape) in _FURNITURE:
+                furniture.extend(replace(block, kind="furniture") for block in blocks)
+            elif blocks:
+                contents.append(blocks)
+                places.append(templates.place_of(shape, path))
+        return [block for at in slide_order.in_order(places) for block in contents[at]]
+
+    body = [block for background in xml.children(child(slide, "cSld"), "bg") for block in reader.read(background)]
+    if shapes is not None:
+        body += read_group(shapes)
     body += _remarks(package, path, page)
     if title or body:
         yield markup.heading(title or f"Slide {page}", 1, page)
@@ -68,6 +116,7 @@ def _role(shape: Element) -> str | None:
 def _title_shape(shapes: Element | None) -> Element | None:
     """The title's placeholder; failing that, a short text at the top, in the slide's largest type."""
     written = [shape for shape in descendants(shapes, "sp") if drawings.text_of(child(shape, "txBody"))]
+    written = [shape for shape in written if not drawings.is_hidden(shape) or _role(shape) in ("title", "ctrTitle")]
     for shape in written:
         if _role(shape) in ("title", "ctrTitle"):
             return shape
