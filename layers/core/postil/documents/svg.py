@@ -18,7 +18,8 @@ from postil.settings import Settings
 
 _SVG = "http://www.w3.org/2000/svg"
 _UNSHOWN = frozenset(["style", "script", "font", "glyph", "clipPath", "mask", "pattern"])
-_HTML_BLOCKS = frozenset(["div", "p", "br", "li", "td", "th", "tr", "h1", "h2", "h3", "h4", "h5", "h6"])
+_UNSHOWN_HTML = frozenset(["style", "script", "template", "head"])
+_HTML_BLOCKS = re.compile(r"div|p|br|hr|li|t[dhr]|h[1-6]|d[dt]|pre|blockquote|(fig)?caption|section|header|footer")
 _HIDDEN = re.compile(r"display\s*:\s*none")
 _ENTITY = re.compile(rb"&(?!(?:amp|lt|gt|quot|apos);)([A-Za-z_][\w.-]*);")
 _POINTS = {"": 0.75, "px": 0.75, "pt": 1.0, "pc": 12.0, "mm": 72 / 25.4, "cm": 72 / 2.54, "in": 72.0}
@@ -114,17 +115,23 @@ def _name(element: etree._Element) -> str:
     return element.tag.rpartition("}")[2]
 
 
+def _is_hidden(element: etree._Element) -> bool:
+    return element.get("display") == "none" or _HIDDEN.search(element.get("style", "")) is not None
+
+
 def _texts(root: etree._Element) -> Iterator[str]:
     waiting = [root]
     while waiting:
         element = waiting.pop()
         name = _name(element)
-        if name in _UNSHOWN or element.get("display") == "none" or _HIDDEN.search(element.get("style", "")):
+        if name in _UNSHOWN or _is_hidden(element):
             continue
         if name in ("title", "desc", "description"):
             yield "".join(map(str, element.itertext()))
-        elif name in ("text", "foreignObject", "flowRoot"):
+        elif name in ("text", "flowRoot"):
             yield _inline(element, [None])
+        elif name == "foreignObject":
+            yield _html(element)
         elif name == "switch":
             # Its children are alternatives, and the later ones are fallbacks that are often cut short.
             worded = [child for child in element if "".join(map(str, child.itertext())).strip()]
@@ -135,14 +142,29 @@ def _texts(root: etree._Element) -> Iterator[str]:
 
 def _inline(element: etree._Element, baseline: list[str | None]) -> str:
     """An element's text, with a space wherever a new line starts. `baseline` holds the last `y` seen."""
-    if _name(element) in _UNSHOWN:
+    if _name(element) in _UNSHOWN or _is_hidden(element):
         return ""
     y = element.get("y")
     is_moved = element.get("x") is not None and (y is None or element.get("dy") is not None)
-    starts_line = is_moved or (y is not None and y != baseline[0]) or _name(element) in (*_HTML_BLOCKS, "flowPara")
+    starts_line = is_moved or (y is not None and y != baseline[0]) or _name(element) == "flowPara"
     baseline[0] = y or baseline[0]
     inner = "".join(_inline(child, baseline) + (child.tail or "") for child in element)
     text = f"{element.text or ''}{inner}"
     if re.search(r"baseline-shift: *super|^super", f"{element.get('baseline-shift', '')} {element.get('style', '')}"):
         text = markup.raised(text)
-    return f"{' ' * starts_line}{text}{' ' * (_name(element) in _HTML_BLOCKS)}"
+    return f"{' ' * starts_line}{text}"
+
+
+def _html(element: etree._Element) -> str:
+    """In a `foreignObject`, names are HTML's: a `font` holds text there, and defines a typeface in SVG."""
+    name = _name(element).lower()
+    if name in _UNSHOWN_HTML or _is_hidden(element):
+        return ""
+    if name == "svg":
+        return f" {' '.join(_texts(element))} "
+    text = (element.text or "") + "".join(_html(child) + (child.tail or "") for child in element)
+    if name == "sup":
+        return markup.raised(text)
+    if name in ("s", "strike", "del"):
+        return markup.struck(text)
+    return f" {text} " if _HTML_BLOCKS.fullmatch(name) else text

@@ -6,10 +6,11 @@ from collections.abc import Iterator
 
 from selectolax.lexbor import LexborHTMLParser
 
-from postil.documents import limits, markup, type_sizes
+from postil.documents import limits, links, markup, type_sizes
 from postil.documents.decoding import decode
 from postil.documents.model import Block, Notice, Original, Part
 from postil.documents.reader import Reader
+from postil.documents.web import style_sheets
 from postil.documents.web.flow import Flow
 
 # In XHTML these close themselves. To an HTML parser they would hold the rest of the page.
@@ -24,6 +25,8 @@ class HtmlReader(Reader):
         decoded = decode(data)
         page = LexborHTMLParser(_SELF_CLOSED.sub("", decoded.text))
         part = Part(notices=decoded.notices)
+        if not style_sheets.apply(page):
+            part.notices.append(Notice("The style sheets are too long to apply, so hidden text may read as visible."))
         flow = Flow(part, original.settings)
         blocks = flow.read(page.root) if page.root else []
         blocks = type_sizes.promote(list(limits.TextBudget(original.settings).watch(blocks)))
@@ -37,7 +40,7 @@ class HtmlReader(Reader):
 
 def _title(title: str, blocks: list[Block]) -> list[Block]:
     """The window's title heads a page that has no main heading, and is left out where it repeats one."""
-    main = [block.text.lstrip("# ") for block in blocks if block.level == 1]
+    main = [links.without_targets(block.text).lstrip("# ") for block in blocks if block.level == 1]
     if not title or title in main:
         return []
     return [Block("paragraph", title) if main else markup.heading(title[:250], 1)]

@@ -10,9 +10,9 @@ from urllib.parse import unquote_to_bytes
 
 from selectolax.lexbor import LexborNode
 
-from postil.documents import markup, pictures, tables
+from postil.documents import links, markup, pictures, tables
 from postil.documents.model import Block, Part
-from postil.documents.web import font_style, pruning
+from postil.documents.web import font_style, mathml, pruning
 from postil.settings import Settings
 
 Attributes = dict[str, str | None]
@@ -24,7 +24,6 @@ _BLOCKS = frozenset(
     h4 h5 h6
     """.split()  # noqa: SIM905
 )
-_MATH_SIGNS = {"mfrac": "/", "msup": "^"}
 _SPACES = re.compile(r"[ \t\n\r\f\xa0]+")
 _MAX_HEADING_CHARS = 250
 
@@ -43,6 +42,15 @@ class _Table:
     holds_tables: bool = False
 
 
+@dataclass
+class _Mark:
+    """A link or a line through the text, which is open."""
+
+    write: Callable[[str], str]
+    first: int
+    """The first piece of the present paragraph that it covers."""
+
+
 class Flow:
     def __init__(self, part: Part, settings: Settings) -> None:
         self.missed: Counter[str] = Counter()
@@ -57,6 +65,7 @@ class Flow:
         self._lists: list[_List] = []
         self._tables: list[_Table] = []
         self._open: Counter[str] = Counter()
+        self._marks: dict[str, _Mark] = {}
 
     def read(self, root: LexborNode) -> list[Block]:
         # No recursion: old pages nest thousands of unclosed tags.
@@ -84,6 +93,9 @@ class Flow:
         verdict = pruning.judge(node, attributes, in_article)
         if verdict == "hidden":
             self.missed["hidden"] += pruning.length(node)
+            if tag in ("td", "th") and "visibility" in (attributes.get("style") or "").lower() and self._has_row():
+                # Such a cell keeps its place, so those after it stay under their headers.
+                self._tables[-1].rows[-1].append(tables.Cell([], _integer(attributes.get("colspan"), 1)))
         if verdict == "hidden" or (verdict == "skipped" and not (tag == "button" and self._open["heading"])):
             return None
         if self._leaf(node, tag, attributes):
@@ -109,19 +121,20 @@ class Flow:
             stack.enter_context(self._table(attributes))
         elif tag == "tr" and self._tables:
             self._tables[-1].rows.append([])
-        elif tag in ("td", "th") and self._tables and self._tables[-1].rows:
+        elif tag in ("td", "th") and self._has_row():
             stack.enter_context(self._cell(attributes, is_header=tag == "th"))
         elif tag == "sup":
             self._raise(node)
-        elif tag in ("del", "s", "strike") and node.text(strip=True):
-            stack.enter_context(self._struck())
-        elif tag in _MATH_SIGNS:
-            # Nothing in the markup stands between the two parts, so a half would read as 12.
-            for first in list(node.iter())[:1]:
-                first.insert_after(_MATH_SIGNS[tag])
+        if font_style.is_struck(tag, attributes):
+            stack.enter_context(self._marked("struck", markup.struck))
+        if kind == "link" and not self._open["pre"]:
+            stack.enter_context(self._marked("link", lambda text: links.linked(text, attributes["href"])))
         if tag in _BLOCKS:
             stack.callback(self._end_paragraph)
         return stack
+
+    def _has_row(self) -> bool:
+        return bool(self._tables and self._tables[-1].rows)
 
     def _leaf(self, node: LexborNode, tag: str, attributes: Attributes) -> bool:
         """Reads the elements that stand for something other than their children."""
@@ -133,12 +146,14 @@ class Flow:
             self.missed["frames"] += not _is_speck(attributes)
         elif tag == "math" and (formula := attributes.get("alttext") or _text_of(node.css_first("annotation"))):
             self._write(f" {formula} ")
+        elif tag == "math":
+            self._write(mathml.linear(node))
         elif tag == "select":
             self._write(f" {_text_of(node.css_first('option[selected]'))} ")
         elif tag == "input":
             kind = (attributes.get("type") or "text").lower()
             if kind in ("checkbox", "radio"):
-                self._write(("☒ " if "checked" in attributes else "☐ ") * bool(self._lists or "checked" in attributes))
+                self._box(node, is_ticked="checked" in attributes)
             elif kind in ("text", "number", "date", "email", "tel", "url"):
                 self._write(f" {attributes.get('value') or ''} ")
         else:
@@ -151,19 +166,35 @@ class Flow:
             # A prominent link leads elsewhere, and heads nothing here.
             self._looks.add(font_style.Look(0) if self._open["link"] else self._look)
 
+    def _box(self, node: LexborNode, is_ticked: bool) -> None:
+        """An empty box with no words near it only switches a menu."""
+        has_words = node.next is not None and node.next.tag in ("-text", "label") and node.next.text(strip=True)
+        if is_ticked:
+            self._write("☒ ")
+        elif has_words or self._lists or any(self._open[outer] for outer in ("label", "td", "p", "fieldset")):
+            self._write("☐ ")
+
     @contextmanager
-    def _struck(self) -> Iterator[None]:
-        pieces, first = self._text, len(self._text)
+    def _marked(self, kind: str, write: Callable[[str], str]) -> Iterator[None]:
+        if kind in self._marks:
+            yield
+            return
+        self._marks[kind] = _Mark(write, len(self._text))
         yield
-        # A block within it has begun another paragraph.
-        first = first if self._text is pieces else 0
-        self._text[first:] = [markup.struck("".join(self._text[first:]))]
+        self._apply(self._marks.pop(kind))
+
+    def _apply(self, mark: _Mark) -> None:
+        self._text[mark.first :] = [mark.write("".join(self._text[mark.first :]))]
 
     def _raise(self, node: LexborNode) -> None:
         text = node.text(strip=True)
         self._text.append(markup.raised(text).removesuffix(text))
 
     def _end_paragraph(self) -> None:
+        # Markdown's marks end with their paragraph, so those that go on are written again in the next.
+        for mark in reversed(self._marks.values()):
+            self._apply(mark)
+            mark.first = 0
         text = "".join(self._text).replace("\xad", "").replace("\u200b", "")
         if self._open["pre"] and text.strip():
             fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
@@ -215,7 +246,7 @@ class Flow:
         self._blocks, self._lists = outer, lists
 
     def _furniture(self, blocks: list[Block]) -> list[Block]:
-        return [Block("furniture", block.text.lstrip("# ")) for block in blocks]
+        return [Block("furniture", links.without_targets(block.text).lstrip("# ")) for block in blocks]
 
     @contextmanager
     def _table(self, attributes: Attributes) -> Iterator[None]:
@@ -259,8 +290,9 @@ class Flow:
 def _heading(blocks: list[Block], level: int) -> list[Block]:
     """An unclosed heading holds the paragraphs after it."""
     texts = [block for block in blocks if block.kind != "picture"]
-    if sum(len(block.text) for block in texts) > _MAX_HEADING_CHARS or any(b.kind != "paragraph" for b in texts):
-        texts = texts[:1] if texts[0].kind == "paragraph" and len(texts[0].text) <= _MAX_HEADING_CHARS else []
+    lengths = [len(links.without_targets(block.text)) for block in texts]
+    if sum(lengths) > _MAX_HEADING_CHARS or any(b.kind != "paragraph" for b in texts):
+        texts = texts[:1] if texts[0].kind == "paragraph" and lengths[0] <= _MAX_HEADING_CHARS else []
     rest = [replace(block, hints=None) for block in blocks if not any(block is text for text in texts)]
     return [markup.heading(" ".join(block.text for block in texts), level), *rest] if texts else rest
 
