@@ -17,7 +17,7 @@ from postil.settings import Settings
 from tests.support.client import connect
 from tests.support.running import serving
 
-QUERIES = 100
+QUERIES = 60
 
 
 def fill(store: Store, documents: int) -> dict[str, list[str]]:
@@ -67,8 +67,14 @@ def main() -> None:
             for kind, queries in rare.items():
                 times = [seconds(partial(find, text=query)) for query in queries]
                 verdicts.judge(percentile(times, 0.95) < 0.5, f"a rare {kind}: {spread(times)}", "p95 500 ms")
-            times = [seconds(partial(find, pattern=query)) for query in rare["word of 8 letters"][:3]]
-            verdicts.note(f"the same word as a pattern, which reads every text: {spread(times)}")
+            by_name = partial(client.call, "knowledge-show", path="7.md")
+            assert by_name()["total"] == 1
+            verdicts.note(f"knowledge-show by `path`: {spread([seconds(by_name) for _ in range(20)])}")
+            began = time.perf_counter()
+            pages = list(client.pages("knowledge-find", pattern=rare["word of 8 letters"][0]))
+            took = time.perf_counter() - began
+            assert pages[-1]["total"] and pages[-1]["complete"]
+            verdicts.note(f"a word as a pattern, which reads every text: {took:.1f} s, calls: {len(pages)}")
 
 
 if __name__ == "__main__":

@@ -7,6 +7,12 @@ import httpx2
 
 from benchmarks import material
 from benchmarks.measuring import Verdicts, percentile, scratch, seconds, spread
+from benchmarks.stored_texts import store_text
+from postil.annotation.model import Annotation
+from postil.application.store import Store
+from postil.documents import markup
+from postil.settings import Settings
+from postil.wiring import Workspace
 from tests.support.client import Client, connect, eventually
 from tests.support.running import serving
 from tests.support.sessions import FEE, NOTE, Session
@@ -15,23 +21,35 @@ ROUNDS = 30
 BATCH = 500
 
 
-def annotate_library(client: Client, documents: int, rows: int) -> Session:
-    """Each document is a table. One row in ten is labelled as a footnote, and one of them all has a tag."""
-    words = [sentence[:40].replace("|", "") for sentence in material.sentences()[:rows]]
-    ids = []
+def table(number: int, rows: int) -> list[list[str]]:
+    words = [sentence[:40] for sentence in material.sentences()[:rows]]
+    return [["Code", "Service"], *([f"{number}.{row}", words[row % len(words)]] for row in range(rows))]
+
+
+def label(row: int) -> dict[str, list[str]]:
+    return FEE if row % 10 else NOTE
+
+
+def store_annotated(workspace: Workspace, documents: int, rows: int) -> None:
+    """Straight into the records, since a list reads nothing from the search index and embedding would take minutes."""
+    annotations = {row: Annotation(**label(row)) for row in range(rows)}
     for number in range(documents):
-        table = "".join(f"| {number}.{row} | {words[row % len(words)]} |\n" for row in range(rows))
-        text = f"| Code | Service |\n|---|---|\n{table}"
-        ids.append(client.call("knowledge-add", text=text, filename=f"fees-{number}.md", wait_seconds=0)["document_id"])
-    eventually(lambda: client.call("knowledge-status")["document_count"] == documents, 3600, pause=1)
-    labels = [{"chunk_id": f"row-{row}", **(FEE if row % 10 else NOTE)} for row in range(rows)]
-    for document_id in ids:
-        session = Session(client, document_id=document_id, unit="row")
-        for first in range(0, rows, BATCH):
-            assert session.call("annotate_chunks", annotations=labels[first : first + BATCH])["error_count"] == 0
+        document_id = store_text(workspace, number, markup.table(table(number, rows), 1))
+        session = workspace.sessions.start_on_document(document_id, "row", None).session
+        workspace.sessions.store.fill(session, annotations)
+        workspace.sessions.store.recount(session)
+
+
+def add_annotated(client: Client, number: int, rows: int) -> Session:
+    """One document goes the whole way, so that it can be written to. One of its rows has a tag."""
+    text = "".join(f"{code},{service.replace(',', '')}\n" for code, service in table(number, rows))
+    session = Session(client, document_id=client.add(text, filename="fees.csv")["document_id"], unit="row")
+    for first in range(0, rows, BATCH):
+        labels = [{"chunk_id": f"row-{row}", **label(row)} for row in range(first, min(first + BATCH, rows))]
+        assert session.call("annotate_chunks", annotations=labels)["error_count"] == 0
     session.annotate("row-0", tags=["rare"])
     # A search waits for its caller's writes, so the index writer is at rest afterwards.
-    eventually(lambda: client.call("knowledge-search", query="code", min_relevance=0)["message"] is None, 3600)
+    eventually(lambda: client.call("knowledge-search", query="code", min_relevance=0)["message"] is None, 600)
     return session
 
 
@@ -42,7 +60,8 @@ def main() -> None:
     given = parser.parse_args()
     total = given.documents * given.rows
     with Verdicts() as verdicts, scratch() as folder, serving(folder) as server, connect(server.url) as client:
-        session = annotate_library(client, given.documents, given.rows)
+        session = add_annotated(client, given.documents, given.rows)
+        store_annotated(Store(Settings(store=str(folder / "store"))).workspace(), given.documents - 1, given.rows)
         verdicts.note(f"{total:,} annotations on {given.documents:,} documents")
         footnotes = given.documents * len(range(0, given.rows, 10))
         for filters, expected in [({}, total), ({"category": "footnotes"}, footnotes), ({"tag": "rare"}, 1)]:

@@ -17,13 +17,16 @@ def test_a_read_key_finds_and_sums_in_its_own_workspace_only(made_cloud, monkeyp
         made = run_json("keys", "create", "test", "--workspace", workspace, "--role", role, "--stack", made_cloud.stack)
         return connect_with(made_cloud.url + tool_set, made["key"])
 
-    with client("answers", "write") as writer:
+    with client("finding", "write") as writer:
         fees = {"document_id": writer.add(FEES, filename="fees.md")["document_id"]}
-    with client("answers", "read", "/read") as reader:
+    with client("finding", "read", "/read") as reader:
         (match,) = reader.call("knowledge-find", text="drop  copy", path="*.md")["matches"]
         assert (match["document_id"], match["line"]) == (fees["document_id"], 6)
         assert reader.call("knowledge-table", **fees, sql="SELECT sum(Fee) FROM t1")["rows"] == [[1950.25]]
-    with client("answers", "read", "/research") as researcher:
+        assert reader.refusal("knowledge-table", **fees, sql="FROM read_text('*')").code == "invalid_argument"
+        (hit,) = reader.search("drop copy fee", detail="brief", per_document=1)
+        assert "$400" in hit["text"] and "chunk_id" not in hit
+    with client("finding", "read", "/research") as researcher:
         first = researcher.call("search", query="order entry fee")["results"][0]
         assert "$400" in researcher.call("fetch", id=first["id"])["text"]
     with client("strangers", "admin") as stranger:
