@@ -2,8 +2,11 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 PIP := $(BIN)/python -m pip install --quiet --constraint constraints.txt
+LOWEST := .venv-lowest
+LOWEST_TESTS := $(patsubst %,tests/server/test_%.py,scenarios issuers table) tests/lambdas \
+	$(patsubst %,tests/documents/test_%.py,source_code photos markup_formats mail html pdf docx language)
 
-.PHONY: install install-dev run test test-slow lint docs constraints
+.PHONY: install install-dev run test test-slow test-lowest lint docs constraints
 
 install: $(VENV)/.installed
 	@scripts/system-package tesseract tesseract-ocr tesseract tesseract
@@ -19,6 +22,14 @@ test: install-dev
 
 test-slow: install-dev
 	$(BIN)/pytest -m slow
+
+# The lowest version that pyproject.toml allows of each direct dependency, under a sample of the tests.
+test-lowest: install-dev
+	$(BIN)/uv venv --quiet --clear --python $(BIN)/python $(LOWEST)
+	$(BIN)/uv pip compile --quiet --python $(LOWEST) --resolution lowest-direct --only-binary :all: \
+		pyproject.toml --extra aws --output-file $(LOWEST)/pins.txt
+	$(BIN)/uv pip install --quiet --python $(LOWEST) --constraint $(LOWEST)/pins.txt --editable ".[dev]"
+	$(LOWEST)/bin/pytest -n 2 --dist loadfile -W ignore::DeprecationWarning $(LOWEST_TESTS)
 
 lint: install-dev
 	$(BIN)/ruff check .
@@ -38,7 +49,7 @@ constraints:
 		--python-platform linux --no-header --no-annotate --output-file layers/core/requirements.txt
 
 $(BIN)/python:
-	@$(PYTHON) -c "import sys; sys.exit('Postil needs Python 3.11 or newer: make PYTHON=python3.11' if sys.version_info < (3, 11) else 0)"
+	@$(PYTHON) -c "import sys; sys.exit(0 if (3, 11) <= sys.version_info < (3, 15) else 'Postil needs Python 3.11 to 3.14: make PYTHON=python3.13')"
 	@$(PYTHON) -c "import ensurepip" 2>/dev/null || scripts/system-package - python3-venv python3-pip python
 	$(PYTHON) -m venv $(VENV)
 
