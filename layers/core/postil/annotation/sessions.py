@@ -91,7 +91,7 @@ class Sessions:
 
     def start_on_document(self, document_id: str, unit: Unit, taxonomy: Taxonomy | None) -> Opened:
         """Resumes the session, if there is one."""
-        document = self.catalog.require_readable(document_id)
+        document = self.catalog.require_published(document_id)
         if not document.is_touched:
             self.catalog.commit(document.id, transitions.note_touch)
         if session := self.store.get(session_id_of(document, unit)):

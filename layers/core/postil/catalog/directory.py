@@ -28,13 +28,19 @@ class Entry(NamedTuple):
     metadata: Metadata
     reading: int | None
     """The number of the reading that is searched, if one is."""
+    has_words_only: bool = False
+
+    @property
+    def is_awaited(self) -> bool:
+        """Whether work is under way after which searches will find it, or find it better."""
+        return self.status in ("queued", "processing") and (self.reading is None or self.has_words_only)
 
     @classmethod
     def of(cls, document: DocumentRecord) -> "Entry":
         sources = list(document.sources)
         if document.former_source and not sources:
             sources = [document.former_source]
-        searched = document.published if document.is_searched else None
+        searched = document.searched
         return cls(
             id=document.id,
             collection=document.collection,
@@ -44,7 +50,8 @@ class Entry(NamedTuple):
             filename=document.filename,
             sources=sources,
             metadata=document.metadata,
-            reading=searched.number if searched else None,
+            reading=searched.reading.number if searched else None,
+            has_words_only=document.searchable == "words",
         )
 
 

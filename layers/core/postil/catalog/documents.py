@@ -20,6 +20,7 @@ P = ParamSpec("P")
 
 _ID = re.compile(r"[0-9a-f]{16}")
 _END_OF_TIME = 10**16
+_FEW_MARKS = 32
 
 
 class Version(NamedTuple):
@@ -106,15 +107,25 @@ class Catalog:
             yield Version(document_id, document if document and _is_kept(document, state) else None)
 
     def require_readable(self, document_id: str) -> Edition:
-        """The document with its published reading, whatever its job is doing."""
+        """The document with the reading that is served, whatever its job is doing."""
         document = self.require(document_id)
-        if edition := document.edition:
+        if edition := document.served:
             return edition
         if document.duplicate_of:
             raise Conflict(f"Document {document.id} is a duplicate of {document.duplicate_of}. Use that id.")
         if document.error:
             raise Conflict(f"Document {document.id} could not be read. {document.error.message}")
         raise Conflict(f"Document {document.id} is still being read. Wait until knowledge-show calls it ready.")
+
+    def require_published(self, document_id: str) -> Edition:
+        """For writing on a document. What is written on a text that may yet fail would be lost with it."""
+        edition = self.require_readable(document_id)
+        if not edition.is_published:
+            raise Conflict(
+                f"Document {edition.id} can be read, but not written on until it is embedded. "
+                "Wait until knowledge-show calls it ready."
+            )
+        return edition
 
     def create(self, document: DocumentRecord, store_original: Callable[[], object] = lambda: None) -> None:
         """The mark comes first, so that after a crash the sweep finds whatever was stored under the id."""
@@ -197,6 +208,18 @@ class Catalog:
             and entry.status != "absent"
             and not state.is_void(entry.collection, entry.epoch)
         ]
+
+    def pending_entries(self, collection: str | None = None) -> list[Entry]:
+        """The documents that are not fully searchable yet, but are to be. Every search asks for them."""
+        # Each has a mark, and most of the time there are few marks or none, which spares reading the directory.
+        marked = self.marks.first_ids(_FEW_MARKS)
+        if not marked:
+            return []
+        if len(marked) < _FEW_MARKS:
+            entries = [Entry.of(document) for document in self.get_many(marked).values()]
+        else:
+            entries = self.entries()
+        return [entry for entry in entries if entry.is_awaited and collection in (None, entry.collection)]
 
     def newest_first(
         self, collection: str | None = None, after: str | None = None

@@ -28,6 +28,9 @@ class Marks:
     def all(self) -> Iterator[Mark]:
         return map(self._parse, self._records.scan(_PARTITION, self._prefix))
 
+    def first_ids(self, limit: int) -> list[str]:
+        return [self._parse(record).document_id for record in self._records.page(_PARTITION, self._prefix, limit=limit)]
+
     def of(self, document_ids: Iterable[str]) -> dict[str, Mark]:
         records = self._records.get_many(_PARTITION, [self._prefix + document_id for document_id in document_ids])
         return {mark.document_id: mark for mark in map(self._parse, records.values())}

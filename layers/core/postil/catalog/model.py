@@ -12,6 +12,7 @@ from postil.documents.model import Method
 Status = Literal["queued", "processing", "ready", "failed", "superseded", "duplicate"]
 Standing = Literal["live", "absent", "superseded", "duplicate", "removed"]
 """An `absent` document has lost its last source. It is hidden, and kept for a while in case its bytes come back."""
+Searchable = Literal["none", "words", "full"]
 Step = Literal["open", "extract", "gather", "ocr", "chunk", "embed", "index"]
 KeptBy = Literal["request", "setting"]
 """`keep_previous` keeps a version for good, and POSTIL_KEEP_VERSIONS until enough newer ones have come."""
@@ -89,6 +90,8 @@ class Job(Stored):
     is_started: bool = False
     pages_per_part: int | None = None
     bulk: bool = False
+    has_words: bool = False
+    """The reading's passages are in the search index, ahead of their vectors."""
     error: Failure | None = None
 
 
@@ -177,6 +180,27 @@ class DocumentRecord(Stored):
         return self.standing == "live" and self.published is not None and not self.is_returning
 
     @property
+    def is_newcomer(self) -> bool:
+        """Whether its text is being read for the first time. A replacement is none, since it appears all at once."""
+        return self.is_pending and self.published is None and self.replaces is None
+
+    @property
+    def searchable(self) -> Searchable:
+        if self.is_searched:
+            return "full"
+        if self.is_newcomer and self.job is not None and self.job.has_words:
+            return "words"
+        return "none"
+
+    @property
+    def shows_words_first(self) -> bool:
+        """Whether its passages belong in the index now, while it is being embedded."""
+        if self.job is None or not self.is_newcomer or self.job.work.step != "embed":
+            return False
+        # The vectors of a short document that was added alone come sooner than a commit without them would.
+        return self.job.bulk or self.job.work.total > 1
+
+    @property
     def awaits_index(self) -> bool:
         return self.is_pending and self.job is not None and self.job.work.step == "index"
 
@@ -194,6 +218,16 @@ class DocumentRecord(Stored):
     def edition(self) -> "Edition | None":
         """The document with its published reading."""
         return self.in_reading(self.published) if self.published else None
+
+    @property
+    def served(self) -> "Edition | None":
+        """What tools read: the published reading or, while there is none, the one that is searched by its words."""
+        return self.draft if self.searchable == "words" else self.edition
+
+    @property
+    def searched(self) -> "Edition | None":
+        """The served reading, if searches find it."""
+        return None if self.searchable == "none" else self.served
 
     @property
     def draft(self) -> "Edition":

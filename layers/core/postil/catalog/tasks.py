@@ -48,6 +48,8 @@ class Tasks:
         if work.step == "index":
             self.mark_changed([document.id], bulk)
             return
+        if document.shows_words_first and not document.job.has_words:
+            self.mark_changed([document.id], bulk)
         # With every part done, one is sent all the same: it will begin the next step.
         parts = [part for part in range(work.total) if not work.has_done(part)] or [0]
         task = Task(workspace=self._workspace, step=work.step, document_id=document.id, attempt=document.attempt)

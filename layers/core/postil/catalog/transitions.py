@@ -97,6 +97,14 @@ def finish_step(document: DocumentRecord, seen: DocumentRecord, result: StepResu
     return document.but(job=job, stored_bytes=result.stored_bytes or document.stored_bytes)
 
 
+def show_words(document: DocumentRecord, seen: DocumentRecord) -> DocumentRecord | None:
+    """The job's passages are in the search index, and serve while their vectors are made."""
+    job = document.job
+    if job is None or job.has_words or not document.is_newcomer or document.attempt != seen.attempt:
+        return None
+    return document.but(job=job.but(has_words=True))
+
+
 def publish(document: DocumentRecord, seen: DocumentRecord, warnings: list[str]) -> DocumentRecord | None:
     """The job's reading is in the search index, and takes the place of the published one."""
     job = _job_as_seen(document, seen)

@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 
 from pydantic import BaseModel, Field
 
-from postil.catalog.model import DocumentRecord, Failure, Metadata, ReadingRecord, Status
+from postil.catalog.model import DocumentRecord, Failure, Metadata, ReadingRecord, Searchable, Status
 from postil.catalog.tasks import STAGE_OF
 from postil.documents.model import Method
 
@@ -26,6 +26,9 @@ class Document(BaseModel):
     size_bytes: int
     date_added: str
     status: Status
+    searchable: Searchable = Field(
+        description="At `words` it can be read, found and searched by words, but not by meaning"
+    )
     progress: Progress
     processing_method: Method | None
     page_count: int | None = Field(description="Pages, slides or sheets; null for formats that have none")
@@ -58,6 +61,7 @@ def view(record: DocumentRecord) -> Document:
         size_bytes=record.size_bytes,
         date_added=iso_time(record.added),
         status=record.status,
+        searchable=record.searchable,
         progress=_progress(record),
         processing_method=reading.method,
         page_count=reading.page_count,

@@ -58,6 +58,8 @@ def search(
             place.append(" > ".join(hit.section))
         say(f"{rank}. {', '.join(place)}  (score {hit.score:.2f}, document {hit.document_id})")
         say(textwrap.indent(hit.text, "   ") + "\n")
+    if result.pending and result.results:
+        say(f"The answer may improve. Documents that are still being added: {result.pending:,}.")
     if result.more:
         say("More passages are relevant. Raise --top-k, or get every mention with `postil find`.")
     if result.message:

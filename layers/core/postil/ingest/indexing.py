@@ -36,7 +36,7 @@ def indexed_editions(document: DocumentRecord | None) -> list[Edition]:
     editions = []
     if document and document.edition and document.is_searched:
         editions.append(document.edition)
-    if document and document.awaits_index:
+    if document and (document.awaits_index or document.shows_words_first):
         editions.append(document.draft)
     return editions
 
@@ -67,7 +67,11 @@ def sync_rows(
             synced.failures[document_id] = classify(cause)
             continue
         fresh += missing
-        surplus += present - wanted
+        left_over = present - wanted
+        surplus += left_over
+        # Rows that give way to the same ones with vectors hold no text that has to be scrubbed from the files.
+        if any(not (wanted and maker.is_words_only(row_id)) for row_id in left_over):
+            synced.deleted_rows = True
         if len(fresh) >= _ROWS_PER_COMMIT:
             before_writing()
             table.add(fresh, maker.embedder.dimensions)
@@ -76,5 +80,4 @@ def sync_rows(
     table.add(fresh, maker.embedder.dimensions)
     table.delete(surplus)
     table.make_searchable()
-    synced.deleted_rows = bool(surplus)
     return synced

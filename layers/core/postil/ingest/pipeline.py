@@ -43,8 +43,8 @@ class Pipeline:
             return transitions.fail(document, failure) if _depends_on(document, task) else None
 
         document = self._catalog.commit(task.document_id, fail_if_needed)
-        if document and document.is_searched:
-            # The earlier reading stands. If the document had been retired, its rows have to be made again.
+        if document and (document.is_searched or task.step == "embed"):
+            # An earlier reading stands, and may need its rows again. Or the failed one has rows, which have to go.
             self._tasks.mark_changed([document.id])
 
     def _work_on(self, task: Task) -> None:

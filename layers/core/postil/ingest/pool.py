@@ -17,8 +17,9 @@ from postil.storage.queue import Queue
 
 _IDLE_SECONDS = 300
 _SWEEP_SECONDS = 30
-# Finishing documents comes before beginning others.
-_READING_STAGES = "embed,ocr,extract"
+# A document is searchable by its words once it is read, so all reading comes before embedding. OCR takes a hundred
+# times as long as extracting, and would keep the other documents waiting.
+_READING_STAGES = "extract,ocr,embed"
 
 _log = logging.getLogger(__name__)
 

@@ -45,10 +45,10 @@ def _next_batch(catalog: Catalog, after: str) -> tuple[dict[str, DocumentRecord]
     chunks = 0
     for document in kept_documents(catalog, after):
         # One that waits for its first rows is on the writer's list already.
-        if document.published is None or not document.is_searched:
+        if (edition := document.searched) is None:
             continue
         documents[document.id] = document
-        chunks += document.published.chunk_count
+        chunks += edition.reading.chunk_count
         if len(documents) >= _BATCH_DOCUMENTS or chunks >= _BATCH_CHUNKS:
             return documents, document.id
     return documents, None

@@ -72,7 +72,7 @@ class Reindex:
         editions = [edition for document in documents.values() for edition in indexed_editions(document)]
         with ThreadPoolExecutor(self._threads) as pool:
             # This only embeds in parallel. `sync_rows` meets any failure again, and reports it.
-            for edition in editions:
+            for edition in (each for each in editions if not each.shows_words_first):
                 for part in range(part_count(edition.reading.chunk_count)):
                     pool.submit(maker.vectors.part, edition, self._embedder, part)
         synced = sync_rows(self._table(), maker, ids, documents)

@@ -46,8 +46,9 @@ def index_needs_upkeep(state: WorkspaceState, now: float) -> bool:
 
 
 def _may_have_rows(document: DocumentRecord) -> bool:
-    reached_the_writer = document.job is not None and document.job.work.step == "index"
-    return document.published is not None or reached_the_writer
+    is_chunked = document.job is not None and document.job.work.step in ("embed", "index")
+    # An earlier attempt may have got further than this one.
+    return document.published is not None or is_chunked or document.attempt > 1
 
 
 class Sweep:

@@ -164,6 +164,8 @@ class IndexWriter:
                 self._publish(documents[document_id], warnings[document_id], marks.get(document_id))
             elif document_id not in documents:
                 self._lifecycle.purge(document_id)
+            elif documents[document_id].shows_words_first:
+                self._catalog.commit(document_id, transitions.show_words, documents[document_id])
             if document_id in documents:
                 self._lifecycle.refresh(documents[document_id])
         for entry in entries:

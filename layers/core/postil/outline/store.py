@@ -47,7 +47,7 @@ class Outlines:
             raise self.catalog.replaced(section_id.partition("-")[0]) or NotFound(
                 f"There is no section {section_id[:80]!r}. get_document_index lists a document's sections."
             )
-        edition = document.edition or self.catalog.require_readable(document.id)
+        edition = document.served or self.catalog.require_readable(document.id)
         return edition, self.of(edition)
 
     def from_headings(self, document: Edition) -> tuple[Index, list[str]]:

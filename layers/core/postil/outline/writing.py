@@ -30,7 +30,7 @@ class Writer:
 
     def __init__(self, outlines: Outlines, document_id: str, author: str) -> None:
         self._outlines, self._settings, self._author = outlines, outlines.settings, author
-        self._document = outlines.catalog.require_readable(document_id)
+        self._document = outlines.catalog.require_published(document_id)
         self._reading = outlines.contents.reading(self._document)
 
     def create(self, drafts: Sequence[Draft], overwrite: bool) -> list[str]:

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
+import numpy as np
+
 from postil.catalog.claims import digest
 from postil.catalog.contents import Contents
 from postil.catalog.model import Edition
@@ -18,6 +20,9 @@ from postil.search.overlay import Note, Overlay
 from postil.search.passages import Passage
 from postil.search.terms import with_other_forms
 from postil.search.vectors import CHUNKS_PER_PART, VectorStore, titles_before
+
+# Ends the id of a row that has no vector yet. No digest has this letter.
+_WORDS_ONLY = "w"
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,8 +63,14 @@ class RowMaker:
             text = written and (written.start, written.end, written.text)
             ordered = sorted(facets[position])
             row_id = digest(repr((document.text_key, document.filename, position, ordered, text)))[:24]
+            if document.shows_words_first:
+                row_id += _WORDS_ONLY
             rows[row_id] = Row(row_id, position, ordered, written)
         return list(rows.values())
+
+    @staticmethod
+    def is_words_only(row_id: str) -> bool:
+        return row_id.endswith(_WORDS_ONLY)
 
     def fill(self, document: Edition, rows: Collection[Row]) -> Iterator[dict[str, Any]]:
         """The rows with every column of the table."""
@@ -72,14 +83,21 @@ class RowMaker:
         def part(number: int) -> Vectors:
             return self.vectors.part(document, self.embedder, number)
 
+        def vector_of(row: Row) -> Vectors | None:
+            if self.is_words_only(row.id):
+                return None
+            if row.note:
+                return np.asarray(self.embedder.embed_passages([row.note.text])[0])
+            return np.asarray(part(row.position // CHUNKS_PER_PART)[row.position % CHUNKS_PER_PART])
+
         for row in rows:
             chunk = chunks[row.position]
             text = chunk.text(reading)
+            vector = vector_of(row)
             if row.note is None:
-                vector = part(row.position // CHUNKS_PER_PART)[row.position % CHUNKS_PER_PART]
                 words = "\n".join([_name_words(document.filename), *titles_before(chunk, text), text])
             else:
-                vector, words = self.embedder.embed_passages([row.note.text])[0], row.note.text
+                words = row.note.text
             passage = Passage(
                 document_id=document.id,
                 reading=document.reading.number,

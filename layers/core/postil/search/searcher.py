@@ -119,7 +119,7 @@ class Searcher:
             readings = {(each.passage.document_id, each.passage.reading) for each in ranked}
             ids = {document_id for document_id, _ in readings}
             known = self._catalog.get_many(ids, state).values()
-            documents = {each.id: edition for each in known if each.is_searched and (edition := each.edition)}
+            documents = {each.id: edition for each in known if (edition := each.searched)}
             unserved = readings - {(each.id, each.reading.number) for each in documents.values()}
             if not unserved:
                 return _Found(ranked, documents)

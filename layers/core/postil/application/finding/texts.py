@@ -37,7 +37,7 @@ def editions(workspace: Workspace, entries: Iterable[Entry], are_named: bool) ->
     while batch := list(islice(ids, _RECORDS_AT_ONCE)):
         documents = workspace.catalog.get_many(batch, state)
         for document in filter(None, map(documents.get, batch)):
-            if (document.is_searched or are_named) and (edition := document.edition):
+            if edition := document.served if are_named else document.searched:
                 yield edition
 
 

@@ -8,12 +8,15 @@ from postil.application.annotation_lists import check_terms
 from postil.application.brief_hits import brief
 from postil.application.call import Call
 from postil.application.choosing_hits import Chooser
+from postil.application.finding.texts import has_metadata
 from postil.application.operations.operation import Arguments, CollectionScope, Cursor, operation
 from postil.application.operations.paging import cursor_at, fitting, place_of
 from postil.application.scope import NO_SUCH_PATH, DocumentIds, PathPattern, resolve_scope
 from postil.application.viewer_links import viewer_link
+from postil.catalog.directory import Entry
 from postil.catalog.model import Metadata
 from postil.errors import InvalidArgument, LimitExceeded
+from postil.plurals import counted
 from postil.search.hits import Hit, Scope, facet, metadata_facets
 
 _OWN_WRITES_SECONDS = 10
@@ -42,6 +45,7 @@ class SearchArguments(Arguments):
 class SearchResult(BaseModel):
     results: list[Hit]
     more: bool = Field(False, description="Whether relevant passages lie past `top_k` or `per_document`")
+    pending: int = Field(0, description="Documents in scope that are still being added, so the answer may improve")
     next_cursor: str | None
     message: str | None = Field(None, description="Why there are no results, or why some may be missing")
     corrected_query: str | None = Field(None, description="What was searched for instead, if a word seemed misspelt")
@@ -67,6 +71,8 @@ def search(call: Call, arguments: SearchArguments) -> SearchResult:
         return SearchResult(results=[], next_cursor=None, message=NO_SUCH_PATH)
     # A caller sees its own writes, though the index gathers them for a moment.
     lag = None if call.workspace.tasks.await_notes(call.caller.name, _OWN_WRITES_SECONDS) else _WRITES_PENDING
+    # These are counted first, so that a document which becomes ready meanwhile is either counted or searched.
+    pending = _pending(call, scope, arguments.metadata)
     searcher = call.workspace.searcher
     # The one beyond `top_k` tells whether there are more.
     answer = searcher.answer(arguments.query, scope, arguments.top_k + 1, arguments.min_relevance)
@@ -75,7 +81,9 @@ def search(call: Call, arguments: SearchArguments) -> SearchResult:
     hits, more = chooser.best(answer.hits, scope, arguments.top_k)
     if not hits:
         check_terms(call, arguments.category, arguments.subtype)
-        return SearchResult(results=[], next_cursor=None, message=lag or _why_empty(call, scope))
+        return SearchResult(
+            results=[], pending=len(pending), next_cursor=None, message=lag or _why_empty(call, scope, pending)
+        )
     for hit in hits:
         hit.url = viewer_link(call, hit.document_id, hit.page, hit.start, hit.end)
     if arguments.detail == "brief":
@@ -83,7 +91,12 @@ def search(call: Call, arguments: SearchArguments) -> SearchResult:
     page, has_more = fitting(hits[first:])
     next_cursor = cursor_at(first + len(page)) if has_more else None
     return SearchResult(
-        results=page, more=more, next_cursor=next_cursor, message=lag, corrected_query=answer.corrected_query
+        results=page,
+        more=more,
+        pending=len(pending),
+        next_cursor=next_cursor,
+        message=lag,
+        corrected_query=answer.corrected_query,
     )
 
 
@@ -94,12 +107,21 @@ def _scope(call: Call, arguments: SearchArguments) -> Scope:
     return Scope(within.collection, within.document_ids, facets, within.ranges)
 
 
-def _why_empty(call: Call, scope: Scope) -> str:
+def _pending(call: Call, scope: Scope, metadata: Metadata) -> list[Entry]:
+    entries = call.workspace.catalog.pending_entries(scope.collection)
+    if scope.document_ids is not None:
+        wanted = set(scope.document_ids)
+        entries = [entry for entry in entries if entry.id in wanted]
+    return [entry for entry in entries if has_metadata(entry, metadata)]
+
+
+def _why_empty(call: Call, scope: Scope, pending: list[Entry]) -> str:
     tallies = call.workspace.catalog.tallies()
     here = [tally for tally in tallies if scope.collection in (None, tally.collection)]
-    pending = sum(tally.documents for tally in here if tally.status in ("queued", "processing"))
-    waiting = f" {pending} documents are still being added; knowledge-show has their progress." if pending else ""
-    if any(tally.status == "ready" for tally in here):
+    waiting = ""
+    if pending:
+        waiting = f" Still being added: {counted(len(pending), 'document')}. knowledge-show has the progress."
+    if any(tally.status == "ready" for tally in here) or any(entry.has_words_only for entry in pending):
         filters = ", fewer filters" if scope.facets or scope.document_ids or scope.collection else ""
         return f"No passage is relevant. Try other words{filters}, or `min_relevance: 0` for the nearest ones.{waiting}"
     if scope.collection and tallies and not here:
