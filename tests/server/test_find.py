@@ -133,6 +133,20 @@ def test_bad_input_names_its_cause(client, arguments, words):
     assert words in client.refusal("knowledge-find", **arguments).message
 
 
+def test_a_cursor_goes_on_only_with_its_own_question(client):
+    asked = {"text": "pfas", "collection": "lots"}
+    cursor = client.call("knowledge-find", **asked)["next_cursor"]
+    assert client.call("knowledge-find", **asked, cursor=cursor, context=0)["total"] == 153
+    assert "another find" in client.refusal("knowledge-find", **asked, cursor=cursor, whole_word=True).message
+
+
+def test_a_typed_quotation_that_is_not_found_gets_the_marks_that_a_page_may_have(client):
+    client.add("The potter’s wheel", collection="marks")
+    missed = client.call("knowledge-find", text="potter's", collection="marks")
+    marks = re.search(r"\[.+\]", missed["message"])[0]
+    assert (missed["total"], client.call("knowledge-find", pattern=f"potter{marks}s")["total"]) == (0, 1)
+
+
 def test_the_command_prints_every_match(client, folder):
     words = ["find", "pfas", "--collection", "lots", "--store", folder / "store"]
     found = run_json(*words)

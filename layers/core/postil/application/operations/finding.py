@@ -1,5 +1,6 @@
 """knowledge-find."""
 
+import json
 import time
 from typing import Self
 
@@ -13,6 +14,7 @@ from postil.application.finding.texts import has_metadata
 from postil.application.operations.operation import Arguments, CollectionScope, Cursor, operation
 from postil.application.operations.paging import BAD_CURSOR, ROOM, cursor_at, fitting, json_size, place_of
 from postil.application.scope import DocumentIds, PathPattern, entries_in, resolve_scope
+from postil.catalog.claims import digest
 from postil.catalog.directory import Entry
 from postil.catalog.model import Metadata
 from postil.errors import InvalidArgument, LimitExceeded
@@ -20,11 +22,12 @@ from postil.plurals import counted
 from postil.search.sketches import Sketches
 
 _DOCUMENTS_ROOM = 8000
+_LOOKALIKES = ("'‘’", '"“”„', "-‐‑–—−")
 
 
 class FindArguments(Arguments):
     text: str | None = Field(None, description="Found inside words too. Any run of white space matches any other")
-    pattern: str | None = Field(None, description="Instead of `text`, an RE2 regular expression. ^ and $ match lines")
+    pattern: str | None = Field(None, description="Instead of `text`, an RE2 regex. ^ and $ match lines")
     case_sensitive: bool = False
     whole_word: bool = False
     context: int = Field(80, ge=0, le=1000, description="Characters on each side of a match")
@@ -53,12 +56,12 @@ class Found(BaseModel):
 
 @operation("knowledge-find", "Find every match", "read")
 def find(call: Call, arguments: FindArguments) -> Found:
-    """Find and count every occurrence of an exact text or pattern in the documents' Markdown. Use it for all mentions,
-    identifiers and quotations, and to show that something is absent. `total` and `documents` count all pages at once.
+    """Find and count every occurrence of an exact text or pattern in the documents' Markdown: all mentions, a
+    quotation, or proof of absence. The first result has the `total`.
     """
     began, seconds = time.monotonic(), call.settings.max_find_seconds
     matcher = _matcher(call, arguments)
-    before = _progress(arguments.cursor)
+    before = _progress(arguments)
     scope = resolve_scope(call, arguments.collection, arguments.path, arguments.document_ids, arguments.section_id)
     entries = entries_in(call, scope)
     if arguments.metadata:
@@ -77,6 +80,8 @@ def find(call: Call, arguments: FindArguments) -> Found:
         raise InvalidArgument(ONLY_EMPTY)
 
     notes = _left_out(entries)
+    if is_complete and not after.total and arguments.text:
+        notes += _other_spellings(arguments.text)
     if not is_complete:
         notes.append("Time ran out (POSTIL_MAX_FIND_SECONDS), so `total` is a lower bound. Go on with `next_cursor`.")
     documents = list(scan.documents.values())
@@ -102,11 +107,27 @@ def _matcher(call: Call, arguments: FindArguments) -> Matcher:
     return make(asked, arguments.case_sensitive, arguments.whole_word)
 
 
-def _progress(cursor: str | None) -> Progress:
+def _progress(arguments: FindArguments) -> Progress:
+    asked = json.dumps(arguments.model_dump(exclude={"cursor", "context"}), sort_keys=True)
+    question = digest(asked)[:8]
+    if not arguments.cursor:
+        return Progress(question=question)
     try:
-        return Progress.model_validate_json(place_of(cursor, "{}"))
+        progress = Progress.model_validate_json(place_of(arguments.cursor, ""))
     except ValidationError:
         raise InvalidArgument(BAD_CURSOR) from None
+    if progress.question != question:
+        raise InvalidArgument("`cursor` belongs to another find. Repeat that call's arguments, or leave `cursor` out.")
+    return progress
+
+
+def _other_spellings(text: str) -> list[str]:
+    """A keyboard has other marks than a typeset page, so finding none of a typed quotation proves little."""
+    kinds = [marks for marks in _LOOKALIKES if any(mark in text for mark in marks)]
+    if not kinds:
+        return []
+    classes = " and ".join(f"[{marks}]" for marks in kinds)
+    return [f"Quotation marks and dashes match only themselves. To allow for others, use a `pattern` with {classes}."]
 
 
 def _left_out(entries: list[Entry]) -> list[str]:

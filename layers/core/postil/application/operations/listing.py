@@ -128,7 +128,7 @@ class SessionList(BaseModel):
 
 @operation("list_sessions", "List annotation sessions", "read")
 def list_sessions(call: Call, arguments: ListSessionsArguments) -> SessionList:
-    """List the annotation sessions, each with its document and how many of its chunks are annotated."""
+    """List the annotation sessions, each with its document and progress."""
     named = None if arguments.document_id is None else [arguments.document_id]
     scope = resolve_scope(call, arguments.collection, document_ids=named)
     takes_configs = arguments.collection in (None, EVERY_COLLECTION) and named is None

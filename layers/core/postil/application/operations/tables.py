@@ -55,9 +55,8 @@ class Tables(BaseModel):
 
 @operation("knowledge-table", "Query a document's tables", "read")
 def table(call: Call, arguments: TableArguments) -> Tables:
-    """Filter, count and sum the tables of a document of any format. Without `sql`, it lists them with their columns.
-    Cells are typed: `$1,749` is 1749, `(0.9)` is -0.9, `12%` is 12, and dates are dates. Each row has `_page`,
-    `_start` and `_end` to cite. Heed `warnings`.
+    """Filter, count and sum any document's tables. Without `sql`, it lists them with their columns. Cells are typed:
+    `$1,749` is 1749, `(0.9)` is -0.9, `12%` is 12. Each row has `_page`, `_start` and `_end` to cite. Heed `warnings`.
     """
     # Importing this loads Arrow, for which a cold `tools/list` must not wait.
     from postil.application.tables.typed_tables import tables_of

@@ -27,7 +27,7 @@ _HOW_TO_KEEP = "Add the next version with `keep_previous: true`, or set POSTIL_K
 
 class DiffArguments(Arguments):
     document_id: DocumentId
-    against: str | None = Field(None, description="The older document; default, the version that this one replaced")
+    against: str | None = Field(None, description="The older document; default, the one it replaced")
     cursor: Cursor = None
 
 
@@ -59,7 +59,7 @@ class Diff(BaseModel):
 @operation("knowledge-diff", "Compare two versions", "read")
 def diff(call: Call, arguments: DiffArguments) -> Diff:
     """List every table row, paragraph, heading and footnote that a revision changed, added or removed, with its
-    annotations. The older version must still be there: see `keep_previous` in knowledge-add.
+    annotations. The older version must have been kept.
     """
     new = _Version(call, call.workspace.catalog.require_readable(arguments.document_id))
     old = _Version(call, _older(call, new.document, arguments.against))
