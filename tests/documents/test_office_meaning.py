@@ -1,10 +1,13 @@
 """What Word, Excel and PowerPoint say by formatting and placing, and plain text would lose."""
 
+import struct
+
 import pytest
 
 from postil.documents.office.numbers import shower
 from tests.documents.test_docx import body, field, p, r
-from tests.support import office
+from tests.documents.test_other_office import with_stream
+from tests.support import formats, office
 from tests.support.saved import lines, of_kind, read_bytes
 
 COURIER = '<w:rFonts w:ascii="Courier New"/>'
@@ -163,6 +166,34 @@ def test_struck_hidden_and_linked_cells_are_marked():
         "| Lead (hidden row) | 3 | 7 |",
         "| [Salt](https://example.org/salt) |  |  |",
     ]
+    assert "hidden" in found.warnings[0]
+
+
+def test_hidden_cells_of_an_opendocument_sheet_are_marked():
+    def row(attributes, *texts):
+        cells = "".join(f"<table:table-cell><text:p>{text}</text:p></table:table-cell>" for text in texts)
+        return f"<table:table-row {attributes}>{cells}</table:table-row>"
+
+    hidden = 'table:visibility="collapse"'
+    columns = f"<table:table-column/><table:table-column {hidden}/>"
+    rows = row("", "Glaze", "Cost") + row(hidden, "Lead", 3) + row("", "Ash", 1)
+    found = read_bytes(formats.opendocument("spreadsheet", f"<table:table>{columns}{rows}</table:table>"), "a.ods")
+    assert lines(found)[1:] == [
+        "| Glaze | Cost (hidden column) |",
+        "| --- | --- |",
+        "| Lead (hidden row) | 3 |",
+        "| Ash | 1 |",
+    ]
+    assert "hidden" in found.warnings[0]
+
+
+def test_a_hidden_row_of_an_old_workbook_is_marked():
+    def hide_the_fourth_row(stream):
+        flags = stream.index(struct.pack("<3H", 0x208, 16, 3)) + 16
+        return stream[:flags] + bytes([stream[flags] | 0x20]) + stream[flags + 1 :]
+
+    found = read_bytes(with_stream(formats.saved("orders.xls"), "Workbook", hide_the_fourth_row), "a.xls")
+    assert found.reading.text.count("(hidden row)") == 1
     assert "hidden" in found.warnings[0]
 
 

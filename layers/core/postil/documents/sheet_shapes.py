@@ -7,6 +7,8 @@ from itertools import pairwise
 
 from postil.documents import markup
 
+HIDDEN_WARNING = 'Some rows or columns are hidden or filtered out. They are marked "(hidden row)" or "(hidden column)".'
+
 _CODED = re.compile(r"[\d@]")
 _NUMBER = re.compile(r"-?\d[\d.,]*")
 _MAX_NAME_CHARS = 40
@@ -33,6 +35,10 @@ class Row:
     @property
     def has_labels(self) -> bool:
         return markup.are_labels(list(self.cells.values()))
+
+    @property
+    def has_hidden_cells(self) -> bool:
+        return self.is_hidden or (bool(self.hidden) and any(column in self.hidden for column in self.cells))
 
     @property
     def is_bold(self) -> bool:

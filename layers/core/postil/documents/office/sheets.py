@@ -10,12 +10,11 @@ from postil.documents.office import numbers, symbols
 from postil.documents.office.package import Package
 from postil.documents.office.sheet_layout import Layout, column_number
 from postil.documents.office.xml import Element, child, children, integer, is_on, is_true, local, name, value
-from postil.documents.sheet_shapes import Row
+from postil.documents.sheet_shapes import HIDDEN_WARNING, Row
 from postil.documents.tables import MAX_REPEATED_CHARS
 
 _ESCAPE = re.compile(r"_x([0-9A-Fa-f]{4})_")
 _LINK_FORMULA = re.compile(r'HYPERLINK\(\s*"([^"]+)"\s*[,)]', re.IGNORECASE)
-_HIDDEN = 'Some rows or columns are hidden or filtered out. They are marked "(hidden row)" or "(hidden column)".'
 
 
 class _Font(NamedTuple):
@@ -90,7 +89,7 @@ class Cells:
                         reaching[first] = cells[first], last_row
                 is_hidden = is_true(row.get("hidden")) or row.get("ht") == "0"
                 if is_hidden or not layout.hidden_columns.isdisjoint(cells):
-                    self._package.warn(_HIDDEN, page)
+                    self._package.warn(HIDDEN_WARNING, page)
                 yield Row(number, cells, spans or None, bold, layout.hidden_columns, is_hidden)
 
     def _cells(self, row: Element, page: int) -> tuple[dict[int, str], set[int]]:

@@ -4,6 +4,7 @@ Their rows are streamed, because anydoc takes over 2 kB for each cell, and gives
 """
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from datetime import datetime, timedelta
 from itertools import groupby
 
@@ -16,8 +17,9 @@ from postil.documents.model import Block, Original, Part, Plan
 from postil.documents.office.package import Package, opened
 from postil.documents.office.xml import Element, integer
 from postil.documents.reader import Reader
+from postil.documents.sheet_shapes import HIDDEN_WARNING
 
-_HIDDEN_CELLS = "Rows or columns that the sheet hides are read like the others."
+_MAX_COLUMNS = 16_384
 _MAX_SPAN = 16_384
 
 
@@ -72,17 +74,24 @@ class _Workbook:
 
     def _rows(self, elements: Iterable[Element]) -> Iterator[sheet_tables.Row]:
         merges = Merges()
-        number = 0
+        number = column = 0
+        hidden_columns: set[int] = set()
         for element in elements:
-            if element.get(f"{TABLE}visibility", "visible") != "visible":
-                self._package.warn(_HIDDEN_CELLS, self._page)
+            is_hidden = element.get(f"{TABLE}visibility", "visible") != "visible"
             if element.tag == f"{TABLE}shapes":
                 self._drawing(element)
+            elif element.tag == f"{TABLE}table-column":
+                first, column = column, min(column + _count(element, "columns-repeated"), _MAX_COLUMNS)
+                if is_hidden:
+                    hidden_columns.update(range(first, column))
             elif element.tag == f"{TABLE}table-row":
                 opendocument.mark_superscripts(element, self._raised)
                 repeats = _count(element, "rows-repeated")
                 if cells := self._cells(element, number, repeats, merges):
-                    yield from (merges.row(each, cells) for each in range(number, number + repeats))
+                    if is_hidden or not hidden_columns.isdisjoint(cells):
+                        self._package.warn(HIDDEN_WARNING, self._page)
+                    for each in range(number, number + repeats):
+                        yield replace(merges.row(each, cells), hidden=hidden_columns, is_hidden=is_hidden)
                 number += repeats
 
     def _cells(self, row: Element, number: int, row_repeats: int, merges: Merges) -> dict[int, str]:

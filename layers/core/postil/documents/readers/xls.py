@@ -6,6 +6,7 @@ xlrd reads them. Unlike anydoc, it gives hidden and blank sheets, comments, and 
 import io
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 
 import xlrd
 
@@ -14,8 +15,8 @@ from postil.documents.merged_cells import Merges
 from postil.documents.model import Block, Notice, Original, Part, Plan
 from postil.documents.office import numbers
 from postil.documents.reader import Reader
+from postil.documents.sheet_shapes import HIDDEN_WARNING
 
-_HIDDEN_CELLS = "Rows or columns that the sheet hides are read like the others."
 _DRAWINGS = "Pictures, charts and text boxes were not read. Save the file as .xlsx."
 _DRAWN_KINDS = (2, 5, 6, 8)
 """The numbers of a rectangle, a chart, a text box and a picture among a sheet's objects."""
@@ -68,8 +69,8 @@ def _workbook(book: xlrd.Book, part: Part, original: Original) -> Iterator[Block
         yield from sheet_tables.blocks_of(rows, page)
         for (row, column), note in sorted(sheet.cell_note_map.items()):
             yield Block("paragraph", f"Comment on {xlrd.cellname(row, column)}: {markup.one_line(note.text)}", page)
-        if any(line.hidden for line in (*sheet.rowinfo_map.values(), *sheet.colinfo_map.values())):
-            part.notices.append(Notice(_HIDDEN_CELLS, page))
+        if any(row.has_hidden_cells for row in rows):
+            part.notices.append(Notice(HIDDEN_WARNING, page))
         book.unload_sheet(page - 1)
     if not filled:
         part.notices.append(Notice("No sheet has a filled cell."))
@@ -84,10 +85,12 @@ def _rows(sheet: xlrd.sheet.Sheet, shows: list[numbers.Show]) -> Iterator[sheet_
     merges = Merges()
     for top, below, left, beyond in sheet.merged_cells:
         merges.add(top, left, below - 1, beyond - 1)
+    hidden_rows = {number for number, row in sheet.rowinfo_map.items() if row.hidden}
+    hidden_columns = {number for number, column in sheet.colinfo_map.items() if column.hidden}
     for number in range(sheet.nrows):
         texts = (_text(cell, shows) for cell in sheet.row(number))
         if cells := {column: text for column, text in enumerate(texts) if text}:
-            yield merges.row(number, cells)
+            yield replace(merges.row(number, cells), hidden=hidden_columns, is_hidden=number in hidden_rows)
 
 
 def _text(cell: xlrd.sheet.Cell, shows: list[numbers.Show]) -> str:
