@@ -104,6 +104,18 @@ def test_tables_side_by_side_are_parted(read, titles, last):
     assert {"| Gas | 6 |", "| Tin | 9 |"} < set(lines(found))
 
 
+def test_years_label_the_rows_of_a_table_at_the_side(read):
+    found = read([["Kiln", "Cone", "", "Year", "Pots"], ["Gas", 6, "", 2023, 40], ["Wood", 10, "", 2024, 25]])
+    assert names(found) == ["| Kiln | Cone |", "| Year | Pots |"]
+
+
+def test_an_empty_column_stays_where_it_may_or_may_not_part_tables(read):
+    found = read(
+        [["Kiln", "Fuel", "", "Potter", "Town"], ["Big", "Gas", "", "Di", "York"], ["Old", "Oil", "", "Ed", "Ely"]]
+    )
+    assert lines(found)[-1] == "| Old | Oil |  | Ed | Ely |"
+
+
 def test_an_empty_column_within_a_table_parts_nothing(read):
     found = read([["Kiln", "Cone", "", "Hours", "Cost"], ["Gas", 6, "", 8, 40], ["Wood", 10, "", 30, 25]])
     assert names(found) == ["| Kiln | Cone | Hours | Cost |"]

@@ -24,10 +24,11 @@ def page(css, html):
         (".old { display: none } @media (min-width: 40em) { .old { display: inline } }", "Cone six nine"),
         (".old { display : none }", "Cone nine"),
         ("[id=was] { visibility: hidden }", "Cone nine"),
+        (".table-note { display: none }", "Cone nine"),
     ],
 )
 def test_a_style_sheet_strikes_and_hides_text(css, shown):
-    found = page(css, "<p>Cone <span class='x old' id=was>six</span> nine")
+    found = page(css, "<p>Cone <span class='table-note old' id=was>six</span> nine")
     assert lines(found) == [shown]
 
 

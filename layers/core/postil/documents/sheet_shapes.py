@@ -1,7 +1,7 @@
 """Tells from a few rows where a sheet's tables part: one below another, side by side, or under group names."""
 
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -11,6 +11,8 @@ HIDDEN_WARNING = 'Some rows or columns are hidden or filtered out. They are mark
 
 _CODED = re.compile(r"[\d@]")
 _NUMBER = re.compile(r"-?\d[\d.,]*")
+_YEAR = re.compile(r"(19|20)\d\d")
+_MAX_COLUMNS_SIDE_BY_SIDE = 300
 _MAX_NAME_CHARS = 40
 _USUAL_NAME = re.compile(
     r"(?:\w+ )?(?:name|title|type|kind|category|description|status|date|id|code|number|item|product|service|task|"
@@ -119,13 +121,24 @@ def _heads_words(head: Row, above: Sequence[Row], body: Sequence[Row], blank_row
 
 def gutters(sample: Sequence[Row]) -> list[range]:
     """The runs of empty columns that part tables. Others only space out the columns of one table."""
+    return _gaps(sample, _stand_apart)
+
+
+def doubtful_gutters(sample: Sequence[Row]) -> list[range]:
+    """Those with row labels on each side, which may part two tables or space out one."""
+    return _gaps(sample, lambda left, right, _: right[0].has_labels and all(map(_has_row_labels, (left, right))))
+
+
+def _gaps(sample: Sequence[Row], parts: Callable[[list[Row], list[Row], int], bool]) -> list[range]:
     columns = sorted({column for row in sample if len(row.cells) > 1 for column in row.cells})
+    if len(columns) > _MAX_COLUMNS_SIDE_BY_SIDE:
+        return []
     gaps = [range(left + 1, right) for left, right in pairwise(columns) if right > left + 1]
     found = []
     first = 0
     for gap, following in pairwise([*gaps, range(max(columns, default=0) + 1, 0)]):
         left, right = _table_in(sample, range(first, gap.start)), _table_in(sample, range(gap.stop, following.start))
-        if len(left) > 1 and len(right) > 1 and _stand_apart(left, right, len(gap)):
+        if len(left) > 1 and len(right) > 1 and parts(left, right, len(gap)):
             found.append(gap)
             first = gap.stop
     return found
@@ -157,7 +170,9 @@ def _stand_apart(left: list[Row], right: list[Row], gap: int) -> bool:
 
 
 def _has_row_labels(table: list[Row]) -> bool:
-    return not any(markup.is_figure(row.cells[min(row.cells)]) for row in table[1:])
+    labels = [row.cells[min(row.cells)] for row in table[1:]]
+    are_years = len(set(labels)) == len(labels) > 1 and all(map(_YEAR.fullmatch, labels))
+    return are_years or not any(map(markup.is_figure, labels))
 
 
 def _is_account(table: list[Row]) -> bool:

@@ -14,7 +14,6 @@ _SAMPLE_ROWS = 60
 _MAX_TITLE_ROWS = 30
 _MAX_HEADER_ROWS = 3
 _NEARBY_ROWS = 6
-_MAX_COLUMNS_SIDE_BY_SIDE = 300
 
 
 class _Rows:
@@ -37,8 +36,7 @@ def blocks_of(rows: Iterable[Row], page: int | None, may_part: bool = True) -> I
     stream = _Rows(rows)
     while sample := stream.peek(_SAMPLE_ROWS):
         sample = _first_table(sample)
-        is_narrow = len({column for row in sample for column in row.cells}) <= _MAX_COLUMNS_SIDE_BY_SIDE
-        if may_part and is_narrow and (gutters := sheet_shapes.gutters(sample)):
+        if may_part and (gutters := sheet_shapes.gutters(sample)):
             for side in _sides(stream, gutters):
                 yield from blocks_of(side, page, may_part=False)
             continue
@@ -78,8 +76,10 @@ def _rows_of_table(stream: _Rows, heads: list[Row], gutters: list[range]) -> Ite
 
 
 def _table(stream: _Rows, sample: list[Row], depth: int, page: int | None) -> Iterator[Block]:
-    columns = sorted({column for row in sample for column in row.cells})
-    known = set(columns)
+    known = {column for row in sample for column in row.cells}
+    # Where the cells on either side may be unrelated, an empty column stays between them, as on the sheet.
+    known.update(gutter.start for gutter in sheet_shapes.doubtful_gutters(sample))
+    columns = sorted(known)
     heads = [stream.take() for _ in range(depth)]
     header = _header(heads, columns, sample[0], page)
     yield header

@@ -17,7 +17,7 @@ _NAVIGATION_NAME = re.compile(
 )
 _FRAME_NAME = re.compile(r"(^| )((site|page|global)[-_]?)?(footer|masthead)( |$)|cookie[-_]?(banner|consent|notice)")
 _INVISIBLE = re.compile(r"(^|;)\s*(display\s*:\s*none|visibility\s*:\s*(hidden|collapse))")
-_FOLDED = re.compile(r"tab|accordion|collaps|panel|answer|toggle|expand|spoiler")
+_FOLDED = re.compile(r"tab(?!l)|accordion|collaps|panel|answer|toggle|expand|spoiler")
 _CONTAINERS = frozenset(("div", "ul", "ol", "span", "table", "td", "p", "a", "section", "aside", "header"))
 
 
