@@ -3,11 +3,14 @@
 import json
 import os
 import subprocess
+from contextlib import nullcontext
 from pathlib import Path
 
 import pytest
 
 from infra.cloud.aws import environment
+from postil.application import upkeep
+from postil.application.local import LocalLibrary
 from postil.server.auth.keys import Keys
 from postil.server.auth.sign_ins import SignIns
 from postil.wiring import stack_backends
@@ -36,7 +39,7 @@ FILES = {
     "bees.pdf": pdf(BEES),
     "removed.md": b"Zeppelins moor at the mast.",
     "followed/notes.md": b"Prune apple trees in winter.",
-    "glaze.md": b"Glaze recipes need silica.",
+    "glaze.md": b"---\ntitle: Glazes\n---\nGlaze recipes need silica.",
     "book.md": "\n".join(f"# Loom {n}\n\nLoom {n} weaves linen for {n} hours." for n in range(70)).encode(),
     "kiln.md": KILN.encode(),
 }
@@ -119,3 +122,23 @@ def test_everything_is_given_back_and_queued_work_is_finished(upgraded, tmp_path
     edited = client.call("knowledge-add", file_path=str(notes), wait_seconds=0)
     client.drain()
     assert (edited["replaces"], found("prune trees")) == (ids["followed"], [edited["document_id"]])
+
+    check_rereading(client, ids)
+
+
+def check_rereading(client, ids):
+    """The release took front matter for a heading. That text stays until it is read again."""
+    glaze, fees = ids["awaiting the writer"], ids["successor"]
+    sections = client.call("get_document_index", document_id=fees)["entries"]
+    assert "## title: Glazes" in client.read(glaze)
+
+    client.store.workers = nullcontext
+    library = LocalLibrary.of_owner(client.store)
+    report = upkeep.reread(library, [], "*", lambda *_: client.drain())
+    assert report.errors == []
+    assert {glaze, fees} <= {each.document_id for each in report.documents}
+    assert client.read(glaze).startswith("```yaml\ntitle: Glazes\n```")
+    assert client.call("get_document_index", document_id=fees)["entries"] == sections
+    assert client.show(ids["read again"])["processing_method"] == "ocr"
+    assert client.search("order entry port", tag="ports", collection="fees")[0]["document_id"] == fees
+    assert upkeep.reread(library, [], "*", lambda *_: client.drain()).documents == []
