@@ -107,7 +107,7 @@ def test_headings_are_the_index_until_someone_writes_one(postil):
 
 
 def test_deeper_levels_fold_past_the_limit_and_hits_follow(tmp_path):
-    with in_process(tmp_path, max_index_entries=3) as postil:
+    with in_process(tmp_path, max_extracted_entries=3) as postil:
         document = postil.add(BOOK)
         assert "folded" in document["warnings"][0]
         assert shape(postil, document["document_id"]) == [(1, "Guide"), (2, "Sails"), (2, "Anchors")]

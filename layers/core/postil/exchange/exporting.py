@@ -17,6 +17,8 @@ from postil.exchange.foreign_annotations import ForeignAnnotations, ForeignRelat
 from postil.exchange.format import DATA, SECTION, Annotation, Document, Json, Label, OwnAnnotation, OwnDocument, Page
 from postil.exchange.parts import Tally, Workspace
 from postil.exchange.places import Places, page_of_words
+from postil.outline.folding import folded
+from postil.outline.model import Entry, Tree
 
 _MB = 1024 * 1024
 # What OpenContracts' own importer takes.
@@ -75,6 +77,7 @@ class Export:
         content, pages = (
             (foreign.content, foreign.pages) if foreign.annotations else (reading.text, self._pages(record))
         )
+        sections = self._sections(record, tree)
         places, kind = Places(reading, content, pages), "TOKEN_LABEL" if pages else "SPAN_LABEL"
 
         def annotation(name: str, label: str, own: OwnAnnotation, **fields: str | None) -> Annotation:
@@ -94,7 +97,7 @@ class Export:
                 long_description=entry.long_description,
                 parent_id=entry.parent and self._id(record, entry.parent),
             )
-            for entry in tree.entries
+            for entry in sections
         ]
         sessions = dump(space.sessions, record)
         repeats = 0
@@ -115,10 +118,10 @@ class Export:
                 ]
                 repeats += len(further)
             self._relate(record, session)
-        annotations += self._others(record, foreign, set(tree.by_key))
+        annotations += self._others(record, foreign, {entry.key for entry in sections})
         self._written.update(each.id for each in annotations if each.id)
-        self.tally.section_count += len(tree.entries)
-        self.tally.annotation_count += len(annotations) - len(tree.entries) - repeats
+        self.tally.section_count += len(sections)
+        self.tally.annotation_count += len(annotations) - len(sections) - repeats
         assert record.format is not None
         return Document(
             title=foreign.title or record.filename,
@@ -142,6 +145,16 @@ class Export:
             ),
             **foreign.other_fields,
         )
+
+    def _sections(self, record: Edition, tree: Tree) -> list[Entry]:
+        limit = self._space.settings.max_index_entries
+        sections = folded(tree.entries, limit) if tree.index.from_headings else tree.entries
+        if left_out := len(tree.entries) - len(sections):
+            self.tally.warnings.append(
+                f"{record.filename}: an export holds {limit:,} sections (POSTIL_MAX_INDEX_ENTRIES), so the "
+                f"{left_out:,} deepest headings were left out. `postil import` extracts them again."
+            )
+        return sections
 
     def _pages(self, record: Edition) -> list[Page]:
         if record.format != "pdf":

@@ -19,6 +19,7 @@ from postil.exchange.parts import Tally, Workspace
 from postil.exchange.places import Places
 from postil.ingest.admission import Admitted, Request
 from postil.ingest.files import sha256_of
+from postil.outline.folding import unfolded
 from postil.outline.headings import MAX_TITLE_CHARS
 from postil.outline.model import Entry, Index, Tree
 from postil.outline.store import index_unless_written
@@ -116,9 +117,12 @@ class Import:
                     author=each.postil.author if each.postil else "import",
                 )
             )
-        index = Index(
-            origin="imported", entries=entries, from_headings=bool(document.postil and document.postil.from_headings)
-        )
+        from_headings = bool(document.postil and document.postil.from_headings)
+        whole_index = entries
+        if from_headings:
+            headings = self._space.outlines.from_headings(record)[0].entries
+            whole_index = unfolded(entries, headings, self._space.settings.max_index_entries)
+        index = Index(origin="imported", entries=whole_index, from_headings=from_headings)
         shape, before = _shape(Tree(record.id, index, 0)), self._space.outlines.of(record)
         if _shape(before) == shape and record.id not in self._new:
             return

@@ -1,10 +1,12 @@
 """Moves a written index to a document's next version."""
 
+from bisect import bisect_right
 from collections.abc import Iterator
 
 from postil.catalog.model import Edition
-from postil.documents.model import Reading
-from postil.outline.anchors import Anchors
+from postil.documents.model import Reading, Span
+from postil.outline.anchors import Anchor, Anchors
+from postil.outline.folding import folded
 from postil.outline.model import Entry, Index, Tree
 from postil.outline.store import Outlines
 
@@ -20,7 +22,11 @@ def carried(outlines: Outlines, old: Edition, new: Edition) -> tuple[Index, list
     ]
     if before.index.from_headings:
         starts = {entry.start for entry in before.entries}
-        deleted = {entry.title for entry in old_headings if entry.start not in starts}
+        shallow = folded(old_headings, outlines.settings.max_index_entries)
+        deep = {entry.start for entry in old_headings} - {entry.start for entry in shallow}
+        # The first release folded extracted indexes as far as written ones. Nobody deleted what it left out.
+        once_listed = shallow if starts.isdisjoint(deep) else old_headings
+        deleted = {entry.title for entry in once_listed if entry.start not in starts}
         entries += _new_headings(outlines.from_headings(new)[0].entries, entries, deleted)
     lost = [entry for entry in before.entries if entry.key not in moved and entry.author]
     return before.index.but(entries=entries), lost
@@ -28,12 +34,17 @@ def carried(outlines: Outlines, old: Edition, new: Edition) -> tuple[Index, list
 
 def _moved(tree: Tree, old: Reading, new: Reading, heading_starts: set[int]) -> Iterator[Entry]:
     anchors = Anchors(new)
+    headings: dict[str, list[Span]] = {}
+    for span in new.spans:
+        if span.kind == "heading":
+            headings.setdefault(new.of(span), []).append(span)
     taken: dict[int, int] = {}
     last_old = last_new = -1
     for entry in tree.entries:
         string = old.text[entry.start : entry.anchor_end]
         if entry.start in heading_starts:
-            anchor = anchors.find(string, after=last_new - (entry.start == last_old))
+            after = last_new - (entry.start == last_old)
+            anchor = _next(headings.get(string, []), after) or anchors.find(string, after=after)
             # A mention of a heading that was taken out is not that section, and nor is a namesake.
             if anchor and not (new.text[anchor.start - 1 : anchor.start] in "\n" and anchor.ends_line):
                 anchor = None
@@ -42,6 +53,15 @@ def _moved(tree: Tree, old: Reading, new: Reading, heading_starts: set[int]) -> 
         if anchor and taken.setdefault(anchor.start, entry.start) == entry.start:
             last_old, last_new = entry.start, anchor.start
             yield entry.but(start=anchor.start, anchor_end=anchor.end, page=anchor.page)
+
+
+def _next(namesakes: list[Span], after: int) -> Anchor | None:
+    """An unchanged heading needs no search through the whole text, which thousands of entries would make slow."""
+    place = bisect_right(namesakes, after, key=lambda span: span.start)
+    if place == len(namesakes):
+        return None
+    span = namesakes[place]
+    return Anchor(span.start, span.end, span.page, ends_line=True)
 
 
 def _new_headings(headings: list[Entry], entries: list[Entry], deleted: set[str]) -> Iterator[Entry]:

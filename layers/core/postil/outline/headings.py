@@ -1,12 +1,11 @@
 """The index that a document's headings give."""
 
 import re
-from collections import Counter
-from itertools import accumulate
 from typing import Final
 
 from postil.documents.folding import without_references
 from postil.documents.model import Reading
+from postil.outline.folding import folded
 from postil.outline.model import Entry, Index
 
 MAX_TITLE_CHARS: Final = 500
@@ -16,7 +15,7 @@ _EMPHASIS = re.compile(r"(?<![\w*`])(\*{1,3}|`)(?=\S)([^*`]+)(?<=\S)\1(?![\w*`])
 
 def extracted(reading: Reading, number: int, limit: int) -> tuple[Index, list[str]]:
     """With its warnings. `number` is the reading's, so that an id never names a section of another text."""
-    found: list[tuple[int, Entry]] = []
+    found: list[Entry] = []
     above: list[tuple[int, str]] = []
     for span in reading.spans:
         if span.kind == "heading" and (title := _plain(reading.title(span))):
@@ -24,15 +23,11 @@ def extracted(reading: Reading, number: int, limit: int) -> tuple[Index, list[st
             key, parent = f"h{number}.{span.start}", above[-1][1] if above else None
             entry = Entry(key=key, title=title, parent=parent, start=span.start, anchor_end=span.end, page=span.page)
             above.append((span.level, key))
-            found.append((len(above), entry))
-    counts = Counter(depth for depth, _ in found)
-    totals = list(accumulate(counts[depth] for depth in sorted(counts)))
-    # A lone title is no index, so the first level with several entries stays, however many it has.
-    depth = max(sum(total <= limit for total in totals), totals.count(1) + 1)
-    entries = [entry for at, entry in found if at <= depth]
+            found.append(entry)
+    entries = folded(found, limit)
     warning = (
-        f"The document has {len(found):,} headings, and an index holds {limit:,} (POSTIL_MAX_INDEX_ENTRIES). "
-        f"Those below depth {depth} are folded into their parents."
+        f"The document has {len(found):,} headings, and an index holds {limit:,} (POSTIL_MAX_EXTRACTED_ENTRIES). "
+        f"The {len(found) - len(entries):,} deepest are folded into their parents."
     )
     return Index(entries=entries, from_headings=True), [warning] if len(entries) < len(found) else []
 

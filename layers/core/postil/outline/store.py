@@ -51,7 +51,7 @@ class Outlines:
         return edition, self.of(edition)
 
     def from_headings(self, document: Edition) -> tuple[Index, list[str]]:
-        return extracted(self.contents.reading(document), document.reading.number, self.settings.max_index_entries)
+        return extracted(self.contents.reading(document), document.reading.number, self.settings.max_extracted_entries)
 
     def change(self, document: Edition, change: Callable[[Tree], Index | None], by_hand: bool = True) -> Tree:
         """Compare-and-swap. `change` may run often, and returns None to leave the index alone.
@@ -106,7 +106,7 @@ class Outlines:
         def weigh(tree: Tree) -> int:
             return 500 + sum(900 + len(entry.long_description or "") for entry in tree.entries)
 
-        name = pointer.version if pointer else self.settings.max_index_entries
+        name = pointer.version if pointer else self.settings.max_extracted_entries
         return _recent.get(self.contents.reading_key(document, f"index/{name}"), load, weigh)
 
     def _key(self, document: Edition, pointer: IndexPointer) -> str:

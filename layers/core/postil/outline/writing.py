@@ -55,9 +55,10 @@ class Writer:
         key = _new_key()
 
         def add(tree: Tree) -> list[Entry]:
-            if len(tree.entries) >= (limit := self._settings.max_index_entries):
+            setting = "max_extracted_entries" if tree.index.from_headings else "max_index_entries"
+            if len(tree.entries) >= (limit := getattr(self._settings, setting)):
                 what = f"The index has {len(tree.entries):,} entries"
-                raise LimitExceeded.of(what, "max_index_entries", limit, "Delete one first.")
+                raise LimitExceeded.of(what, setting, limit, "Delete one first.")
             parent = tree.require(parent_id) if parent_id else None
             return [
                 *tree.entries,
