@@ -4,6 +4,7 @@ import io
 
 import pypdfium2
 import pytest
+from PIL import Image
 from reportlab.lib.utils import ImageReader, simpleSplit
 from reportlab.pdfbase.pdfmetrics import stringWidth
 
@@ -32,6 +33,18 @@ def test_struck_words_are_marked_and_underlined_ones_are_not(height, expected):
     assert text_of(draw) == expected
 
 
+@pytest.mark.parametrize("degrees", [90, 180, 270])
+def test_struck_words_are_marked_on_a_rotated_page(degrees):
+    def draw(canvas):
+        canvas.setPageRotation(degrees)
+        canvas.translate(300, 300)
+        canvas.rotate(degrees)
+        write(canvas, ["Pay forty pounds."], 0, 0)
+        canvas.line(width("Pay "), 3, width("Pay forty"), 3)
+
+    assert text_of(draw) == "Pay ~~forty~~ pounds."
+
+
 def test_a_line_that_only_passes_through_a_label_does_not_strike_it():
     assert text_of(lambda canvas: (write(canvas, ["High water"]), canvas.line(20, 703, 500, 703))) == "High water"
 
@@ -44,7 +57,9 @@ def test_a_reviewers_strike_is_marked():
     assert read(drawn(draw).replace(b"/Highlight", b"/StrikeOut")).reading.text == "Dogs are ~~not~~ allowed."
 
 
-@pytest.mark.parametrize("how", ["cropped", "clipped", "clipped form", "covered"])
+@pytest.mark.parametrize(
+    "how", ["cropped", "clipped", "clipped form", "covered", "under a picture", "white", "transparent", "not drawn"]
+)
 def test_text_that_the_page_does_not_show_is_left_out_with_a_warning(how):
     def draw(canvas):
         write(canvas, ["The price is agreed."])
@@ -54,7 +69,14 @@ def test_text_that_the_page_does_not_show_is_left_out_with_a_warning(how):
             path = canvas.beginPath()
             path.rect(0, 0, 50, 50)
             canvas.clipPath(path, stroke=0)
-        if how == "clipped form":
+        if how in ("white", "transparent"):
+            canvas.setFillColor("white" if how == "white" else "black", alpha=int(how == "white"))
+        if how == "not drawn":
+            words = canvas.beginText(72, 300)
+            words.setTextRenderMode(3)
+            words.textLine("An earlier offer")
+            canvas.drawText(words)
+        elif how == "clipped form":
             canvas.beginForm("old")
             put(canvas, "An earlier offer", 72, 300)
             canvas.endForm()
@@ -64,10 +86,24 @@ def test_text_that_the_page_does_not_show_is_left_out_with_a_warning(how):
         if how == "covered":
             canvas.setFillColor("white")
             canvas.rect(60, 290, 200, 30, stroke=0, fill=1)
+        if how == "under a picture":
+            canvas.drawImage(ImageReader(Image.new("RGB", (8, 8), "navy")), 60, 290, 100, 30)
 
     assembly = read(drawn(draw))
     assert assembly.reading.text == "The price is agreed."
     assert [warning[:35] for warning in assembly.warnings] == ["Page 1: Text that the page does not"]
+
+
+@pytest.mark.parametrize(("patch", "ink"), [("white", "black"), ("black", "white")])
+def test_text_that_was_patched_over_gives_way_to_the_text_on_the_patch(patch, ink):
+    def draw(canvas):
+        write(canvas, ["The old price is 400 pounds."])
+        canvas.setFillColor(patch)
+        canvas.rect(60, 690, 300, 30, stroke=0, fill=1)
+        canvas.setFillColor(ink)
+        write(canvas, ["Our new fee - in all - is 9.50 euros ."])
+
+    assert text_of(draw) == "Our new fee - in all - is 9.50 euros ."
 
 
 def test_a_highlight_hides_nothing():
@@ -84,6 +120,22 @@ def test_a_compound_keeps_its_hyphen_though_the_document_has_it_only_once():
     assert text_of(lambda canvas: write(canvas, [*rows, "tices."])) == (
         "The guild has agreed to the new profit-sharing plan and to the use of a workshop for the apprentices."
     )
+
+
+@pytest.mark.parametrize(("head", "tail"), [("up-to-", "date"), ("e-", "mail")])
+def test_a_compound_of_short_parts_keeps_its_hyphen(head, tail):
+    assert text_of(lambda canvas: write(canvas, [f"The guild keeps an {head}", f"{tail} list."])).endswith(
+        f"{head}{tail} list."
+    )
+
+
+@pytest.mark.parametrize(("start", "mark"), [("So E = mc", "^2"), ("Take (a + b)", "^2"), ("Sales (net)", "[^2]")])
+def test_a_raised_figure_in_a_formula_is_an_exponent(start, mark):
+    def draw(canvas):
+        write(canvas, [start])
+        put(canvas, "2", 72 + width(start), 704, size=7)
+
+    assert text_of(draw) == start + mark
 
 
 @pytest.mark.parametrize("below", ["3 6 9 12 Hours", "3 Measured when cold."])
@@ -136,6 +188,18 @@ def test_line_numbers_stay_out_of_the_sentences(x, first, every):
     assert " ".join(text_of(draw).split()) == story
 
 
+@pytest.mark.parametrize(("lefts", "room"), [((72, 340), 200), ((72,), 440)], ids=["two columns", "four lines"])
+def test_line_numbers_are_found_in_a_gutter_and_beside_a_short_text(lefts, room):
+    def draw(canvas):
+        rows = simpleSplit(STORY, "Helvetica", 11, room)
+        for column, x in enumerate(lefts):
+            write(canvas, rows, x)
+            for index in range(len(rows)):
+                canvas.drawRightString(x - 14, 700 - 14 * index, str(column * len(rows) + index + 1))
+
+    assert lines(read(drawn(draw))) == [STORY] * len(lefts)
+
+
 def test_the_numbers_of_a_list_are_no_line_numbers():
     def draw(canvas):
         write(canvas, list("12345678"), x=50)
@@ -144,31 +208,42 @@ def test_the_numbers_of_a_list_are_no_line_numbers():
     assert all(number in text_of(draw) for number in "12345678")
 
 
-def test_a_side_heading_comes_before_its_paragraph():
+@pytest.mark.parametrize(("font", "margin", "x"), [(BOLD, 60, 180), ("Helvetica-Oblique", 60, 180), (BOLD, 430, 72)])
+def test_a_side_heading_comes_before_its_paragraph(font, margin, x):
     def draw(canvas):
         y = 700
         for title in ("Firing", "Cooling", "Unpacking"):
-            put(canvas, title, 60, y, BOLD)
-            y = flow(canvas, x=180, y=y, width=330)
+            put(canvas, title, margin, y, font)
+            y = flow(canvas, x=x, y=y, width=330)
 
     assembly = read(drawn(draw))
     assert lines(assembly) == ["# Firing", STORY, "# Cooling", STORY, "# Unpacking", STORY]
 
 
-def test_a_level_watermark_follows_the_text_that_it_crosses():
-    assembly = read(drawn(lambda canvas: (put(canvas, "DRAFT COPY", 120, 672, BOLD, 48), flow(canvas))))
+@pytest.mark.parametrize("size", [48, 18])
+def test_a_level_watermark_follows_the_text_that_it_crosses(size):
+    assembly = read(drawn(lambda canvas: (put(canvas, "DRAFT COPY", 120, 672, BOLD, size), flow(canvas))))
     assert (lines(assembly), headings(assembly)) == ([STORY, "DRAFT COPY"], [])
 
 
-@pytest.mark.parametrize(("right", "down"), [(0, 18), (75, -14)])
+@pytest.mark.parametrize(("right", "down"), [(0, 18), (75, -14), (130, -14)])
 def test_a_large_figure_is_read_with_its_caption(right, down):
     def draw(canvas):
         flow(canvas)
-        for x, figure, caption in ((72, "412", ["jars were fired", "in May"]), (320, "9%", ["of them", "cracked"])):
+        for x, figure, caption in ((72, "412", ["jars were fired", "in May"]), (340, "9%", ["of them", "cracked"])):
             put(canvas, figure, x, 560, BOLD, 36)
             write(canvas, caption, x + right, 560 - down)
 
     assert lines(read(drawn(draw))) == [STORY, "412 jars were fired in May", "9% of them cracked"]
+
+
+def test_a_single_large_number_is_read_with_the_sentence_that_it_begins():
+    def draw(canvas):
+        flow(canvas)
+        put(canvas, "412", 72, 540, BOLD, 40)
+        write(canvas, ["jars were fired in the", "east kiln during May", "and sold in June"], 150, 562)
+
+    assert lines(read(drawn(draw))) == [STORY, "412 jars were fired in the east kiln during May and sold in June"]
 
 
 @pytest.mark.parametrize("fault", ["wrong letters", "poor OCR", None])

@@ -85,6 +85,38 @@ def test_stacked_tables_keep_their_own_headers():
     ]
 
 
+def test_stacked_tables_of_two_columns_are_parted_where_their_header_recurs():
+    past = [["Clay", "Tons used"], ["Ball", "12"], ["Fire", "40"]]
+    planned = [["Clay", "Tons used"], ["Ball", "15"], ["China", "7"]]
+    rows = [*past, ["We plan as follows:", ""], *planned]
+    assert tables(drawn(lambda canvas: figures(canvas, rows, [460], 700))) == [past, planned]
+
+
+def test_the_end_of_a_wrapped_date_is_part_of_the_header():
+    def draw(canvas):
+        canvas.drawRightString(460, 712, "Lost by March")
+        figures(canvas, [["Clay", "Made", "Sold", "31, 2031"], *CLAYS], (260, 360, 460), 700)
+
+    assert tables(drawn(draw)) == [[["Clay", "Made", "Sold", "Lost by March 31, 2031"], *CLAYS]]
+
+
+def test_a_groups_name_stays_apart_from_the_first_item_close_below_it():
+    rows = [["Clay", "Made", "Sold", "Lost"], *CLAYS, ["Earthenware of all kinds", "5", "6", "7"]]
+
+    def draw(canvas):
+        figures(canvas, rows, (260, 360, 460), 700)
+        canvas.drawString(72, 625, "Other")
+        figures(canvas, [["Ball", "1", "2", "3"]], (260, 360, 460), 613, x=84)
+
+    assert tables(drawn(draw)) == [[*rows, ["Other", "", "", ""], ["Ball", "1", "2", "3"]]]
+
+
+def test_a_currency_sign_that_a_long_label_reaches_goes_to_its_figure():
+    rows = [["Clay", "Made", "Sold", "Lost"], *CLAYS, ["All that the kiln has fired $", "9", "8", "7"]]
+    found = tables(drawn(lambda canvas: figures(canvas, rows, (260, 360, 460), 700)))
+    assert found[0][-1] == ["All that the kiln has fired", "$9", "8", "7"]
+
+
 def test_tables_side_by_side_are_two():
     left = [["Clay", "Tons"], ["Ball", "12"], ["Fire", "40"], ["China", "7"]]
     right = [["Glaze", "Litres"], ["Ash", "310"], ["Salt", "25"], ["Tin", "64"]]
@@ -111,6 +143,14 @@ def test_a_title_and_a_note_inside_the_frame_are_no_rows():
     text = read(data).reading.text
     assert tables(data) == [rows]
     assert text.startswith("Output of the east kiln") and text.endswith(note)
+
+
+@pytest.mark.parametrize("style", [[GRID], []], ids=["ruled", "unruled"])
+def test_a_title_in_the_first_cell_is_no_header(style):
+    rows = [["Clay", "Made", "Sold", "Lost"], *CLAYS]
+    data = built(Table([["Table 2. Output", "", "", "" if style else "in pieces"], *rows], [110] * 4, style=style))
+    assert tables(data) == [rows]
+    assert read(data).reading.text.startswith("Table 2. Output")
 
 
 def test_a_header_in_a_frame_of_its_own_joins_the_rows_below():

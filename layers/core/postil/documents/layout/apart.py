@@ -7,7 +7,7 @@ from operator import attrgetter
 from statistics import median
 
 from postil.documents.layout.cells import is_amount
-from postil.documents.layout.lines import Piece, Placed, Row, Rule, Run, ToBox, box_of, join_lines, runs_of
+from postil.documents.layout.lines import Piece, Placed, Row, Rule, Run, ToBox, box_of, join_lines, rows_of, runs_of
 from postil.documents.model import Block
 
 _TICK = re.compile(r"[$€£¥]? ?([-−(]?)[$€£¥]?(\d[\d,]{0,14}(?:\.\d+)?)\)? ?[%kKmMxB]?")
@@ -17,6 +17,8 @@ _MAX_CAPTION_LINES = 6
 
 
 def without(pieces: Sequence[Piece], runs: Sequence[Run]) -> list[Piece]:
+    if not runs:
+        return list(pieces)
     taken = {id(piece) for run in runs for piece in run.pieces}
     return [piece for piece in pieces if id(piece) not in taken]
 
@@ -44,7 +46,7 @@ def line_numbers(rows: Sequence[Row]) -> list[Run]:
         numbers = [piece for _, piece in numbered]
         steps = [int(after.text) - int(before.text) for before, after in pairwise(numbers)]
         step = max((1, 5), key=steps.count)
-        if steps.count(step) < max(0.8 * len(steps), 5 if step == 1 else 2):
+        if steps.count(step) < max(0.8 * len(steps), 3 if step == 1 else 2):
             continue
         beside = [row for row in rows if numbers[0].base - 1 <= row.base <= numbers[-1].base + 1]
         if _are_numbered_lines(beside, numbers, step):
@@ -72,55 +74,66 @@ def _are_numbered_lines(rows: Sequence[Row], numbers: Sequence[Piece], step: int
         return len(lines) >= 0.8 * step * (len(numbers) - 1) and len(flowing) > 0.2 * len(lines)
     if blanks >= 3:
         return len(flowing) >= 2
-    return sum(round(line.base) in numbered for line in flowing) > 0.2 * len(numbers)
+    return sum(round(line.base) in numbered for line in flowing) > (0.2 if len(numbers) > 5 else 0.6) * len(numbers)
 
 
-def large_and_small(pieces: Sequence[Piece]) -> tuple[list[Run], list[Run]]:
-    """The runs in much larger type than most of the page, and the others. Both are empty where there are none."""
-    limit = 1.8 * median(piece.size for piece in pieces) if pieces else 0
+def without_line_numbers(column: list[Row]) -> list[Row]:
+    """Numbers in a gutter are at an edge only once the page is cut into its columns."""
+    numbers = {id(number.pieces[0]) for number in line_numbers(column)}
+    if not numbers:
+        return column
+    return rows_of(run for row in column for run in row.runs if len(run.pieces) > 1 or id(run.pieces[0]) not in numbers)
+
+
+def _large_and_small(pieces: Sequence[Piece], ratio: float) -> tuple[list[Run], list[Piece]]:
+    """The runs in type that is so much larger than most of the page's, and the other pieces."""
+    limit = ratio * median(piece.size for piece in pieces) if pieces else 0
     large = [piece for piece in pieces if piece.size > limit]
     if not 0 < len(large) <= _MAX_LARGE:
         return [], []
-    return runs_of(large), runs_of([piece for piece in pieces if piece.size <= limit])
+    return runs_of(large), [piece for piece in pieces if piece.size <= limit]
 
 
-def watermarks(large: Sequence[Run], small: Sequence[Run]) -> list[Run]:
-    """Large words that lie across lines of text."""
+def watermarks(pieces: Sequence[Piece]) -> list[Run]:
+    """Large words that lie across the words of the text."""
+    large, small = _large_and_small(pieces, 1.3)
 
-    def crosses(mark: Run, line: Run) -> bool:
-        shared = min(mark.right, line.right) - max(mark.left, line.left)
-        return shared > 2 * line.size and mark.base - 0.6 * mark.size < line.base < mark.base + 0.5 * line.size
+    def is_across(mark: Run) -> bool:
+        top, bottom = mark.base - 0.6 * mark.size, mark.base
+        level = [piece for piece in small if top < piece.base < bottom + 0.5 * piece.size]
+        # Small capitals stand between large ones, and not under them.
+        shared = (min(word.right, p.right) - max(word.left, p.left) for word in mark.pieces for p in level)
+        return bool(level) and sum(width for width in shared if width > 0) > 2 * level[0].size
 
-    return [mark for mark in large if len(mark.text) > 2 and any(crosses(mark, line) for line in small)]
+    return [mark for mark in large if len(mark.text) > 2 and is_across(mark)]
 
 
-def callouts(large: Sequence[Run], small: Sequence[Run]) -> Iterator[list[Run]]:
+def callouts(pieces: Sequence[Piece]) -> Iterator[list[Run]]:
     """Each large figure, followed by the lines of its caption."""
+    large, small = _large_and_small(pieces, 1.8)
     figures = [run for run in large if len(run.text) < 14 and re.match(r"\W{0,2}\d", run.text)]
-    if len(figures) == 1 and re.fullmatch(r"[\d.]+", figures[0].text):
-        # One bare number is a chapter's.
-        return
-    free = sorted(small, key=attrgetter("base"))
+    free = sorted(runs_of(small), key=attrgetter("base")) if figures else []
     for figure in figures:
-        beside = [
-            run
-            for run in free
-            if 0 < run.left - figure.right < figure.size and figure.base - figure.size < run.base < figure.base + 2
-        ]
-        caption = (
-            beside[:1]
-            or [
-                run
-                for run in free
-                if 0 < run.base - figure.base < 0.5 * figure.size + 2 * run.size and _share(run, figure)
-            ][:1]
-        )
+        caption = _first_line(figure, free)
         for run in free if caption else []:
             if 0.5 * run.size < run.base - caption[-1].base < 1.9 * caption[-1].size and _share(run, caption[-1]):
                 caption.append(run)
-        if 0 < len(caption) <= _MAX_CAPTION_LINES and all(run.right - run.left < 30 * run.size for run in caption):
-            free = [run for run in free if run not in caption]
-            yield [figure, *caption]
+        if not 0 < len(caption) <= _MAX_CAPTION_LINES or any(run.right - run.left > 30 * run.size for run in caption):
+            continue
+        # One bare number is a chapter's, unless a sentence goes on from it.
+        if len(figures) == 1 and re.fullmatch(r"[\d.]+", figure.text) and not caption[0].text[:1].islower():
+            continue
+        free = [run for run in free if run not in caption]
+        yield [figure, *caption]
+
+
+def _first_line(figure: Run, runs: Sequence[Run]) -> list[Run]:
+    """A caption begins close beside its figure, or else below it, or else further off beside it."""
+    level = [run for run in runs if figure.base - figure.size < run.base < figure.base + 2]
+    near = [run for run in level if 0 < run.left - figure.right < figure.size]
+    below = [run for run in runs if 0 < run.base - figure.base < 0.5 * figure.size + 2 * run.size]
+    far = [run for run in level if 0 < run.left - figure.right < 3 * figure.size]
+    return (near or [run for run in below if _share(run, figure)] or far)[:1]
 
 
 def _share(one: Run, other: Run) -> bool:

@@ -16,7 +16,7 @@ _MARKER = re.compile(
 )
 _NOTE = re.compile(r"\[\^[^\]]+\]")
 _AMOUNT = re.compile(r"[-−–+(<>~ ]*[$€£¥]?[-−( ]*\.?\d[\d.,'’ /:-]*(?:[)% ]|bps|pts|[xkKmMB])*|[$€£¥]? ?[—–-]+ ?%?")
-_YEAR = re.compile(r"(?:19|20)\d\d(?:[-–/ ]+\d{2,4})?")
+_YEAR = re.compile(r"(?:[123]?\d, )?(?:19|20)\d\d(?:[-–/ ]+\d{2,4})?")
 
 
 @dataclass(slots=True)
@@ -43,7 +43,7 @@ def is_marker(text: str) -> bool:
 
 @lru_cache(maxsize=4096)
 def is_amount(text: str) -> bool:
-    """Whether this is a figure. A year is none, since years head columns."""
+    """Whether this is a figure. A year is none, nor is the end of a date ("31, 2022"): they head columns."""
     bare = _NOTE.sub("", text) if "[" in text else text
     bare = bare.replace("~~", "")
     return bool(_AMOUNT.fullmatch(bare)) and not _YEAR.fullmatch(bare)

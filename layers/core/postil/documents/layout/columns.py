@@ -24,7 +24,7 @@ def regions(runs: Sequence[Run], depth: int = 0) -> Iterator[list[Row]]:
     gutters = _gutters(runs) if depth < _MAX_DEPTH else []
     free = [(x, start, end) for x in gutters for start, end in _free(rows, x)]
     for x, start, end in free:
-        if sections := _side_headed(rows[start:end], x):
+        if sections := _side_headed(rows[start:end], x, at_left=True) or _side_headed(rows[start:end], x, False):
             start += sections.start
             yield from regions(_runs(rows[:start]), depth + 1)
             yield from sections.regions
@@ -80,27 +80,36 @@ def _free(rows: Sequence[Row], x: float) -> Iterator[tuple[int, int]]:
     return ((before + 1, end) for before, end in pairwise([-1, *crossing, len(rows)]) if end - before > 3)
 
 
-def _side_headed(rows: Sequence[Row], x: float) -> _Sections | None:
+def _side_headed(rows: Sequence[Row], x: float, at_left: bool) -> _Sections | None:
     """Headings in the margin, each followed by the paragraphs that begin level with it."""
-    labelled = [index for index, row in enumerate(rows) if row.runs[0].left < x]
-    start = next((index for index in labelled if rows[index].runs[-1].left >= x), None)
-    if start is None:
+    start = next((index for index, row in enumerate(rows) if row.runs[0].left < x <= row.runs[-1].left), None)
+    if start is None or any(len(row.runs) > 2 for row in rows[start:]):
         return None
-    labels = [[run for run in row.runs if run.left < x] for row in rows[start:]]
-    texts = [[run for run in row.runs if run.left >= x] for row in rows[start:]]
+    labels = [[run for run in row.runs if (run.left < x) == at_left] for row in rows[start:]]
+    texts = [[run for run in row.runs if (run.left < x) != at_left] for row in rows[start:]]
     lines = [runs[0] for runs in texts if runs]
     titles = [run for runs in labels for run in runs]
     if any(len(runs) > 1 for runs in (*labels, *texts)) or any(isinstance(run, Placed) for run in (*titles, *lines)):
         return None
-    size = median(line.size for line in lines)
-    stand_out = all((run.bold or run.size > 1.1 * size) and not is_marker(run.text) for run in titles)
+    width = max(line.right - line.left for line in lines)
     is_prose = _prose(lines)[0] >= 3 and _flows(lines) and not lines[0].bold
-    is_margin = max(run.right - run.left for run in titles) < 0.6 * max(line.right - line.left for line in lines)
-    if not (stand_out and is_prose and is_margin and len(titles) <= 0.6 * len(lines)):
+    is_margin = max(run.right - run.left for run in titles) < 0.6 * width
+    is_worded = not any(is_marker(run.text) or is_amount(run.text) for run in titles)
+    if not (is_prose and is_margin and is_worded and len(titles) <= 0.6 * len(lines)):
+        return None
+    size = median(line.size for line in lines)
+    stand_out = all(run.bold or run.size > 1.1 * size for run in titles)
+    # Without a type of their own, headings show by being few, where a table would begin with its short header.
+    are_few = len(titles) <= len(lines) / 3 and lines[0].right - lines[0].left > 0.7 * width
+    if not (stand_out or are_few):
         return None
     tops = [
         index for index, runs in enumerate(labels) if runs and not (index and _is_wrapped(labels[index - 1], runs[0]))
     ]
+    # A note in the margin may stand beside any line, and would break its sentence.
+    begin_paragraphs = all(texts[top] and not texts[top][0].text[:1].islower() for top in tops)
+    if not (stand_out and at_left) and not (begin_paragraphs and len(tops) > 1):
+        return None
     found = [
         rows_of(run for runs in side[top:end] for run in runs)
         for top, end in pairwise([*tops, len(labels)])

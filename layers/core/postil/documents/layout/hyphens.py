@@ -58,9 +58,13 @@ def mend_hyphens(blocks: Sequence[Block]) -> None:
             return False
         if f"{head}-{tail}" in words or (is_chain and tail in words):
             return True
+        if len(head) == 1 and head.isascii() and is_english:
+            # No typesetter breaks a word after its first letter, so this is "e-mail" or "x-ray".
+            return True
         if not is_english:
             return head in words and tail in words and len(head) > 4 and len(tail) > 3
-        if min(len(head), len(tail)) < 3 or head in _PREFIXES or tail in _SUFFIXES:
+        # Within "up-to-date", even the shortest halves are words.
+        if min(len(head), len(tail)) < (2 if is_chain else 3) or head in _PREFIXES or tail in _SUFFIXES:
             return False
         known = english.dictionary()
         return head + tail not in known and all(half in known or half in words for half in (head, tail))

@@ -13,7 +13,11 @@ from postil.documents.model import Block, Box
 _REFERENCE = re.compile(r"\[\^([^\]]+)\]")
 _NOTE = re.compile(r"\[\^([^\]]+)\] ?|\(?(\d{1,3}|[a-z](?=[.)]))[.)]? |([*∗†‡§]+) ?")
 _AXIS = re.compile(r"[\d.,%]+(?: [\d.,%]+)+(?: \D{0,60})?|[\d.,%]+")
-_POWER = re.compile(r"(?<![\w.,$])(10|[b-zB-HJ-Z]|[cmkd]m|ft|\d+ ?[cmk]?m)\[\^(\d+|[a-z])\]")
+_POWER = re.compile(
+    r"(?<![\w.,$])(10|[b-zB-HJ-Z]|[cmkd]m|ft|yd|\d+ ?(?:[cmk]?m|ft|[a-z])"  # Ten, a variable or a unit.
+    r"|(?<=[=+×] )\w{1,2}|\(\w{1,2} ?[+−] ?\w{1,2}\))"  # A term of a formula.
+    r"\[\^(\d+|[a-z])\]"
+)
 
 
 @dataclass(slots=True)
@@ -38,10 +42,10 @@ def lay_out(
             sketch.cells += _cell_boxes(table, to_box)
         return cells.blocks_of(table, page, to_box)
 
-    large, small = apart.large_and_small(pieces)
-    watermarks = apart.watermarks(large, small)
-    groups = list(apart.callouts([run for run in large if run not in watermarks], small))
-    pieces = apart.without(pieces, [*watermarks, *(run for group in groups for run in group)])
+    watermarks = apart.watermarks(pieces)
+    pieces = apart.without(pieces, watermarks)
+    groups = list(apart.callouts(pieces))
+    pieces = apart.without(pieces, [run for group in groups for run in group])
     runs, count = runs_of(pieces), len(pieces)
     rows = rows_of(runs)
     charts = list(apart.charts(rows, rules))
@@ -54,7 +58,7 @@ def lay_out(
     runs += (apart.placed(group, page, to_box) for group in (*groups, *charts))
     runs += (Placed(written(table), table.edges[0], table.edges[-1], _first_piece(table)) for table in ruled)
     blocks: list[Block] = []
-    for region in columns.regions(runs):
+    for region in map(apart.without_line_numbers, columns.regions(runs)):
         if sketch:
             sketch.columns.append(box_of([run for row in region for run in row.runs], to_box))
         for stretch in tables.split(region, rules):

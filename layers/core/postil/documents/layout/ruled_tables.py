@@ -209,8 +209,15 @@ def _stacked(grid: _Grid, cells: dict[_Cell, list[Row]]) -> Iterator[list[int]]:
             # A label in a row of its own may be the last of the table. A note is longer.
             end = len(rows) if len(texts[rows[-1]][0]) < 20 else parted[-1] + 1
             rows = rows[parted[0] : end]
+        # A title may also stand alone in the first cell, above a header that names every column.
+        while len(rows) > 2 and grid.width > 2 and _is_title(texts[rows[0]], texts[rows[1]]):
+            rows = rows[1:]
         if rows:
             yield rows
+
+
+def _is_title(row: list[str], below: list[str]) -> bool:
+    return not any(row[1:]) and all(below) and not any(map(is_amount, below))
 
 
 def _table(grid: _Grid, cells: dict[_Cell, list[Row]], rows: list[int]) -> Table:

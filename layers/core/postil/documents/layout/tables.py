@@ -18,6 +18,7 @@ _CURRENCIES = ("$", "€", "£", "¥", "($")
 _SUFFIX = re.compile(r"[)%]+|(?:\[\^[^\]]+\])+|pts|bps")
 _LOOSE_SIGN = re.compile(r"(?<=[$€£¥(]) (?=[\d(—])|(?<=[\d)—]) (?=[)%])")
 _GROUPED = re.compile(r"[$€£¥(]*\d{1,3}(?:,\d{3})+\)?")
+_CAPTION = re.compile(r"(?i)(?:table|tabelle|tableau|tabla|таблица) [A-Z]?\d[\d.-]*[.:] \w")
 _LEADER = re.compile(r"[.·…_]+")
 
 
@@ -31,7 +32,7 @@ def split(rows: list[Row], rules: Sequence[Rule]) -> Iterator[Stretch]:
     while index < len(rows):
         start, end = index, index + 1
         found: list[Stretch] = []
-        if len(celled[index].runs) > 1 and _is_text(rows[index]):
+        if len(celled[index].runs) > 1 and _is_text(rows[index]) and not _is_caption(celled[index]):
             end = _end(celled, index, rules)
             if table_columns.line_up(celled[index:end]):
                 start = _start(celled, index, done, table_columns.find([], celled[index:end]))
@@ -51,6 +52,11 @@ def _is_text(row: Row) -> bool:
     return not any(isinstance(run, Placed) for run in row.runs)
 
 
+def _is_caption(row: Row) -> bool:
+    """With a page number beside it, "Table 2. Output" is a row in a list of tables."""
+    return len(row.runs) < 3 and bool(_CAPTION.match(row.runs[0].text)) and not has_figures(row)
+
+
 def _cells(row: Row) -> list[Run]:
     """A row's runs, with currency signs and brackets moved to their figures and without dotted leaders."""
     if not _is_text(row):
@@ -64,12 +70,23 @@ def _cells(row: Row) -> list[Run]:
             cells[-1] = merged([cells[-1], run])
         else:
             cells.append(run)
+    if len(cells) > 1 and _ends_in_sign(cells[0]) and is_amount(cells[1].text):
+        # A long label runs up to the sign of its first figure.
+        *label, sign = cells[0].pieces
+        cells[:2] = Run(label), Run([sign, *cells[1].pieces])
     if len(cells) == 2 and not is_amount(cells[1].text):
         first = cells[0]
         is_number = first.text.isdigit() and len(first.text) < 3 and (first.bold or first.size < 0.9 * cells[1].size)
         if is_marker(first.text) or is_number:
             return [merged(cells)]
     return cells or row.runs
+
+
+def _ends_in_sign(label: Run) -> bool:
+    if len(label.pieces) < 4 or label.pieces[-1].text not in _CURRENCIES:
+        return False
+    # "Price per ton, in $" names a unit.
+    return not re.search(r"(?i)(?:,|\bin|\bUS) ?.$", label.text)
 
 
 def _parts(run: Run) -> list[Run]:
@@ -152,7 +169,8 @@ def _next_header(rows: list[Row], start: int, index: int, rules: Sequence[Rule])
         return is_over and run.left > left - 8 * run.size and not _NO_FIGURE.fullmatch(run.text)
 
     heading = {at: names for at in range(index, end) if (names := list(filter(heads_figures, rows[at].runs)))}
-    if max(map(len, heading.values()), default=0) < 2:
+    has_same_words = any(len(rows[at].runs) > 1 and {run.text for run in rows[at].runs} <= known for at in heading)
+    if max(map(len, heading.values()), default=0) < 2 and not has_same_words:
         return None
     names = [run for each in heading.values() for run in each]
     first, last = min(heading), max(heading)
@@ -184,7 +202,7 @@ def _start(rows: list[Row], start: int, limit: int, columns: list[Column]) -> in
             and row.runs[0].right < columns[-1].left
             and not any(column.has_figures and column.overlap(row.runs[0]) > -2 * row.size for column in columns)
         )
-        if is_title:
+        if is_title or _is_caption(row):
             break
         if row.runs[0].left >= margin or (is_label and len(row.runs) > 1 and not has_figures(row)):
             start = index - 1
@@ -207,7 +225,7 @@ def _tables(rows: list[Row], rules: Sequence[Rule]) -> list[Stretch]:
     pitch = min(steps) if len(steps) > 2 else 0
     for number, row in enumerate(rows[header_count:], header_count):
         line = _line(row, columns)
-        if number > header_count and _continues(lines[-1], line, rows[number - 1], row, pitch):
+        if number > header_count and _continues(lines[-1], line, rows[number - 1], row, pitch, columns[0]):
             lines[-1].cells = [join_lines(pair) for pair in zip(lines[-1].cells, line.cells, strict=True)]
             lines[-1].runs += line.runs
         else:
@@ -294,7 +312,7 @@ def _ends_header(rows: list[Row], index: int, rules: Sequence[Rule]) -> bool:
     return is_close and is_long and not _is_ruled(rules, above, row, x) and len(rows) > index + 4 and not is_body_ruled
 
 
-def _continues(above: Line, line: Line, upper: Row, row: Row, pitch: float) -> bool:
+def _continues(above: Line, line: Line, upper: Row, row: Row, pitch: float, labels: Column) -> bool:
     """Whether this line of print is the rest of the row above. `pitch` is the least distance between whole rows."""
     gap = (row.base - upper.base) / row.size
     clash = any(is_amount(one) and bool(other) for one, other in zip(above.cells[1:], line.cells[1:], strict=True))
@@ -309,5 +327,9 @@ def _continues(above: Line, line: Line, upper: Row, row: Row, pitch: float) -> b
     if is_partial:
         is_tight = row.base - upper.base < 0.88 * pitch and upper.runs[0].bold == row.runs[0].bold
         is_tight &= row.runs[0].left > above.runs[0].left - 1
+        # Items are indented under their group's name. So is the rest of a label, but that had no room above.
+        word = row.runs[0].pieces[0]
+        had_room = upper.runs[0].right + word.right - word.left + row.size < labels.right
+        is_tight &= not (had_room and word.left > upper.runs[0].left + 0.5 * row.size)
         return (line.cells[0][0].islower() or is_open or is_tight) and not above.cells[0].endswith(":")
     return not above.cells[0][:1].islower() and all(cell[0].islower() for cell in line.cells if cell)

@@ -10,7 +10,7 @@ from PIL import Image, ImageDraw
 from postil.documents.layout import page as layout
 from postil.documents.layout.lines import Piece, Rule
 from postil.documents.model import Block, Box, Notice, Part, Word
-from postil.documents.ocr import tesseract
+from postil.documents.ocr import figures, tesseract
 from postil.documents.ocr.page_image import PageImage, cleaned, slant
 from postil.documents.ocr.tesseract import PAGE, SPARSE, Line, Seen
 from postil.settings import Settings
@@ -22,6 +22,7 @@ _LOW_CONFIDENCE = (
     "OCR is unsure of much of this text, so check it with knowledge-view. If it is in another language, name that "
     "in POSTIL_OCR_LANGUAGES; otherwise add a sharper scan."
 )
+_DOUBTFUL_FIGURES = "OCR is unsure of some figures, so check those that you use with knowledge-view."
 _SMALL_PIXELS = 17
 """The height of a line of text below which Tesseract does better on an enlargement."""
 
@@ -56,6 +57,8 @@ def read(image: Image.Image, page: int | None, settings: Settings, dpi: float | 
     words = _words(lines)
     if fmean(word.confidence for word in words) < 72:
         part.notices.append(Notice(_LOW_CONFIDENCE, page))
+    elif not figures.mend(scan.image, _words([line for line in lines if not line.is_sideways]), run):
+        part.notices.append(Notice(_DOUBTFUL_FIGURES, page))
     # Without a known size, the body text is taken to be of 10 points.
     points = 72 / dpi * image.width / grey.width if dpi else 10 / median(word.size for word in words)
     part.blocks = _blocks(scan, lines, rules, points, page)
@@ -121,17 +124,25 @@ def _with_passed_over(scan: PageImage, lines: list[Line], rules: list[Rule], run
         draw.line(ends if rule.horizontal else [end[::-1] for end in ends], 255, 3)
     if (np.asarray(rest) < 150).sum() < (0.004 if rules else 0.03) * scan.ink.sum():
         return lines
-    is_text = len(_words(sure)) >= 12
+    sparse = run(rest, SPARSE)
+    is_text = len(_words(sure)) + sum(word.is_sure and len(word.text) > 2 for word in _words(sparse)) >= 12
     found = [
         line
-        for line in run(rest, SPARSE)
-        if _is_credible(line, lenient=False) or (is_text and all(w.is_sure and w.confidence > 88 for w in line.words))
+        for line in sparse
+        if _is_credible(line, lenient=False) or (is_text and all(map(_stands_alone, line.words)))
     ]
     for line in found:
         line.paragraph = f"sparse {line.paragraph}"
     again = _words(found)
     kept = {id(line) for line in sure}
     return [line for line in lines if id(line) in kept or not _overlaps(line, again)] + found
+
+
+def _stands_alone(word: Seen) -> bool:
+    """Whether a short word needs no line to bear it out. A figure may be less sure, because it is read again."""
+    if figures.FIGURE.fullmatch(word.text):
+        return word.confidence >= 70
+    return word.is_sure and word.confidence > 88
 
 
 def _overlaps(line: Line, others: list[Seen]) -> bool:

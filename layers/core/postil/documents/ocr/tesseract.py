@@ -12,8 +12,8 @@ from postil.documents.model import Notice
 from postil.errors import SetupNeeded, Unreadable
 from postil.settings import Settings
 
-PAGE, SPARSE = 3, 11
-"""Tesseract's ways to find text: as columns and paragraphs, or as words anywhere."""
+PAGE, BLOCK, SPARSE = 3, 6, 11
+"""Tesseract's ways to find text: as columns and paragraphs, as one block of lines, or as words anywhere."""
 SURE = 75
 
 

@@ -1,7 +1,8 @@
 """What a page draws beside its text: lines, pictures, and shapes that may be letters."""
 
 import ctypes
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from ctypes import c_int, c_void_p
 from dataclasses import dataclass, field
 from itertools import pairwise
@@ -48,11 +49,11 @@ class Drawings:
     """Filled shapes as intricate as letters, with the number of their segments."""
     path_count: int = 0
     fills: list[tuple[int, Rectangle]] = field(default_factory=list)
-    """Filled shapes that could hide a word, each with its turn in the order of painting."""
+    """Filled shapes that could hide a word, each with its address."""
     shading: tuple[int, Rectangle] | None = None
     """The address and place of the last filled shape so far."""
-    text_turns: dict[int, int] = field(default_factory=dict)
-    """By a text object's address, its turn in the order of painting."""
+    turns: dict[int, int] = field(default_factory=dict)
+    """By the address of a text object, a picture or one of the fills, its turn in the order of painting."""
     clips: dict[int, Rectangle] = field(default_factory=dict)
     """By a text object's address, the area outside which it is not drawn."""
     squares: list[Rectangle] = field(default_factory=list)
@@ -86,13 +87,14 @@ def read(page: pdfium.PdfPage) -> Drawings:
     pointers = [ctypes.addressof(edges) + 4 * index for index in range(4)]
     for turn, (drawn, kind, outer, outer_clip) in enumerate(_objects(page)):
         if kind == raw.FPDF_PAGEOBJ_TEXT:
-            found.text_turns[drawn] = turn
+            found.turns[drawn] = turn
             if clip := _clipped(drawn, outer, outer_clip):
                 found.clips[drawn] = clip
         if kind not in (raw.FPDF_PAGEOBJ_PATH, raw.FPDF_PAGEOBJ_IMAGE) or not _bounds(drawn, *pointers):
             continue
         place: Rectangle = tuple(edges) if outer is _IDENTITY else outer.on_rect(*edges)
         if kind == raw.FPDF_PAGEOBJ_IMAGE:
+            found.turns[drawn] = turn
             found.pictures.append((drawn, place, _matrix_of(drawn).multiply(outer)))
         else:
             found.path_count += 1
@@ -105,6 +107,18 @@ def hide_text(page: pdfium.PdfPage) -> None:
     for drawn, kind, _, _ in _objects(page):
         if kind == raw.FPDF_PAGEOBJ_TEXT:
             _set_active(drawn, False)
+
+
+@contextmanager
+def left_out(objects: Collection[int]) -> Iterator[None]:
+    """Leaves these objects out of the renderings that are made meanwhile."""
+    for drawn in objects:
+        _set_active(drawn, False)
+    try:
+        yield
+    finally:
+        for drawn in objects:
+            _set_active(drawn, True)
 
 
 _Object = tuple[int, int, pdfium.PdfMatrix, Rectangle | None]
@@ -165,7 +179,8 @@ def _add_path(found: Drawings, drawn: int, place: Rectangle, outer: pdfium.PdfMa
     is_filled, is_stroked = mode
     count = _segment_count(drawn)
     if is_filled and count <= 20:
-        found.fills.append((turn, place))
+        found.turns[drawn] = turn
+        found.fills.append((drawn, place))
         found.shading = (drawn, place)
     if not is_stroked and count <= 6:
         return
@@ -188,11 +203,17 @@ def _continues_shading(drawn: int, place: Rectangle, shaded: int, beside: Rectan
 
 
 def fill_colour(drawn: int) -> int:
-    """As 0xRRGGBB."""
+    """As 0xRRGGBB. What is wholly transparent counts as white."""
     channels = (ctypes.c_uint * 4)()
     at = ctypes.addressof(channels)
-    _fill_colour(drawn, at, at + 4, at + 8, at + 12)
+    if _fill_colour(drawn, at, at + 4, at + 8, at + 12) and not channels[3]:
+        return 0xFFFFFF
     return int(channels[0] << 16 | channels[1] << 8 | channels[2])
+
+
+def is_pale(colour: int) -> bool:
+    """Whether it could not be told from white paper."""
+    return colour & 0xF0F0F0 == 0xF0F0F0
 
 
 def _straight_parts(drawn: int, count: int, outer: pdfium.PdfMatrix) -> list[Rectangle] | None:

@@ -52,8 +52,11 @@ def struck_out(page: pdfium.PdfPage) -> Iterator[Rectangle]:
             for line in range(raw.FPDFAnnot_CountAttachmentPoints(note)):
                 quad = raw.FS_QUADPOINTSF()
                 raw.FPDFAnnot_GetAttachmentPoints(note, line, quad)
-                xs, y = (quad.x1, quad.x2, quad.x3, quad.x4), (quad.y1 + quad.y2 + quad.y3 + quad.y4) / 4
-                yield min(xs), y, max(xs), y
+                xs, ys = (quad.x1, quad.x2, quad.x3, quad.x4), (quad.y1, quad.y2, quad.y3, quad.y4)
+                if page.get_rotation() % 180:
+                    yield sum(xs) / 4, min(ys), sum(xs) / 4, max(ys)
+                else:
+                    yield min(xs), sum(ys) / 4, max(xs), sum(ys) / 4
         finally:
             raw.FPDFPage_CloseAnnot(note)
 

@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 
 from postil.documents.layout.lines import RIGHT_TO_LEFT, UNSPACED, Piece
 from postil.documents.pdf import visibility
-from postil.documents.pdf.drawings import Drawings, Rectangle, fill_colour
+from postil.documents.pdf.drawings import Drawings, Rectangle, fill_colour, is_pale
 from postil.documents.pdf.file import address, by_address
 
 SLANTED = 4
@@ -71,6 +71,8 @@ class _Type:
     invisible: bool
     italic: bool
     colour: int
+    is_stencil: bool
+    """Whether its letters only give their shape to what is painted next, such as a gradient."""
 
 
 @dataclass(slots=True)
@@ -81,7 +83,7 @@ class Layer:
     invisible: int = 0
     """How many pieces are not drawn, as those of an earlier OCR are not."""
     unseen: int = 0
-    """How many pieces were left out, as cropped, clipped or covered."""
+    """How many pieces were left out, because the page does not show them."""
 
     @property
     def count(self) -> int:
@@ -119,7 +121,9 @@ class _Characters:
         blank = np.isin(codes, _SPACES)
         is_vertical = self._is_vertical(text)
         cuts = self._cuts(text) | blank[:-1] | blank[1:] | ends_line[:-1]
-        strikes = visibility.strikes([*drawings.lines, *struck_out], self._boxes)
+        is_sideways = page.get_rotation() % 180 == 90
+        find_strikes = visibility.sideways_strikes if is_sideways else visibility.strikes
+        strikes = find_strikes([*drawings.lines, *struck_out], self._boxes)
         cuts |= np.diff(np.isnan(strikes))
         starts = np.flatnonzero(np.r_[True, cuts])
         edges = [np.minimum.reduceat(left, starts), np.minimum.reduceat(bottom, starts)]
@@ -131,12 +135,17 @@ class _Characters:
         is_plain = text.isascii()
         layer = Layer()
         objects = list(map(_text_object, repeat(self._handle), table[:, 0].tolist()))
-        unseen = visibility.unseen(page, drawings, objects, boxes).tolist()
-        words = zip(table.tolist(), boxes.tolist(), objects, unseen, strikes[table[:, 0]].tolist(), strict=True)
-        for (start, end, spaced), (x0, y0, x1, y1), drawn, is_unseen, strike in words:
-            kind = self._types.get(drawn) or self._type(drawn, start)
-            # An earlier OCR's words are out of sight by design.
-            if is_unseen and not kind.invisible:
+        firsts = zip(objects, table[:, 0].tolist(), strict=True)
+        kinds = [self._types.get(drawn) or self._type(drawn, start) for drawn, start in firsts]
+        pale = {drawn for drawn, kind in self._types.items() if is_pale(kind.colour) and not kind.invisible}
+        unseen = visibility.unseen(page, drawings, objects, boxes, [drawn in pale for drawn in objects]).tolist()
+        # An earlier OCR's words are out of sight by design, but they have a picture or outlines to stand for.
+        is_transcript = bool(drawings.pictures or drawings.outlines or drawings.path_count > 50)
+        words = zip(table.tolist(), boxes.tolist(), kinds, unseen, strikes[table[:, 0]].tolist(), strict=True)
+        for (start, end, spaced), (x0, y0, x1, y1), kind, is_unseen, strike in words:
+            if kind.invisible:
+                is_unseen = not is_transcript
+            if is_unseen and not kind.is_stencil:
                 layer.unseen += 1
                 continue
             word = text[start:end]
@@ -153,7 +162,8 @@ class _Characters:
             size = kind.size if kind.size > 0.25 * height and (kind.size < 12 * height or not height) else height
             piece = Piece(word, *along, max(size, 0.5), kind.bold, kind.fixed_pitch, bool(spaced), start)
             piece.italic, piece.colour = kind.italic, kind.colour
-            piece.struck = turn == 0 and 0.15 * size < strike - y < 0.5 * size
+            rise = (strike - y, x - strike, y - strike, strike - x, 0)[turn]
+            piece.struck = turn % 2 == is_sideways and 0.15 * size < rise < 0.5 * size
             layer.by_turn[turn].append(piece)
             layer.by_font[kind.font].append(word)
             layer.invisible += kind.invisible
@@ -213,7 +223,9 @@ class _Characters:
         bold = face.bold or mode == raw.FPDF_TEXTRENDERMODE_FILL_STROKE
         invisible = mode == raw.FPDF_TEXTRENDERMODE_INVISIBLE
         fixed_pitch = face.fixed_pitch and not invisible
-        known = _Type(font or 0, size, turn, bold, fixed_pitch, face.signs, invisible, face.italic, fill_colour(drawn))
+        is_stencil = mode > raw.FPDF_TEXTRENDERMODE_INVISIBLE
+        colour = fill_colour(drawn)
+        known = _Type(font or 0, size, turn, bold, fixed_pitch, face.signs, invisible, face.italic, colour, is_stencil)
         self._types[drawn] = known
         return known
 

@@ -1,4 +1,4 @@
-"""Which of a page's text is cropped, clipped or covered, and which is struck through."""
+"""Which of a page's text is out of sight, and which is struck through."""
 
 from contextlib import closing
 
@@ -6,32 +6,39 @@ import numpy as np
 import pypdfium2 as pdfium
 from numpy.typing import NDArray
 
-from postil.documents.pdf.drawings import Drawings, Rectangle
+from postil.documents.pdf.drawings import Drawings, Rectangle, fill_colour, is_pale, left_out
 from postil.documents.pdf.file import Frame
 
 _BATCH = 256
 """Shapes compared with all words at once, which bounds the memory."""
 _MAX_PIXELS = 2000
 """The longer side of the picture in which covered words are looked for."""
+_FAINTEST = 8
+"""Shades of grey, out of 256, that differ by less than this look the same."""
 
 
 def unseen(
-    page: pdfium.PdfPage, drawings: Drawings, objects: list[int], boxes: NDArray[np.float32]
+    page: pdfium.PdfPage, drawings: Drawings, objects: list[int], boxes: NDArray[np.float32], pale: list[bool]
 ) -> NDArray[np.bool_]:
-    """For each word, given as its text object and its rectangle, whether the page leaves it out of sight."""
+    """For each word, given as its text object and its rectangle, whether the page leaves it out of sight.
+
+    `pale` says which words would not show on bare paper.
+    """
     x, y = (boxes[:, 0] + boxes[:, 2]) / 2, (boxes[:, 1] + boxes[:, 3]) / 2
     bounds = page.get_bbox()
     hidden = ~_within(x, y, np.array([bounds]))
     if drawings.clips:
         hidden |= ~_within(x, y, np.array([drawings.clips.get(drawn, bounds) for drawn in objects]))
-    suspects = np.flatnonzero(_painted_over(drawings, objects, boxes) & ~hidden)
-    if len(suspects):
-        hidden[suspects] = _are_blank(page, boxes[suspects].tolist())
+    # Each kind is tried alone, since white words may stand on the patch that covers others.
+    for is_suspect in (_painted_over(page, drawings, objects, boxes), _on_paper(np.array(pale, bool), drawings, x, y)):
+        suspects = np.flatnonzero(is_suspect & ~hidden)
+        if len(suspects):
+            hidden[suspects] = _leave_no_trace(page, {objects[index] for index in suspects}, boxes[suspects].tolist())
     return hidden
 
 
 def strikes(lines: list[Rectangle], boxes: NDArray[np.float32]) -> NDArray[np.float32]:
-    """For each character, the height of the line that runs through it, or NaN.
+    """For each character, the height of the level line that runs through it, or NaN.
 
     Such a line begins and ends with the text, which a table's rule or a chart's grid does not.
     """
@@ -53,16 +60,39 @@ def strikes(lines: list[Rectangle], boxes: NDArray[np.float32]) -> NDArray[np.fl
     return heights
 
 
+def sideways_strikes(lines: list[Rectangle], boxes: NDArray[np.float32]) -> NDArray[np.float32]:
+    """The same for text that runs up or down the page: how far across the page the line stands."""
+    return strikes([(bottom, left, top, right) for left, bottom, right, top in lines], boxes[:, ::-1])
+
+
 def _within(x: NDArray[np.float32], y: NDArray[np.float32], areas: NDArray[np.float64]) -> NDArray[np.bool_]:
     left, bottom, right, top = areas.T
     inside: NDArray[np.bool_] = (left - 1 <= x) & (x <= right + 1) & (bottom - 1 <= y) & (y <= top + 1)
     return inside
 
 
-def _painted_over(drawings: Drawings, objects: list[int], boxes: NDArray[np.float32]) -> NDArray[np.bool_]:
+def _on_paper(
+    words: NDArray[np.bool_], drawings: Drawings, x: NDArray[np.float32], y: NDArray[np.float32]
+) -> NDArray[np.bool_]:
+    """Those of the words that stand on no coloured shape. Sparing the others saves most pages a rendering."""
+    for drawn, place in drawings.fills:
+        if not words.any():
+            break
+        if not is_pale(fill_colour(drawn)):
+            words = words & ~_within(x, y, np.array([place]))
+    return words
+
+
+def _painted_over(
+    page: pdfium.PdfPage, drawings: Drawings, objects: list[int], boxes: NDArray[np.float32]
+) -> NDArray[np.bool_]:
     covered = np.zeros(len(boxes), bool)
-    turns = np.array([drawings.text_turns.get(drawn, np.inf) for drawn in objects])
-    covers = [(turn, *place) for turn, place in drawings.fills]
+    turns = np.array([drawings.turns.get(drawn, np.inf) for drawn in objects])
+    covers = [(drawings.turns[drawn], *place) for drawn, place in drawings.fills]
+    pictured = sum((place[2] - place[0]) * (place[3] - place[1]) for _, place, _ in drawings.pictures)
+    # A scan may be laid over the text that an earlier OCR made of it.
+    if pictured < 0.4 * page.get_width() * page.get_height():
+        covers += [(drawings.turns[drawn], *place) for drawn, place, _ in drawings.pictures]
     middles = (boxes[:, 1] + boxes[:, 3]) / 2
     for first in range(0, len(covers), _BATCH):
         turn, left, bottom, right, top = np.array(covers[first : first + _BATCH]).T[:, :, None]
@@ -71,17 +101,23 @@ def _painted_over(drawings: Drawings, objects: list[int], boxes: NDArray[np.floa
     return covered
 
 
-def _are_blank(page: pdfium.PdfPage, places: list[Rectangle]) -> list[bool]:
-    """A shape over a word may be a highlight or a frame, so the rendered page decides."""
-    scale = min(2.0, _MAX_PIXELS / max(*page.get_size(), 1))
-    with closing(page.render(scale=scale, grayscale=True, draw_annots=False, may_draw_forms=False)) as bitmap:
-        shades = np.array(bitmap.to_pil())
-    height, width = shades.shape[:2]
+def _leave_no_trace(page: pdfium.PdfPage, objects: set[int], places: list[Rectangle]) -> list[bool]:
+    """A shape over a word may be a highlight, and white words may stand on black, so the rendered page decides."""
+    with left_out(objects):
+        without = _shades(page)
+    traces = abs(_shades(page) - without)
+    height, width = traces.shape[:2]
     frame = Frame.displayed(page)
-    blank = []
+    found = []
     for x0, y0, x1, y1 in places:
-        inset = 0.3 * min(x1 - x0, y1 - y0)
+        inset = 0.2 * min(x1 - x0, y1 - y0)
         left, top, right, bottom = frame.page_box(x0 + inset, y0 + inset, x1 - inset, y1 - inset)
-        patch = shades[int(top * height) : int(bottom * height) + 1, int(left * width) : int(right * width) + 1]
-        blank.append(bool(patch.size) and int(np.ptp(patch)) < 8)
-    return blank
+        patch = traces[int(top * height) : int(bottom * height) + 1, int(left * width) : int(right * width) + 1]
+        found.append(bool(patch.size) and int(patch.max()) < _FAINTEST)
+    return found
+
+
+def _shades(page: pdfium.PdfPage) -> NDArray[np.int16]:
+    scale = min(1.5, _MAX_PIXELS / max(*page.get_size(), 1))
+    with closing(page.render(scale=scale, draw_annots=False, may_draw_forms=False)) as bitmap:
+        return np.array(bitmap.to_pil().convert("L"), np.int16)
