@@ -106,6 +106,27 @@ def test_text_that_was_patched_over_gives_way_to_the_text_on_the_patch(patch, in
     assert text_of(draw) == "Our new fee - in all - is 9.50 euros ."
 
 
+def test_a_word_that_follows_white_text_without_a_space_stays():
+    def draw(canvas):
+        canvas.setFillColor("white")
+        write(canvas, ["Note:"])
+        canvas.setFillColor("black")
+        write(canvas, ["glazes run"], 72 + width("Note:"))
+
+    assert text_of(draw) == "glazes run"
+
+
+def test_text_that_is_covered_and_then_drawn_again_stays():
+    def draw(canvas):
+        write(canvas, ["The price is agreed."])
+        canvas.setFillColor("silver")
+        canvas.rect(60, 690, 300, 30, stroke=0, fill=1)
+        canvas.setFillColor("black")
+        write(canvas, ["The price is agreed."])
+
+    assert text_of(draw) == "The price is agreed."
+
+
 def test_a_highlight_hides_nothing():
     def draw(canvas):
         write(canvas, ["The price is agreed."])

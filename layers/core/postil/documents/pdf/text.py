@@ -8,7 +8,8 @@ from collections import defaultdict, deque
 from contextlib import closing
 from ctypes import c_int, c_size_t, c_void_p
 from dataclasses import dataclass, field
-from itertools import repeat
+from itertools import pairwise, repeat
+from typing import NamedTuple
 
 import numpy as np
 import pypdfium2 as pdfium
@@ -75,6 +76,15 @@ class _Type:
     """Whether its letters only give their shape to what is painted next, such as a gradient."""
 
 
+class _Word(NamedTuple):
+    start: int
+    end: int
+    spaced: int
+    box: Rectangle
+    kind: _Type
+    is_unseen: bool
+
+
 @dataclass(slots=True)
 class Layer:
     by_turn: dict[int, list[Piece]] = field(default_factory=lambda: defaultdict(list))
@@ -114,7 +124,7 @@ class _Characters:
         codes = self._codes
         ends_line = np.isin(codes, _LINE_END_HYPHENS)
         codes[ends_line] = ord("-")
-        left, top, right, bottom = self._boxes.T
+        left, _, right, _ = self._boxes.T
         # A NUL that takes room is a letter that the font does not name.
         codes[(codes > 0x10FFFF) | ((codes == 0) & (right > left))] = 0xFFFD
         text = codes.tobytes().decode("utf-32-le", "surrogatepass")
@@ -125,29 +135,22 @@ class _Characters:
         find_strikes = visibility.sideways_strikes if is_sideways else visibility.strikes
         strikes = find_strikes([*drawings.lines, *struck_out], self._boxes)
         cuts |= np.diff(np.isnan(strikes))
-        starts = np.flatnonzero(np.r_[True, cuts])
-        edges = [np.minimum.reduceat(left, starts), np.minimum.reduceat(bottom, starts)]
-        edges += [np.maximum.reduceat(right, starts), np.maximum.reduceat(top, starts)]
-        table = np.c_[starts, np.r_[starts[1:], len(codes)], np.r_[True, blank[:-1]][starts]][~blank[starts]]
-        boxes = np.stack(edges, axis=1)[~blank[starts]]
+        words = self._words(page, drawings, cuts, blank)
+        # Hidden text may run on into a word that shows, so it is parted where its text object ends.
+        seams = [at for word in words if word.is_unseen for at in self._seams(word.start, word.end)]
+        if seams:
+            cuts[seams] = True
+            words = self._words(page, drawings, cuts, blank)
         origin = (ctypes.c_double * 2)()
         at = ctypes.addressof(origin)
         is_plain = text.isascii()
         layer = Layer()
-        objects = list(map(_text_object, repeat(self._handle), table[:, 0].tolist()))
-        firsts = zip(objects, table[:, 0].tolist(), strict=True)
-        kinds = [self._types.get(drawn) or self._type(drawn, start) for drawn, start in firsts]
-        pale = {drawn for drawn, kind in self._types.items() if is_pale(kind.colour) and not kind.invisible}
-        unseen = visibility.unseen(page, drawings, objects, boxes, [drawn in pale for drawn in objects]).tolist()
-        # An earlier OCR's words are out of sight by design, but they have a picture or outlines to stand for.
-        is_transcript = bool(drawings.pictures or drawings.outlines or drawings.path_count > 50)
-        words = zip(table.tolist(), boxes.tolist(), kinds, unseen, strikes[table[:, 0]].tolist(), strict=True)
-        for (start, end, spaced), (x0, y0, x1, y1), kind, is_unseen, strike in words:
-            if kind.invisible:
-                is_unseen = not is_transcript
-            if is_unseen and not kind.is_stencil:
+        strike_at = strikes.tolist()
+        for start, end, spaced, (x0, y0, x1, y1), kind, is_unseen in words:
+            if is_unseen:
                 layer.unseen += 1
                 continue
+            strike = strike_at[start]
             word = text[start:end]
             if kind.signs or not (is_plain or word.isascii()):
                 word = self._mended(word, start, kind)
@@ -168,6 +171,32 @@ class _Characters:
             layer.by_font[kind.font].append(word)
             layer.invisible += kind.invisible
         return layer
+
+    def _words(
+        self, page: pdfium.PdfPage, drawings: Drawings, cuts: NDArray[np.bool_], blank: NDArray[np.bool_]
+    ) -> list[_Word]:
+        left, top, right, bottom = self._boxes.T
+        firsts = np.flatnonzero(np.r_[True, cuts])
+        edges = [np.minimum.reduceat(left, firsts), np.minimum.reduceat(bottom, firsts)]
+        edges += [np.maximum.reduceat(right, firsts), np.maximum.reduceat(top, firsts)]
+        table = np.c_[firsts, np.r_[firsts[1:], len(blank)], np.r_[True, blank[:-1]][firsts]][~blank[firsts]]
+        boxes = np.stack(edges, axis=1)[~blank[firsts]]
+        starts, ends, spaced = table.T.tolist()
+        objects = list(map(_text_object, repeat(self._handle), starts))
+        kinds = [self._types.get(drawn) or self._type(drawn, at) for drawn, at in zip(objects, starts, strict=True)]
+        pale = {drawn for drawn, kind in self._types.items() if is_pale(kind.colour) and not kind.invisible}
+        unseen = visibility.unseen(page, drawings, objects, boxes, [drawn in pale for drawn in objects]).tolist()
+        # An earlier OCR's words are out of sight by design, but they have a picture or outlines to stand for.
+        is_transcript = bool(drawings.pictures or drawings.outlines or drawings.path_count > 50)
+        for index, kind in enumerate(kinds):
+            if kind.invisible or kind.is_stencil:
+                unseen[index] = kind.invisible and not is_transcript
+        return list(map(_Word, starts, ends, spaced, boxes.tolist(), kinds, unseen))
+
+    def _seams(self, start: int, end: int) -> list[int]:
+        """The characters in this range after which another text object begins."""
+        objects = map(_text_object, repeat(self._handle), range(start, end))
+        return [at for at, (one, other) in enumerate(pairwise(objects), start) if one != other]
 
     def _cuts(self, text: str) -> NDArray[np.bool_]:
         """Between which neighbours a piece ends: at a gap, a change of baseline or size, or of direction."""

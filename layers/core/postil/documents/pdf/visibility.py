@@ -33,7 +33,8 @@ def unseen(
     for is_suspect in (_painted_over(page, drawings, objects, boxes), _on_paper(np.array(pale, bool), drawings, x, y)):
         suspects = np.flatnonzero(is_suspect & ~hidden)
         if len(suspects):
-            hidden[suspects] = _leave_no_trace(page, {objects[index] for index in suspects}, boxes[suspects].tolist())
+            tried = {objects[index] for index in suspects} | _repeats(drawings, objects)
+            hidden[suspects] = _leave_no_trace(page, tried, boxes[suspects].tolist())
     return hidden
 
 
@@ -69,6 +70,12 @@ def _within(x: NDArray[np.float32], y: NDArray[np.float32], areas: NDArray[np.fl
     left, bottom, right, top = areas.T
     inside: NDArray[np.bool_] = (left - 1 <= x) & (x <= right + 1) & (bottom - 1 <= y) & (y <= top + 1)
     return inside
+
+
+def _repeats(drawings: Drawings, objects: list[int]) -> set[int]:
+    """Text objects that give no word. Of a text that is drawn twice in one place, PDFium reads only the first."""
+    shapes = [drawn for drawn, *_ in (*drawings.fills, *drawings.pictures)]
+    return drawings.turns.keys() - {*objects, *shapes}
 
 
 def _on_paper(
