@@ -75,7 +75,7 @@ def test_no_document_is_read_once_the_sweep_has_listed_those_of_an_earlier_relea
     summaries = list(records.scan("default/summaries"))
     for summary in summaries:
         records.put("default/summaries", summary.key, {"rows": summary.value["rows"]})
-        records.delete("default/directory", summary.key)
+        records.delete(f"default/directory/{summary.key[0]}", summary.key)
     assert names_and_scans(client, monkeypatch) == (names, len(summaries))
     client.store.sweep()
     assert names_and_scans(client, monkeypatch) == (names, 0)

@@ -134,7 +134,7 @@ class Catalog:
         for key in _listing_keys(document):
             self.records.put(self._listing, key, {"collection": document.collection, "epoch": document.epoch})
         self.records.put(self._documents, document.id, dump_document(document), expected=None)
-        self.summaries.refresh(shard_of(document.id))
+        self.summaries.follow(document.id)
 
     def commit(
         self,
@@ -164,7 +164,7 @@ class Catalog:
 
         self.records.update(self._documents, document_id, apply)
         if before and after and not counts_alike(before, after):
-            self.summaries.refresh(shard_of(document_id))
+            self.summaries.follow(document_id)
         return after
 
     def unlist(self, document: DocumentRecord) -> None:

@@ -1,14 +1,15 @@
 """Counts of documents, without listing them all.
 
-Ids fall into shards by their first two digits. A shard's summary is recomputed from its documents whenever one of
-them changes, so a crash or a repeat cannot skew it.
+Ids fall into shards by their first two digits. When a document changes, its row in the directory is made anew from
+its record, and the shard's summary is added up again from the rows. So a repeat cannot skew a count, and after a crash
+the document's mark has the sweep do the same.
 """
 
 from collections import defaultdict
-from collections.abc import Container
+from collections.abc import Callable, Container
 from typing import NamedTuple
 
-from postil.catalog.directory import Directory, Entry, Shard
+from postil.catalog.directory import Directory, Entry, Shard, Sizes
 from postil.catalog.migrations import load_document
 from postil.catalog.model import DocumentRecord
 from postil.storage.records import Json, Records
@@ -31,11 +32,7 @@ def shard_of(document_id: str) -> str:
 
 def counts_alike(one: DocumentRecord, other: DocumentRecord) -> bool:
     """Sizes settle while a document is pending, and are counted once it no longer is."""
-    return Entry.of(one) == Entry.of(other) and (one.is_pending or _chunks_of(one) == _chunks_of(other))
-
-
-def _chunks_of(document: DocumentRecord) -> int:
-    return document.published.chunk_count if document.published else 0
+    return Entry.of(one) == Entry.of(other) and (one.is_pending or Sizes.of(one) == Sizes.of(other))
 
 
 class Summaries:
@@ -63,25 +60,35 @@ class Summaries:
         return [shard for shard, stamp in self.stamps().items() if not stamp]
 
     def refresh(self, shard: str) -> None:
-        def recompute(_: Json | None) -> Json:
-            documents = [load_document(record.value) for record in self._records.scan(self._documents, shard)]
-            groups: dict[tuple[str, str, int], list[DocumentRecord]] = defaultdict(list)
-            for document in documents:
-                if document.standing != "removed":
-                    groups[document.collection, document.status, document.epoch].append(document)
-            listed = Shard.of(documents)
-            self._directory.put(shard, listed)
-            return {"rows": [[*group, *_sums(alike)] for group, alike in groups.items()], "stamp": listed.stamp}
+        """Reads all of its documents."""
+        self._write(shard, lambda _: self._directory.from_documents(shard))
+
+    def follow(self, document_id: str) -> None:
+        """Takes in a change to one document. It reads no other, since on DynamoDB they all share one partition."""
+        shard = shard_of(document_id)
+
+        def with_change(summary: Json | None) -> Shard:
+            if summary is None:
+                return self._directory.from_documents(shard)
+            record = self._records.get(self._documents, document_id)
+            document = load_document(record.value) if record else None
+            return self._directory.get(shard, summary).with_document(document_id, document)
+
+        self._write(shard, with_change)
+
+    def _write(self, name: str, read: Callable[[Json | None], Shard]) -> None:
+        def recompute(summary: Json | None) -> Json:
+            shard = read(summary)
+            self._directory.put(name, shard)
+            return {"rows": _sums(shard), "stamp": shard.stamp, "digest": shard.digest}
 
         # The version is read before the documents are, so a stale count never overwrites a newer one.
-        self._records.update(self._partition, shard, recompute)
+        self._records.update(self._partition, name, recompute)
 
 
-def _sums(documents: list[DocumentRecord]) -> list[int]:
-    """The last four fields of a Tally."""
-    return [
-        len(documents),
-        sum(map(_chunks_of, documents)),
-        sum(document.size_bytes for document in documents),
-        sum(document.stored_bytes for document in documents),
-    ]
+def _sums(shard: Shard) -> list[list[str | int]]:
+    """The fields of each Tally, but for its shard."""
+    groups: dict[tuple[str, str, int], list[Sizes]] = defaultdict(list)
+    for entry, sizes in zip(shard.entries, shard.sizes, strict=True):
+        groups[entry.collection, entry.status, entry.epoch].append(sizes)
+    return [[*group, len(alike), *map(sum, zip(*alike, strict=True))] for group, alike in groups.items()]

@@ -8,7 +8,6 @@ from postil.catalog.documents import Catalog
 from postil.catalog.marks import Mark
 from postil.catalog.model import DocumentRecord
 from postil.catalog.state import Generation, WorkspaceState
-from postil.catalog.summaries import shard_of
 from postil.catalog.tasks import Tasks
 from postil.ingest.lifecycle import Lifecycle
 from postil.ingest.uploads import Uploads
@@ -89,7 +88,7 @@ class Sweep:
                 self._catalog.commit(document_id, transitions.renew)
                 self._tasks.dispatch(document)
             return False
-        self._catalog.summaries.refresh(shard_of(document_id))
+        self._catalog.summaries.follow(document_id)
         self._lifecycle.settle(document)
         if _may_have_rows(document):
             self._tasks.mark_changed([document_id], bulk=True)
@@ -99,7 +98,7 @@ class Sweep:
         if is_due:
             self._lifecycle.purge(document_id)
             self._catalog.erase(document_id)
-            self._catalog.summaries.refresh(shard_of(document_id))
+            self._catalog.summaries.follow(document_id)
             if tombstone and _may_have_rows(tombstone):
                 self._tasks.mark_changed([document_id], bulk=True)
         return is_due
