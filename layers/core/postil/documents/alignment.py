@@ -1,7 +1,7 @@
 """Finds the words on a page that a range of the canonical text came from."""
 
 from bisect import bisect_right
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from postil.documents.folding import fold, folded_ends
 from postil.documents.model import Box, Reading, Span, Word
@@ -25,6 +25,24 @@ def boxes_of(reading: Reading, start: int, end: int, page: int, words: Sequence[
     return list(dict.fromkeys(boxes))
 
 
+def placed_words(
+    reading: Reading, page: int, words: Sequence[Word]
+) -> Iterator[tuple[Span, list[tuple[Word, tuple[int, int] | None]]]]:
+    """Each block of the page with its words, and each word with its range. A bullet or a dash may have none."""
+    taken: set[int] = set()
+    for span in reading.spans_in(*reading.page_range(page)):
+        inside = [
+            index
+            for index, word in enumerate(words)
+            if index not in taken and (span.box is None or _holds(span.box, word.box))
+        ]
+        places = _places(reading, span, inside, words)
+        # Blocks can overlap, as a chart and its labels do, and then a word belongs to the one whose text has it.
+        own = [index for index in inside if index in places or (span.box and not fold(words[index].text))]
+        taken.update(own)
+        yield span, [(words[index], places.get(index)) for index in own]
+
+
 def around(boxes: Iterable[Box]) -> Box:
     lefts, tops, rights, bottoms = zip(*boxes, strict=True)
     return min(lefts), min(tops), max(rights), max(bottoms)
@@ -34,9 +52,15 @@ def _words_of(reading: Reading, span: Span, start: int, end: int, words: Sequenc
     inside = [index for index, word in enumerate(words) if span.box is None or _holds(span.box, word.box)]
     if span.box and start <= span.start and span.end <= end:
         return inside
+    places = _places(reading, span, inside, words)
+    return [index for index, (first, last) in places.items() if first < end and last > start]
+
+
+def _places(reading: Reading, span: Span, inside: list[int], words: Sequence[Word]) -> dict[int, tuple[int, int]]:
+    """By index, the range of each of these words that the block's text has."""
     text = reading.of(span)
     folded, ends = fold(text), folded_ends(text)
-    found, cursor = [], 0
+    found, cursor = {}, 0
     for index in inside:
         word = fold(words[index].text)
         # From the top again where the page's order is not the text's, as in a row whose cells wrap.
@@ -44,8 +68,7 @@ def _words_of(reading: Reading, span: Span, start: int, end: int, words: Sequenc
         if word and at is not None:
             cursor = at + len(word)
             first, last = bisect_right(ends, at), bisect_right(ends, cursor - 1)
-            if span.start + first < end and span.start + last >= start:
-                found.append(index)
+            found[index] = span.start + first, span.start + last + 1
     return found
 
 

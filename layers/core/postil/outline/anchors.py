@@ -15,6 +15,8 @@ from postil.documents.model import Reading
 _PIECE = re.compile(r"[^\n]{1,400}")
 _PAGE_REFERENCE = re.compile(r"\.*(\d{1,4}|[ivxlc]{1,6})\.?|\.{3,}.{0,8}")
 _MATCHES_WEIGHED = 300
+# What stands for the page being read in a text that has no pages.
+_SCREEN_CHARS = 3000
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,6 +52,24 @@ class Anchors:
             return (self._standing(at, at + len(needle), start, end), *order)
 
         best = min(self._matches(needle, page, after if near is None else near), key=rank, default=None)
+        return None if best is None else self._anchor(*self._unfolded(best, best + len(needle)))
+
+    def in_view(self, string: str, offset: int) -> Anchor | None:
+        """For someone who reads at `offset`: the match that begins there, or else the best on that page."""
+        needle = fold(without_references(string))
+        if not needle:
+            return None
+        page = self._reading.page_at(offset)
+        low, high = self._reading.page_range(page) if page else (offset, offset + _SCREEN_CHARS)
+
+        def rank(at: int) -> tuple[int, ...]:
+            start, end = self._unfolded(at, at + len(needle))
+            begins_there = offset in (start, self._with_marks(start))
+            standing = self._standing(at, at + len(needle), start, end)
+            return not begins_there, not low <= start < high, standing, abs(start - offset)
+
+        matches = self._matches(needle, None, offset) | self._matches(needle, page, offset)
+        best = min(matches, key=rank, default=None)
         return None if best is None else self._anchor(*self._unfolded(best, best + len(needle)))
 
     def nearest(self, string: str) -> list[Anchor]:

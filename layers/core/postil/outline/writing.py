@@ -23,6 +23,8 @@ class Draft:
     long_description: str | None = None
     page: int | None = None
     parent_index: int | None = None
+    near: int | None = None
+    """The offset at which its author is reading."""
 
 
 class Writer:
@@ -51,7 +53,8 @@ class Writer:
         tree = self._change(write)
         return [tree.section_id(entry.key) for entry in entries]
 
-    def add(self, draft: Draft, parent_id: str | None) -> tuple[Tree, Entry]:
+    def add(self, draft: Draft, parent_id: str | None, nest: bool = False) -> tuple[Tree, Entry]:
+        """With `nest`, an entry without a parent goes under the section that holds it, and so cuts none short."""
         key = _new_key()
 
         def add(tree: Tree) -> list[Entry]:
@@ -60,10 +63,11 @@ class Writer:
                 what = f"The index has {len(tree.entries):,} entries"
                 raise LimitExceeded.of(what, setting, limit, "Delete one first.")
             parent = tree.require(parent_id) if parent_id else None
-            return [
-                *tree.entries,
-                self._entry(key, draft, parent.key if parent else None, parent.start if parent else -1),
-            ]
+            entry = self._entry(key, draft, parent.key if parent else None, parent.start if parent else -1)
+            if nest and parent is None:
+                holders = [each.key for each in tree.entries if each.start <= entry.start < tree.ends[each.key]]
+                entry = entry.but(parent=holders[-1] if holders else None)
+            return [*tree.entries, entry]
 
         tree = self._edit(add)
         return tree, tree.by_key[key]
@@ -145,7 +149,10 @@ class Writer:
 
     def _entry(self, key: str, draft: Draft, parent: str | None, after: int, faults: int = 0) -> Entry:
         title, summary = _title(draft.title), self._summary(draft.long_description)
-        anchor = self._anchor(draft.exact_string, draft.page, after, suggest=faults < _FAULTS_NAMED)
+        anchor = None
+        if draft.near is not None and draft.page is None:
+            anchor = self._anchors.in_view(draft.exact_string, draft.near)
+        anchor = anchor or self._anchor(draft.exact_string, draft.page, after, suggest=faults < _FAULTS_NAMED)
         return Entry(
             key=key,
             title=title,

@@ -48,6 +48,7 @@ class Folio(BaseModel):
     is_annotated: bool = Field(description="Whether the document has an annotation session")
     image: PageImage | None = Field(description="For PDFs and images, unless `as_text`")
     html: str | None = Field(description="Otherwise: the text, rendered and sanitised")
+    text: str = Field(description="The Markdown from `start` to `end`")
 
 
 def folio(
@@ -83,6 +84,7 @@ def folio(
         is_annotated=document.has_sessions,
         image=image,
         html=html,
+        text=reading.text[first:last],
     )
 
 

@@ -29,6 +29,8 @@ class WholeIndex(BaseModel):
 
 class AddedEntry(NewEntry):
     parent_id: str | None = None
+    nest: bool = Field(False, description="Without `parent_id`: put it under the section that holds its words")
+    near: int | None = Field(None, ge=0, description="Without `page`: prefer the words at this offset, or on its page")
 
 
 class EntryChanges(Arguments):
@@ -70,7 +72,8 @@ def read_index(call: Call, document_id: str, cursor: str | None = None) -> Whole
 
 
 def add_entry(call: Call, document_id: str, entry: AddedEntry) -> ShownSection:
-    return _shown(*_writer(call, document_id).add(Draft(**entry.model_dump(exclude={"parent_id"})), entry.parent_id))
+    draft = Draft(**entry.model_dump(exclude={"parent_id", "nest"}))
+    return _shown(*_writer(call, document_id).add(draft, entry.parent_id, entry.nest))
 
 
 def change_entry(call: Call, document_id: str, section_id: str, changes: EntryChanges) -> ShownSection:

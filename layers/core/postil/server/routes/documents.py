@@ -5,12 +5,16 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Response
 from fastapi.responses import RedirectResponse
 
+from postil.annotation.model import Unit
 from postil.application.operations.operation import Picture
-from postil.application.viewing import annotations, citations, pages, sections
+from postil.application.viewing import annotations, chunks, citations, pages, sections, text_layer, versions
 from postil.application.viewing.annotations import PlacedAnnotations
+from postil.application.viewing.chunks import EditableChunks
 from postil.application.viewing.citations import CurrentPlace
 from postil.application.viewing.pages import Folio
 from postil.application.viewing.sections import AddedEntry, Deleted, EntryChanges, ShownSection, WholeIndex
+from postil.application.viewing.text_layer import TextLayer
+from postil.application.viewing.versions import Versions
 from postil.server.routes.context import CurrentCall
 
 router = APIRouter(prefix="/api/documents/{document_id}", tags=["documents"])
@@ -29,6 +33,24 @@ def read_annotations(
 ) -> PlacedAnnotations:
     """Those on one `page`, those that overlap the range from `start` to `end`, or all."""
     return annotations.placed_annotations(call, document_id, page, start, end, cursor)
+
+
+@router.get("/chunks", operation_id="document-chunks", summary="Read chunks to annotate, without starting a session")
+def read_chunks(
+    call: CurrentCall,
+    document_id: str,
+    unit: Unit = "row",
+    start: Offset = None,
+    end: Offset = None,
+    text: str = "",
+) -> EditableChunks:
+    """Those that overlap the range from `start` to `end`, and hold each word of `text`."""
+    return chunks.editable_chunks(call, document_id, unit, start, end, text)
+
+
+@router.get("/versions", operation_id="document-versions", summary="List a document's stored versions")
+def read_versions(call: CurrentCall, document_id: str) -> Versions:
+    return versions.versions_of(call, document_id)
 
 
 @router.get("/current", operation_id="current-place", summary="Follow a citation to the current version")
@@ -74,6 +96,11 @@ def folio(
 @router.get("/pages/{page}/image", operation_id="page-image", summary="Render a page of a PDF or an image file")
 def page_image(call: CurrentCall, document_id: str, page: int) -> Response:
     return _as_file(pages.page_image(call, document_id, page))
+
+
+@router.get("/pages/{page}/words", operation_id="page-words", summary="Get a page's words, with their boxes")
+def page_words(call: CurrentCall, document_id: str, page: int) -> TextLayer:
+    return text_layer.text_layer(call, document_id, page)
 
 
 @router.get("/pictures/{picture_id}", operation_id="document-picture", summary="Get a picture, as PNG or JPEG")

@@ -1,0 +1,74 @@
+"""The chunks that an editor offers. Looking at them starts no session, so a cancelled edit leaves nothing behind."""
+
+from itertools import islice
+
+from pydantic import BaseModel, Field
+
+from postil.annotation.model import Annotation, Fields, Layout, Unit
+from postil.annotation.taxonomy import Taxonomy, default_taxonomy
+from postil.annotation.units import pieces_of
+from postil.application.call import Call
+from postil.search.hits import Related
+
+_LISTED = 30
+_TEXT_CHARS = 2_000
+_TARGET_CHARS = 300
+
+
+class EditableChunk(Fields):
+    chunk_id: str
+    version: int
+    page: int | None
+    start: int
+    end: int
+    text: str = Field(description=f"From `start`; at most {_TEXT_CHARS:,} characters")
+    related: list[Related] = Field(description=f"Every target of `relations`, cut to {_TARGET_CHARS} characters")
+
+
+class EditableChunks(BaseModel):
+    session_id: str | None = Field(description="Null if the document has no session of this unit yet")
+    taxonomy: Taxonomy = Field(description="The session's; or else that of the document's other one, or the default")
+    chunks: list[EditableChunk] = Field(description=f"The first {_LISTED}")
+    total: int
+
+
+def editable_chunks(
+    call: Call, document_id: str, unit: Unit, start: int | None, end: int | None, text: str
+) -> EditableChunks:
+    workspace = call.workspace
+    document = workspace.catalog.require_readable(document_id)
+    whole = workspace.contents.reading(document).text
+    sessions = workspace.sessions.of(document)
+    own = next((opened for opened in sessions if opened.session.unit == unit), None)
+    layout = own.layout if own else Layout(pieces_of(workspace.contents, document, unit))
+
+    pieces = layout.overlapping(start or 0, len(whole) if end is None else end)
+    for word in islice(dict.fromkeys(text.casefold().split()), 10):
+        pieces = [piece for piece in pieces if word in whole[piece.start : piece.end].casefold()]
+    listed = pieces[:_LISTED]
+    stored = own.store.annotations_of(own.session, listed) if own else {}
+
+    def related(kind: str, chunk_id: str) -> Related:
+        to = layout.by_id[chunk_id]
+        beginning = whole[to.start : min(to.end, to.start + _TARGET_CHARS)]
+        return Related(relation_type=kind, chunk_id=to.id, page=to.page, start=to.start, end=to.end, text=beginning)
+
+    chunks = []
+    for piece in listed:
+        annotation = stored.get(piece.position, Annotation())
+        chunks.append(
+            EditableChunk(
+                chunk_id=piece.id,
+                version=annotation.version,
+                page=piece.page,
+                start=piece.start,
+                end=piece.end,
+                text=whole[piece.start : min(piece.end, piece.start + _TEXT_CHARS)],
+                related=[related(kind, target) for kind, target in annotation.links],
+                **annotation.model_dump(),
+            )
+        )
+    taxonomy = (own or sessions[0]).session.taxonomy if sessions else default_taxonomy(call.settings.taxonomy)
+    return EditableChunks(
+        session_id=own.session.id if own else None, taxonomy=taxonomy, chunks=chunks, total=len(pieces)
+    )
