@@ -7,6 +7,8 @@ from pathlib import Path
 
 from playwright.sync_api import expect, sync_playwright
 
+from tests.support.client import eventually
+
 PROJECT = Path(__file__).parents[2]
 _FLAGS = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
 
@@ -43,8 +45,9 @@ class Viewer:
         expect(self.page.locator(".node-title")).to_have_text(list(titles))
 
     def button(self, name):
-        dialog = self.page.locator("dialog[open]")
-        return (dialog if dialog.count() else self.page).get_by_role("button", name=name, exact=True)
+        """In the topmost dialog, if one is open when it is looked for."""
+        on_top = self.page.locator("dialog[open]:not(:has(~ dialog[open])), body:not(:has(dialog[open]))")
+        return on_top.get_by_role("button", name=name, exact=True)
 
     def search(self, query):
         self.role("searchbox", name="Search the library").fill(query)
@@ -66,6 +69,25 @@ class Viewer:
         }"""
         self.page.evaluate(script, {name: base64.b64encode(data).decode() for name, data in files.items()})
 
+    def select(self, first, last):
+        """Drags from the start of one element to the end of another."""
+        one, other = first.bounding_box(), last.bounding_box()
+        self.page.mouse.move(one["x"] + 1, one["y"] + one["height"] / 2)
+        self.page.mouse.down()
+        self.page.mouse.move(other["x"] + other["width"] - 1, other["y"] + other["height"] / 2, steps=4)
+        self.page.mouse.up()
+
+    def word(self, text):
+        """On a page that is shown as a picture."""
+        return self.page.locator(".words").get_by_text(text, exact=True).first
+
+    def clipboard(self):
+        return self.page.evaluate("navigator.clipboard.readText()")
+
+    def waits_for(self, held):
+        """Until a route has put a request in this list. Playwright runs routes only while it is being called."""
+        eventually(lambda: self.page.title() and held)
+
     def is_accessible(self):
         if not self.page.evaluate("'axe' in window"):
             self.page.evaluate((PROJECT / ".tools/axe/node_modules/axe-core/axe.min.js").read_text())
@@ -81,6 +103,7 @@ class Viewer:
 def viewing(browser, **options):
     """Fails if a script failed, or the page's policy blocked anything."""
     defaults = {"viewport": {"width": 1360, "height": 860}, "reduced_motion": "reduce"}
+    defaults["permissions"] = ["clipboard-read", "clipboard-write"]
     with browser.new_context(**defaults | options) as context:
         context.set_default_timeout(60_000)
         viewer = Viewer(context.new_page())

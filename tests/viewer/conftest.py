@@ -1,8 +1,14 @@
+import os
+import re
+import shlex
+import subprocess
+
 import pytest
 
 from tests.support.browser import PROJECT, chromium, viewing
-from tests.support.client import connect
-from tests.support.running import serving
+from tests.support.client import connect, eventually
+from tests.support.running import Served
+from tests.support.samples import pdf
 from tests.support.sessions import FEE, Session
 
 GUIDE = """# Boats
@@ -43,8 +49,24 @@ def viewer(browser):
 
 @pytest.fixture(scope="package")
 def server(tmp_path_factory):
-    with serving(tmp_path_factory.mktemp("viewer"), "--allow", PROJECT / "examples") as served:
-        yield served
+    """The command that `make run` runs. Only the store and the port are the test's, and come from the environment."""
+    recipe = subprocess.run(["make", "--dry-run", "run"], cwd=PROJECT, capture_output=True, text=True, check=True)
+    (command,) = [shlex.split(line) for line in recipe.stdout.splitlines() if "/postil serve" in line]
+    folder = tmp_path_factory.mktemp("viewer")
+    log = folder / "log"
+    environment = os.environ | {"POSTIL_STORE": str(folder / "store"), "POSTIL_PORT": "0"}
+    with log.open("w") as file:
+        process = subprocess.Popen(command, cwd=PROJECT, env=environment, stdout=file, stderr=file)
+
+    def announced():
+        assert process.poll() is None, log.read_text()
+        return re.search(r"MCP +(\S+)/mcp", log.read_text())
+
+    try:
+        yield Served(eventually(announced)[1], process, log)
+    finally:
+        process.terminate()
+        process.wait()
 
 
 @pytest.fixture(scope="package")
@@ -55,16 +77,49 @@ def agent(server):
 
 @pytest.fixture(scope="package")
 def examples(agent):
-    """The collection `examples`: its documents' ids by filename."""
-    paths = sorted((PROJECT / "examples").iterdir())
-    ids = {path.name: agent.add(file_path=str(path), collection="examples")["document_id"] for path in paths}
+    """The collection `examples`: its documents' ids by filename, newest first."""
+
+    def listed():
+        found = agent.call("knowledge-show", collection="examples", status="ready")["documents"]
+        return len(found) == len(list((PROJECT / "examples").iterdir())) and found
+
+    ids = {each["filename"]: each["document_id"] for each in eventually(listed, 300, pause=0.5)}
     session = Session(agent, document_id=ids["fee-schedule.pdf"], unit="row")
     session.annotate("row-2", **FEE, summary="The price of taking", tags=["taker"], relations={"footnotes": ["row-12"]})
     return ids
 
 
+@pytest.fixture(scope="package")
+def add_file(agent, tmp_path_factory):
+    def add(name, data, collection):
+        path = tmp_path_factory.mktemp("added") / name
+        path.write_bytes(data)
+        return agent.add(upload_id=agent.upload(path), collection=collection)["document_id"]
+
+    return add
+
+
+@pytest.fixture(scope="package")
+def long_pdf(add_file):
+    """Forty pages, each with a heading. Three of them speak of a heron."""
+    # Headings that differed only by a number would be read as a running header.
+    colours, birds = (
+        ["Red", "Blue", "Green", "Black", "White", "Brown", "Pale", "Dark"],
+        ["owls", "ducks", "geese", "swans", "gulls"],
+    )
+    pages = [f"# {colour} {bird}\nNothing but {colour.lower()} {bird} here." for colour in colours for bird in birds]
+    for number in (2, 21, 39):
+        pages[number - 1] += "\nA grey heron stands in the reeds."
+    return add_file("long.pdf", pdf(*pages), "long")
+
+
 @pytest.fixture
-def guide(agent, request):
+def collection(request):
+    """A name that no other test uses."""
+    return request.node.name[5:60].replace("[", "-").replace("]", "")
+
+
+@pytest.fixture
+def guide(agent, collection):
     """A new collection with one document: the collection's name, and the document's id."""
-    name = request.node.name[:60].replace("[", "-").replace("]", "")
-    return name, agent.add(GUIDE, filename="guide.md", collection=name)["document_id"]
+    return collection, agent.add(GUIDE, filename="guide.md", collection=collection)["document_id"]

@@ -5,6 +5,8 @@ import re
 import pytest
 from playwright.sync_api import expect
 
+from tests.support.samples import pdf
+
 pytestmark = pytest.mark.browser
 
 
@@ -80,7 +82,7 @@ def test_entries_are_added_summarised_moved_and_deleted(contents, agent, guide):
     page.get_by_label("Under").select_option(label="Harbours")
     page.get_by_label("Summary Markdown").fill("Always **bow** first")
     contents.button("Add").click()
-    expect(contents.role("alert")).to_contain_text("Moor bow first")
+    expect(contents.role("alert")).to_have_text(re.compile("^The words 'Moor stern first' are not in .*Moor bow first"))
     contents.is_accessible()
     page.get_by_label("Starts at").fill("Moor bow first")
     contents.button("Add").click()
@@ -93,10 +95,12 @@ def test_entries_are_added_summarised_moved_and_deleted(contents, agent, guide):
     page.get_by_label("Under").select_option(label="The top level")
     contents.button("Save").click()
     expect(contents.item("Mooring")).to_have_attribute("aria-level", "1")
+    expect(contents.item("Mooring")).to_be_focused()
     contents.item("Boats").press("Delete")
     expect(contents.role("alertdialog")).to_contain_text("5 sections under it")
     contents.button("Delete").click()
     contents.shows("Harbours", "Mooring")
+    expect(contents.item("Harbours")).to_be_focused()
     assert titles(agent, guide) == [(1, "Harbours"), (1, "Mooring")]
 
 
@@ -105,11 +109,11 @@ def test_an_index_loads_once_and_only_when_its_document_is_opened(viewer, server
         return re.findall(r"documents/(\w+)/index", " ".join(viewer.requests))
 
     viewer.page.goto(f"{server.base_url}/?collection=examples")
-    viewer.shows(*reversed(examples))
+    viewer.shows(*examples)
     assert loaded() == []
     for _ in range(3):
         viewer.item("fee-schedule.pdf").locator(".twist").click()
-    expect(viewer.item("5. Billing and disputes").locator(".badge")).to_have_text("2")
+    expect(viewer.item("5. Billing and disputes")).to_have_accessible_description("page 2")
     viewer.item("5. Billing and disputes").click()
     expect(viewer.page.locator("[data-page='2'] .highlight")).to_be_in_viewport()
     assert loaded() == [examples["fee-schedule.pdf"]]
@@ -126,9 +130,8 @@ def test_an_index_with_a_cycle_still_shows_each_entry_once(viewer, server, guide
     viewer.shows("Harbours", "Boats", "Hulls", "Planking", "Larch", "Sails")
 
 
-def test_what_an_agent_writes_meanwhile_shows_on_going_home(contents, agent, guide):
+def test_what_an_agent_writes_meanwhile_shows_by_itself(contents, agent, guide):
     agent.call("create_document_index", document_id=guide[1], index_entries=[{"title": "All", "exact_string": "Boats"}])
-    contents.role("link", name="Postil").click()
     contents.shows("All")
 
 
@@ -154,3 +157,64 @@ def test_a_script_that_does_not_arrive_is_an_error_with_a_way_out(viewer, server
     viewer.page.unroute("**/tree.js")
     viewer.button("Reload").click()
     viewer.shows("Boats", "Harbours")
+
+
+def test_a_new_section_goes_under_the_one_that_holds_its_words_on_the_page_being_read(viewer, server, agent, add_file):
+    pages = [
+        f"# {title}\n{lead}\nSee the tide table.\nThat is all." for title, lead in (("Ebb", "Out."), ("Flood", "In."))
+    ]
+    document_id = add_file("sections.pdf", pdf(*pages), "sections")
+
+    def entries():
+        return {each["title"]: each for each in agent.call("get_document_index", document_id=document_id)["entries"]}
+
+    before = entries()["Flood"]
+    viewer.page.goto(f"{server.base_url}/?document={document_id}&page=2")
+    expect(viewer.role("textbox", name="Page")).to_have_value("2")
+    viewer.button("Add a section").click()
+    viewer.page.get_by_label("Title", exact=True).fill("Table")
+    viewer.page.get_by_label("Starts at").fill("See the tide table")
+    viewer.button("Add").click()
+    expect(viewer.page.get_by_text("Added under “Flood”")).to_be_visible()
+    after = entries()
+    assert (after["Table"]["page"], after["Table"]["parent_id"]) == (2, before["section_id"])
+    assert after["Flood"]["end"] == before["end"]
+
+
+def test_saving_over_an_agents_summary_shows_both_and_escape_asks(contents, agent, guide):
+    page = contents.page
+    entry = {"document_id": guide[1], "section_id": contents.item("Harbours").get_attribute("data-key")}
+    contents.item("Harbours").press("F2")
+    summary = page.get_by_label("Summary Markdown")
+    summary.fill("Mine")
+    for _ in range(3):
+        summary.press("Escape")
+        contents.button("Keep editing").click()
+    agent.call("update_index_entry", **entry, title="Ports", long_description="The agent's")
+    contents.button("Save").click()
+    expect(page.locator(".theirs")).to_contain_text("The agent's")
+    expect(summary).to_have_value("Mine")
+    contents.is_accessible()
+
+    def stored():
+        (found,) = agent.call("get_document_index", **entry)["entries"]
+        return found["title"], found["long_description"]
+
+    assert stored() == ("Ports", "The agent's")
+    contents.button("Save").click()
+    expect(contents.item("Ports")).to_be_focused()
+    assert stored() == ("Ports", "Mine")
+    page.keyboard.press("F2")
+    summary.fill("Never mind")
+    summary.press("Escape")
+    contents.button("Discard").click()
+    expect(page.locator("dialog")).to_have_count(0)
+    assert stored() == ("Ports", "Mine")
+
+
+def test_a_link_with_a_filter_finds_sections_of_documents_that_were_never_opened(viewer, server, examples):
+    viewer.page.goto(f"{server.base_url}/?filter=billing+DISPUTES")
+    expect(viewer.item("5. Billing and disputes").first).to_be_visible()
+    expect(viewer.item("on-call-handbook.md")).to_have_count(0)
+    viewer.role("searchbox", name="Filter the contents").fill("zeppelin")
+    expect(viewer.page.get_by_text("No title matches")).to_be_visible()

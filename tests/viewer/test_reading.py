@@ -1,6 +1,7 @@
 """Searching, following citations, and reading."""
 
 import io
+from urllib.parse import parse_qsl
 
 import pytesseract
 import pytest
@@ -37,18 +38,10 @@ def test_a_hits_url_opens_its_page_with_the_passage_highlighted(viewer, agent, t
     viewer.page.goto(agent.search("when must boats leave?", document_ids=[document_id])[0]["url"])
     seen = words_under_highlights(viewer)
     assert inside in seen and outside not in seen
+    viewer.button("Zoom in").click(click_count=4)
+    expect(viewer.page.locator(".highlight").first).to_be_in_viewport()
     viewer.button("Text").click()
     expect(viewer.page.locator(".prose mark").filter(has_text=inside).first).to_be_in_viewport()
-
-
-def test_annotations_stand_beside_their_row_and_lead_to_what_they_relate_to(viewer, server, examples):
-    viewer.page.goto(f"{server.base_url}/?document={examples['fee-schedule.pdf']}")
-    note = viewer.role("article")
-    expect(note).to_contain_text("The price of taking")
-    note.hover()
-    assert abs(viewer.page.locator(".pointed").bounding_box()["y"] - note.bounding_box()["y"]) < 10
-    note.get_by_role("link", name="Footnotes").click()
-    assert "priced below $1.00" in words_under_highlights(viewer)
 
 
 def test_search_takes_filters_and_says_when_nothing_is_found(viewer, server, agent, examples):
@@ -74,30 +67,14 @@ def test_search_takes_filters_and_says_when_nothing_is_found(viewer, server, age
     expect(viewer.role("alert")).to_contain_text("name=value")
 
 
-def test_a_long_document_opens_in_the_middle_and_reads_on_in_both_directions(viewer, server, agent, tmp_path):
-    (tmp_path / "long.pdf").write_bytes(pdf(*(f"Leaf {number}" for number in range(40))))
-    document_id = agent.add(upload_id=agent.upload(tmp_path / "long.pdf"), collection="long")["document_id"]
-    viewer.page.goto(f"{server.base_url}/?document={document_id}&page=20")
-    number = viewer.role("textbox", name="Page")
-    expect(number).to_have_value("20")
-    expect(viewer.page.locator("[data-page='19']")).to_be_attached()
-    assert viewer.page.locator(".folio").count() < 6
-    for page in (21, 22, 23, 19, 18, 17):
-        viewer.page.locator(f"[data-page='{page}']").evaluate("(folio) => folio.scrollIntoView()")
-        expect(number).to_have_value(str(page))
-    number.fill("99")
-    number.press("Enter")
-    expect(viewer.page.locator("[data-page='40']")).to_be_in_viewport()
-
-
-@pytest.mark.parametrize("scheme", ["light", "dark"])
-@pytest.mark.parametrize("width", [1360, 380])
+@pytest.mark.parametrize(("scheme", "width"), [("light", 380), ("dark", 380), ("dark", 1360), ("light", 1360)])
 def test_the_main_states_are_accessible_and_fit_the_screen(browser, server, examples, scheme, width):
     states = {
         "collection=examples": ".shelf",
         "collection=examples&q=fees": ".hit",
         f"document={examples['fee-schedule.pdf']}&q=fees&start=400&end=500": ".note",
         f"document={examples['on-call-handbook.md']}&start=0&end=90": ".prose mark",
+        "collection=examples&show=annotations": ".annotations",
         "collection=nothing": "main .state h2",
         "document=0123456789abcdef": "main [role=alert]",
     }
@@ -110,7 +87,7 @@ def test_the_main_states_are_accessible_and_fit_the_screen(browser, server, exam
             assert viewer.page.evaluate("document.documentElement.scrollWidth") == width
         if width < 600:
             viewer.button("Library and contents").click()
-        viewer.item("on-call-handbook.md").click()
+        viewer.item("on-call-handbook.md").first.click()
         expect(viewer.role("heading", level=1)).to_have_text("on-call-handbook.md")
         expect(viewer.role("tree")).to_be_visible(visible=width > 600)
         ground = "getComputedStyle(document.body).backgroundColor"
@@ -143,13 +120,20 @@ def test_markup_in_any_field_stays_text(viewer, server, agent):
     viewer.search(f"kiln {markup}")
     holds_it_as_text("main h1", ".hit-name", ".hit-text", ".hit .chip")
     viewer.page.locator(".hit").first.click()
-    holds_it_as_text("main h1", ".prose h2", ".prose td", ".note .chip", ".note p", ".relation")
+    holds_it_as_text("main h1", ".prose h2", ".prose td", ".note")
+    viewer.page.locator(".prose .noted").first.click()
+    holds_it_as_text(".card .chip", ".card p", ".relation")
+    viewer.button("Edit").click()
+    holds_it_as_text("dialog .quote", "dialog .category", "dialog .related")
+    viewer.page.keyboard.press("Escape")
     for name in ("Details", "Remove the document"):
         viewer.button(name).click()
         holds_it_as_text("dialog")
         viewer.page.keyboard.press("Escape")
     viewer.drop({f"{markup}.bin": b"\0\1" * 50})
     holds_it_as_text(".uploads li")
+    viewer.page.goto(f"{server.base_url}/?collection=markup&show=annotations")
+    holds_it_as_text(".annotations a", ".annotations .chip", ".annotations p", ".table-filters select")
     assert all(url.startswith(server.base_url) for url in viewer.requests)
 
 
@@ -162,7 +146,7 @@ def test_an_original_that_could_run_scripts_is_only_a_download(viewer, server, a
     viewer.page.goto(f"{server.base_url}/?document={document_id}")
     expect(viewer.page.locator(".prose")).to_contain_text("Kiln")
     with viewer.page.expect_download() as download:
-        viewer.role("link", name="Download the original").click()
+        viewer.button("Download the original").click()
     assert (download.value.suggested_filename, download.value.path().read_text()) == (name, content)
 
 
@@ -176,3 +160,63 @@ def test_an_outage_shows_and_can_be_tried_again(viewer, server, examples):
     viewer.page.unroute("**/knowledge-show")
     viewer.page.locator("#main").get_by_role("button", name="Try again").click()
     expect(viewer.page.locator(".shelf li")).to_have_count(len(list((PROJECT / "examples").iterdir())))
+
+
+@pytest.mark.parametrize(
+    ("name", "first", "last", "words"),
+    [
+        ("fee-schedule.pdf", "Executes", "midpoint", "Executes at the midpoint"),
+        ("scan.pdf", "two", "ebb.", "two hours before the ebb."),
+    ],
+)
+def test_a_pages_words_are_selected_copied_and_cited(viewer, server, examples, add_file, name, first, last, words):
+    document_id = examples.get(name) or add_file(name, pdf(Scanned(TIDES)), "scan")
+    viewer.page.goto(f"{server.base_url}/?document={document_id}")
+    viewer.select(viewer.word(first), viewer.word(last))
+    expect(viewer.button("Copy link")).to_be_visible()
+    viewer.page.keyboard.press("Control+c")
+    assert viewer.clipboard() == words
+    viewer.button("Copy link").click()
+    expect(viewer.page.get_by_text("Copied the link")).to_be_visible()
+    viewer.is_accessible()
+    viewer.page.goto(viewer.clipboard())
+    assert words_under_highlights(viewer).strip("|. ") == words.strip(".")
+
+
+def test_a_selection_in_markdown_is_cited_to_the_letter(viewer, server, agent):
+    text = "😀 See [the chart](https://example.com/tide/ebb) &amp; mind **the ebb** tide, *always*."
+    document_id = agent.add(text, collection="letters")["document_id"]
+    viewer.page.goto(f"{server.base_url}/?document={document_id}")
+    bold = viewer.page.locator(".prose strong")
+    viewer.select(bold, bold)
+    viewer.button("Copy link").click()
+    expect(viewer.page.get_by_text("Copied the link")).to_be_visible()
+    place = {name: int(value) for name, value in parse_qsl(viewer.clipboard()) if name in ("start", "end")}
+    assert place == {"start": text.index("the ebb"), "end": text.index("** tide")}
+
+
+FOUND = """(name) => [...(CSS.highlights.get(name) ?? [])].map((range) => {
+    const {top, bottom} = range.getBoundingClientRect();
+    const {page} = range.startContainer.parentElement.closest(".folio").dataset;
+    return [range.toString(), page, top > 100 && bottom < innerHeight];
+})"""
+
+
+@pytest.mark.parametrize("view", ["", "text"])
+def test_find_counts_and_highlights_matches_in_parts_that_are_not_loaded(viewer, server, long_pdf, view):
+    page = viewer.page
+    page.goto(f"{server.base_url}/?document={long_pdf}&page=10&view={view}")
+    expect(viewer.role("textbox", name="Page")).to_have_value("10")
+    page.keyboard.press("Control+f")
+    page.keyboard.type("HERO")
+    for key, count, number in ((None, 2, 21), ("Enter", 3, 39), ("Enter", 1, 2), ("Shift+Enter", 3, 39)):
+        if key:
+            page.keyboard.press(key)
+        expect(page.locator(".find-count")).to_have_text(f"{count} of 3")
+        eventually(lambda: page.evaluate(FOUND, "current-match") == [["hero", str(number), True]])  # noqa: B023
+    viewer.is_accessible()
+    page.keyboard.type("ic")
+    expect(page.locator(".find-count")).to_have_text("No matches")
+    page.keyboard.press("Escape")
+    expect(viewer.role("region", name="The document")).to_be_focused()
+    assert page.evaluate(FOUND, "current-match") == []

@@ -1,7 +1,11 @@
-"""Links into a document that has since been replaced."""
+"""Replacing a document, comparing its versions, and following links into one that has been replaced."""
+
+import re
 
 import pytest
 from playwright.sync_api import expect
+
+from tests.support.sessions import Session
 
 pytestmark = pytest.mark.browser
 
@@ -29,3 +33,39 @@ def test_an_old_link_leads_to_the_same_passage_or_says_that_it_changed(viewer, a
     expect(viewer.page.get_by_text("The linked passage has changed or gone")).to_be_visible()
     expect(viewer.page.get_by_text("capped at ten months")).to_be_visible()
     expect(viewer.page.locator(".prose mark")).to_have_count(0)
+
+
+def test_a_known_name_is_offered_as_a_new_version_and_the_two_are_compared(viewer, server, agent, collection):
+    page = viewer.page
+    old = agent.add(TERMS, filename="terms.md", collection=collection)["document_id"]
+    Session(agent, document_id=old, unit="row").annotate("row-1", summary="The cap")
+    page.goto(f"{server.base_url}/?document={old}")
+    expect(viewer.button("Add a section")).to_be_visible()
+    viewer.drop({"terms.md": f"{TERMS.replace('six', 'ten')}\n\nNotice takes a week.".encode()})
+    expect(viewer.button("Replace it")).to_be_visible()
+    viewer.is_accessible()
+    viewer.button("Replace it").click()
+
+    expect(page.get_by_text("This version is superseded")).to_be_visible()
+    page.locator(".prose .noted").click()
+    expect(page.locator(".card")).to_contain_text("The cap")
+    expect(viewer.role("button", name=re.compile("^(Edit|Annotate|Add a section|Section|Remove$)"))).to_have_count(0)
+
+    viewer.role("link", name="See what changed").click()
+    assert not re.search("`|knowledge-|get_progress|session", page.locator(".uploads").inner_text())
+    expect(page.locator(".shelf .chip")).to_have_text(["Current", "Superseded"])
+    changed, added = page.locator(".changes > li").nth(0), page.locator(".changes > li").nth(1)
+    expect(changed.locator("del")).to_have_text("six")
+    expect(changed.locator("ins")).to_have_text("ten")
+    expect(added.locator("ins")).to_have_text("Notice takes a week.")
+    before, after = (half.bounding_box() for half in changed.locator(".half").all())
+    assert before["y"] == after["y"] and before["x"] < after["x"]
+    viewer.is_accessible()
+    changed.locator(".half").last.click()
+    expect(page.locator(".prose mark")).to_contain_text("ten months")
+
+    viewer.drop({"terms.md": b"Other terms altogether."})
+    viewer.button("Keep both").click()
+    expect(page.locator(".uploads li").last).to_contain_text("Another document has the same name, and was kept.")
+    assert "replaces" not in page.locator(".uploads").inner_text()
+    assert agent.call("knowledge-show", collection=collection, status="ready")["total"] == 2

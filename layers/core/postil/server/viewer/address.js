@@ -22,14 +22,20 @@ export function href(changes) {
 
 /** The changes that open a place in a document, or with no arguments close it. */
 export function place(document = null, { page = null, start = null, end = null, section = null } = {}) {
-  return { document, page, start, end, section, revised: null };
+  return { document, page, start, end, section, at: null, revised: null, show: null, against: null };
 }
 
 /** `jump` says that the user asked for the place, so it is shown again even if the URL is as it was. */
 export function go(changes, { replace = false, jump = false } = {}) {
   const target = href(changes);
   const isSame = target === href({});
-  if (!isSame) history[replace ? "replaceState" : "pushState"](null, "", target);
+  if (!isSame && !replace) {
+    const listPlace = { top: document.getElementById("main").scrollTop, key: document.activeElement.dataset.key };
+    history.replaceState(listPlace, "");
+    history.pushState(null, "", target);
+  } else if (!isSame) {
+    history.replaceState(null, "", target);
+  }
   if (!isSame || jump) announce({ jump });
 }
 
@@ -44,10 +50,16 @@ export function linkTo(changes) {
   return { href: href(changes), onclick, onpointerdown: refresh, onfocus: refresh };
 }
 
+/** The link that cites a passage, as a search hit's `url` does. */
+export function citation(document, { page, start, end }) {
+  const values = Object.entries({ document, page, start, end }).filter(([, value]) => value != null);
+  return `${location.origin}${location.pathname}?${new URLSearchParams(values)}`;
+}
+
 export const watch = (listener) => listeners.push(listener);
 
 export function announce(event = {}) {
   for (const listener of listeners) listener(event);
 }
 
-addEventListener("popstate", () => announce());
+addEventListener("popstate", ({ state }) => announce({ listPlace: state }));

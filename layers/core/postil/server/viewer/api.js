@@ -1,5 +1,7 @@
 // Requests to the server. Every failure is an ApiError whose message can be shown as it is.
 
+import { forPeople } from "./messages.js";
+
 export class ApiError extends Error {
   constructor(code, message, supersededBy = null) {
     super(message);
@@ -10,25 +12,44 @@ export class ApiError extends Error {
 
 // A gateway gives up after 30 s; without a limit, a lost reply would leave a spinner for ever.
 const PATIENCE_MS = 45_000;
+const SILENCE_MS = 30_000;
+const NO_ANSWER = "The server did not answer. Check that it is running and that you are online.";
+
+let signInAgain;
+
+/** `ask` resolves once the user has signed in anew. The requests that were refused meanwhile are then repeated. */
+export const whenSignedOut = (ask) => (signInAgain = ask);
 
 export async function request(method, path, body) {
   const sent = body && { body: JSON.stringify(body), headers: { "Content-Type": "application/json" } };
+  const { status, text } = await exchange(path, { method, ...sent });
+  if (status >= 400) throw errorOf(status, text);
+  return text ? JSON.parse(text) : null;
+}
+
+async function exchange(path, options) {
   let reply, text;
   try {
-    reply = await fetch(`api/${path}`, { method, signal: AbortSignal.timeout(PATIENCE_MS), ...sent });
+    reply = await fetch(`api/${path}`, { signal: AbortSignal.timeout(PATIENCE_MS), ...options });
     text = await reply.text();
   } catch {
-    throw new ApiError("unavailable", "The server did not answer. Check that it is running and that you are online.");
+    throw new ApiError("unavailable", NO_ANSWER);
   }
-  if (reply.status === 401 && path !== "session") dispatchEvent(new Event("signedout"));
-  if (!reply.ok) throw errorOf(reply.status, text);
-  return text ? JSON.parse(text) : null;
+  if (reply.status !== 401 || path === "session") return { status: reply.status, text };
+  await signInAgain();
+  return exchange(path, options);
+}
+
+/** Throws what a link would fail with, which the browser would otherwise show as a page of JSON. */
+export async function checkLink(path) {
+  const { status, text } = await exchange(path, { redirect: "manual" });
+  if (status >= 400) throw errorOf(status, text);
 }
 
 function errorOf(status, text) {
   try {
     const { code, message, superseded_by } = JSON.parse(text).error;
-    return new ApiError(code, message, superseded_by);
+    return new ApiError(code, forPeople(message), superseded_by);
   } catch {
     // A gateway or a bucket answered, in its own words.
     return new ApiError("unavailable", `The request failed with status ${status}. Try again in a moment.`);
@@ -37,10 +58,14 @@ function errorOf(status, text) {
 
 export const tool = (name, values = {}) => request("POST", `tools/${name}`, values);
 
-export function documentPath(id, rest, values = {}) {
+function withQuery(path, values = {}) {
   const query = new URLSearchParams(Object.entries(values).filter(([, value]) => value != null)).toString();
-  return `documents/${encodeURIComponent(id)}/${rest}${query && `?${query}`}`;
+  return query ? `${path}?${query}` : path;
 }
+
+export const documentPath = (id, rest, values) => withQuery(`documents/${encodeURIComponent(id)}/${rest}`, values);
+
+export const aboutLibrary = (rest, values) => request("GET", withQuery(`library/${rest}`, values));
 
 export const about = (id, rest, values) => request("GET", documentPath(id, rest, values));
 
@@ -57,7 +82,7 @@ export async function every(field, ask) {
 }
 
 /** Sends a file to a signed link. Not with `fetch`, which tells no progress. */
-export function send(file, { url, method, headers }, onProgress) {
+export function send(file, { url, method, headers }, onProgress, signal) {
   return new Promise((resolve, reject) => {
     const transfer = new XMLHttpRequest();
     transfer.open(method, url);
@@ -65,9 +90,22 @@ export function send(file, { url, method, headers }, onProgress) {
       // The browser sets the length itself, and refuses to be told.
       if (name.toLowerCase() !== "content-length") transfer.setRequestHeader(name, value);
     }
-    transfer.upload.onprogress = (event) => onProgress(event.loaded / (event.total || 1));
+    // A large file may take any time, so the limit is on silence.
+    let silence;
+    const listen = () => {
+      clearTimeout(silence);
+      silence = setTimeout(() => transfer.abort(), SILENCE_MS);
+    };
+    transfer.upload.onprogress = (event) => {
+      listen();
+      onProgress(event.loaded / (event.total || 1));
+    };
     transfer.onload = () => (transfer.status < 300 ? resolve() : reject(errorOf(transfer.status, transfer.response)));
     transfer.onerror = () => reject(new ApiError("unavailable", "The upload was cut off. Check the connection."));
+    transfer.onabort = () => reject(new ApiError("unavailable", "The upload timed out. Check the connection."));
+    transfer.onloadend = () => clearTimeout(silence);
+    signal.addEventListener("abort", () => transfer.abort());
+    listen();
     transfer.send(file);
   });
 }

@@ -1,34 +1,67 @@
 // Starts the viewer, and draws it anew whenever the URL or what it knows changes.
 
 import { announce, linkTo, param, place, watch } from "./address.js";
-import { $, failure, fill, h, icon, loading, onChange } from "./dom.js";
-import { catchUp, documents, poll, shelf, user } from "./library.js";
-import { Reader } from "./reader.js";
+import { annotationsPage, annotationsState } from "./annotations.js";
+import { focusMain } from "./dialog.js";
+import { $, failure, fill, h, icon, keyed, loading, onChange, refill } from "./dom.js";
+import { startAdding } from "./dropping.js";
+import { catchUp, documents, onCatchUp, overview, poll, shelf, statusCounts, user } from "./library.js";
+import { Reader, readerBasis } from "./reader.js";
+import { results, resultsPage } from "./results.js";
 import { goToCurrent } from "./revisions.js";
-import { drawSearch, results, resultsPage, startSearch } from "./search.js";
-import { identify, showAccount, signIn } from "./session.js";
+import { drawSearch, startSearch } from "./search.js";
+import { identify, showAccount } from "./session.js";
 import { shelfPage } from "./shelf.js";
 import { drawSidebar, startSidebar, unfoldPlace } from "./sidebar.js";
-import { startUploads } from "./uploads.js";
+import { versionsPage, versionsState } from "./versions.js";
+
+const PAGES = { shelf: shelfPage, results: resultsPage, annotations: annotationsPage, versions: versionsPage };
 
 let reader = null;
 let panel = "results";
+/** Where a list was left, until that list is there again after Back. */
+let listPlace = null;
 
-/** An error's message is not among its own properties, and `onChange` has to see it. */
-const comparable = (state) => ({ ...state, isLoading: null, error: state.error && { ...state.error, message: state.error.message } });
-
-function replace(container, content) {
-  const key = container.contains(document.activeElement) && document.activeElement.dataset.key;
-  fill(container, content);
-  if (key) container.querySelector(`[data-key="${CSS.escape(key)}"]`)?.focus({ preventScroll: true });
+/** An error's message is not among its own properties, and `onChange` has to see it. Behind a value, it is not shown. */
+function comparable({ error, ...state }) {
+  return { ...state, isLoading: null, error: error && !state.value ? { ...error, message: error.message } : null };
 }
 
+const scrollToTop = onChange(() => ($("main").scrollTop = 0));
+
 const drawMain = onChange(([kind, key, state]) => {
-  reader = kind === "document" && state.value ? new Reader(state.value) : null;
-  const pages = { shelf: shelfPage, results: resultsPage, document: () => reader?.element ?? absent(key, state.error) };
-  replace($("main"), pages[kind](state));
-  document.title = [kind === "document" ? state.value?.filename : key, "Postil"].filter(Boolean).join(" · ");
+  const hadFocus = $("main").contains(document.activeElement);
+  reader?.close();
+  reader = kind === "document" && state.value ? new Reader(documents.get(key).value) : null;
+  refill($("main"), kind === "document" ? (reader?.element ?? absent(key, state.error)) : PAGES[kind](state));
+  scrollToTop([kind, key]);
+  if (hadFocus && (document.activeElement === document.body || document.activeElement === $("main"))) focusMain();
 });
+
+function drawPage(id, query) {
+  if (id && param("show") === "versions" && !documents.need(id).error) {
+    drawMain(["versions", id, comparable(versionsState())]);
+  } else if (id) {
+    const { value, error } = comparable(documents.need(id));
+    drawMain(["document", id, { value: value && readerBasis(value), error }]);
+    reader?.update(value);
+  } else if (param("show") === "annotations") {
+    drawMain(["annotations", param("collection"), comparable(annotationsState())]);
+  } else if (query) {
+    drawMain(["results", query, comparable(results())]);
+  } else {
+    drawMain(["shelf", param("collection"), comparable({ ...shelf(), counts: statusCounts() })]);
+  }
+  const name = id ? documents.get(id)?.value?.filename : (query ?? param("collection"));
+  document.title = [name, "Postil"].filter(Boolean).join(" · ");
+}
+
+function returnToListPlace() {
+  if (!listPlace || !$("main").querySelector(".page") || $("main").querySelector(".spinner")) return;
+  $("main").scrollTop = listPlace.top;
+  if (listPlace.key) keyed($("main"), listPlace.key)?.focus({ preventScroll: true });
+  listPlace = null;
+}
 
 function absent(id, error) {
   if (!error) return loading("Opening the document…");
@@ -41,18 +74,18 @@ function absent(id, error) {
   return failure("There is no such document", { message }, null, h("a.button", linkTo(place()), "Go to the library"));
 }
 
-const drawSideResults = onChange(([state]) => replace($("side-results"), state && resultsPage(state)));
+const drawSideResults = onChange(([state]) => refill($("side-results"), state && resultsPage(state)));
 
-function draw({ jump }) {
-  if (user.isSignedOut) return;
+function draw({ jump, ...event }) {
   const [id, query] = [param("document"), param("q")];
+  if (jump || "listPlace" in event) listPlace = event.listPlace;
   if (jump && id) unfoldPlace();
   drawSearch();
   drawSidebar();
-  if (id) drawMain(["document", id, comparable(documents.need(id))]);
-  else if (query) drawMain(["results", query, comparable(results())]);
-  else drawMain(["shelf", param("collection"), comparable(shelf())]);
+  drawPage(id, query);
   reader?.follow(jump);
+  returnToListPlace();
+  if (!overview.get().isLoading) $("offline").hidden = overview.get().error?.code !== "unavailable";
 
   if (!id) panel = query ? "results" : "contents";
   const hasResults = Boolean(id && query);
@@ -63,8 +96,8 @@ function draw({ jump }) {
   for (const button of $("panels").children) button.ariaPressed = button.dataset.panel === panel;
   if (jump) showDrawer(false);
   // What had the focus may be gone, and a keyboard user would have to start from the top.
-  if (jump && !document.activeElement.checkVisibility({ visibilityProperty: true })) $("main").focus();
-  if (jump && document.activeElement === document.body) $("main").focus();
+  if (jump && !document.activeElement.checkVisibility({ visibilityProperty: true })) focusMain();
+  if (jump && document.activeElement === document.body) focusMain();
 }
 
 function showDrawer(wanted) {
@@ -79,22 +112,18 @@ function startShell(standing) {
   addEventListener("keydown", ({ key }) => key === "Escape" && showDrawer(false));
   $("skip").onclick = (event) => {
     event.preventDefault();
-    ($("main").querySelector(".scroller") ?? $("main")).focus();
+    focusMain();
   };
   $("brand").onclick = linkTo({ ...place(), q: null, in: null }).onclick;
   $("brand").addEventListener("click", catchUp);
-  document.addEventListener("visibilitychange", () => document.hidden || user.isSignedOut || catchUp());
+  document.addEventListener("visibilitychange", () => document.hidden || catchUp());
   $("panels").onclick = ({ target }) => {
     panel = target.dataset.panel ?? panel;
     announce();
   };
   $("account").hidden = !standing.authentication_required;
   $("account").onclick = () => showAccount(standing);
-  addEventListener("signedout", () => {
-    if (user.isSignedOut) return;
-    user.isSignedOut = true;
-    signIn("Your sign-in has ended, and this library needs a key.").then(() => location.reload());
-  });
+  onCatchUp(() => reader?.catchUp());
 }
 
 const standing = await identify();
@@ -102,7 +131,9 @@ user.canWrite = standing.role !== "read";
 startShell(standing);
 startSearch();
 startSidebar();
-if (user.canWrite) startUploads();
+if (user.canWrite) startAdding();
+// Before anything else is fetched, so that no change falls between the two.
+await overview.reload();
 fill($("gate"));
 $("gate").hidden = true;
 $("app").hidden = false;

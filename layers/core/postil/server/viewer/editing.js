@@ -1,16 +1,19 @@
-// The dialogs that change something: index entries, and the removal of a document.
+// The dialogs that change a document's index, and the one that removes a document.
 
-import { go, param, place } from "./address.js";
-import { documentPath, request, tool } from "./api.js";
-import { field, openDialog } from "./dialog.js";
-import { h, toast } from "./dom.js";
-import { indexes, refresh } from "./library.js";
+import { go, list, param, place } from "./address.js";
+import { ApiError, documentPath, request, tool } from "./api.js";
+import { field, focusMain, openDialog } from "./dialog.js";
+import { choice, h, toast } from "./dom.js";
+import { Draft, textPart } from "./drafts.js";
+import { catchUp, indexes } from "./library.js";
 import { ancestors } from "./outline.js";
-import { searchAgain } from "./search.js";
 import { capital, count, pageNoun } from "./words.js";
 
+const HOLDER = "holder";
+const GONE = "Someone has deleted this section, or written the index anew. Copy what you typed before you close this.";
+
 const nodesOf = (doc) => indexes.get(doc.document_id)?.value ?? [];
-const nodeOf = (doc, id) => nodesOf(doc).find(({ entry }) => entry.section_id === id);
+const nodeIn = (nodes, id) => nodes.find(({ entry }) => entry.section_id === id);
 const isWithin = (node, root) => node === root || ancestors(node).includes(root);
 
 async function write(doc, method, id, body) {
@@ -19,71 +22,101 @@ async function write(doc, method, id, body) {
   return request(method, path, body).finally(() => indexes.reload(doc.document_id));
 }
 
-function entryFields(doc, { title, long_description, parent_id, exact_string, page }, own) {
+function parentChoices(doc, own) {
   const parents = nodesOf(doc).filter((node) => !own || !isWithin(node, own));
-  const options = parents.map(({ entry, depth }) => {
-    const attributes = { value: entry.section_id, selected: entry.section_id === parent_id };
-    return h("option", attributes, "\u2003".repeat(depth - 1) + entry.title);
-  });
-  const anchor = h("input", { name: "exact_string", value: exact_string, required: !own });
-  const pageInput = h("input", { name: "page", type: "number", min: 1, max: doc.page_count, value: page });
-  anchor.oninput = () => {
-    pageInput.disabled = !anchor.value;
-  };
-  anchor.oninput();
-  return [
-    field("Title", h("input", { name: "title", value: title, required: true })),
-    field("Starts at", anchor, own ? "Leave empty to keep its place" : "Its heading or first words, as in the document"),
-    doc.page_count && field(capital(pageNoun(doc.format)), pageInput, "Where those words stand, if they recur"),
-    field("Under", h("select", { name: "parent_id" }, h("option", { value: "" }, "The top level"), options)),
-    field("Summary", h("textarea", { name: "long_description", rows: 5 }, long_description), "Markdown; it is searched"),
-  ];
+  return [["", "The top level"], ...parents.map(({ entry, depth }) => [entry.section_id, "\u2003".repeat(depth - 1) + entry.title])];
 }
 
-const typed = ({ page, parent_id, long_description, ...rest }) => ({
-  ...rest,
-  long_description: long_description.replaceAll("\r\n", "\n"),
-  parent_id: parent_id || null,
-  page: Number(page) || null,
-});
+function anchorFields(doc, words, { help, isRequired }) {
+  const anchor = h("input", { name: "exact_string", value: words, required: isRequired });
+  const page = h("input", { name: "page", type: "number", min: 1, max: doc.page_count });
+  anchor.oninput = () => (page.disabled = !anchor.value);
+  anchor.oninput();
+  const noun = pageNoun(doc.format);
+  return [field("Starts at", anchor, help), doc.page_count && field(capital(noun), page, `Only if the words recur on another ${noun}`)];
+}
 
-export function addEntry(doc, page) {
-  const selected = getSelection().toString().trim().slice(0, 200);
+const summaryBox = () => h("textarea", { name: "long_description", rows: 5 });
+
+/** `near` is the offset being read, and `words` what is selected there. */
+export async function addEntry(doc, near, words = "") {
+  if (!indexes.get(doc.document_id)?.value) await indexes.reload(doc.document_id);
+  const parents = [[HOLDER, "The section that holds these words"], ...parentChoices(doc)];
   openDialog({
     title: "Add a section",
-    body: entryFields(doc, { title: selected, exact_string: selected, page: selected ? page : null }),
+    body: [
+      field("Title", h("input", { name: "title", value: words, required: true })),
+      anchorFields(doc, words, { help: "Its heading or first words, as in the document", isRequired: true }),
+      field("Under", choice(parents, HOLDER, { name: "parent_id" })),
+      field("Summary", summaryBox(), "Markdown; it is searched"),
+    ],
     verb: "Add",
-    async action(values) {
-      const entry = await write(doc, "POST", null, typed(values));
+    action({ page, parent_id, ...texts }) {
+      const nest = parent_id === HOLDER;
+      return write(doc, "POST", null, { ...texts, page: Number(page) || null, near, nest, parent_id: (!nest && parent_id) || null });
+    },
+    after(entry) {
       go(place(doc.document_id, { ...entry, end: entry.anchor_end, section: entry.section_id }), { jump: true });
+      const parent = nodeIn(nodesOf(doc), entry.parent_id);
+      toast(parent ? `Added under “${parent.entry.title}”` : "Added at the top level");
     },
   });
 }
 
-export function editEntry(doc, id) {
-  const node = nodeOf(doc, id);
-  const before = { ...node.entry, long_description: node.entry.long_description ?? "", exact_string: "", page: null };
-  const remove = () => {
-    dialog.close();
-    deleteEntry(doc, id);
+/** `focusRow` is given the key of the row that should have the focus afterwards. */
+export function editEntry(doc, id, focusRow) {
+  const node = nodeIn(nodesOf(doc), id);
+  const parts = {
+    title: textPart("Title", h("input", { name: "title", required: true }), (entry) => entry.title),
+    parent_id: {
+      ...textPart("Under", choice(parentChoices(doc, node), null, { name: "parent_id" }), (entry) => entry.parent_id),
+      describe: (entry) => nodeIn(nodesOf(doc), entry.parent_id)?.entry.title ?? "The top level",
+    },
+    long_description: textPart("Summary", summaryBox(), (entry) => entry.long_description, "Markdown; it is searched"),
   };
+  const draft = new Draft(parts, node.entry);
+  const anchor = anchorFields(doc, "", { help: "Leave empty to keep its place", isRequired: false });
+  const reread = async () => nodeIn((await indexes.reload(doc.document_id)).value ?? [], id)?.entry;
+  const remove = () => deleteEntry(doc, id, (key) => (dialog.close(), focusRow(key)));
   const dialog = openDialog({
     title: "Edit the section",
-    body: entryFields(doc, before, node),
+    body: [parts.title.element, anchor, parts.parent_id.element, parts.long_description.element],
     verb: "Save",
     aside: h("button.quiet.apart", { type: "button", onclick: remove }, "Delete"),
-    action(values) {
-      // Only what was changed, so that another's edit of the rest stands.
-      const changes = Object.entries(typed(values)).filter(([name, value]) => value !== before[name]);
-      return changes.length ? write(doc, "PATCH", id, Object.fromEntries(changes)) : Promise.resolve();
+    action({ exact_string, page }) {
+      const save = async (names, if_version) => {
+        const changes = Object.fromEntries(names.map((name) => [name, parts[name].typed()]));
+        if (exact_string) Object.assign(changes, { exact_string, page: Number(page) || null });
+        if (Object.keys(changes).length) await write(doc, "PATCH", id, { ...changes, if_version });
+      };
+      return draft.save(save, reread).catch((error) => {
+        throw error.code === "not_found" ? new ApiError(error.code, GONE) : error;
+      });
+    },
+    after() {
+      const moved = nodeIn(nodesOf(doc), id);
+      if (moved && moved.entry.parent_id !== node.entry.parent_id) unfoldTo(moved);
+      focusRow(id);
     },
   });
 }
 
-export function deleteEntry(doc, id) {
-  const node = nodeOf(doc, id);
-  const below = nodesOf(doc).filter((other) => isWithin(other, node)).length - 1;
+function unfoldTo(node) {
+  const [open, closed] = [list("open"), list("closed")];
+  for (const { entry } of ancestors(node)) {
+    open.add(entry.section_id);
+    closed.delete(entry.section_id);
+  }
+  go({ open, closed }, { replace: true });
+}
+
+export function deleteEntry(doc, id, focusRow) {
+  const nodes = nodesOf(doc);
+  const node = nodeIn(nodes, id);
+  const below = nodes.filter((other) => isWithin(other, node)).length - 1;
   const what = `“${node.entry.title}”${below ? ` and ${count(below, "section")} under it` : ""}`;
+  const siblings = nodes.filter((other) => other.parent === node.parent);
+  const neighbour = siblings[siblings.indexOf(node) + 1] ?? siblings[siblings.indexOf(node) - 1] ?? node.parent;
   openDialog({
     title: "Delete the section?",
     body: h("p", null, `${what} will leave the index. The document's text stays as it is.`),
@@ -91,8 +124,9 @@ export function deleteEntry(doc, id) {
     isDangerous: true,
     async action() {
       await write(doc, "DELETE", id);
-      if (param("section") && !nodeOf(doc, param("section"))) go({ section: null }, { replace: true });
+      if (param("section") && !nodeIn(nodesOf(doc), param("section"))) go({ section: null }, { replace: true });
     },
+    after: () => focusRow(neighbour?.entry.section_id ?? doc.document_id),
   });
 }
 
@@ -105,9 +139,9 @@ export function removeDocument(doc) {
     async action() {
       await tool("knowledge-remove", { document_id: doc.document_id, confirm: true });
       go({ ...place(), in: null }, { replace: true });
-      searchAgain();
-      await refresh();
+      await catchUp();
       toast(`Removed ${doc.filename}`);
     },
+    after: focusMain,
   });
 }

@@ -1,129 +1,239 @@
 // A document's folios in one scroller. It starts at a place, and grows as either end comes near.
 
-import { about, documentPath } from "./api.js";
-import { failure, fill, fromServer, h, loading } from "./dom.js";
-import { annotate } from "./notes.js";
-import { capital, pageNoun } from "./words.js";
+import { Anchor } from "./anchor.js";
+import { about, every } from "./api.js";
+import { failure, fill, h, loading, toast } from "./dom.js";
+import { Folio } from "./folio.js";
+import { isSheets } from "./words.js";
 
-// Past this, folios at the far end are dropped, so that a long read does not fill the memory.
-const KEPT = 30;
+// Past this, folios far from the view are dropped, so that a long read does not fill the memory.
+const KEPT = 12;
+const NEAR_PX = 600;
+// What counts as being read lies this far below the top.
+const READING_LINE = 48;
+const PADDING = 24;
+const PAST_THE_END = 10 ** 11;
 
-export class Folios {
+const clamp = (share) => Math.min(Math.max(share || 0, 0), 1);
+
+/** Sends `moved` when the user has gone elsewhere in the document, and `text` when more of its text is shown. */
+export class Folios extends EventTarget {
   element = h("div.scroller", { tabindex: 0, role: "region", "aria-label": "The document" });
+  shown = [];
   #doc;
-  #values;
-  #shown = [];
+  #values = {};
+  #opening = null;
   #edges = { previous: h("div.edge"), next: h("div.edge") };
   #busy = new Set();
+  #anchor = new Anchor(this.element);
   #nearing = new IntersectionObserver((seen) => seen.forEach((each) => each.isIntersecting && this.#grow(each.target)), {
     root: this.element,
-    rootMargin: "600px",
+    rootMargin: `${NEAR_PX}px`,
+  });
+  #resizing = new ResizeObserver(() => {
+    this.#anchor.restore();
+    for (const folio of this.shown) folio.margin.align();
   });
 
-  /** `onPage` is told which page is in view. */
-  constructor(doc, onPage) {
+  constructor(doc) {
+    super();
     this.#doc = doc;
-    this.element.onscroll = () => {
-      const line = this.element.getBoundingClientRect().top + this.element.clientHeight / 3;
-      const current = this.#shown.find(({ element }) => element.getBoundingClientRect().bottom > line);
-      if (current) onPage(current.folio.page);
-    };
+    this.element.classList.toggle("sheets", isSheets(doc.format));
+    this.element.onscroll = () => this.#followUser();
   }
 
-  /** Resolves with the page that it opened at. */
-  async open({ page, start, end, asText }) {
-    const values = (this.#values = { start, end, as_text: asText });
+  /** Shows the offset `at`, or else the cited range, or else the page. Resolves with the folio, unless it failed. */
+  async open({ page, start, end, at, asText }) {
+    this.#values = { start, end, as_text: asText };
+    return this.#load({ page: this.#doc.page_count && page, at: at ?? start }, (folio) => {
+      const mark = at === null && this.#mark();
+      if (mark) this.#bringIntoView(mark, 0);
+      else this.#showOffset(folio, at ?? start ?? 0);
+    });
+  }
+
+  async goToEnd(isLast) {
+    const turn = isLast ? { page: this.#doc.page_count, at: PAST_THE_END } : { at: 0, page: this.#doc.page_count && 1 };
+    const hold = ({ element }) => this.#anchor.hold(element, Number(isLast), isLast ? this.element.clientHeight - PADDING : PADDING);
+    if (await this.#load(turn, hold)) this.dispatchEvent(new Event("moved"));
+  }
+
+  /** Brings a range into view, wherever it lies, and leaves the citation as it is. */
+  async reveal({ page, start, end }) {
+    const opening = (this.#opening = {});
+    const shown = this.shown.find((folio) => folio.holds(start));
+    const loading = shown ?? this.#load({ page, at: start }, (folio) => this.#showOffset(folio, start));
+    const own = shown ? opening : this.#opening;
+    const folio = await loading;
+    await folio?.worded;
+    if (!folio || own !== this.#opening) return;
+    const element = folio.blocksIn({ start, end })[0]?.element ?? folio.element;
+    const [box, whole] = [(folio.rangesOf({ start, end })[0] ?? element).getBoundingClientRect(), element.getBoundingClientRect()];
+    if (!shown || !this.#isInView(box)) this.#bringIntoView(element, clamp((box.top - whole.top) / whole.height));
+    this.#showSideways(box);
+    for (const edge of Object.values(this.#edges)) this.#nearing.observe(edge);
+    this.dispatchEvent(new Event("moved"));
+  }
+
+  zoom(factor) {
+    this.#followUser();
+    const mark = this.#visibleMark();
+    if (mark) this.#anchor.holdStill(mark, 0);
+    this.element.style.setProperty("--zoom", factor);
+    this.#anchor.restore();
+    if (mark) this.#showSideways(mark.getBoundingClientRect());
+  }
+
+  /** The `page` and the offset `at` that are being read, and whether the citation `isCited` is in view. */
+  place() {
+    if (!this.shown.length) return null;
+    const mark = this.#visibleMark();
+    if (mark) return { page: this.shown.find((folio) => folio.element.contains(mark)).facts.page, at: this.#values.start, isCited: true };
+    const { folio, block, share } = this.#atReadingLine();
+    const at = block ? block.start + Math.floor(share * (block.end - block.start - 1)) : folio.facts.start;
+    return { page: folio.facts.page, at };
+  }
+
+  /** Fetches the annotations of these folios again. */
+  async annotate(folios = this.shown) {
+    if (!folios.length) return;
+    const range = { start: folios[0].facts.start, end: folios.at(-1).facts.end };
+    const all = await every("annotations", (cursor) => about(this.#doc.document_id, "annotations", { ...range, cursor }));
+    if (all.length) this.#keepingPlace(() => this.element.classList.add("annotated"));
+    for (const folio of folios) folio.margin.show(all.filter(({ start }) => folio.holds(start)));
+  }
+
+  async #load(turn, show) {
+    const opening = (this.#opening = {});
     this.#nearing.disconnect();
     this.#busy = new Set();
-    if (!this.#shown.length) fill(this.element, loading("Opening the document…"));
+    if (!this.shown.length) fill(this.element, loading("Opening the document…"));
     try {
-      const first = await this.#fetch({ page: this.#doc.page_count && page, at: start });
-      if (values !== this.#values) return null;
-      this.#shown = [first];
+      const folio = await this.#fetch(turn);
+      if (opening !== this.#opening) return null;
+      this.#resizing.disconnect();
+      this.shown = [folio];
       for (const edge of Object.values(this.#edges)) fill(edge);
-      fill(this.element, this.#edges.previous, first.element, this.#edges.next);
-      // Room below, so that a place near a page's end can come to the top.
-      await this.#grow(this.#edges.next);
-      if (values !== this.#values) return null;
-      const mark = first.element.querySelector(".highlight, mark");
-      const top = (mark ?? first.element).getBoundingClientRect().top - this.element.getBoundingClientRect().top;
-      this.element.scrollTop += top - (mark ? this.element.clientHeight / 4 : 24);
+      fill(this.element, this.#edges.previous, folio.element, this.#edges.next);
+      this.#welcome(folio);
+      show(folio);
       for (const edge of Object.values(this.#edges)) this.#nearing.observe(edge);
-      return first.folio.page;
+      return folio;
     } catch (error) {
-      if (values !== this.#values) return null;
-      this.#shown = [];
-      fill(this.element, failure("This place did not open", error, () => this.open({ page, start, end, asText })));
+      if (opening !== this.#opening) return null;
+      this.shown = [];
+      fill(this.element, failure("This place did not open", error, () => this.#load(turn, show)));
       return null;
     }
   }
 
   async #fetch(turn) {
-    const folio = await about(this.#doc.document_id, "sheet", { ...turn, ...this.#values });
-    const classes = [folio.image && "picture", folio.begins_page && "begins-page", folio.ends_page && "ends-page"];
-    const content = folio.image ? this.#leaf(folio) : this.#prose(folio);
-    const element = h(["div.folio", ...classes.filter(Boolean)].join("."), { "data-page": folio.page }, content, h("div.margin"));
-    if (folio.is_annotated && (await annotate(element, this.#doc, folio))) this.element.classList.add("annotated");
-    return { folio, element };
+    return new Folio(this.#doc, await about(this.#doc.document_id, "sheet", { ...turn, ...this.#values }));
+  }
+
+  #welcome(folio) {
+    this.#resizing.observe(folio.content);
+    folio.worded.then(() => this.dispatchEvent(new Event("text")));
+    if (!folio.facts.is_annotated) return;
+    this.element.classList.add("annotated");
+    this.annotate([folio]).catch((error) => toast(`Some annotations did not load. ${error.message}`));
   }
 
   async #grow(edge) {
-    const side = edge === this.#edges.next ? "next" : "previous";
-    const [busy, turn] = [this.#busy, this.#shown.at(side === "next" ? -1 : 0).folio[side]];
-    if (!turn || busy.has(side)) return;
-    busy.add(side);
+    const isNext = edge === this.#edges.next;
+    const outer = this.shown.at(isNext ? -1 : 0);
+    const [busy, turn] = [this.#busy, outer?.facts[isNext ? "next" : "previous"]];
+    if (!turn || busy.has(edge)) return;
+    busy.add(edge);
     try {
       const added = await this.#fetch(turn);
       if (busy !== this.#busy) return;
-      this.#keepingPlace(() => {
-        fill(edge);
-        edge[side === "next" ? "before" : "after"](added.element);
-        this.#shown[side === "next" ? "push" : "unshift"](added);
-        if (this.#shown.length > KEPT) this.#shown[side === "next" ? "shift" : "pop"]().element.remove();
-      });
+      // The folio that it follows on from may have been dropped meanwhile.
+      if (outer === this.shown.at(isNext ? -1 : 0)) this.#keepingPlace(() => this.#add(added, edge, isNext));
       // Observed anew, since the edge may still be near.
       this.#nearing.unobserve(edge);
       this.#nearing.observe(edge);
     } catch (error) {
       if (busy === this.#busy) fill(edge, failure("The rest did not load", error, () => this.#grow(edge)));
     } finally {
-      busy.delete(side);
+      busy.delete(edge);
     }
   }
 
+  #add(folio, edge, isNext) {
+    const view = this.element.getBoundingClientRect();
+    const isFar = ({ element }) => {
+      const box = element.getBoundingClientRect();
+      return box.bottom < view.top - 2 * NEAR_PX || box.top > view.bottom + 2 * NEAR_PX;
+    };
+    const surplus = this.shown.length + 1 - KEPT;
+    const farEnd = isNext ? this.shown : this.shown.toReversed();
+    const dropped = farEnd.slice(0, Math.max(surplus, 0)).filter(isFar);
+    for (const { element, content } of dropped) {
+      this.#resizing.unobserve(content);
+      element.remove();
+    }
+    const kept = this.shown.filter((each) => !dropped.includes(each));
+    this.shown = isNext ? [...kept, folio] : [folio, ...kept];
+    fill(edge);
+    edge[isNext ? "before" : "after"](folio.element);
+    this.#welcome(folio);
+  }
+
   #keepingPlace(change) {
-    const { element } = this.#shown[this.#shown.length >> 1];
-    const before = element.getBoundingClientRect().top;
+    this.#followUser();
     change();
-    this.element.scrollTop += element.getBoundingClientRect().top - before;
+    this.#anchor.restore();
   }
 
-  #leaf({ page, image }) {
-    const over = (name, [left, top, right, bottom], attributes) => {
-      const span = h(name, attributes);
-      const shares = Object.entries({ left, top, width: right - left, height: bottom - top });
-      for (const [side, share] of shares) span.style[side] = `${share * 100}%`;
-      return span;
-    };
-    const source = `api/${documentPath(this.#doc.document_id, `pages/${page ?? 1}/image`)}`;
-    const picture = h("img", { src: source, alt: `Page ${page ?? 1}. The Text button shows its words.` });
-    const leaf = h(
-      "div.leaf",
-      null,
-      picture,
-      image.highlights.map((box) => over("span.highlight", box)),
-      image.blocks.map(({ box, start, end }) => over("span.block", box, { "data-start": start, "data-end": end })),
-    );
-    leaf.style.aspectRatio = picture.style.aspectRatio = `${image.width} / ${image.height}`;
-    picture.onerror = () => {
-      const retry = () => leaf.replaceWith(this.#leaf({ page, image }));
-      fill(leaf, failure("The page could not be shown", { message: "Its words are under the Text button." }, retry));
-    };
-    return leaf;
+  #followUser() {
+    if (!this.#anchor.isLeft || !this.shown.length) return;
+    const { folio, block, share } = this.#atReadingLine();
+    this.#anchor.holdStill((block ?? folio).element, share);
+    this.dispatchEvent(new Event("moved"));
   }
 
-  #prose({ page, html, begins_page }) {
-    const name = begins_page && this.#doc.page_count > 1 && `${capital(pageNoun(this.#doc.format))} ${page}`;
-    return h("div.prose", null, name && h("p.page-name", null, name), html ? fromServer(html) : h("p.faint", null, "No text."));
+  #atReadingLine() {
+    const { scrollTop, scrollHeight, clientHeight } = this.element;
+    const line = this.element.getBoundingClientRect().top + READING_LINE;
+    const reaches = ({ element }) => element.getBoundingClientRect().bottom > line;
+    // The last page may be too short ever to reach the line.
+    const isAtEnd = scrollTop > 0 && scrollTop + clientHeight >= scrollHeight - PADDING && !this.shown.at(-1).facts.next;
+    const folio = (!isAtEnd && this.shown.find(reaches)) || this.shown.at(-1);
+    const block = folio.blocks.find(reaches) ?? folio.blocks.at(-1);
+    const box = block?.element.getBoundingClientRect();
+    return { folio, block, share: block ? clamp((line - box.top) / box.height) : 0 };
+  }
+
+  #showOffset(folio, offset) {
+    const block = offset > folio.facts.start && (folio.blocks.find(({ end }) => end > offset) ?? folio.blocks.at(-1));
+    if (block) this.#anchor.hold(block.element, clamp((offset - block.start) / (block.end - block.start)), READING_LINE);
+    else this.#anchor.hold(folio.element, 0, PADDING);
+  }
+
+  #bringIntoView(element, share) {
+    this.#anchor.hold(element, share, this.element.clientHeight / 4);
+    this.#showSideways(element.getBoundingClientRect());
+  }
+
+  #showSideways(box) {
+    const { left } = this.element.getBoundingClientRect();
+    const width = this.element.clientWidth;
+    if (box.left < left || box.right > left + width) this.element.scrollLeft += box.left - left - Math.max((width - box.width) / 2, PADDING);
+  }
+
+  #mark() {
+    return this.element.querySelector(".highlight, .prose mark");
+  }
+
+  #visibleMark() {
+    const [view, mark] = [this.element.getBoundingClientRect(), this.#mark()];
+    const top = mark?.getBoundingClientRect().top;
+    return top >= view.top && top < view.bottom ? mark : null;
+  }
+
+  #isInView(box) {
+    const view = this.element.getBoundingClientRect();
+    return box.top >= view.top + READING_LINE && box.bottom <= view.bottom - 2 * READING_LINE;
   }
 }

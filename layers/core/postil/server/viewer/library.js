@@ -1,90 +1,108 @@
-// What the viewer knows of the library. Each thing is fetched once, when it is first asked for.
+// What the viewer knows of the library, and how it keeps up with what others do there.
 
-import { announce, param } from "./address.js";
-import { about, every, tool } from "./api.js";
+import { list, param } from "./address.js";
+import { about, aboutLibrary, every, tool } from "./api.js";
+import { Cache } from "./cache.js";
 import { nest } from "./outline.js";
-import { isPending } from "./words.js";
+import { isPending, tally } from "./words.js";
 
 const PAGE = 100;
-const POLL_MS = 1500;
-
-/** `{value}`, `{error}`, or neither while it loads. When it has loaded, everything is drawn again. */
-class Cache extends Map {
-  #load;
-
-  constructor(load) {
-    super();
-    this.#load = load;
-  }
-
-  need(key) {
-    if (!this.has(key)) this.reload(key);
-    return this.get(key);
-  }
-
-  /** The old value shows until the new one is there. Of two requests, the later one counts. */
-  async reload(key, load = this.#load) {
-    const waiting = { value: this.get(key)?.value, isLoading: true };
-    this.set(key, waiting);
-    const outcome = await load(key, waiting.value).then(
-      (value) => ({ value }),
-      (error) => ({ error, value: error.code === "not_found" ? undefined : waiting.value }),
-    );
-    if (this.get(key) !== waiting) return;
-    this.set(key, outcome);
-    announce();
-  }
-
-  retry = (key) => () => {
-    this.delete(key);
-    announce();
-  };
-}
+const POLL_MS = 2000;
+// Each look is a request, and on Lambda requests are paid for, so a window that nobody touches looks less often.
+const IDLE_AFTER_MS = 120_000;
+const IDLE_POLL_MS = 20_000;
 
 export const user = { canWrite: false };
 
-export const collections = new Cache(() => every("collections", (cursor) => tool("knowledge-status", { cursor })));
+/** Its text is final, and it is the current version. */
+export const isEditable = (doc) => user.canWrite && (doc.status === "ready" || doc.searchable === "full");
+
+export const overview = new Cache(() => aboutLibrary("overview"));
 
 export const documents = new Cache(async (id) => (await tool("knowledge-show", { document_id: id })).documents[0]);
 
 export const indexes = new Cache(async (id) => nest(await every("entries", (cursor) => about(id, "index", { cursor }))));
 
-/** By collection; null is all of them. A reload fetches as many as were shown. */
-export const shelves = new Cache((name, shown) => list(name, { documents: [] }, shown?.documents.length ?? 0));
+/** By collection, how many documents the user has asked to see. */
+const asked = new Map();
 
-async function list(collection, shelf, wanted) {
+/** By collection; null is all of them. */
+export const shelves = new Cache((name) => listed(name, { documents: [] }));
+
+async function listed(collection, shelf) {
   do {
     const page = await tool("knowledge-show", { collection: collection ?? "*", limit: PAGE, cursor: shelf.next_cursor });
     for (const doc of page.documents) documents.set(doc.document_id, { value: doc });
     shelf = { ...page, documents: [...shelf.documents, ...page.documents] };
-  } while (shelf.next_cursor && shelf.documents.length < wanted);
+  } while (shelf.next_cursor && shelf.documents.length < (asked.get(collection) ?? 0));
   return shelf;
 }
 
 export const shelf = () => shelves.need(param("collection"));
 
 export function showMore() {
-  if (!shelf().isLoading) shelves.reload(param("collection"), (name, shown) => list(name, shown, 0));
+  asked.set(param("collection"), shelf().value.documents.length + 1);
+  shelves.reload(param("collection"), listed);
 }
 
-/** After something was added or removed. */
-export function refresh() {
-  const [collection, id] = [param("collection"), param("document")];
-  for (const name of shelves.keys()) if (name !== collection) shelves.delete(name);
-  for (const other of documents.keys()) if (other !== id) documents.delete(other);
-  return Promise.all([shelves.reload(collection), collections.reload(), id && documents.reload(id)]);
+/** `[value, label]` for each collection, with the chosen one even if it is empty. */
+export function collectionChoices() {
+  const known = new Map(Object.entries(overview.need().value?.collections ?? {}));
+  if (param("collection") && !known.has(param("collection"))) known.set(param("collection"), {});
+  const named = [...known].map(([name, counts]) => [name, `${name} (${tally(counts).total.toLocaleString("en")})`]);
+  return [["", "All collections"], ...named];
 }
 
-/** Agents write while a person reads. What is shown stays until its new state is there. */
-export function catchUp() {
-  const shown = new Set([param("document"), ...(param("open")?.split(",") ?? [])]);
-  for (const id of [...indexes.keys()]) shown.has(id) ? indexes.reload(id) : indexes.delete(id);
-  refresh();
+/** How many of the chosen collection's documents have each status. */
+export function statusCounts() {
+  const sums = {};
+  for (const [name, counts] of Object.entries(overview.need().value?.collections ?? {})) {
+    if (param("collection") && name !== param("collection")) continue;
+    for (const [status, number] of Object.entries(counts)) sums[status] = (sums[status] ?? 0) + number;
+  }
+  return sums;
 }
 
-/** Keeps documents that are being read up to date, while the page is in view. */
-export async function poll() {
-  const shown = [...(shelves.get(param("collection"))?.value?.documents ?? []), documents.get(param("document"))?.value];
-  if (!document.hidden && !user.isSignedOut && shown.some((doc) => doc && isPending(doc))) await refresh();
-  setTimeout(poll, POLL_MS);
+const renewals = [];
+
+/** `renew` fetches again whatever its module shows. */
+export const onCatchUp = (renew) => renewals.push(renew);
+
+const renewDocuments = () => Promise.all([shelves.renew(param("collection")), documents.renew(param("document"))]);
+
+/** What is shown stays until its new state is there. */
+function renewAll() {
+  const shownIndexes = [...indexes.keys()].filter((id) => param("filter") || list("open").has(id));
+  const alone = shelf().value?.documents.length === 1 ? shelf().value.documents[0].document_id : null;
+  const indexed = indexes.renew(param("document"), alone, ...shownIndexes);
+  return Promise.all([renewDocuments(), indexed, ...renewals.map((renew) => renew())]);
+}
+
+/** After the user has changed something, or has come back to the page. */
+export async function catchUp() {
+  await overview.reload();
+  await renewAll();
+}
+
+let lastInput = Date.now();
+for (const kind of ["pointermove", "keydown", "wheel"]) addEventListener(kind, () => (lastInput = Date.now()), { passive: true });
+
+/** Agents write while a person reads. One small request tells whether anything has changed. */
+export function poll() {
+  let seen = overview.get().value?.stamp;
+  let lookedAt = Date.now();
+  async function look() {
+    const shown = [...(shelf().value?.documents ?? []), documents.get(param("document"))?.value];
+    const isAtWork = shown.some((doc) => doc && isPending(doc));
+    const isIdle = !isAtWork && Date.now() - lastInput > IDLE_AFTER_MS;
+    if (document.hidden || (isIdle && Date.now() - lookedAt < IDLE_POLL_MS)) return;
+    lookedAt = Date.now();
+    const { value, error } = await overview.reload();
+    const stamp = error ? null : value.stamp;
+    if (stamp && stamp !== seen) await renewAll();
+    else if (stamp && isAtWork) await renewDocuments();
+    seen = stamp;
+  }
+  const wait = () => setTimeout(() => look().finally(wait), POLL_MS);
+  wait();
 }

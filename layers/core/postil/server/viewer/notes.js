@@ -1,66 +1,172 @@
-// Annotations in a folio's margin, each level with its passage.
+// Annotations in a folio's margin. Each takes one line, level with its passage, and opens into a card.
 
 import { integer, linkTo, place } from "./address.js";
-import { about, every } from "./api.js";
-import { fill, h, icon } from "./dom.js";
-import { capital, dotted, gist, pageNoun } from "./words.js";
+import { editAnnotation, labelsOf, removeAnnotation } from "./annotating.js";
+import { focusMain } from "./dialog.js";
+import { h, icon, iconButton, keyed, refill } from "./dom.js";
+import { isEditable } from "./library.js";
+import { capital, count, dotted, pageNoun, rowGist, shortened, spoken } from "./words.js";
 
-const NOTE_SPACING = 8;
+// Lines may overlap by this many pixels before their notes have to share one.
+const SLACK = 2;
 
-/** Resolves with whether there are any. */
-export async function annotate(element, doc, { start, end }) {
-  const margin = element.querySelector(".margin");
-  const ask = (cursor) => about(doc.document_id, "annotations", { start, end, cursor });
-  const own = (await every("annotations", ask)).filter((each) => each.start >= start);
-  own.sort((one, other) => one.start - other.start);
-  const notes = own.map((each) => ({ blocks: blocksOf(element, each), annotation: each }));
-  for (const note of notes) note.element = noteOf(doc, note);
-  fill(margin, notes.map((note) => note.element));
-  if (notes.length) new ResizeObserver(() => align(margin, notes)).observe(element.firstChild);
-  return notes.length > 0;
+const keyOf = ({ session_id, chunk_id }) => `${session_id} ${chunk_id}`;
+
+/** The margin whose card is open. There is one card at a time. */
+let opener = null;
+
+export function closeNote() {
+  return opener?.close() ?? false;
 }
 
-function blocksOf(folio, { start, end }) {
-  return [...folio.querySelectorAll("[data-start]")].filter(({ dataset }) => dataset.start < end && dataset.end > start);
+export function noteChips(annotation) {
+  const rest = [...Object.values(annotation.subtypes).map(spoken), ...annotation.tags.map((tag) => `#${tag}`)];
+  const chips = [labelsOf(annotation).map((label) => h("span.chip.strong", null, label)), rest.map((text) => h("span.chip", null, text))];
+  return chips.flat().length > 0 && h("div.chips", null, chips);
 }
 
-function align(margin, notes) {
-  let free = margin.getBoundingClientRect().top;
-  const gaps = notes.map(({ element, blocks }) => {
-    const gap = Math.max(0, (blocks[0]?.getBoundingClientRect().top ?? 0) - free);
-    free += gap + element.offsetHeight + NOTE_SPACING;
-    return gap;
-  });
-  notes.forEach(({ element }, at) => element.style.setProperty("--gap", `${gaps[at]}px`));
+export class Margin {
+  element = h("div.margin");
+  #doc;
+  #folio;
+  #notes = [];
+  #lines = [];
+  #open = null;
+  #drawn;
+  #isFirst = true;
+
+  constructor(doc, folio) {
+    this.#doc = doc;
+    this.#folio = folio;
+  }
+
+  show(annotations) {
+    for (const { element } of this.#folio.blocks) element.classList.remove("noted");
+    this.#notes = annotations.map((each) => ({ key: keyOf(each), annotation: each, blocks: this.#folio.blocksIn(each) }));
+    for (const { element } of this.#notes.flatMap((note) => note.blocks)) element.classList.add("noted");
+    const cited = this.#isFirst && this.#notes.find(({ annotation }) => annotation.start === integer("start"));
+    this.#isFirst = false;
+    if (cited) this.#show(cited.key);
+    else this.align();
+  }
+
+  /** Opens the note on the block at that offset, and tells whether there is one. */
+  openAt(offset) {
+    const note = this.#notes.findLast(({ annotation }) => annotation.start <= offset && offset < annotation.end);
+    if (note) this.#show(note.key);
+    return Boolean(note);
+  }
+
+  close() {
+    const line = this.#lines.find(({ notes }) => notes.some((note) => note.key === this.#open));
+    const hadFocus = this.element.contains(document.activeElement);
+    this.#open = opener = null;
+    this.align();
+    if (line && hadFocus) keyed(this.element, line.notes[0].key)?.focus({ preventScroll: true });
+    return Boolean(line) && this.element.isConnected;
+  }
+
+  #show(key) {
+    if (opener !== this) opener?.close();
+    opener = this;
+    this.#open = key;
+    this.align();
+  }
+
+  #showInView(key) {
+    this.#show(key);
+    this.element.querySelector(".card").scrollIntoView({ block: "nearest" });
+  }
+
+  /** Notes never push one another down. Those whose rows are closer than a line's height share a line. */
+  align() {
+    if (!this.element.isConnected || !(this.#notes.length || this.#lines.length)) return;
+    const height = parseFloat(getComputedStyle(this.element).getPropertyValue("--note-line"));
+    const origin = this.element.getBoundingClientRect();
+    const placed = this.#notes.map((note) => {
+      const box = note.blocks[0]?.element.getBoundingClientRect() ?? origin;
+      const centring = box.height < 2 * height ? (box.height - height) / 2 : 0;
+      return { note, top: box.top - origin.top + centring, reach: origin.left - box.right };
+    });
+    this.#lines = [];
+    for (const { note, top, reach } of placed.sort((one, other) => one.top - other.top)) {
+      const last = this.#lines.at(-1);
+      if (last && top < last.top + height - SLACK) last.notes.push(note);
+      else this.#lines.push({ top, reach, notes: [note] });
+    }
+    const drawn = JSON.stringify([this.#open, this.#lines.map(({ notes }) => notes.map((note) => [note.key, note.annotation.version]))]);
+    if (drawn !== this.#drawn) this.#draw();
+    this.#drawn = drawn;
+    this.#lines.forEach(({ top, reach }, at) => {
+      this.element.children[at].style.top = `${top}px`;
+      this.element.children[at].style.setProperty("--reach", `${Math.max(reach, 0)}px`);
+    });
+  }
+
+  #draw() {
+    for (const { element } of this.#folio.blocks) element.classList.remove("pointed", "opened");
+    refill(this.element, this.#lines.map(({ notes }) => this.#line(notes)));
+  }
+
+  #line(notes) {
+    const isOpen = notes.some((note) => note.key === this.#open);
+    const blocks = notes.flatMap((note) => note.blocks);
+    const [{ key, annotation }] = notes;
+    const isShared = notes.length > 1;
+    const label = isShared ? count(notes.length, "note") : labelsOf(annotation)[0];
+    const said = (!isShared && (annotation.summary || annotation.notes)) || notes.map((note) => rowGist(note.annotation.text)).join(" / ");
+    const button = h(
+      "button.note",
+      {
+        "data-key": key,
+        "data-count": isShared && notes.length,
+        "aria-expanded": isOpen,
+        onclick: () => (isOpen ? this.close() : this.#showInView(key)),
+        ...pointingAt(blocks),
+      },
+      label && h("span.note-label.clip", null, label),
+      " ",
+      h("span.note-text.clip", { dir: "auto" }, shortened(said, 200)),
+    );
+    if (isOpen) for (const { element } of blocks) element.classList.add("opened");
+    const close = iconButton("close", "Close the note", () => this.close(), { class: "small card-close", "data-key": "close" });
+    const askedFirst = notes.toSorted((one, other) => (other.key === this.#open) - (one.key === this.#open));
+    return h("div.note-line", null, button, isOpen && h("div.card", null, close, askedFirst.map((note) => this.#inFull(note))));
+  }
+
+  #inFull({ key, annotation, blocks }) {
+    const id = this.#doc.document_id;
+    const { keywords, summary, notes, related } = annotation;
+    const refocus = () => (keyed(this.element, `edit ${key}`) ? keyed(this.element, `edit ${key}`).focus() : focusMain());
+    const actions = [
+      h("button", { "data-key": `edit ${key}`, onclick: () => editAnnotation(id, annotation, refocus) }, icon("pencil"), "Edit"),
+      h("button.quiet", { onclick: () => removeAnnotation(id, annotation, focusMain) }, "Remove"),
+    ];
+    return h(
+      "article",
+      { dir: "auto", ...pointingAt(blocks) },
+      h("a.note-quote.clip", linkTo(place(id, annotation)), rowGist(annotation.text)),
+      noteChips(annotation),
+      summary && h("p", null, summary),
+      notes && h("p.faint", null, notes),
+      keywords.length > 0 && h("p.faint", null, `Keywords: ${keywords.join(", ")}`),
+      related.map((target) => relationOf(this.#doc, target)),
+      isEditable(this.#doc) && h("div.row.note-actions", null, actions),
+    );
+  }
 }
 
-function noteOf(doc, { annotation, blocks }) {
-  const { labels, categories, subtypes, tags, keywords, summary, notes, related } = annotation;
-  const point = (wanted) => () => blocks.forEach((block) => block.classList.toggle("pointed", wanted));
-  const pointing = { onpointerenter: point(true), onpointerleave: point(false), onfocusin: point(true), onfocusout: point(false) };
-  const chips = [
-    ...(labels.length ? labels : categories).map((label) => h("span.chip.strong", null, label)),
-    ...[...Object.values(subtypes), ...tags.map((tag) => `#${tag}`)].map((text) => h("span.chip", null, text)),
-  ];
-  return h(
-    annotation.start === integer("start") ? "article.note.current" : "article.note",
-    { ...pointing, dir: "auto" },
-    h("a.note-quote.clip", linkTo(place(doc.document_id, annotation)), gist(annotation.text) || "A passage"),
-    chips.length > 0 && h("div.chips", null, chips),
-    summary && h("p", null, summary),
-    notes && h("p.faint", null, notes),
-    keywords.length > 0 && h("p.faint", null, `Keywords: ${keywords.join(", ")}`),
-    related.map((target) => relationOf(doc, target)),
-  );
+function pointingAt(blocks) {
+  const point = (wanted) => () => blocks.forEach(({ element }) => element.classList.toggle("pointed", wanted));
+  return { onpointerenter: point(true), onpointerleave: point(false), onfocusin: point(true), onfocusout: point(false) };
 }
 
 function relationOf(doc, target) {
-  const name = dotted(capital(target.relation_type), target.page && `${pageNoun(doc.format)} ${target.page}`);
-  const text = gist(target.text.replace(/^\|.*\n[ |:-]+\n/, ""));
+  const name = dotted(capital(spoken(target.relation_type)), target.page && `${pageNoun(doc.format)} ${target.page}`);
   return h(
     "a.relation",
     linkTo(place(doc.document_id, target)),
     h("span.row", null, icon("arrow"), name),
-    h("span", null, text.length > 160 ? `${text.slice(0, 160)}…` : text),
+    h("span", null, shortened(rowGist(target.text), 160)),
   );
 }

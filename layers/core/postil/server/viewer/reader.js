@@ -1,47 +1,118 @@
 // An open document: its bar, its notices and its folios.
 
 import { go, integer, linkTo, param, place } from "./address.js";
-import { documentPath } from "./api.js";
-import { openDialog } from "./dialog.js";
-import { empty, failure, h, icon, iconButton } from "./dom.js";
-import { addEntry, removeDocument } from "./editing.js";
-import { indexes, user } from "./library.js";
+import { empty, failure, fill, h, iconButton, isTyping, onChange } from "./dom.js";
+import { documentActions } from "./actions.js";
+import { Find } from "./find.js";
 import { Folios } from "./folios.js";
+import { isEditable } from "./library.js";
+import { forPeople } from "./messages.js";
+import { closeNote } from "./notes.js";
 import { goToCurrent, revisionNotice } from "./revisions.js";
-import { capital, count, day, dotted, facts, fractionDone, isPending, isReadable, pageNoun, stage } from "./words.js";
+import { Selection } from "./selection.js";
+import { capital, count, dotted, facts, fractionDone, isPending, isPictured, isReadable, pageNoun, stage } from "./words.js";
 
-const PICTURED = ["pdf", "jpeg", "png", "tiff"];
 const ZOOMS = [0.6, 0.8, 1, 1.25, 1.5, 2, 3];
+// Browsers limit how often a page may rewrite its URL.
+const SETTLE_MS = 150;
+
+const placeInUrl = () => ({ ...Object.fromEntries(["page", "start", "end", "at"].map((name) => [name, integer(name)])), asText: param("view") === "text" });
+
+/** What a reader is built on. While this stays the same, it is only updated. */
+export const readerBasis = (doc) => (isReadable(doc) ? [doc.document_id, doc.status === "ready", doc.superseded_by, isEditable(doc), doc.page_count] : doc);
 
 export class Reader {
   #doc;
   #folios;
+  #find;
+  #selection;
   #place;
+  #settling;
+  #life = new AbortController();
   #page = h("input", { inputmode: "numeric", autocomplete: "off" });
   #views = [];
   #revised = h("p.notice", { role: "status", hidden: true });
+  #notices = h("div");
+
+  /** Shows what can change while a document stays open. */
+  update = onChange((doc) => fill(this.#notices, notices(doc)));
 
   constructor(doc) {
     this.#doc = doc;
-    if (isReadable(doc)) this.#folios = new Folios(doc, (page) => this.#showPage(page));
+    if (isReadable(doc)) this.#startReading();
     const title = h("div.reader-title", null, h("h1.clip", { dir: "auto" }, doc.filename), h("small.clip", null, dotted(doc.collection, facts(doc))));
-    const bar = h("header.reader-bar", null, title, this.#folios && this.#tools(), this.#actions());
-    this.element = h("div.reader", null, bar, this.#revised, notices(doc), this.#folios?.element ?? unreadable(doc));
+    const actions = documentActions(doc, this.#folios && { find: () => this.#find.open(), addSection: () => this.#selection.addSection() });
+    const bar = h("header.reader-bar", null, title, this.#folios && this.#tools(), actions);
+    const body = this.#folios ? [this.#find.element, this.#folios.element, this.#selection.elements] : unreadable(doc);
+    this.element = h("div.reader", null, bar, this.#revised, this.#notices, body);
+  }
+
+  #startReading() {
+    const { signal } = this.#life;
+    this.#folios = new Folios(this.#doc);
+    this.#find = new Find(this.#doc, this.#folios);
+    this.#selection = new Selection(this.#doc, this.#folios, signal);
+    this.#folios.addEventListener("moved", () => this.#onMoved(), { signal });
+    addEventListener("keydown", (event) => this.#onKey(event) && event.preventDefault(), { signal });
+  }
+
+  close() {
+    this.#life.abort();
+    clearTimeout(this.#settling);
+    CSS.highlights.clear();
+  }
+
+  /** The notes that show stay through an outage, of which the page tells. */
+  catchUp() {
+    return this.#folios?.annotate().catch(() => {});
   }
 
   /** Moves to the place in the URL, if that has changed or the user asked for it again. */
   async follow(jump) {
     this.#revised.textContent = revisionNotice();
     this.#revised.hidden = !revisionNotice();
-    const wanted = { page: integer("page"), start: integer("start"), end: integer("end"), asText: param("view") === "text" };
+    const wanted = placeInUrl();
     if (!this.#folios || (!jump && JSON.stringify(wanted) === this.#place)) return;
     this.#place = JSON.stringify(wanted);
+    clearTimeout(this.#settling);
+    this.#selection.clear();
     for (const button of this.#views) button.ariaPressed = (button.value === "text") === wanted.asText;
-    this.#showPage(await this.#folios.open(wanted), true);
+    const page = (await this.#folios.open(wanted))?.facts.page;
+    if (page) this.#page.value = page;
   }
 
-  #showPage(page, evenWhileTyping = false) {
-    if (page && (evenWhileTyping || document.activeElement !== this.#page)) this.#page.value = page;
+  #onMoved() {
+    const page = this.#folios.place()?.page;
+    if (page && document.activeElement !== this.#page) this.#page.value = page;
+    clearTimeout(this.#settling);
+    this.#settling = setTimeout(() => this.#writePlace(), SETTLE_MS);
+  }
+
+  #writePlace() {
+    const { page, at, isCited } = this.#folios.place() ?? {};
+    if (at === undefined) return;
+    const changes = { page, at: isCited ? null : at };
+    this.#place = JSON.stringify({ ...placeInUrl(), ...changes });
+    go(changes, { replace: true });
+  }
+
+  /** Tells whether the key meant something. */
+  #onKey(event) {
+    const { key, target, altKey, shiftKey } = event;
+    const isCommand = event.ctrlKey || event.metaKey;
+    if (event.defaultPrevented || altKey || document.querySelector("dialog[open]")) return false;
+    if (isCommand && !shiftKey && key.toLowerCase() === "f") {
+      this.#find.open();
+      return true;
+    }
+    const isHere = target === document.body || target.id === "main" || this.element.contains(target);
+    if (!isHere || isTyping(event)) return false;
+    if ((key === "Home" || key === "End") && !shiftKey) {
+      this.#folios.goToEnd(key === "End");
+      return true;
+    }
+    if (key === "Escape") return [closeNote(), this.#selection.clear()].includes(true);
+    return !isCommand && this.#selection.onKey(key.toLowerCase());
   }
 
   #current() {
@@ -67,21 +138,18 @@ export class Reader {
       `of ${doc.page_count}`,
       iconButton("right", `Next ${noun}`, turn(1)),
     );
-    return h("div.reader-tools", null, doc.page_count > 1 && pager, PICTURED.includes(doc.format) && this.#pictureTools());
+    return h("div.reader-tools", null, doc.page_count > 1 && pager, isPictured(doc.format) && this.#pictureTools());
   }
 
   #pictureTools() {
-    const { element } = this.#folios;
     let level = ZOOMS.indexOf(1);
     const zoom = (by) => () => {
-      const share = element.scrollTop / element.scrollHeight;
       level = Math.min(Math.max(level + by, 0), ZOOMS.length - 1);
-      element.style.setProperty("--zoom", ZOOMS[level]);
-      element.scrollTop = share * element.scrollHeight;
+      this.#folios.zoom(ZOOMS[level]);
     };
     const show = (view) => () => {
-      const hasMoved = this.#doc.page_count > 1 && this.#current() !== integer("page");
-      go({ view, ...(hasMoved && place(this.#doc.document_id, { page: this.#current() })) });
+      this.#writePlace();
+      go({ view });
     };
     this.#views = [h("button", { onclick: show(null) }, "Page"), h("button", { onclick: show("text"), value: "text" }, "Text")];
     return [
@@ -89,55 +157,28 @@ export class Reader {
       h("div.segments", { role: "group", "aria-label": "Show as" }, this.#views),
     ];
   }
-
-  #actions() {
-    const doc = this.#doc;
-    const original = { href: `api/${documentPath(doc.document_id, "original")}`, title: "Download the original" };
-    const add = () => {
-      indexes.need(doc.document_id);
-      addEntry(doc, doc.page_count && this.#current());
-    };
-    return h(
-      "div.row",
-      null,
-      user.canWrite && this.#folios && iconButton("entry", "Add a section", add),
-      doc.format && h("a.button.quiet.square", { ...original, "aria-label": original.title }, icon("download")),
-      iconButton("info", "Details", () => showDetails(doc)),
-      user.canWrite && iconButton("trash", "Remove the document", () => removeDocument(doc)),
-    );
-  }
 }
 
-function notices({ document_id, status, superseded_by, warnings }) {
+function notices(doc) {
+  const { document_id, status, superseded_by, warnings, searchable, error } = doc;
   const onclick = (event) => {
     if (event.metaKey || event.ctrlKey || event.shiftKey || event.altKey) return;
     event.preventDefault();
     goToCurrent(document_id, superseded_by, { replace: false });
   };
   const newer = superseded_by && h("a", { ...linkTo(place(superseded_by)), onclick }, "Open the newer version");
-  const list = h("ul", { tabindex: 0 }, warnings.map((warning) => h("li", null, warning)));
+  const list = h("ul", { tabindex: 0 }, warnings.map((warning) => h("li", null, forPeople(warning))));
+  const unfinished = searchable === "words" ? "It can be read and found by its words. Search by meaning and editing will follow." : "It is being read again.";
   return [
-    status === "superseded" && h("p.notice", null, "This version is superseded, and is no longer searched. ", newer),
+    status === "superseded" && h("p.notice", null, "This version is superseded. It is no longer searched, and cannot be edited. ", newer),
+    isReadable(doc) && isPending(doc) && h("p.notice.calm", null, `${stage(doc)}. ${unfinished}`),
+    isReadable(doc) && error && h("p.notice", null, `Its last reading failed. ${forPeople(error.message)}`),
     warnings.length > 0 && h("details.notice", null, h("summary", null, count(warnings.length, "warning")), list),
   ];
 }
 
 function unreadable(doc) {
   if (isPending(doc)) return empty("file", stage(doc), h("progress", { value: fractionDone(doc), "aria-label": "Progress" }));
-  if (doc.error) return failure("This document could not be read", doc.error);
+  if (doc.error) return failure("This document could not be read", { message: forPeople(doc.error.message) });
   return empty("file", "This is a duplicate", h("a.button", linkTo(place(doc.duplicate_of)), "Open the first copy"));
-}
-
-function showDetails(doc) {
-  const known = [
-    ["Id", doc.document_id],
-    ["Collection", doc.collection],
-    ["Added", day(doc.date_added)],
-    ["File", facts(doc)],
-    ["Passages", String(doc.chunk_count)],
-    ...doc.sources.map((source) => ["Source", source]),
-    ...Object.entries(doc.metadata),
-  ];
-  const body = h("dl.facts", null, known.map(([term, value]) => [h("dt", null, term), h("dd", null, String(value))]));
-  openDialog({ title: doc.filename, body });
 }

@@ -1,6 +1,6 @@
 // Signing in and out. The key is traded for a cookie that scripts cannot read, and is kept nowhere.
 
-import { request } from "./api.js";
+import { request, whenSignedOut } from "./api.js";
 import { field, openDialog, whenSent } from "./dialog.js";
 import { $, failure, fill, h } from "./dom.js";
 
@@ -9,14 +9,36 @@ export async function identify() {
   for (;;) {
     try {
       const standing = await request("GET", "session");
-      return standing.role ? standing : await signIn();
+      return keepSignedIn(standing.role ? standing : await signIn($("gate"), "This library needs a key."));
     } catch (error) {
       await new Promise((retry) => fill($("gate"), failure("The library cannot be opened", error, retry)));
     }
   }
 }
 
-export function signIn(reason = "This library needs a key.") {
+/** A sign-in that ends is renewed over the page, so that uploads and half-filled forms are still there afterwards. */
+function keepSignedIn(standing) {
+  let asking = null;
+  async function ask() {
+    const dialog = h("dialog.gate", { "aria-label": "Sign in", onclose: () => dialog.isConnected && dialog.showModal() });
+    document.body.append(dialog);
+    dialog.showModal();
+    const now = await signIn(dialog, "Your sign-in has ended, and this library needs a key.");
+    if (now.workspace !== standing.workspace || (now.role === "read") !== (standing.role === "read")) {
+      // Nothing that was meant for one workspace may go on to another.
+      location.reload();
+      await new Promise(() => {});
+    }
+    Object.assign(standing, now);
+    dialog.close();
+    dialog.remove();
+    asking = null;
+  }
+  whenSignedOut(() => (asking ??= ask()));
+  return standing;
+}
+
+function signIn(container, reason) {
   const fault = h("p.fault", { role: "alert" });
   const key = h("input", { name: "key", type: "password", required: true, autocomplete: "current-password" });
   const form = h(
@@ -29,10 +51,7 @@ export function signIn(reason = "This library needs a key.") {
     fault,
     h("button.primary", { type: "submit" }, "Sign in"),
   );
-  for (const dialog of document.querySelectorAll("dialog")) dialog.close();
-  fill($("gate"), form);
-  $("gate").hidden = false;
-  $("app").hidden = true;
+  fill(container, form);
   key.focus();
   return new Promise((done) => whenSent(form, fault, async (values) => done(await request("POST", "session", values))));
 }

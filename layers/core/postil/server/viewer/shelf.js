@@ -2,18 +2,30 @@
 
 import { linkTo, param, place } from "./address.js";
 import { empty, failure, h, loading } from "./dom.js";
+import { chooseFiles } from "./dropping.js";
 import { shelves, showMore, user } from "./library.js";
-import { chooseFiles } from "./uploads.js";
-import { capital, count, day, dotted, facts, isPending, stage } from "./words.js";
+import { forPeople } from "./messages.js";
+import { capital, count, day, dotted, facts, isPending, stage, tally } from "./words.js";
 
 export function statusChip({ status }) {
   const tone = { failed: "bad", superseded: "warn" }[status] ?? "";
   return status !== "ready" && h(`span.chip.${tone}`, null, capital(status));
 }
 
-export function shelfPage({ value, error }) {
+/** Over the documents and over the annotations, with the way from one to the other. */
+export function libraryHeader(counted) {
+  const tab = (show, label) => h("a", { ...linkTo({ show }), "aria-current": param("show") === show ? "page" : null, "data-key": label }, label);
+  return h(
+    "header.library-header",
+    null,
+    h("div", null, h("h1", null, param("collection") ?? "Library"), h("p.faint", null, counted)),
+    h("nav.segments", { "aria-label": "Lists" }, tab(null, "Documents"), tab("annotations", "Annotations")),
+  );
+}
+
+export function shelfPage({ value, error, counts }) {
   const collection = param("collection");
-  if (error) return failure("The library did not load", error, shelves.retry(collection));
+  if (error && !value) return failure("The library did not load", error, shelves.retry(collection));
   if (!value) return loading("Loading the library…");
   if (!value.documents.length) {
     const how = user.canWrite ? "Drop files here, or let an agent add them." : "Your key can read, but not add.";
@@ -23,14 +35,15 @@ export function shelfPage({ value, error }) {
   return h(
     "div.page",
     null,
-    h("header", null, h("h1", null, collection ?? "Library"), h("p.faint", null, count(value.total, "document"))),
+    libraryHeader(tally(counts).total ? tally(counts).words : count(value.total, "document")),
     h("ul.shelf", null, value.documents.map(item)),
-    value.next_cursor && h("button", { onclick: showMore, "data-key": "more" }, "Show more"),
+    value.next_cursor && h("button.show-more", { onclick: showMore, "data-key": "more" }, "Show more"),
   );
 }
 
 function item(doc) {
-  const state = isPending(doc) ? stage(doc) : (doc.error?.message ?? facts(doc));
+  const outcome = doc.error ? forPeople(doc.error.message) : facts(doc);
+  const state = isPending(doc) ? stage(doc) : outcome;
   const warnings = doc.warnings.length > 0 && h("span.chip.warn", null, count(doc.warnings.length, "warning"));
   const link = h(
     "a",

@@ -3,9 +3,10 @@
 import { go, href, integer, list, param, place } from "./address.js";
 import { $, empty, failure, fill, fromServer, h, iconButton, loading, onChange } from "./dom.js";
 import { deleteEntry, editEntry } from "./editing.js";
-import { collections, documents, indexes, shelf, shelves, showMore, user } from "./library.js";
+import { collectionChoices, documents, indexes, isEditable, onCatchUp, shelf, shelves, showMore } from "./library.js";
 import { ancestors, matches, sectionAt, sift } from "./outline.js";
 import { statusChip } from "./shelf.js";
+import { lookFurther, renewTitles, titled } from "./titles.js";
 import { Tree } from "./tree.js";
 import { count, isReadable, pageNoun } from "./words.js";
 
@@ -14,14 +15,16 @@ const MAX_DEPTH = 99;
 const EVERY_SECTION = "all";
 
 const tree = new Tree($("tree"));
+const focusRow = (key) => tree.focus(key);
 const depth = () => integer("depth") || DEFAULT_DEPTH;
 const filter = () => param("filter")?.trim() ?? "";
 
 export function startSidebar() {
+  onCatchUp(renewTitles);
   const levels = [1, 2, 3, 4, 5, 6].map((level) => h("option", { value: level }, count(level, "level")));
   fill($("depth"), levels, h("option", { value: MAX_DEPTH }, "All levels"));
   $("depth").onchange = ({ target }) => go({ depth: Number(target.value) === DEFAULT_DEPTH ? null : target.value });
-  $("collection").onchange = ({ target }) => go({ collection: target.value, in: null, open: null, closed: null, ...place() });
+  $("collection").onchange = ({ target }) => go({ collection: target.value, in: null, open: null, closed: null, ...place(), show: param("show") === "annotations" ? "annotations" : null });
   // One entry in the history for a filter, not one for each letter.
   $("filter").oninput = ({ target }) => go({ filter: target.value, closed: null }, { replace: Boolean(param("filter")) });
   $("filter").onkeydown = (event) => {
@@ -35,10 +38,8 @@ export function startSidebar() {
   };
 }
 
-const drawCollections = onChange(([known, chosen]) => {
-  const all = known.some(({ name }) => name === chosen) || !chosen ? known : [...known, { name: chosen, document_count: 0 }];
-  const options = all.map(({ name, document_count }) => h("option", { value: name }, `${name} (${document_count})`));
-  fill($("collection"), h("option", { value: "" }, "All collections"), options);
+const drawCollections = onChange(([choices, chosen]) => {
+  fill($("collection"), choices.map(([value, label]) => h("option", { value }, label)));
   $("collection").value = chosen ?? "";
 });
 
@@ -53,20 +54,24 @@ const drawState = onChange(([state, message]) => {
 });
 
 export function drawSidebar() {
-  drawCollections([collections.need().value ?? [], param("collection")]);
+  drawCollections([collectionChoices(), param("collection")]);
   if ($("filter").value !== (param("filter") ?? "")) $("filter").value = param("filter") ?? "";
   $("depth").value = depth() > 6 ? MAX_DEPTH : depth();
   $("expand").ariaPressed = list("open").has(EVERY_SECTION);
 
   const { value, error } = shelf();
   const view = { open: list("open"), closed: list("closed"), summaries: list("summaries"), deeper: 0 };
-  const rows = value ? rowsOf(value, view) : [];
+  const found = filter() && value ? titled(filter()) : null;
+  const rows = value ? rowsOf(value, found, view) : [];
   tree.show(rows);
-  const state = error ? "failed" : !value ? "loading" : rows.length ? null : filter() ? "unmatched" : "empty";
+  let state = found ? "unmatched" : "empty";
+  if (rows.length) state = null;
+  else if (!value) state = error ? "failed" : "loading";
+  else if (found?.isLooking) state = "loading";
   drawState([state, error?.message]);
   const notes = [
     view.deeper && `The depth limit hides ${count(view.deeper, "section")}.`,
-    filter() && value?.total > 1 && "The filter covers the documents listed, and the contents that you have opened.",
+    found?.isLooking && found.unchecked && `Still looking, in ${count(found.unchecked, "more document")}…`,
   ];
   $("tree-note").textContent = notes.filter(Boolean).join(" ");
 }
@@ -77,16 +82,23 @@ export function unfoldPlace() {
   const closed = list("closed");
   closed.delete(param("document"));
   for (const { entry } of chosen ? ancestors(chosen) : []) closed.delete(entry.section_id);
-  history.replaceState(null, "", href({ closed }));
+  history.replaceState(history.state, "", href({ closed }));
 }
 
-function rowsOf({ documents: listed, total, next_cursor }, view) {
+/** `found` is what the filter has found in the whole library, if there is a filter. */
+function rowsOf({ documents: listed, total, next_cursor }, found, view) {
   const current = param("document") && documents.need(param("document")).value;
-  const all = current && !listed.some((doc) => doc.document_id === current.document_id) ? [current, ...listed] : listed;
-  if (all.length === 1 && !next_cursor && isReadable(all[0])) return sectionRows(all[0], 0, filter(), view);
-  const more = { key: "more", level: 1, kind: "action", activate: showMore };
-  const left = { ...more, label: `Show more (${listed.length.toLocaleString("en")} of ${count(total, "document")})` };
-  return [...all.flatMap((doc) => documentRows(doc, view)), ...(next_cursor ? [left] : [])];
+  const isUnlisted = current && !listed.some((doc) => doc.document_id === current.document_id);
+  const own = isUnlisted ? [current, ...listed] : listed;
+  if (own.length === 1 && !next_cursor && isReadable(own[0])) return sectionRows(own[0], 0, filter(), view);
+  const all = new Map(own.map((doc) => [doc.document_id, doc]));
+  for (const doc of found?.documents ?? []) if (!all.has(doc.document_id)) all.set(doc.document_id, doc);
+  const holders = new Set(found?.documents.filter((doc) => doc.in_sections).map((doc) => doc.document_id));
+  const rows = [...all.values()].flatMap((doc) => documentRows(doc, holders.has(doc.document_id), view));
+  const action = (label, activate) => [...rows, { key: "more", level: 1, kind: "action", label, activate }];
+  if (found?.error) return action(`${found.error.message} Select to try again.`, lookFurther);
+  if (found) return found.unchecked && !found.isLooking ? action(`Look further (${count(found.unchecked, "more document")})`, lookFurther) : rows;
+  return next_cursor ? action(`Show more (${listed.length.toLocaleString("en")} of ${count(total, "document")})`, showMore) : rows;
 }
 
 /** What is open by default is listed in `closed` once it is shut, and anything else in `open`. */
@@ -98,11 +110,11 @@ function expansion(key, byDefault, { open, closed }) {
   return { expanded: !closed.has(key) && (byDefault || open.has(key)), toggle };
 }
 
-function documentRows(doc, view) {
+function documentRows(doc, isKnownToMatch, view) {
   const id = doc.document_id;
   const isCurrent = id === param("document");
   const isNamed = matches(filter(), doc.filename);
-  const holdsMatch = Boolean(filter() && sift(indexes.get(id)?.value ?? [], filter(), depth()).kept.length);
+  const holdsMatch = isKnownToMatch || Boolean(filter() && sift(indexes.get(id)?.value ?? [], filter(), depth()).kept.length);
   if (!isNamed && !holdsMatch) return [];
   const row = {
     key: id,
@@ -122,7 +134,7 @@ function sectionRows(doc, above, wanted, view) {
   const id = doc.document_id;
   const { value: nodes, error } = indexes.need(id);
   const message = (label, activate) => [{ key: `${id} state`, level: above + 1, kind: "message", label, activate }];
-  if (error) return message(`${error.message} Select to try again.`, indexes.retry(id));
+  if (error && !nodes) return message(`${error.message} Select to try again.`, indexes.retry(id));
   if (!nodes) return message("Loading…");
   if (!nodes.length) return message("This document has no headings.", () => visit(place(id)));
 
@@ -141,9 +153,13 @@ function sectionRows(doc, above, wanted, view) {
   return [...rows.values()];
 }
 
+/** The section that is being read; or, until the user scrolls, the one that was asked for. */
 function chosenIn(nodes) {
+  if (integer("at") !== null) return sectionAt(nodes, integer("at"), depth());
   const named = nodes.find(({ entry, depth: level }) => entry.section_id === param("section") && level <= depth());
-  return named ?? (integer("start") === null ? null : sectionAt(nodes, integer("start"), depth()));
+  if (named || integer("start") !== null) return named ?? sectionAt(nodes, integer("start"), depth());
+  const onPage = ({ entry, depth: level }) => level <= depth() && entry.page && entry.page <= integer("page");
+  return nodes.find((node) => onPage(node) && node.entry.page === integer("page")) ?? nodes.findLast(onPage);
 }
 
 function entryRow(doc, { entry }, { summaries }) {
@@ -154,23 +170,23 @@ function entryRow(doc, { entry }, { summaries }) {
     if (!shown.delete(key)) shown.add(key);
     go({ summaries: shown });
   };
-  const edit = () => editEntry(doc, key);
+  const edit = () => editEntry(doc, key, focusRow);
   const summaryButton = { class: "small", name: "summary", "aria-expanded": showsSummary };
   return {
     key,
-    label: page ? `${title}, ${pageNoun(doc.format)} ${page}` : title,
-    look: [summary, showsSummary],
+    label: title,
+    description: page && `${pageNoun(doc.format)} ${page}`,
+    look: [page, summary, showsSummary, isEditable(doc)],
     draw: () => ({
-      title,
       end: [
-        user.canWrite && iconButton("pencil", `Edit ${title}`, edit, { class: "small on-demand", name: "edit" }),
+        isEditable(doc) && iconButton("pencil", `Edit ${title}`, edit, { class: "small on-demand", name: "edit" }),
         summary && iconButton("summary", `Summary of ${title}`, toggleSummary, summaryButton),
-        page && h("span.badge", null, page),
+        page && h("span.badge", { "data-number": page }),
       ],
       below: showsSummary && h("div.summary", null, fromServer(summary)),
     }),
     activate: () => visit(place(doc.document_id, { page, start: entry.start, end: entry.anchor_end, section: key })),
-    keys: user.canWrite && { F2: edit, Delete: () => deleteEntry(doc, key) },
+    keys: isEditable(doc) && { F2: edit, Delete: () => deleteEntry(doc, key, focusRow) },
   };
 }
 

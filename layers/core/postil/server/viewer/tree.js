@@ -3,8 +3,8 @@
 import { h, icon } from "./dom.js";
 
 /**
- * A row has `key`, `level`, `label`, and where they apply `expanded`, `selected`, `kind`, `toggle(open)`, `activate()`
- * and `keys` (more shortcuts). `draw()` gives `{title, end, below}`, and is called again only when `look` changes.
+ * A row has `key`, `level`, `label`, and where they apply `description`, `expanded`, `selected`, `kind`, `toggle(open)`,
+ * `activate()` and `keys` (more shortcuts). `draw()` gives `{end, below}`, and is called again only when `look` changes.
  */
 export class Tree {
   #element;
@@ -47,8 +47,10 @@ export class Tree {
     if (chosen && chosen.key !== formerChoice) this.#node(chosen).scrollIntoView({ block: "nearest" });
   }
 
-  focus() {
-    this.#drawn.get(this.#current)?.node.focus();
+  /** The row with that key, or if there is none, the current one. */
+  focus(key) {
+    const drawn = this.#drawn.get(key) ?? this.#drawn.get(this.#current);
+    drawn?.node.focus();
   }
 
   #node(row) {
@@ -65,9 +67,9 @@ export class Tree {
     const { node } = drawn;
     const look = JSON.stringify([row.label, row.look, row.expanded === undefined]);
     if (look !== drawn.look) {
-      const { title = row.label, end, below } = row.draw?.() ?? {};
+      const { end, below } = row.draw?.() ?? {};
       const twist = h("span.twist", null, row.expanded !== undefined && icon("right"));
-      const parts = [twist, h("span.node-title", { dir: "auto" }, title), " ", h("span.node-end", null, end)];
+      const parts = [twist, h("span.node-title", { dir: "auto" }, row.label), " ", h("span.node-end", null, end)];
       node.replaceChildren(h("div.node-line", null, parts), " ", below || "");
       setTabStops(node, node.tabIndex);
     }
@@ -76,6 +78,7 @@ export class Tree {
     // From its content, the name would take in those of the row's buttons.
     const extras = [...node.querySelectorAll(".chip, .summary")].map((each) => each.textContent.trim());
     node.ariaLabel = [row.label, ...extras].join(", ");
+    node.ariaDescription = row.description ?? null;
     node.ariaLevel = row.level;
     node.ariaPosInSet = row.position;
     node.ariaSetSize = row.siblings.count;

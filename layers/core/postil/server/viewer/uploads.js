@@ -1,151 +1,140 @@
-// Adding files: the picker, dropping, and the panel that follows each one until it is ready.
+// The panel that follows each added file until it is ready.
 
-import { linkTo, param, place } from "./address.js";
-import { ApiError, send, tool } from "./api.js";
-import { field, openDialog } from "./dialog.js";
-import { $, empty, fill, h, icon, iconButton, onChange } from "./dom.js";
-import { refresh } from "./library.js";
-import { count, fractionDone, isPending, stage } from "./words.js";
+import { linkTo, place } from "./address.js";
+import { focusMain } from "./dialog.js";
+import { $, fill, h, icon, iconButton, onChange } from "./dom.js";
+import { catchUp } from "./library.js";
+import { forPeople } from "./messages.js";
+import { Upload } from "./upload.js";
+import { count, day, dotted } from "./words.js";
 
 const SENT_AT_ONCE = 3;
-const POLL_MS = 700;
-const POLL_FAILURES = 5;
-// Of a file's progress bar.
-const SENDING_SHARE = 0.3;
+const GATHER_MS = 300;
+const ENDED = ["added", "known", "failed", "cancelled"];
 
-const waiting = [];
 const items = h("ul", { tabindex: 0, "aria-label": "Files" });
 const title = h("h2", { role: "status" });
-let [sending, unfinished] = [0, 0];
+const replaceAll = h("button", { hidden: true, onclick: () => items.querySelectorAll("[name=replace]").forEach((button) => button.click()) }, "Replace all");
+/** Those who wait for their turn to send. */
+const waiting = [];
+let sending = 0;
+let gathering = null;
+
+/** Each item's `data-state` is one of `ENDED`, or `sending`, `asking` or `reading`. */
+const having = (...states) => [...items.children].filter((item) => states.includes(item.dataset.state));
 
 export function startUploads() {
   const dismiss = () => {
-    for (const item of items.querySelectorAll("[data-ended]")) item.remove();
+    for (const item of having(...ENDED)) item.remove();
     $("uploads").hidden = true;
+    focusMain();
   };
-  fill($("uploads"), h("header.row", null, title, iconButton("close", "Hide uploads", dismiss)), items);
-  $("add").hidden = false;
-  $("add").onclick = chooseFiles;
-  const hasFiles = (event) => event.dataTransfer.types.includes("Files") && !$("app").hidden;
-  addEventListener("dragover", (event) => {
-    if (!hasFiles(event)) return;
-    event.preventDefault();
-    if ($("drop").hidden) fill($("drop"), empty("upload", `Drop to add to ${target()}`));
-    $("drop").hidden = Boolean(document.querySelector("dialog"));
-  });
-  addEventListener("dragleave", (event) => ($("drop").hidden ||= !event.relatedTarget));
-  addEventListener("drop", (event) => {
-    if (!hasFiles(event)) return;
-    event.preventDefault();
-    $("drop").hidden = true;
-    const picker = document.querySelector("dialog [type=file]");
-    if (picker) picker.files = event.dataTransfer.files;
-    else add([...event.dataTransfer.files], { collection: target() });
-  });
-  addEventListener("beforeunload", (event) => sending && event.preventDefault());
+  fill($("uploads"), h("header.row", null, title, replaceAll, iconButton("close", "Hide uploads", dismiss)), items);
+  addEventListener("beforeunload", (event) => having("sending", "asking").length && event.preventDefault());
 }
 
-const target = () => param("collection") ?? "default";
-
-export function chooseFiles() {
-  const picker = h("input", { type: "file", multiple: true, required: true, "aria-label": "Files" });
-  const name = h("input", { name: "collection", value: target(), required: true, pattern: "[A-Za-z0-9][\\w.\\-]{0,63}" });
-  openDialog({
-    title: "Add documents",
-    body: [
-      h("div.picker", null, picker, h("small", null, "PDF, Word, PowerPoint, Excel, CSV, HTML, Markdown, text, images")),
-      field("Collection", name, "Letters, digits, dots, dashes and underscores"),
-      h("label.check", null, h("input", { type: "checkbox", name: "ocr" }), "Read every page by OCR"),
-    ],
-    verb: "Add",
-    action: async ({ collection, ocr }) => add([...picker.files], { collection, force_ocr: Boolean(ocr) }),
-  });
-}
-
-function add(files, options) {
+export function add(files, options) {
   $("uploads").hidden = false;
-  for (const file of files) queue({ file, options, element: items.appendChild(h("li")) });
+  const names = new Set(files.map((file) => file.name));
+  for (const item of having("failed", "cancelled")) if (names.has(item.dataset.name)) item.remove();
+  for (const file of files) run(items.appendChild(h("li", { "data-name": file.name })), file, options);
 }
 
-function queue(upload) {
-  const [bar, state] = [h("progress", { "aria-label": `Adding ${upload.file.name}` }), h("p.faint")];
-  const words = onChange((text) => (state.textContent = text));
-  upload.report = (text, share) => {
-    words(text);
-    bar.value = share;
-  };
-  delete upload.element.dataset.ended;
-  fill(upload.element, h("span.spinner"), h("span.clip", null, upload.file.name), bar, state);
-  upload.report("Waiting", 0);
-  waiting.push(upload);
-  tally(1);
-  sendNext();
+function show(item, state, ...children) {
+  const hadFocus = item.contains(document.activeElement);
+  item.dataset.state = state;
+  fill(item, children);
+  if (hadFocus) items.focus();
+  if (state === "failed" || state === "asking") $("uploads").hidden = false;
+  const number = (...states) => having(...states).length;
+  const counts = { added: "added", known: "already here", failed: "failed", cancelled: "cancelled", asking: "to decide" };
+  const parts = Object.entries(counts).map(([each, words]) => number(each) && `${number(each)} ${words}`);
+  title.textContent = dotted(number("sending", "reading") && `Adding ${count(number("sending", "reading"), "file")}`, parts);
+  replaceAll.hidden = number("asking") < 2;
 }
 
-function tally(change) {
-  unfinished += change;
-  const failed = items.querySelectorAll("[data-ended=failed]").length;
-  title.textContent = unfinished ? `Adding ${count(unfinished, "file")}` : failed ? `${count(failed, "file")} failed` : "Done";
-}
-
-async function sendNext() {
-  if (sending >= SENT_AT_ONCE || !waiting.length) return;
-  const upload = waiting.shift();
-  sending += 1;
-  const sent = sendFile(upload).finally(() => {
-    sending -= 1;
-    sendNext();
-  });
+async function inTurn(step) {
+  if (sending >= SENT_AT_ONCE) await new Promise((resume) => waiting.push(resume));
+  else sending += 1;
   try {
-    showAdded(upload, await follow(upload, await sent));
-  } catch (error) {
-    showFailed(upload, error);
+    return await step();
+  } finally {
+    if (waiting.length) waiting.shift()();
+    else sending -= 1;
   }
-  tally(-1);
-  refresh();
 }
 
-async function sendFile({ file, options, report }) {
-  // A folder looks like a file until it is read.
-  await file.slice(0, 1).arrayBuffer().catch(() => {
-    throw new ApiError("unreadable", "This is a folder, or cannot be read. Add the files in it.");
+async function run(item, file, options) {
+  const [bar, words] = [h("progress", { "aria-label": `Adding ${file.name}`, value: 0 }), h("p.faint", null, "Waiting")];
+  const say = onChange((text) => (words.textContent = text));
+  const upload = new Upload(file, { ...options }, (text, share) => {
+    say(text);
+    bar.value = share;
   });
-  const ticket = await tool("knowledge-upload", { filename: file.name, size_bytes: file.size });
-  await send(file, ticket, (share) => report(`Sending, ${Math.round(share * 100)}%`, share * SENDING_SHARE));
-  return tool("knowledge-add", { upload_id: ticket.upload_id, wait_seconds: 0, ...options });
-}
-
-async function follow({ report }, doc) {
-  let [isDuplicate, failures] = [doc.duplicate, 0];
-  while (isPending(doc) || doc.duplicate_of) {
-    isDuplicate ||= Boolean(doc.duplicate_of);
-    report(stage(doc), SENDING_SHARE + (1 - SENDING_SHARE) * fractionDone(doc));
-    await new Promise((resume) => setTimeout(resume, POLL_MS * (1 + unfinished / 5 + failures)));
-    try {
-      [doc] = (await tool("knowledge-show", { document_id: doc.duplicate_of ?? doc.document_id })).documents;
-      failures = 0;
-    } catch (error) {
-      if (error.code !== "unavailable" || ++failures > POLL_FAILURES) throw error;
-    }
+  const name = () => h("span.clip", null, file.name);
+  const cancel = () => {
+    upload.cancel();
+    show(item, "cancelled", icon("close"), name(), h("p.faint", null, "Cancelled"));
+  };
+  const cancelButton = iconButton("close", `Cancel adding ${file.name}`, cancel, { class: "small" });
+  const showAtWork = (state) => upload.isCancelled || show(item, state, h("span.spinner"), name(), cancelButton, bar, words);
+  try {
+    showAtWork("sending");
+    const namesake = await inTurn(() => upload.namesake());
+    if (namesake && !upload.isCancelled) Object.assign(upload.options, await askAbout(namesake, item, [name(), cancelButton]));
+    showAtWork("sending");
+    const doc = await inTurn(() => upload.send());
+    showAtWork("reading");
+    catchUpSoon();
+    showAdded(item, file, await upload.follow(doc, () => having("reading").length));
+  } catch (error) {
+    const retry = () => run(item, file, options);
+    if (upload.isCancelled) await undo(item, upload);
+    else showFailed(item, file, error.message, error.code === "unavailable" && retry);
   }
-  if (doc.error) throw doc.error;
-  return { ...doc, isDuplicate };
+  catchUpSoon();
 }
 
-function showAdded({ element, file }, doc) {
-  element.dataset.ended = "added";
-  fill(
-    element,
+async function undo(item, upload) {
+  const finished = await upload.finishedAnyway();
+  if (finished) showAdded(item, upload.file, finished);
+  else if (!(await upload.withdraw())) showFailed(item, upload.file, "It could not be cancelled, since the server has the file. Remove it from the library.");
+}
+
+/** Many files end within moments of one another. */
+function catchUpSoon() {
+  gathering ??= setTimeout(() => {
+    gathering = null;
+    catchUp();
+  }, GATHER_MS);
+}
+
+/** Resolves with the options that the answer adds. The replaced version is kept, so that the two can be compared. */
+function askAbout(namesake, item, heading) {
+  return new Promise((answer) => {
+    const replace = h("button.primary", { name: "replace", onclick: () => answer({ replaces: namesake.document_id, keep_previous: true }) }, "Replace it");
+    const question = `A document of this name was added on ${day(namesake.date_added)}. If you replace it, it stays as an earlier version.`;
+    const isFirst = !having("asking").length;
+    show(item, "asking", icon("history", "warn"), heading, h("p", null, question), h("div.row", null, replace, h("button", { onclick: () => answer({}) }, "Keep both")));
+    if (isFirst && !document.activeElement.matches("input, textarea")) replace.focus();
+  });
+}
+
+function showAdded(item, file, doc) {
+  const changes = h("a", linkTo({ ...place(doc.document_id), show: "versions" }), "See what changed");
+  let outcome = doc.replaces ? ["Ready, as the new version. ", changes] : "Ready";
+  if (doc.isDuplicate) outcome = "Already in this collection";
+  show(
+    item,
+    doc.isDuplicate ? "known" : "added",
     doc.warnings.length ? icon("alert", "warn") : icon("check", "good"),
     h("a.clip", linkTo(place(doc.document_id)), file.name),
-    h("p.faint", null, doc.isDuplicate ? "Already in this collection" : "Ready"),
-    doc.warnings.map((warning) => h("p.warn", null, warning)),
+    h("p.faint", null, outcome),
+    doc.warnings.map((warning) => h("p.warn", null, forPeople(warning))),
   );
 }
 
-function showFailed(upload, { code, message }) {
-  const again = code === "unavailable" && h("button", { onclick: () => queue(upload) }, "Try again");
-  upload.element.dataset.ended = "failed";
-  $("uploads").hidden = false;
-  fill(upload.element, icon("alert", "bad"), h("span.clip", null, upload.file.name), h("p.bad", null, message), again);
+function showFailed(item, file, message, retry) {
+  const again = retry && h("button", { onclick: retry }, "Try again");
+  show(item, "failed", icon("alert", "bad"), h("span.clip", null, file.name), h("p.bad", null, message), again);
 }

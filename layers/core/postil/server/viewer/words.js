@@ -1,6 +1,6 @@
 // How numbers, states and passages are worded.
 
-export const count = (number, noun) => `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
+export const count = (number, noun, plural = `${noun}s`) => `${number.toLocaleString("en")} ${number === 1 ? noun : plural}`;
 
 export function size(bytes) {
   const power = Math.min(3, Math.floor(Math.log(bytes || 1) / Math.log(1024)));
@@ -9,6 +9,10 @@ export function size(bytes) {
 }
 
 export const day = (time) => new Date(time).toLocaleDateString(undefined, { dateStyle: "medium" });
+
+export const moment = (time) => new Date(time).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
+
+export const shortened = (text, length) => (text.length > length ? `${text.slice(0, length).toWellFormed()}…` : text);
 
 export const capital = (text) => text[0].toUpperCase() + text.slice(1);
 
@@ -19,10 +23,30 @@ export const literal = (text) => text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
 const FORMATS = { markdown: "Markdown", text: "Text", image: "Image" };
 export const formatName = (format) => FORMATS[format] ?? format?.toUpperCase();
 
-export const pageNoun = (format) => ({ pptx: "slide", xlsx: "sheet" })[format] ?? "page";
+export const isSheets = (format) => ["xlsx", "xlsb", "xls", "ods", "csv"].includes(format);
+
+export const isPictured = (format) => ["pdf", "jpeg", "png", "tiff", "webp", "heic", "gif", "bmp"].includes(format);
+
+export function pageNoun(format) {
+  if (["pptx", "ppt", "odp"].includes(format)) return "slide";
+  return isSheets(format) ? "sheet" : "page";
+}
+
+/** A taxonomy's id, such as `market_data_fees`, as words. */
+export const spoken = (id) => id.replaceAll("_", " ");
 
 export const isPending = (doc) => doc.status === "queued" || doc.status === "processing";
-export const isReadable = (doc) => doc.status === "ready" || doc.status === "superseded";
+export const isReadable = (doc) => ["ready", "superseded"].includes(doc.status) || ["words", "full"].includes(doc.searchable);
+
+const STATES = { pending: "being read", failed: "failed", superseded: "superseded" };
+
+/** From counts by status: how many documents there are, and how many of them are not simply ready. */
+export function tally({ ready = 0, queued = 0, processing = 0, failed = 0, superseded = 0 }) {
+  const others = { pending: queued + processing, failed, superseded };
+  const total = ready + others.pending + failed + superseded;
+  const parts = Object.entries(others).map(([state, number]) => number && `${number.toLocaleString("en")} ${STATES[state]}`);
+  return { total, words: dotted(count(total, "document"), parts) };
+}
 
 export function facts(doc) {
   const ocr = { ocr: "read by OCR", mixed: "partly read by OCR" }[doc.processing_method];
@@ -62,3 +86,6 @@ export function gist(markdown) {
     .replace(/; ?$/, "")
     .trim();
 }
+
+/** The gist of a chunk, without the table header that comes with a row. */
+export const rowGist = (markdown) => gist(markdown.replace(/^\|.*\n[ |:-]+\n/, "")) || "A passage";
