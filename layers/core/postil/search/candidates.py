@@ -6,7 +6,6 @@ The indexes give row ids and scores without touching the table. Only the best fe
 import math
 from collections.abc import Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from heapq import nlargest
 from typing import Final
 
 import numpy as np
@@ -71,13 +70,12 @@ class Candidates:
     def follow_leaders(self) -> None:
         """Draws the query toward the topic of its best rows, and looks again. Weak runners-up count for little."""
         promise = self.promise()
-        leaders = nlargest(_LEADERS, promise, key=promise.__getitem__)
-        vectors = self._table.held_vectors(leaders)
-        if vectors is None:
-            self.take(leaders)
-            vectors = {row: vector for row in leaders if (vector := self.read[row].vector) is not None}
+        leaders = sorted(promise, key=promise.__getitem__, reverse=True)[:_LEADERS]
+        self.take(leaders)
+        vectors = {row: vector for row in leaders if (vector := self.read[row].vector) is not None}
         vectors = {row: vector for row, vector in vectors.items() if not self._has_only_the_name(row, vector)}
         if not vectors:
+            self._look_past_the_name()
             return
         best = promise[leaders[0]] or 1
         weights = np.array([promise[row] / best for row in leaders], np.float32) ** 8 + 1e-9
@@ -89,7 +87,8 @@ class Candidates:
         """Each row's score as far as the indexes can tell it. Reading the row can only lower it much."""
         of_meaning = self._level * (1 - self._words_weight) / (self._best - self._floor)
         of_words = self._level * self._words_weight
-        scores = {row: of_meaning * (min(cosine, self._best) - self._floor) for row, cosine in self._near.items()}
+        cosines = np.fromiter(self._near.values(), float).clip(max=self._best)
+        scores = dict(zip(self._near, (of_meaning * (cosines - self._floor)).tolist(), strict=True))
         for row, words in self.words.items():
             scores[row] = scores.get(row, 0) + of_words * words
         for row in self._unembedded.intersection(self.words):
@@ -112,6 +111,13 @@ class Candidates:
         if not self.named or row in self.named:
             return 1
         return _MENTIONING if row in self._mentioning else _UNNAMED
+
+    def _look_past_the_name(self) -> None:
+        """The name has drowned the other words, as it does where the model hardly knows them."""
+        question = self._question
+        if question.name_vector is not None and self._near:
+            self._look_toward(question.embedder.embed_query(question.text))
+            self._level = self._mixed(question.embedder.similarity(self._best), max(self.words.values(), default=0))
 
     def _has_only_the_name(self, row: int, vector: Vectors) -> bool:
         name = self._question.name_vector

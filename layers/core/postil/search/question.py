@@ -1,6 +1,6 @@
 """A query, as the ranking needs it."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
@@ -12,39 +12,48 @@ from postil.search.reader import TableReader
 from postil.search.terms import Terms
 
 # How much of a name's meaning is taken out of the query's vector. The rest tells the model what field it is about.
-_NAME_REMOVED = 0.4
+_NAME_REMOVED = 0.2
 
 
 @dataclass(frozen=True)
 class Question:
+    query: str
     text: str
-    """Without the words that only name documents."""
-    vector: Vectors
+    """The query without the words that only name documents."""
     embedder: Embedder
     terms: Terms
-    documents: frozenset[str] = frozenset()
+    documents: frozenset[str]
     """Those that it names."""
-    name: str = ""
-    name_vector: Vectors | None = None
-    """None unless a name was taken out."""
+    name: str
+
+    # On Python 3.11 all instances share the lock of a `cached_property`, so searches would embed in turn.
+    @property
+    def vector(self) -> Vectors:
+        """This is made on first use, so that the full-text index can be asked meanwhile."""
+        vector, name = _vector_of(self.embedder, self.query), self.name_vector
+        if name is None:
+            return vector
+        rest = vector - _NAME_REMOVED * (vector @ name) * name
+        return np.asarray(rest / np.linalg.norm(rest), np.float32)
+
+    @property
+    def name_vector(self) -> Vectors | None:
+        """None unless a name was taken out."""
+        return None if self.text == self.query else _vector_of(self.embedder, self.name)
 
 
 def questions_in(query: str, embedder: Embedder, table: TableReader, where: Filter) -> list[Question]:
     """One for each group of documents that the query names; or else just one."""
-    vector = embedder.embed_query(query)
 
     def documents(name: str) -> frozenset[str]:
         return table.documents_named(name, where)
 
     named = Named.by(query, documents, embedder.is_rare)
-    question = Question(named.rest, vector, embedder, Terms.of(named.rest), name=named.words)
-    if named.rest != query:
-        name = _name_vector(embedder, named.words)
-        rest = vector - _NAME_REMOVED * (vector @ name) * name
-        question = replace(question, vector=rest / np.linalg.norm(rest), name_vector=name)
-    return [replace(question, documents=group) for group in named.groups] or [question]
+    terms = Terms.of(named.rest)
+    return [Question(query, named.rest, embedder, terms, group, named.words) for group in named.groups or [frozenset()]]
 
 
 @lru_cache(256)
-def _name_vector(embedder: Embedder, name: str) -> Vectors:
-    return embedder.embed_query(name)
+def _vector_of(embedder: Embedder, text: str) -> Vectors:
+    """Names recur, and one search may ask the same query of several scopes."""
+    return embedder.embed_query(text)

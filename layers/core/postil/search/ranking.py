@@ -45,7 +45,9 @@ def shortlist(table: TableReader, query: Query, where: Filter, stale: Collection
         for each in best_first(filter(None, turn)):
             merged.setdefault(each.chunk, each)
     ordered = list(merged.values())
-    return best_first(ordered[: query.count]) + ordered[query.count :]
+    # The last is asked for only to learn whether there are more. It must not displace another place or document.
+    shown = query.count - 1
+    return best_first(ordered[:shown]) + ordered[shown:]
 
 
 def _ranked(

@@ -6,7 +6,7 @@ Each query of LanceDB costs some milliseconds however little it asks, so what ca
 import threading
 from collections import defaultdict
 from contextlib import suppress
-from functools import cache, lru_cache, partial
+from functools import cached_property, lru_cache, partial
 from itertools import count
 from typing import Any, NamedTuple
 
@@ -21,13 +21,15 @@ from postil.search.location import IndexLocation
 from postil.search.passages import Passage
 from postil.search.table import PARTITION_ROWS, connect
 
-# Up to these many rows, comparing every vector here is faster than asking the index. In a bucket they are costly to
-# read again for each version.
+# A table with up to so many rows is held in memory, where comparing every vector is faster than asking the index. In a
+# bucket it is costly to read again for each version.
 _HELD_ON_DISK, _HELD_IN_A_BUCKET = 16_000, 2000
 # In a bucket, each new word costs a search two requests. A small full-text index is read whole in about ten, at once;
 # a larger one beside the searches, when there have been enough to show that more will come.
 _SMALL_WORDS_BYTES, _LARGE_WORDS_BYTES = 4 * 2**20, 128 * 2**20
 _QUERIES_BEFORE_READING_WORDS = 10
+# While documents are being added, few searches see each version, and reading all its passages would not pay.
+_READS_BEFORE_HOLDING = 6
 
 
 class _Held(NamedTuple):
@@ -55,8 +57,10 @@ class TableReader:
         if 0 < self._unread_words_bytes <= _SMALL_WORDS_BYTES:
             self._read_words()
         self._held_from = self._first_row_to_hold(indexes, generation.indexed_below)
-        self._held = cache(partial(_vectors_from, table, self._held_from or 0))
-        self._held_where = lru_cache(64)(partial(_places_where, table, self._held, self._held_from or 0))
+        if self._held_from is not None:
+            self._held = _vectors_from(table, self._held_from)
+            self._held_where = lru_cache(64)(partial(_places_where, table, self._held, self._held_from))
+        self._reads = count(1)
         self._names = lru_cache(16)(partial(_documents_by_name, table))
         self.rows_where = lru_cache(64)(partial(_rows_where, table))
         self.best_matching = lru_cache(256)(partial(_best_rows, table, FullTextOperator.OR))
@@ -98,13 +102,14 @@ class TableReader:
         return {row: found[row] for row in sorted(found, key=found.__getitem__, reverse=True)[:limit]}
 
     def _nearest_held(self, vector: Vectors, where: Filter, limit: int) -> dict[int, float]:
-        rows, vectors = self._held()
+        rows, vectors = self._held
         # Unlike a matrix product, this starts no threads, which would spin while other searches wait.
         cosines = np.vecdot(vectors, vector)
         if where.sql:
             places = self._held_where(where.sql)
             rows, cosines = rows[places], cosines[places]
-        best = np.argsort(-cosines)[:limit]
+        best = np.argpartition(-cosines, limit)[:limit] if limit < len(rows) else np.arange(len(rows))
+        best = best[np.argsort(-cosines[best])]
         return dict(zip(rows[best].tolist(), cosines[best].tolist(), strict=True))
 
     def matching(self, text: str, where: Filter, limit: int) -> dict[int, float]:
@@ -118,16 +123,15 @@ class TableReader:
     def passages(self, rows: list[int]) -> dict[int, Passage]:
         if not rows:
             return {}
-        found = self._table.take_row_ids(sorted(rows)).select(["passage"]).with_row_id().to_arrow().to_pydict()
-        passages = [Passage.unpack(packed, self._schema_version) for packed in found["passage"]]
-        return dict(zip(found["_rowid"], passages, strict=True))
+        if self._held_from == 0 and next(self._reads) > _READS_BEFORE_HOLDING:
+            packed = self._all_passages
+        else:
+            packed = _packed(self._table.take_row_ids(sorted(rows)).select(["passage"]).with_row_id().to_arrow())
+        return {row: Passage.unpack(packed[row], self._schema_version) for row in rows}
 
-    def held_vectors(self, rows: list[int]) -> dict[int, Vectors] | None:
-        """None unless all the table's are in memory."""
-        if self._held_from != 0:
-            return None
-        held = self._held()
-        return {int(held.rows[at]): held.vectors[at] for at in np.flatnonzero(np.isin(held.rows, rows))}
+    @cached_property
+    def _all_passages(self) -> dict[int, bytes]:
+        return _packed(_scan(self._table, "true", "passage"))
 
     def documents_named(self, name: str, where: Filter) -> frozenset[str]:
         """The first schema has no names."""
@@ -144,6 +148,10 @@ def _scan(table: Any, sql: str, *columns: str) -> Any:
     return table.search().where(sql).select(list(columns)).with_row_id(True).limit(None).to_arrow()
 
 
+def _packed(found: Any) -> dict[int, bytes]:
+    return dict(zip(found["_rowid"].to_numpy().tolist(), found["passage"].to_pylist(), strict=True))
+
+
 def _rows_where(table: Any, sql: str) -> frozenset[int]:
     return frozenset(_scan(table, sql)["_rowid"].to_numpy().tolist())
 
@@ -155,10 +163,10 @@ def _vectors_from(table: Any, first: int) -> _Held:
     return _Held(found["_rowid"].to_numpy().astype(np.int64), vectors)
 
 
-def _places_where(table: Any, held: Any, first: int, sql: str) -> NDArray[np.bool_]:
+def _places_where(table: Any, held: _Held, first: int, sql: str) -> NDArray[np.bool_]:
     """Which of the held rows meet a condition."""
     rows = _scan(table, f"_rowid >= {first:d} AND ({sql})")["_rowid"].to_numpy()
-    return np.isin(held().rows, rows.astype(np.int64))
+    return np.isin(held.rows, rows.astype(np.int64))
 
 
 def _documents_by_name(table: Any, sql: str | None) -> dict[str, frozenset[str]]:

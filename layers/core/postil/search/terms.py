@@ -25,6 +25,7 @@ _LETTER = f"[^\\W_{_UNSPACED}]"
 _PIECE = re.compile(f"{_LETTER}+")
 _TOKEN = re.compile(f"{_LETTER}+(?:{_JOINT}{_LETTER}+)*")
 _CODED = re.compile(r"\d|_|[a-z][A-Z]|[A-Z]{2}-[A-Z]{2}")
+_DOTTED = re.compile(r"_|[^\d][.:]")
 _SHORT_NUMBER = re.compile(r"\d{1,4}(\.\d+)?")
 # As of an item, a room or an error: neither a year nor a round amount.
 _SERIAL = re.compile(r"(?!(19|20)\d\d$)\d{3,4}(?<!00)")
@@ -33,8 +34,8 @@ _STEM = re.compile("[\u30a0-\u30ff\u3400-\u9fff\uac00-\ud7af\uf900-\ufaff]+")
 _MAX_TERMS = 16
 
 
-def _identifiers(text: str) -> list[str]:
-    return [token for token in _TOKEN.findall(text) if 4 <= len(token) <= 80 and _CODED.search(token)]
+def _is_code(token: str) -> bool:
+    return 4 <= len(token) <= 80 and _CODED.search(token) is not None
 
 
 def _pattern_of(code: str) -> str:
@@ -53,12 +54,9 @@ def with_other_forms(text: str) -> str:
     The tokenizer cuts `AB-12-34` into pieces that `AB-34-12` has too, keeps `os.path` whole, and cuts Chinese and
     Japanese differently in a query and in a sentence. So they get forms that do not depend on it.
     """
-    compounds = [
-        pieces
-        for token in _identifiers(text)
-        if len(pieces := _PIECE.findall(token)) > 1 and not _SHORT_NUMBER.fullmatch(token)
-    ]
-    dotted = (token for token in _TOKEN.findall(text) if re.search(r"_|[^\d][.:]", token))
+    joined = [token for token in _TOKEN.findall(text) if not token.isalnum()]
+    compounds = [_PIECE.findall(token) for token in joined if _is_code(token) and not _SHORT_NUMBER.fullmatch(token)]
+    dotted = (token for token in joined if _DOTTED.search(token))
     parts = [piece for token in dotted for piece in _PIECE.findall(token)]
     pairs = ["".join(pair) for run in _RUN.findall(text) for pair in pairwise(run)]
     return " ".join([text, *map("".join, compounds), *parts, *pairs, *plain_spellings(text)])
@@ -103,8 +101,9 @@ class Terms:
     def of(cls, query: str) -> "Terms":
         query = AMOUNT.sub(plain_amount, without_gaps(unicodedata.normalize("NFKC", query).strip()))
         # A year or an amount among other words is no identifier.
-        codes = [token for token in _identifiers(query) if token == query or not _SHORT_NUMBER.fullmatch(token)]
-        codes += [each for each in _TOKEN.findall(query) if _SERIAL.fullmatch(each)]
+        tokens = _TOKEN.findall(query)
+        codes = [token for token in filter(_is_code, tokens) if token == query or not _SHORT_NUMBER.fullmatch(token)]
+        codes += [each for each in tokens if _SERIAL.fullmatch(each)]
         codes = list(dict.fromkeys(codes))
         runs = _RUN.findall(query)
         loose = [_pattern_of(code) for code in codes]
