@@ -11,6 +11,7 @@ from benchmarks import judged, synthetic
 from benchmarks.measuring import Verdicts, scratch
 from postil.catalog.state import INDEX_SCHEMA, Generation
 from postil.models import DEFAULT_MODEL
+from postil.search.candidates import DEPTH
 from postil.search.embedders import Vectors
 from postil.search.filters import Filter
 from postil.search.location import IndexLocation
@@ -23,6 +24,16 @@ def embed(texts: list[str]) -> Vectors:
     return embedder_for(DEFAULT_MODEL).embed_passages(texts)
 
 
+def at_ten(reader: TableReader, where: Filter, queries: Vectors, texts: list[str], vectors: Vectors) -> float:
+    """The share of the ten nearest `texts` that are among the twenty rows that a search would read."""
+    shares = []
+    for query in queries:
+        found = reader.passages(list(reader.nearest(query, where, DEPTH))[:20]).values()
+        exact = {texts[row] for row in np.argsort(-(vectors @ query))[:10]}
+        shares.append(len(exact & {each.text for each in found}) / 10)
+    return mean(shares)
+
+
 def main() -> None:
     with Verdicts() as verdicts, scratch() as folder, ProcessPoolExecutor(mp_context=get_context("spawn")) as pool:
         sets = [judged.load(name, folder) for name in ("cranfield", "filings")]
@@ -33,15 +44,10 @@ def main() -> None:
         queries, location = embed([query for each in sets for query in each.queries]), IndexLocation(str(folder))
         writer = TableWriter(location, "real")
         synthetic.grow(writer, texts, vectors, 1000)
-        reader, shares = TableReader(location, Generation(id="real", model="none", schema_version=INDEX_SCHEMA)), []
-        for query in queries:
-            # As in a search, the index's best 20 are scored again with their stored vectors.
-            found = reader.passages(list(reader.nearest(query, Filter(), 100))[:20]).values()
-            ours = sorted(found, key=lambda each: -each.vector @ query)[:10]
-            exact = {texts[row] for row in np.argsort(-(vectors @ query))[:10]}
-            shares.append(len(exact & {each.text for each in ours}) / 10)
-        figure = f"recall@10 {mean(shares):.3f} on {len(texts):,} real vectors, {len(queries)} queries"
-        verdicts.judge(mean(shares) >= 0.95, figure, "0.95")
+        reader = TableReader(location, Generation(id="real", model="none", schema_version=INDEX_SCHEMA))
+        share = at_ten(reader, Filter(), queries, texts, vectors)
+        figure = f"recall@10 {share:.3f} on {len(texts):,} real vectors, {len(queries)} queries"
+        verdicts.judge(share >= 0.95, figure, "0.95")
 
 
 if __name__ == "__main__":

@@ -36,9 +36,11 @@ def measure(name: str, model: str, alone: bool, verdicts: Verdicts) -> None:
         verdicts.note(f"{name}, {model}: {len(collection.files):,} files added in {took:.0f} s, {count} queries")
         successes, ndcg, answered = collection.successes(hits), collection.ndcg(hits), mean(map(bool, hits))
         if collection.is_paged:
-            verdicts.judge(successes / count >= 17 / 30, f"evidence page in the top 10: {successes}", "17 of 30")
+            verdicts.judge(successes / count >= 22 / 30, f"evidence page in the top 10: {successes}", "22 of 30")
+            early = collection.successes([each[:3] for each in hits])
+            verdicts.judge(early / count >= 15 / 30, f"evidence page in the top 3: {early}", "15 of 30")
         else:
-            verdicts.judge(ndcg >= 0.44, f"nDCG@10 {ndcg:.3f}", "0.44")
+            verdicts.judge(ndcg >= 0.45, f"nDCG@10 {ndcg:.3f}", "0.45")
             verdicts.judge(successes / count >= 0.9, f"success@10 {successes / count:.3f}", "0.90")
         verdicts.judge(emptied >= 0.9, f"of {len(OFF_TOPIC)} off-topic queries, emptied {emptied:.0%}", "90%")
         verdicts.judge(answered >= 0.99, f"answerable queries answered {answered:.1%}", "99%")
@@ -56,7 +58,7 @@ def measure(name: str, model: str, alone: bool, verdicts: Verdicts) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", default=["cranfield", "filings"])
-    parser.add_argument("--model", default=DEFAULT_MODEL, help="any other needs the models extra")
+    parser.add_argument("--model", default=DEFAULT_MODEL, help="one that is not built in needs the models extra")
     parser.add_argument("--alone", action="store_true", help="without the peers")
     options = parser.parse_args()
     with Verdicts() as verdicts:

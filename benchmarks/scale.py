@@ -1,7 +1,8 @@
 """Search at 1,000 and 10,000 documents of 30 chunks, on disk and in a bucket. The vectors are real ones, perturbed."""
 
+import argparse
+import shutil
 import threading
-import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
@@ -9,22 +10,32 @@ from functools import partial
 from itertools import cycle
 from pathlib import Path
 
+import numpy as np
 import psutil
 from moto.core.base_backend import BackendDict
 
-from benchmarks import material, synthetic
+from benchmarks import material, recall, synthetic
 from benchmarks.measuring import Verdicts, percentile, scratch, seconds, spread
+from benchmarks.scale_libraries import RELEASE, TABLE, Libraries
 from infra.cloud.stack import Cloud
-from postil.application.store import Store
-from postil.catalog.state import INDEX_SCHEMA, Generation
+from postil.models import DEFAULT_MODEL
+from postil.search.filters import Filter
 from postil.search.location import table_prefix
 from postil.search.model_loading import embedder_for
-from postil.search.table import TableWriter
-from postil.settings import DEFAULT_MODEL, Settings
+from postil.search.reader import TableReader
 from tests.support.http import connect_with
 from tests.support.running import serving
 
-TABLE = "synthetic"
+PARTS = ("recall", "disk", "bucket")
+FILTERED = synthetic.COLLECTIONS[0]
+
+
+def questions(count: int, seed: int) -> list[str]:
+    """Every third has a word from the long tail of the vocabulary."""
+    asked = material.questions(count, seed)
+    for at, word in zip(range(0, count, 3), synthetic.made_up_words(count, seed + 1), strict=False):
+        asked[at] += f" {word}"
+    return asked
 
 
 def searches(url: str, key: str | None, count: int, seed: int) -> list[float]:
@@ -33,10 +44,11 @@ def searches(url: str, key: str | None, count: int, seed: int) -> list[float]:
         def search(question: str, collection: str | None) -> None:
             answered.append(bool(client.call("knowledge-search", query=question, collection=collection)["results"]))
 
-        # Every other search has a filter.
-        answered, questions = list[bool](), zip(material.questions(count, seed), cycle([None, "default"]), strict=False)
-        times = [seconds(partial(search, *each)) for each in questions]
-    assert sum(answered) > 0.8 * count
+        answered: list[bool] = []
+        # Every other search has a filter, which leaves out three rows in four.
+        asked = zip(questions(count, seed), cycle([None, FILTERED]), strict=False)
+        times = [seconds(partial(search, *each)) for each in asked]
+    assert sum(answered) > 0.7 * count, "the times would be those of finding nothing"
     return times
 
 
@@ -60,61 +72,89 @@ def watching_memory(pid: int) -> Iterator[list[float]]:
         thread.join()
 
 
-def on_disk(folder: Path, verdicts: Verdicts) -> float:
-    """Returns one client's p95."""
-    with serving(folder) as server, watching_memory(server.process.pid) as memory, ThreadPoolExecutor(10) as pool:
-        searches(server.url, None, 50, 0)
-        alone = searches(server.url, None, 200, 1)
-        together = [each for times in pool.map(partial(searches, server.url, None, 60), range(2, 12)) for each in times]
-        searching = max(memory)
-        with connect_with(server.url) as client:
-            for number in range(5):
-                client.add(material.page(number))
-    verdicts.note(f"one client: {spread(alone)}")
+def under_load(url: str) -> tuple[list[float], list[float]]:
+    """The times of one client, and then of ten at once. No question is asked twice."""
+    searches(url, None, 40, 0)
+    alone = searches(url, None, 100, 2)
+    with ThreadPoolExecutor(10) as pool:
+        together = pool.map(partial(searches, url, None, 40), range(4, 24, 2))
+        return alone, [each for times in together for each in times]
+
+
+def on_disk(libraries: Libraries, verdicts: Verdicts) -> float:
+    """Returns the p95 of one client."""
+    with serving(libraries.the_releases, program=[RELEASE / "bin/postil"], PYTHONPATH="") as server:
+        their_alone, their_together = under_load(server.url)
+    with scratch() as folder:
+        # The adds must not change the library that is kept.
+        shutil.copytree(libraries.ours / "store", folder / "store")
+        with serving(folder) as server, watching_memory(server.process.pid) as memory:
+            alone, together = under_load(server.url)
+            searching = max(memory)
+            with connect_with(server.url) as client:
+                for number in range(5):
+                    client.add(material.page(number))
+    verdicts.note(f"one client: {spread(alone)}; the release: {spread(their_alone)}")
     verdicts.judge(percentile(together, 0.95) < 0.5, f"ten clients: {spread(together)}", "p95 500 ms")
-    figure = f"all processes: {searching:.0f} MB searching, {max(memory):.0f} MB with five adds after that"
-    verdicts.judge(max(memory) < 2048, figure, "2 GB")
+    ratio = percentile(together, 0.95) / percentile(their_together, 0.95)
+    verdicts.judge(ratio <= 0.6, f"the release: {spread(their_together)}, so our p95 is {ratio:.2f} ×", "0.6 ×")
+    verdicts.judge(searching < 1024, f"all processes: {searching:.0f} MB searching", "1 GB")
+    verdicts.judge(max(memory) < 2048, f"all processes: {max(memory):.0f} MB with five adds after that", "2 GB")
     return percentile(alone, 0.95)
 
 
-def in_a_bucket(folder: Path, documents: int, generation: Generation, verdicts: Verdicts) -> None:
-    with Cloud(folder / "logs") as cloud:
-        blobs = folder / "store/blobs"
+def measure_recall(libraries: Libraries, verdicts: Verdicts) -> None:
+    workspace, (texts, vectors) = libraries.workspace, libraries.content()
+    reader = TableReader(workspace.writer.location, workspace.catalog.state.get().generation)
+    queries = embedder_for(DEFAULT_MODEL).embed_passages(questions(100, 0))
+    owners = np.arange(len(texts)) // synthetic.CHUNKS_PER_DOCUMENT
+    kept = np.flatnonzero([synthetic.collection_of(owner) == FILTERED for owner in owners])
+    whole = recall.at_ten(reader, Filter(), queries, texts, vectors)
+    where = Filter(f"collection = '{FILTERED}'")
+    filtered = recall.at_ten(reader, where, queries, [texts[row] for row in kept], vectors[kept])
+    verdicts.judge(min(whole, filtered) >= 0.95, f"recall@10 {whole:.3f}, and {filtered:.3f} with the filter", "0.95")
+
+
+def in_a_bucket(libraries: Libraries, verdicts: Verdicts) -> None:
+    with scratch() as logs, Cloud(logs) as cloud:
+        blobs = libraries.ours / "store/blobs"
         for path in (blobs / table_prefix("default", TABLE)).rglob("*.*"):
             if path.is_file():
                 cloud.store.backends.blobs.put(str(path.relative_to(blobs)), path)
-        synthetic.register(cloud.store.workspace(), documents, generation)
+        generation = libraries.workspace.catalog.state.get().generation
+        synthetic.register(cloud.store.workspace(), libraries.documents, generation)
         searches(cloud.mcp_url, cloud.key, 100, 0)
         cloud.aws.latency = 0.025
         with cloud.aws.counting() as requests:
-            times = searches(cloud.mcp_url, cloud.key, 100, 1)
+            times = searches(cloud.mcp_url, cloud.key, 100, 2)
     # moto's accounts outlive its server, and the next size needs an empty one.
     BackendDict.reset()
-    figure = (
-        f"on `make cloud`, 25 ms added to each request: {spread(times)}, {requests.total() / 100:.0f} requests each"
-    )
+    figure = f"on `make cloud`, 25 ms added to each request: {spread(times)}"
     verdicts.judge(percentile(times, 0.95) < 0.5, figure, "p95 500 ms")
+    verdicts.judge(requests.total() <= 1500, f"{requests.total() / 100:.1f} requests a search", "15")
 
 
 def main() -> None:
-    texts = [material.page(number, 130) for number in range(1000)]
-    vectors = embedder_for(DEFAULT_MODEL).embed_passages(texts)
-    with Verdicts() as verdicts:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("sizes", nargs="*", type=int, default=[1000, 10_000], help="numbers of documents")
+    parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS, help="what to measure")
+    parser.add_argument("--keep", type=Path, help="an existing folder that keeps the libraries for the next run")
+    options = parser.parse_args()
+    with Verdicts() as verdicts, scratch() as temporary:
         alone = []
-        for documents in (1000, 10_000):
-            with scratch() as folder:
-                workspace = Store(Settings(store=str(folder / "store"))).workspace()
-                table = TableWriter(workspace.writer.location, TABLE)
-                chunks = synthetic.perturbed(texts, vectors, documents * synthetic.CHUNKS_PER_DOCUMENT)
-                began = time.monotonic()
-                empty = Generation(id=TABLE, model=DEFAULT_MODEL, schema_version=INDEX_SCHEMA)
-                generation = synthetic.in_use(table, empty, *chunks)
-                took = time.monotonic() - began
-                synthetic.register(workspace, documents, generation)
-                verdicts.note(f"{documents:,} documents, {len(chunks[0]):,} chunks, indexed in {took:.0f} s")
-                in_a_bucket(folder, documents, generation, verdicts)
-                alone.append(on_disk(folder, verdicts))
-        verdicts.judge(alone[1] <= 2 * alone[0], f"one client's p95 grows {alone[1] / alone[0]:.2f} ×", "2 ×")
+        for documents in options.sizes:
+            libraries = Libraries((options.keep or temporary).resolve(), documents)
+            verdicts.note(f"{documents:,} documents, {libraries.chunks:,} chunks")
+            libraries.build_ours()
+            if "recall" in options.parts:
+                measure_recall(libraries, verdicts)
+            if "disk" in options.parts:
+                libraries.build_the_releases()
+                alone.append(on_disk(libraries, verdicts))
+            if "bucket" in options.parts:
+                in_a_bucket(libraries, verdicts)
+        if len(alone) > 1:
+            verdicts.judge(alone[-1] <= 2 * alone[0], f"one client's p95 grows {alone[-1] / alone[0]:.2f} ×", "2 ×")
 
 
 if __name__ == "__main__":

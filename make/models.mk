@@ -3,7 +3,7 @@
 MODELS := .venv-models
 # A folder with cranfield/ (BEIR's layout) and filings/ (PDFs and questions.jsonl); see docs/benchmarks.md.
 DATA ?=
-BENCHMARKS ?= serving annotating listing finding summing reading sheet markdown adding relevance recall scale hosted
+BENCHMARKS ?= serving annotating listing finding summing reading sheet markdown adding multilingual relevance recall scale hosted
 
 .PHONY: test-models bench
 
@@ -23,7 +23,7 @@ test-models: install $(MODELS)/.installed
 	@touch $@
 
 # Goes on past a missed target, and fails at the end.
-bench: install-dev $(MODELS)/.installed .tools/haiku/.installed .tools/sam/bin/sam
+bench: install-dev $(MODELS)/.installed .tools/haiku/.installed .tools/sam/bin/sam .tools/releases/4afa291/.installed
 	@status=0; for name in $(BENCHMARKS); do \
 		echo "== $$name"; BENCH_DATA=$(DATA) $(BIN)/python -m benchmarks.$$name || status=1; \
 	done; exit $$status

@@ -20,7 +20,11 @@ from postil.search.model_loading import embedder_for
 from tests.support.http import listening
 
 HERE = Path(__file__).parent
-_PYTHONS = {"haiku_rag": ".tools/haiku/bin/python", "baseline": ".venv-models/bin/python"}
+_PYTHONS = {
+    "haiku_rag": ".tools/haiku/bin/python",
+    "baseline": ".venv-models/bin/python",
+    "same_model": ".venv-models/bin/python",
+}
 
 
 def command(peer: str, *words: object) -> list[str]:
