@@ -29,9 +29,11 @@ COPY README.md LICENSE /src/
 COPY layers/core/postil /src/layers/core/postil
 COPY functions /var/task/functions
 ENV POSTIL_MODEL=${MODEL} POSTIL_OCR_LANGUAGES=${OCR_LANGUAGES}
-# Lambda's disk is read-only, so whatever is not compiled or downloaded now never will be.
+# Lambda's disk is read-only, so whatever is not compiled or downloaded now never will be. Both built-in models
+# are fetched, so that a workspace can switch without a deployment.
 RUN pip install --quiet --no-deps /src && rm -r /src \
-    && python -c "from postil.application.doctor import fetch_model; fetch_model()" \
+    && for model in "" multilingual "${MODEL}"; do \
+       POSTIL_MODEL=$model python -c "from postil.application.doctor import fetch_model; fetch_model()" || exit; done \
     && python -m compileall -q /var/task "$(python -c 'import sysconfig; print(sysconfig.get_path("stdlib"))')/" -x 'test|lib2to3' \
     && chmod -R a+rX /opt/models /var/task
 

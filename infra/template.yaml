@@ -92,7 +92,7 @@ Parameters:
   Model:
     Type: String
     Default: Xenova/all-MiniLM-L6-v2
-    Description: Built into the image. The embedding model; any other needs the models extra
+    Description: The embedding model of new workspaces. Any but this and multilingual needs the models extra
   KeepVersions:
     Type: Number
     Default: "0"

@@ -104,7 +104,8 @@ def test_commands_copy_a_prefix_in_retry_and_reindex(cloud):
     assert run_json("reread", *stack)["skipped"] == 1
     assert run_json("reread", tides["document_id"], *stack)["documents"][0]["document_id"] == tides["document_id"]
     assert "image holds only" in run_json("reindex", "--model", "other", *stack, status=2)["error"]["message"]
-    assert run_json("reindex", *stack)["document_count"] == 1
+    assert run_json("reindex", "--model", "multilingual", *stack)["model"] == "multilingual"
+    assert run_json("reindex", *stack) == {"document_count": 1, "model": "multilingual"}
     assert run_json("search", "boats", *stack)["results"][0]["url"].startswith(cloud.base_url)
     assert "--stack" in run("status", "--store", f"s3://{cloud.bucket}").stderr
 

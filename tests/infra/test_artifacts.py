@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 from infra.cloud.stack import Cloud
+from postil.models import BUILT_IN_MODELS
 from tests.support.client import eventually
 from tests.support.http import connect_with
 
@@ -88,3 +89,11 @@ def test_the_examples_go_from_the_inbox_to_search(cloud):
         assert client.call("knowledge-view", document_id=hit["document_id"]).type == "image"
         s3.delete_object(Bucket=bucket, Key="inbox/default/examples/harbour-notice-scan.pdf")
         eventually(lambda: client.call("knowledge-status")["document_count"] == 2, 300)
+
+
+@pytest.mark.parametrize("model", BUILT_IN_MODELS)
+def test_each_built_in_model_runs_in_the_image(model):
+    config = json.loads((TOOLS / "image/image.json").read_text())["OCIv1"]["config"]
+    code = f"from postil.search.model_loading import *; print(len(embedder_for({model!r}).embed_query('Hafen')))"
+    done = subprocess.run(in_image(*config["Env"], "python", "-c", code), capture_output=True, text=True)
+    assert done.stdout == "384\n", done.stderr

@@ -96,7 +96,9 @@ def _check_model(library: LocalLibrary) -> str:
 
     generation = library.call.workspace.catalog.state.get().generation
     model, dimensions = generation.model, len(embedder_of(generation).embed_query("probe"))
-    if "model" in library.store.settings.model_fields_set and library.store.settings.model != model:
+    settings, stack = library.store.settings, library.store.backends.stack
+    is_overruled = "model" in settings.model_fields_set and settings.model != model
+    if is_overruled or (stack and not stack.holds(model)):
         raise Conflict(f"The index was built with {model}, and stays so until you run `postil reindex`.")
     return f"{model}, {dimensions} dimensions"
 

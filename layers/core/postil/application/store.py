@@ -29,12 +29,15 @@ def _with_the_stacks_model(settings: Settings, stack: "Stack | None") -> Setting
     """A command must not give a workspace a model that the stack's functions do not have."""
     if stack is None or stack.model is None:
         return settings
-    if "model" in settings.model_fields_set and settings.model != stack.model:
+    if "model" not in settings.model_fields_set:
+        # Naming the default would have a plain `reindex` undo a switch to the other built-in model.
+        return settings if stack.model == settings.model else settings.model_copy(update={"model": stack.model})
+    if not stack.holds(settings.model):
         raise InvalidArgument(
-            f"The stack's image holds only the model {stack.model}. Leave `--model` and POSTIL_MODEL out, "
-            "or first deploy with another `Model`."
+            "The stack's image holds only the built-in models, such as multilingual, and its own `Model`. Leave "
+            f"`--model` and POSTIL_MODEL out, or first deploy with `Model={settings.model}`."
         )
-    return settings.model_copy(update={"model": stack.model})
+    return settings
 
 
 def _gather_sketches(workspace: Workspace) -> None:

@@ -1,4 +1,4 @@
-"""What a store's owner does now and then: try failed documents again, read old ones again, and rebuild the search index."""
+"""What a store's owner does now and then: try failed documents again, read old ones again, and rebuild the index."""
 
 from collections.abc import Sequence
 
@@ -101,14 +101,15 @@ def _read_by_older_readers(catalog: Catalog, collection: str | None, report: Rep
 
 
 def reindex(library: LocalLibrary, progress: Progress) -> Reindexed:
-    """With the model that the settings name, or else with the present one."""
+    """With the model that the settings name, or else with the present one, unless a stack lacks that."""
     # Importing this loads LanceDB, which takes over a second.
     from postil.ingest.reindex import Reindex
 
     workspace = library.call.workspace
     settings = workspace.settings
     model = workspace.catalog.state.get().generation.model
-    if "model" in settings.model_fields_set:
+    stack = workspace.backends.stack
+    if "model" in settings.model_fields_set or (stack and not stack.holds(model)):
         model = settings.model
     _read_damaged_again(library, progress)
     job = Reindex(workspace.catalog, workspace.tasks, workspace.writer, model, settings.workers)

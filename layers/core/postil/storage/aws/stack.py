@@ -6,6 +6,7 @@ from typing import Final
 from botocore.exceptions import ClientError
 
 from postil.errors import NotFound
+from postil.models import BUILT_IN_MODELS
 from postil.storage.aws.account import Account, code_of, translated
 from postil.storage.aws.sqs import DEAD
 
@@ -25,7 +26,7 @@ class Stack:
     url: str | None = None
     """The API's. The functions are not told it, as the API depends on them."""
     model: str | None = None
-    """The one embedding model that its image holds."""
+    """The embedding model of its new workspaces."""
     shares_workers: bool = False
     """Whether one function does every step, as in an account that may run few at once."""
 
@@ -59,6 +60,10 @@ class Stack:
                 f"The stack {name!r} ({described['StackStatus']}) is not a deployed Postil. "
                 "Check the name, or wait for `make deploy` to finish."
             ) from None
+
+    def holds(self, model: str) -> bool:
+        """Whether its image has the embedding model."""
+        return model in BUILT_IN_MODELS or self.model in (None, model)
 
     @property
     def queue_prefix(self) -> str:
