@@ -2,7 +2,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from postil.documents.decoding import decode, pieces_of
+from postil.documents.decoding import decode, encoding_of, pieces_of
+from tests.support.saved import lines, read_bytes
 
 LEGACY = [
     ("cp1252", "name,city\nJosé,Zürich\nAnna,Malmö\n"),
@@ -77,6 +78,37 @@ def test_utf_8_comes_back_as_given_whatever_it_looks_like(text):
     assert decode(text.encode()).text == text
 
 
+@pytest.mark.parametrize("name", ["a.txt", "a.md", "a.csv", "a.html"])
+@pytest.mark.parametrize(
+    "text", ["Tea £3.50", "Rent 1.200 €", "5 µg", "naïve", "It’s fine", "½ cup", "§ 12", "Straße 5"]
+)
+def test_a_short_western_file_is_read_right_or_says_that_it_may_not_be(text, name):
+    found = read_bytes(f"item\n\n{text}\n".encode("cp1252"), name)
+    is_right = text in " ".join(lines(found))
+    assert is_right != any("encoding is unclear" in warning for warning in found.warnings)
+
+
+def test_a_statement_whose_only_sign_is_the_euro_is_read_right():
+    text = "Date,Description,Amount\n" + "".join(f"0{day}/03/2024,Council tax,€{day}4.50\n" for day in range(1, 10))
+    decoded = decode(text.encode("cp1252"))
+    assert (decoded.text, decoded.notices) == (text, [])
+
+
+def test_prose_in_another_code_page_gets_no_warning():
+    text = "Печь остывает всю ночь, а утром её открывают. Потом гончар выносит посуду на рынок и продаёт её соседям."
+    decoded = decode(text.encode("cp1251"))
+    assert (decoded.text, decoded.notices) == (text, [])
+
+
+@pytest.mark.parametrize(
+    ("label", "encoding", "text"),
+    [("iso-8859-1", "cp1252", "“£5” or €6"), ("gb2312", "gbk", "镕基"), ("shift_jis", "cp932", "①窯")],
+)
+def test_a_page_is_read_in_the_superset_that_browsers_take_its_label_for(label, encoding, text):
+    found = read_bytes(f"<meta charset={label}><p>{text}".encode(encoding), "a.html")
+    assert (lines(found), found.warnings) == ([text], [])
+
+
 def test_nuls_are_dropped():
     assert decode(b"the ki\0ln is hot").text == "the kiln is hot"
 
@@ -84,7 +116,7 @@ def test_nuls_are_dropped():
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
 def test_a_file_read_in_pieces_gives_the_same_text(tmp_path, encoding):
     (tmp_path / "a").write_bytes(("Die Tür ist heiß.\r\n" * 9000).encode(encoding))
-    pieces = list(pieces_of(tmp_path / "a"))
+    pieces = list(pieces_of(tmp_path / "a", encoding_of((tmp_path / "a").read_bytes())))
     assert len(pieces) > 1
     assert "".join(pieces) == "Die Tür ist heiß.\n" * 9000
 

@@ -95,7 +95,7 @@ def _ends_as_pdf(tail: bytes) -> bool:
 
 def _as_text(head: bytes) -> str | None:
     """Enough of a decoding to see the markup, or None for binary data. A few stray control codes are forgiven."""
-    text = head.decode(encoding_of(head), "replace").rstrip("\0")
+    text = head.decode(encoding_of(head).name, "replace").rstrip("\0")
     controls = len(_CONTROLS.findall(text))
     if (head and not head.strip(b"\0")) or text.count("\0") > 0.3 * len(text):
         return None

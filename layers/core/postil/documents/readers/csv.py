@@ -29,7 +29,7 @@ class CsvReader(Reader):
     def extract(self, original: Original, pages: range | None) -> Part:
         records = _Records(original)
         blocks = list(limits.TextBudget(original.settings).watch(sheet_tables.blocks_of(records.rows(), 1)))
-        notices = decoding.damage(records.undecoded)
+        notices = records.encoding.notices(records.undecoded)
         if records.unclosed:
             lines = ", ".join(map(str, records.unclosed[:5])) + ", …" * (len(records.unclosed) > 5)
             notices.append(Notice(f"A quotation mark is never closed (line {lines}). Check the columns there."))
@@ -39,6 +39,7 @@ class CsvReader(Reader):
 class _Records:
     def __init__(self, original: Original) -> None:
         self._original = original
+        self.encoding = decoding.encoding_of(original.path.read_bytes())
         self.undecoded = 0
         self.unclosed: list[int] = []
 
@@ -61,8 +62,7 @@ class _Records:
                 yield sheet_tables.Row(number, cells)
 
     def _lines(self) -> Iterator[str]:
-        path = self._original.path
-        with path.open(encoding=decoding.encoding_of(path.read_bytes()), errors="replace") as file:
+        with self._original.path.open(encoding=self.encoding.name, errors="replace") as file:
             for line in file:
                 if len(line) > self._original.settings.max_cells:
                     # Parsed, one such line would fill the memory before its cells were counted.

@@ -23,7 +23,8 @@ _FOOTNOTE = re.compile(r"^(?=\[\^[^\]\s]+\]:)", re.MULTILINE)
 
 class MarkdownReader(Reader):
     def extract(self, original: Original, pages: range | None) -> Part:
-        pieces = decoding.pieces_of(original.path)
+        encoding = decoding.encoding_of(original.path.read_bytes())
+        pieces = decoding.pieces_of(original.path, encoding)
         settings, language, rest = front_matter.split(next(pieces, ""))
         blocks = [Block("code", settings)] if settings else []
         blocks += blocks_in(chain([rest], pieces))
@@ -31,7 +32,7 @@ class MarkdownReader(Reader):
         if settings:
             # Left between its rules, it would be a heading to whatever shows the text as Markdown.
             blocks[0].text = fenced("\n".join(settings.split("\n")[1:-1]), language).text
-        return Part(blocks, decoding.damage(sum(block.text.count("\ufffd") for block in blocks)))
+        return Part(blocks, encoding.notices(sum(block.text.count("\ufffd") for block in blocks)))
 
 
 @dataclass
