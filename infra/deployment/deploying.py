@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from mypy_boto3_cloudformation.type_defs import StackTypeDef
 
 _MEMORY_CAP = re.compile(r"'MemorySize' value failed to satisfy constraint.*less than or equal to (\d+)", re.DOTALL)
+_IMAGE_PARAMETERS = ("OcrLanguages", "Extras", "TorchIndex", "Model")
 
 
 def deploy(name: str, account: Account, sam: Sam) -> None:
@@ -29,7 +30,9 @@ def deploy(name: str, account: Account, sam: Sam) -> None:
     region = _check_credentials(account)
     check_docker()
     earlier = _make_way(name, account)
-    sam = _with_fitted_workers(sam, account, earlier)
+    stored = {each["ParameterKey"]: each["ParameterValue"] for each in earlier.get("Parameters", [])} if earlier else {}
+    sam = _with_the_earlier_image(sam, stored)
+    sam = _with_fitted_workers(sam, account, stored)
     sam.run("build")
     try:
         sam.run("deploy", "--stack-name", name, "--region", region)
@@ -66,12 +69,18 @@ def _check_credentials(account: Account) -> str:
     return region
 
 
-def _with_fitted_workers(sam: Sam, account: Account, earlier: "StackTypeDef | None") -> Sam:
+def _with_the_earlier_image(sam: Sam, stored: dict[str, str]) -> Sam:
+    """A stack keeps a parameter that is left out, but `sam build` takes its default, so the image would not fit."""
+    kept = {name: stored[name] for name in _IMAGE_PARAMETERS if stored.get(name) and sam.given(name) is None}
+    return sam.with_parameters(**kept)
+
+
+def _with_fitted_workers(sam: Sam, account: Account, stored: dict[str, str]) -> Sam:
     with translated("Lambda"):
         limits = account.client("lambda").get_account_settings()["AccountLimit"]
     # What other functions have reserved is not to be had.
     quota = limits.get("UnreservedConcurrentExecutions", limits["ConcurrentExecutions"])
-    wanted = _wanted_workers(sam, earlier)
+    wanted = _wanted_workers(sam, stored)
     fitted = workers.fit(quota, wanted, must_share=sam.given("SharedWorkers") == "true")
     if fitted != workers.Workers(wanted, are_shared=False):
         sharing = ", which share every step" if fitted.are_shared else ""
@@ -80,9 +89,8 @@ def _with_fitted_workers(sam: Sam, account: Account, earlier: "StackTypeDef | No
     return sam.with_parameters(MaxWorkers=fitted.per_queue, SharedWorkers=str(fitted.are_shared).lower())
 
 
-def _wanted_workers(sam: Sam, earlier: "StackTypeDef | None") -> int:
+def _wanted_workers(sam: Sam, stored: dict[str, str]) -> int:
     """Like any parameter, it keeps its last value, unless a new account's quota chose that."""
-    stored = {each["ParameterKey"]: each["ParameterValue"] for each in earlier.get("Parameters", [])} if earlier else {}
     wanted = sam.given("MaxWorkers")
     if wanted is None and stored.get("SharedWorkers") != "true":
         wanted = stored.get("MaxWorkers")

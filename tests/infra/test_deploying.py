@@ -150,6 +150,15 @@ def test_an_update_keeps_the_owners_number_of_workers_but_not_a_new_accounts(aws
     assert most_workers(aws.parameters) == workers
 
 
+def test_an_update_builds_the_image_with_the_stacks_model_and_languages_unless_others_are_given(aws):
+    aws.has(1000)
+    aws.shows("UPDATE_COMPLETE", OcrLanguages="eng+deu", Model="multilingual", Extras="vision", TorchIndex="")
+    aws.has_functions()
+    aws.deploy("OcrLanguages=fra")
+    built_with = [word for word in aws.sam_calls[0] if word.startswith(("OcrLanguages", "Model", "Extras", "Torch"))]
+    assert sorted(built_with) == ["Extras=vision", "Model=multilingual", "OcrLanguages=fra"]
+
+
 def test_nothing_is_built_with_bad_credentials(aws):
     aws.services["sts"].add_client_error("get_caller_identity", "ExpiredToken")
     assert ("credentials" in aws.refusal(), aws.sam_calls) == (True, [])
