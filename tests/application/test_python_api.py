@@ -104,6 +104,14 @@ def test_importing_is_light_and_every_public_name_exists():
     assert all(getattr(postil, name) for name in postil.__all__)
 
 
+@pytest.mark.parametrize("way", ["open", "connect"])
+def test_a_closed_library_says_so(tmp_path, way):
+    with postil.open(tmp_path) if way == "open" else postil.connect("http://127.0.0.1:9") as library:
+        pass
+    with pytest.raises(postil.Conflict, match="closed"):
+        library.add(text=KILN, wait_seconds=0)
+
+
 def test_the_default_store_is_the_commands_and_closing_ends_the_workers(tmp_path, monkeypatch):
     monkeypatch.setenv("POSTIL_STORE", str(tmp_path / "store"))
     before = set(psutil.Process().children())

@@ -25,7 +25,7 @@ from postil.application.operations.tables import Tables
 from postil.application.operations.versions import Diff
 from postil.catalog.model import Metadata, Status
 from postil.catalog.views import Document
-from postil.errors import InvalidArgument, from_json
+from postil.errors import Conflict, InvalidArgument, from_json
 
 Result = TypeVar("Result", bound=BaseModel)
 FilePath = str | os.PathLike[str]
@@ -41,15 +41,18 @@ class Library(ABC):
     `next_cursor` is one page: pass that as `cursor` for the next. A failure is a `PostilError`.
     """
 
+    _is_closed = False
+
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    @abstractmethod
     def close(self) -> None:
         """Ends the library's worker processes or connections."""
+        self._is_closed = True
+        self._release()
 
     def add(
         self,
@@ -302,6 +305,10 @@ class Library(ABC):
         return self._call(Relations, "remove_relation", _given(locals()))
 
     @abstractmethod
+    def _release(self) -> None:
+        """Ends whatever the library has started."""
+
+    @abstractmethod
     def _run(self, operation: str, arguments: Json) -> BaseModel:
         """Raises PostilError and nothing else."""
 
@@ -310,6 +317,9 @@ class Library(ABC):
         """The arguments by which an operation gets a file of this machine."""
 
     def _call(self, result_type: type[Result], operation: str, arguments: Json) -> Result:
+        if self._is_closed:
+            # Without its workers, an add would wait for good.
+            raise Conflict("This library is closed. Use it within its `with` block, or open it again.")
         result = self._run(operation, arguments)
         assert isinstance(result, result_type)
         return result

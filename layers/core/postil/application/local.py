@@ -34,7 +34,7 @@ class LocalLibrary(Library):
         self._workers.enter_context(self.store.workers())
         self._workers.callback(self.store.await_queue, _CLOSING_SECONDS)
 
-    def close(self) -> None:
+    def _release(self) -> None:
         self._workers.close()
         end_idle_engine()
 

@@ -24,7 +24,7 @@ class RemoteLibrary(Library):
         self._credentials = {"Authorization": f"Bearer {settings.key.get_secret_value()}"} if settings.key else {}
         self._http = httpx2.Client(timeout=60)
 
-    def close(self) -> None:
+    def _release(self) -> None:
         self._http.close()
 
     def download(self, url: str) -> bytes:
