@@ -88,7 +88,7 @@ def test_ten_thousand_documents_come_a_page_at_a_time(viewer, tmp_path):
         catalog = server.local.workspace.catalog
         ready = DocumentRecord(collection="default", filename="", format="markdown", published=ReadingRecord(number=1))
         with pytest.MonkeyPatch.context() as patch:
-            patch.setattr(catalog.summaries, "refresh", lambda _: None)
+            patch.setattr(catalog.summaries, "follow", lambda _: None)
             for number in range(10_000):
                 facts = {"id": f"{number:016x}"[::-1], "filename": f"{number}.md", "added": 1e9 + number}
                 catalog.create(ready.but(**facts))
