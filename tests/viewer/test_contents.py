@@ -108,6 +108,9 @@ def test_an_index_loads_once_and_only_when_its_document_is_opened(viewer, server
     def loaded():
         return re.findall(r"documents/(\w+)/index", " ".join(viewer.requests))
 
+    # What other tests wrote may still be reaching the search index, and a change rightly loads an open index again.
+    unchanged = viewer.page.request.get(f"{server.base_url}/api/library/overview").json()
+    viewer.page.route("**/overview", lambda route: route.fulfill(json=unchanged))
     viewer.page.goto(f"{server.base_url}/?collection=examples")
     viewer.shows(*examples)
     assert loaded() == []

@@ -130,10 +130,10 @@ def test_markup_in_any_field_stays_text(viewer, server, agent):
         viewer.button(name).click()
         holds_it_as_text("dialog")
         viewer.page.keyboard.press("Escape")
-    viewer.drop({f"{markup}.bin": b"\0\1" * 50})
-    holds_it_as_text(".uploads li")
     viewer.page.goto(f"{server.base_url}/?collection=markup&show=annotations")
     holds_it_as_text(".annotations a", ".annotations .chip", ".annotations p", ".table-filters select")
+    viewer.drop({f"{markup}.bin": b"\0\1" * 50})
+    holds_it_as_text(".uploads li")
     assert all(url.startswith(server.base_url) for url in viewer.requests)
 
 
@@ -197,7 +197,7 @@ def test_a_selection_in_markdown_is_cited_to_the_letter(viewer, server, agent):
 
 FOUND = """(name) => [...(CSS.highlights.get(name) ?? [])].map((range) => {
     const {top, bottom} = range.getBoundingClientRect();
-    const {page} = range.startContainer.parentElement.closest(".folio").dataset;
+    const {page} = range.startContainer.parentElement.closest(".folio")?.dataset ?? {};
     return [range.toString(), page, top > 100 && bottom < innerHeight];
 })"""
 

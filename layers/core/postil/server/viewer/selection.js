@@ -129,7 +129,7 @@ export class Selection {
   }
 
   #onCopy(event) {
-    const isOnPicture = getSelection().anchorNode?.parentElement.closest(".leaf");
+    const isOnPicture = getSelection().anchorNode?.parentElement?.closest(".leaf");
     if (!this.#chosen || !(this.#chosen.block || isOnPicture) || event.target.closest?.("input, textarea, dialog")) return;
     if (this.#chosen.block && !getSelection().isCollapsed) return;
     event.clipboardData.setData("text/plain", this.#chosen.text);
