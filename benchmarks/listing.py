@@ -7,7 +7,7 @@ import httpx2
 
 from benchmarks import material
 from benchmarks.measuring import Verdicts, percentile, scratch, seconds, spread
-from benchmarks.stored_texts import store_text
+from benchmarks.stored_texts import one_commit, store_text
 from postil.annotation.model import Annotation
 from postil.application.store import Store
 from postil.documents import markup
@@ -32,11 +32,13 @@ def label(row: int) -> dict[str, list[str]]:
 
 def store_annotated(workspace: Workspace, documents: int, rows: int) -> None:
     """Straight into the records, since a list reads nothing from the search index and embedding would take minutes."""
-    annotations = {row: Annotation(**label(row)) for row in range(rows)}
+    values = [Annotation(**label(row)).model_dump(exclude_defaults=True) for row in range(rows)]
     for number in range(documents):
         document_id = store_text(workspace, number, markup.table(table(number, rows), 1))
         session = workspace.sessions.start_on_document(document_id, "row", None).session
-        workspace.sessions.store.fill(session, annotations)
+        with one_commit(workspace):
+            for row, value in enumerate(values):
+                workspace.catalog.records.put(f"{workspace.name}/annotations/{session.id}", f"{row:016d}", value)
         workspace.sessions.store.recount(session)
 
 

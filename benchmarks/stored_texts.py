@@ -1,11 +1,25 @@
 """Documents written straight into the catalog with their text, and with no vectors, which would take hours."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from benchmarks.synthetic import document_id
 from postil.catalog.migrations import dump_document
 from postil.catalog.model import DocumentRecord, ReadingRecord
 from postil.documents.assembly import lay_out
 from postil.documents.model import Assembly, Block
+from postil.storage.sqlite import SqliteRecords
 from postil.wiring import Workspace
+
+
+@contextmanager
+def one_commit(workspace: Workspace) -> Iterator[None]:
+    """A commit for each record would take most of the time that a library takes to fill."""
+    records = workspace.catalog.records
+    assert isinstance(records, SqliteRecords)
+    records.file.run("BEGIN IMMEDIATE")
+    yield
+    records.file.run("COMMIT")
 
 
 def store_text(workspace: Workspace, number: int, blocks: list[Block]) -> str:
