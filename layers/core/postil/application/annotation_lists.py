@@ -4,7 +4,7 @@ import difflib
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 from postil.annotation.counts import Group, Wanted
 from postil.annotation.model import Session
@@ -32,6 +32,22 @@ class Selection:
 
     def takes(self, document: DocumentRecord) -> bool:
         return self.scope.collection in (None, document.collection)
+
+
+class Listed(NamedTuple):
+    """A session with its document's record. A list has every session, and opens only those on its page."""
+
+    session: Session
+    document: DocumentRecord | None
+
+    @property
+    def is_on_published(self) -> bool:
+        published = self.document.published if self.document else None
+        return published is not None and published.number == self.session.reading
+
+    def open(self, call: Call) -> Opened:
+        sessions = call.workspace.sessions
+        return sessions.on(self.document, self.session) if self.document else Opened(sessions.store, self.session, None)
 
 
 @dataclass(frozen=True)
@@ -67,31 +83,30 @@ class AnnotationList:
                 first = int(position) + 1 if source.key == key else 0
                 yield from ((f"{source.key}/{at}", row) for at, row in source.rows(first))
 
-    def _counts_in_list(self, opened: Opened) -> bool:
-        document = opened.document
-        return document is None or (document.is_published and self._is_listed(document))
+    def _counts_in_list(self, listed: Listed) -> bool:
+        return listed.document is None or (listed.is_on_published and self._is_listed(listed.document))
 
     def _is_listed(self, document: DocumentRecord) -> bool:
         return document.standing == "live" or self._selection.are_named
 
-    def _named(self, session_id: str) -> list[Opened]:
+    def _named(self, session_id: str) -> list[Listed]:
         opened = self._call.workspace.sessions.open(session_id)
+        listed = Listed(opened.session, opened.document)
         ids = self._selection.scope.document_ids
         if opened.document is None:
-            return [opened] if self._selection.takes_configs else []
+            return [listed] if self._selection.takes_configs else []
         is_in_scope = self._selection.takes(opened.document) and (ids is None or opened.document.id in ids)
-        return [opened] if is_in_scope else []
+        return [listed] if is_in_scope else []
 
-    def _of_sessions(self, sessions: list[Opened]) -> list[_Source]:
+    def _of_sessions(self, sessions: list[Listed]) -> list[_Source]:
         counts = self._call.workspace.sessions.store.count([each.session for each in sessions], self._wanted)
         return [
-            _Source(opened.session.id, count, partial(self._session_rows, opened))
-            for opened, count in zip(sessions, counts, strict=True)
+            _Source(listed.session.id, count, partial(self._session_rows, listed))
+            for listed, count in zip(sessions, counts, strict=True)
         ]
 
-    def _session_rows(self, listed: Opened, first: int) -> Iterator[tuple[int, Row]]:
-        # This copy lets go of the document's text once its rows are done.
-        opened = Opened(listed.store, listed.session, listed.document)
+    def _session_rows(self, listed: Listed, first: int) -> Iterator[tuple[int, Row]]:
+        opened = listed.open(self._call)
         for position, annotation in opened.store.annotations(opened.session, first, step=250):
             if self._wanted.takes(annotation) and (piece := opened.layout.at(position)):
                 start, end = (piece.start, piece.end) if opened.document else (None, None)
@@ -128,22 +143,21 @@ class AnnotationList:
         return place | {"document_id": document.id, "filename": document.filename, "url": url}
 
 
-def sessions_in(call: Call, selection: Selection) -> list[Opened]:
+def sessions_in(call: Call, selection: Selection) -> list[Listed]:
     """In order of id, on any reading of any visible document. None of them is renewed by this."""
-    sessions = call.workspace.sessions
     found = _sessions_on(call, selection.scope.document_ids if selection.are_named else None)
     ids = {session.document_id for session in found if session.document_id}
     if selection.scope.document_ids is not None:
         ids &= set(selection.scope.document_ids)
     documents = call.workspace.catalog.get_many(ids)
-    opened = []
+    listed = []
     for session in found:
         document = documents.get(session.document_id or "")
         if document and selection.takes(document):
-            opened.append(sessions.on(document, session))
+            listed.append(Listed(session, document))
         elif session.document_id is None and selection.takes_configs and not session.has_expired:
-            opened.append(Opened(sessions.store, session, None))
-    return opened
+            listed.append(Listed(session, None))
+    return listed
 
 
 def _sessions_on(call: Call, document_ids: list[str] | None) -> list[Session]:
@@ -159,7 +173,7 @@ def check_terms(call: Call, category: str | None, subtype: str | None) -> None:
     if not (category or subtype):
         return
     everywhere = Selection(DocumentScope(None, None), takes_configs=True)
-    in_use = [opened.session.taxonomy for opened in sessions_in(call, everywhere)]
+    in_use = [listed.session.taxonomy for listed in sessions_in(call, everywhere)]
     counts = call.workspace.imported_annotations.counts()
     imported = {label for each in call.workspace.catalog.get_many(counts) for label in counts[each]}
     subtypes: dict[str, set[str]] = {label: set() for label in imported}

@@ -16,7 +16,7 @@ from postil.catalog.contents import Contents, Recent
 from postil.catalog.directory import Entry
 from postil.catalog.documents import Catalog
 from postil.catalog.summaries import shard_of
-from postil.storage.blobs import MissingBlob
+from postil.storage.blobs import MissingBlob, translated
 
 if TYPE_CHECKING:
     import numpy as np
@@ -64,7 +64,8 @@ def sketch_of(text: str) -> bytes:
     bits = np.zeros(size, bool)
     for start in range(0, len(folded), _BLOCK_CHARS):
         for hashes in _hashes(folded[start : start + _BLOCK_CHARS + max(_BITS_BY_LENGTH)]):
-            bits[hashes & np.uint64(size - 1)] = True
+            # numpy would first copy unsigned indexes to signed ones.
+            bits[hashes.view(np.int64) & (size - 1)] = True
     while len(bits) > _MIN_BITS:
         halved = bits[: len(bits) // 2] | bits[len(bits) // 2 :]
         if np.count_nonzero(halved) > _MAX_FILL * len(halved):
@@ -175,7 +176,12 @@ class Sketches:
 
 def text_bytes(contents: Contents, document_id: str, reading: int) -> bytes:
     """A reading's text in UTF-8. A scan of the library goes past the cache of texts, which it would only empty."""
-    return contents.blobs.get(f"{contents.folder(document_id)}/{reading}/text.md")
+    key = f"{contents.folder(document_id)}/{reading}/text.md"
+    if (path := contents.blobs.local_path(key)) is None:
+        return contents.blobs.get(key)
+    # obstore hands each read to another thread, which takes longer than reading and scanning a text.
+    with translated(key):
+        return path.read_bytes()
 
 
 def _name_of(entry: Entry) -> str:

@@ -134,8 +134,8 @@ def list_sessions(call: Call, arguments: ListSessionsArguments) -> SessionList:
     takes_configs = arguments.collection in (None, EVERY_COLLECTION) and named is None
     every = sessions_in(call, Selection(scope, are_named=named is not None, takes_configs=takes_configs))
     after = place_of(arguments.cursor, "")
-    left = [opened for opened in every if opened.session.id > after]
-    chosen = left[:_SESSIONS_A_PAGE]
+    left = [listed for listed in every if listed.session.id > after]
+    chosen = [listed.open(call) for listed in left[:_SESSIONS_A_PAGE]]
     counts = call.workspace.sessions.store.count([opened.session for opened in chosen], Wanted())
     page, _ = fitting(in_parallel(lambda pair: _listed(*pair), list(zip(chosen, counts, strict=True))))
     following = cursor_at(page[-1].session_id) if len(page) < len(left) else None

@@ -43,8 +43,13 @@ def main() -> None:
     # DuckDB can be made to print, which must not mix with the answers.
     answers = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)
+    tables: dict[str, Any] = {}
     while _has_request(requests) and (line := requests.readline()):
-        answers.write(json.dumps(_answer(json.loads(line), requests)).encode() + b"\n")
+        request = json.loads(line)
+        # Of the last query's tables, only those stay that this one has too.
+        tables = {name: tables[name] for name in request["tables"] if name not in request["sent"]}
+        tables |= {name: pa.ipc.open_stream(requests.read(size)).read_all() for name, size in request["sent"].items()}
+        answers.write(json.dumps(_answer(request, tables)).encode() + b"\n")
         answers.flush()
 
 
@@ -53,8 +58,7 @@ def _has_request(requests: BinaryIO) -> bool:
     return sys.platform == "win32" or bool(select.select([requests], [], [], _IDLE_SECONDS)[0])
 
 
-def _answer(request: dict[str, Any], stream: BinaryIO) -> dict[str, Any]:
-    tables = {name: pa.ipc.open_stream(stream.read(size)).read_all() for name, size in request["tables"].items()}
+def _answer(request: dict[str, Any], tables: dict[str, Any]) -> dict[str, Any]:
     _limit_process(request["bytes"], request["seconds"])
     try:
         with duckdb.connect(config=_CONFIGURATION | {"memory_limit": f"{request['bytes']}B"}) as connection:

@@ -34,17 +34,21 @@ class _Engine:
             env=variables,
             start_new_session=True,
         )
+        self._held: Mapping[str, Any] = {}
         # It answers once it has loaded DuckDB, which must not count as a query's time.
-        answer = self.ask({"tables": {}, "sql": "SELECT 1", "skip": 0, "room": 99, "bytes": 2**29, "seconds": 9}, [])
+        answer = self.ask({"sql": "SELECT 1", "skip": 0, "room": 99, "bytes": 2**29, "seconds": 9}, {})
         if answer is None or "rows" not in answer:
             self.close()
             raise Unavailable("The SQL engine did not start. Try again; the server's log has the details.")
 
-    def ask(self, request: Mapping[str, Any], tables: list[Any]) -> dict[str, Any] | None:
-        """None if the process has ended."""
+    def ask(self, request: Mapping[str, Any], tables: Mapping[str, Any]) -> dict[str, Any] | None:
+        """None if the process has ended. The tables of the last query are not sent again."""
         assert self.process.stdin and self.process.stdout
+        packed = {name: _packed(table) for name, table in tables.items() if self._held.get(name) is not table}
+        self._held = tables
+        request = {**request, "tables": list(tables), "sent": {name: len(data) for name, data in packed.items()}}
         with suppress(BrokenPipeError):
-            self.process.stdin.writelines([json.dumps(request).encode(), b"\n", *tables])
+            self.process.stdin.writelines([json.dumps(request).encode(), b"\n", *packed.values()])
             self.process.stdin.flush()
         line = self.process.stdout.readline()
         return json.loads(line) if line.endswith(b"\n") else None
@@ -59,15 +63,13 @@ def run_query(settings: Settings, tables: Mapping[str, Any], sql: str, skip: int
     if not _slots.acquire(timeout=_WAIT_SECONDS):
         raise Unavailable("Other queries are taking the server's time. Try again.")
     try:
-        packed = {name: _packed(table) for name, table in tables.items()}
-        sizes = {name: len(data) for name, data in packed.items()}
         limits = {"bytes": settings.max_sql_bytes, "seconds": settings.max_sql_seconds}
-        return _ask(settings, {"tables": sizes, "sql": sql, "skip": skip, "room": room, **limits}, [*packed.values()])
+        return _ask(settings, {"sql": sql, "skip": skip, "room": room, **limits}, tables)
     finally:
         _slots.release()
 
 
-def _ask(settings: Settings, request: Mapping[str, Any], tables: list[Any]) -> dict[str, Any]:
+def _ask(settings: Settings, request: Mapping[str, Any], tables: Mapping[str, Any]) -> dict[str, Any]:
     engine = _take_engine()
     is_late = threading.Event()
 
