@@ -8,6 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from postil.application.finding import texts
 from postil.application.finding.matcher import Matcher
 from postil.search.sketches import may_hold, probes_of, sketch_of
 from tests.support.running import in_process, run, run_json
@@ -48,8 +49,8 @@ def client(folder):
 @pytest.fixture(scope="module")
 def mixed(client):
     chance = random.Random(1)
-    texts = ["x" + "".join(chance.choices(PIECES, k=length)) for length in (8, 40, 200, 900)]
-    ids = [client.add(text, filename="mixed.txt", collection="mixed")["document_id"] for text in texts]
+    mixtures = ["x" + "".join(chance.choices(PIECES, k=length)) for length in (8, 40, 200, 900)]
+    ids = [client.add(text, filename="mixed.txt", collection="mixed")["document_id"] for text in mixtures]
     client.drain()
     return {document_id: client.read(document_id) for document_id in ids}
 
@@ -147,6 +148,22 @@ def test_a_typed_quotation_that_is_not_found_gets_the_marks_that_a_page_may_have
     assert (missed["total"], client.call("knowledge-find", pattern=f"potter{marks}s")["total"]) == (0, 1)
 
 
+def test_a_count_that_may_be_short_of_what_the_page_shows_says_why(client, folder):
+    client.add("The **Supplier** pays the Company’s costs and the Company's fees. 本公司的收入增加", collection="short")
+
+    def message(**arguments):
+        return client.call("knowledge-find", **arguments, collection="short")["message"]
+
+    assert "match only themselves" in message(text="Company's")
+    assert "between the words" in message(text="Supplier pays")
+    assert "Leave it out" in message(text="收入", whole_word=True)
+    assert message(text="costs and") is None
+    (folder / "cut.rtf").write_text(r"{\rtf1 The costs are")
+    client.add(file_path=str(folder / "cut.rtf"), collection="short")
+    client.drain()
+    assert "1 document with warnings (cut.rtf)" in message(text="costs and")
+
+
 def test_the_command_prints_every_match(client, folder):
     words = ["find", "pfas", "--collection", "lots", "--store", folder / "store"]
     found = run_json(*words)
@@ -160,11 +177,11 @@ def test_only_texts_that_may_match_are_read_and_a_removal_takes_its_sketch(on_ea
     kiln = client.add(file_path=str(tmp_path / "kiln.pdf"))["document_id"]
     bees = client.add(BEES)["document_id"]
     client.drain()
-    fetched, get = [], blobs.get
-    monkeypatch.setattr(blobs, "get", lambda key: fetched.append(key) or get(key))
+    fetched, read = [], texts.text_bytes
+    monkeypatch.setattr(texts, "text_bytes", lambda *place: fetched.append(place[1]) or read(*place))
     (match,) = client.call("knowledge-find", text="TONEWAR")["matches"]
     assert (match["document_id"], match["page"], match["line"]) == (kiln, 2, None)
-    assert fetched and not any(bees in key for key in fetched)
+    assert kiln in fetched and bees not in fetched
 
     client.call("knowledge-clear", confirm=True)
     assert client.call("knowledge-find", text="stoneware")["total"] == 0

@@ -92,6 +92,44 @@ def test_a_column_that_leaves_its_separators_open_follows_its_table(client, fold
     assert (answer["rows"], answer["warnings"]) == ([[34825]], [])
 
 
+HEAD = "Region,Item,Amount\n"
+PITFALLS = {
+    "subtotals": (HEAD + "East,a,10\nEast,b,20\nEast Total,,30\nWest,a,5\n", "totals among its rows (1)"),
+    "bare total": (HEAD + "East,a,10\nWest,b,20\n,,30\n", "the sum of the rows above"),
+    "russian total": ("Регион;Amount\nВосток;10,5\nЗапад;20\nЮг;5\nИтого;35,5\n", "the sum of the rows above"),
+    "blocks": (f"{HEAD}East,a,10\nEast,b,20\n\n{HEAD}West,a,5\nWest,b,7\n", "not in this query: t2"),
+    "cut value": (HEAD + "East,a,10\nEast,b,1,200\nWest,a,5\nWest,b,7\n", "more cells than the header (1)"),
+    "no header": ("Acme,2026-01-02,10\nBorg,2026-01-03,20\nAcme,2026-01-04,5\n", "first row is in no result"),
+    "codes": ("Code,Amount\n1.1,10\n1.2,20\n1.10,5\n", "'1.1' and '1.10'"),
+    "quote": (HEAD + 'East,"a,10\nEast,b,20\nWest,a,5\n', "never closed"),
+}
+
+
+def add_csv(client, folder, name, text):
+    (folder / f"{name}.csv").write_text(text, encoding="utf-8")
+    return {"document_id": client.add(file_path=str(folder / f"{name}.csv"))["document_id"]}
+
+
+@pytest.mark.parametrize("name", PITFALLS)
+def test_what_would_skew_a_sum_is_named(client, folder, name):
+    text, words = PITFALLS[name]
+    (warning,) = client.call("knowledge-table", **add_csv(client, folder, name, text), sql="FROM t1")["warnings"]
+    assert words in warning
+
+
+def test_a_repeated_header_is_no_row_and_a_count_from_one_is_no_total(client, folder):
+    joined = add_csv(client, folder, "joined", "No,Amount\n1,10\n2,20\nNo,Amount\n3,5\n")
+    answer = client.call("knowledge-table", **joined, sql="SELECT count(*), sum(Amount) FROM t1")
+    assert (answer["rows"], answer["warnings"]) == ([[3, 35]], [])
+
+
+def test_a_name_in_bold_or_with_a_footnote_equals_the_plain_one(client):
+    text = "| Name | Fee |\n|--|--|\n| **Acme**[^1] | 1 |\n| Acme[^1] | 2 |\n| Acme | 4 |\n| 2**3 | 8 |\n\n[^1]: Net."
+    sql = "SELECT Name, sum(Fee) FROM t1 GROUP BY 1 ORDER BY 2"
+    answer = client.call("knowledge-table", document_id=client.add(text)["document_id"], sql=sql)
+    assert answer["rows"] == [["Acme", 7], ["2**3", 8]]
+
+
 def test_a_table_goes_on_under_the_same_header_on_the_next_page():
     def table(page):
         return markup.table([["Port", "Fee"], ["a", "1"]], page)

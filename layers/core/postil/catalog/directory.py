@@ -30,6 +30,7 @@ class Entry(NamedTuple):
     reading: int | None
     """The number of the reading that is searched, if one is."""
     has_words_only: bool = False
+    has_text_warnings: bool = False
 
     @property
     def is_awaited(self) -> bool:
@@ -53,6 +54,7 @@ class Entry(NamedTuple):
             metadata=document.metadata,
             reading=searched.reading.number if searched else None,
             has_words_only=document.searchable == "words",
+            has_text_warnings=bool(document.published and document.published.text_warnings),
         )
 
 

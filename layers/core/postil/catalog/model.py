@@ -52,6 +52,8 @@ class ReadingRecord(Stored):
     page_count: int | None = None
     chunk_count: int = 0
     warnings: list[str] = []
+    text_warnings: list[str] = []
+    """Those of the warnings that its reader gave. The others are about searching it, or what it inherited."""
     doubtful_tables: list[int] = []
     """The pages on which a table looks misread. Hits on those tables say so."""
 

@@ -131,7 +131,11 @@ class Stages:
             warnings += language.warnings_for(assembly.reading.text, embedder.name)
         warnings = shorten_warnings([*warnings, *assembly.warnings])
         reading = document.reading.but(
-            chunk_count=len(chunks), method=assembly.method, warnings=warnings, doubtful_tables=assembly.doubtful_tables
+            chunk_count=len(chunks),
+            method=assembly.method,
+            warnings=warnings,
+            text_warnings=shorten_warnings(assembly.warnings),
+            doubtful_tables=assembly.doubtful_tables,
         )
         return StepResult(Work(step="embed", total=vectors.part_count(len(chunks))), reading)
 

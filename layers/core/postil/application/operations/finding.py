@@ -1,6 +1,7 @@
 """knowledge-find."""
 
 import json
+import re
 import time
 from typing import Self
 
@@ -23,6 +24,9 @@ from postil.search.sketches import Sketches
 
 _DOCUMENTS_ROOM = 8000
 _LOOKALIKES = ("'‘’", '"“”„', "-‐‑–—−")
+# Thai, Lao, Japanese and Chinese.
+_UNSPACED = re.compile(r"[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff]")
+_NAMES_SHOWN, _NAME_CHARS = 3, 60
 
 
 class FindArguments(Arguments):
@@ -79,9 +83,13 @@ def find(call: Call, arguments: FindArguments) -> Found:
     if is_complete and not after.total and scan.met_emptiness:
         raise InvalidArgument(ONLY_EMPTY)
 
-    notes = _left_out(entries)
-    if is_complete and not after.total and arguments.text:
+    notes = [*_left_out(entries), *_read_with_warnings(entries, are_named)]
+    if arguments.text and not arguments.cursor:
         notes += _other_spellings(arguments.text)
+    if is_complete and not after.total and entries and len((arguments.text or "").split()) > 1:
+        notes.append("Markdown's marks, a footnote's sign or a page's end may stand between the words. Try fewer.")
+    if arguments.whole_word and _UNSPACED.search(arguments.text or arguments.pattern or ""):
+        notes.append("`whole_word` misses most words of a script that has no spaces. Leave it out.")
     if not is_complete:
         notes.append("Time ran out (POSTIL_MAX_FIND_SECONDS), so `total` is a lower bound. Go on with `next_cursor`.")
     documents = list(scan.documents.values())
@@ -122,12 +130,22 @@ def _progress(arguments: FindArguments) -> Progress:
 
 
 def _other_spellings(text: str) -> list[str]:
-    """A keyboard has other marks than a typeset page, so finding none of a typed quotation proves little."""
+    """A keyboard has other marks than a typeset page, and one document may have both."""
     kinds = [marks for marks in _LOOKALIKES if any(mark in text for mark in marks)]
     if not kinds:
         return []
     classes = " and ".join(f"[{marks}]" for marks in kinds)
     return [f"Quotation marks and dashes match only themselves. To allow for others, use a `pattern` with {classes}."]
+
+
+def _read_with_warnings(entries: list[Entry], are_named: bool) -> list[str]:
+    """A page that could not be read may have the words."""
+    warned = [entry for entry in entries if entry.has_text_warnings and (are_named or entry.reading is not None)]
+    if not warned:
+        return []
+    names = ", ".join(entry.filename[:_NAME_CHARS] for entry in warned[:_NAMES_SHOWN])
+    names += ", …" * (len(warned) > _NAMES_SHOWN)
+    return [f"Text may be missing from {counted(len(warned), 'document')} with warnings ({names}): see knowledge-show."]
 
 
 def _left_out(entries: list[Entry]) -> list[str]:

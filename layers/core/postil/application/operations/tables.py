@@ -10,6 +10,8 @@ from postil.application.operations.operation import Arguments, Cursor, DocumentI
 from postil.application.operations.paging import ROOM, cursor_at, fitting, json_size, place_of
 from postil.application.operations.reading import checked_page
 from postil.application.tables.queries import run_query
+from postil.catalog.model import Edition
+from postil.documents.layout import doubts
 from postil.errors import InvalidArgument, LimitExceeded, NotFound
 
 if TYPE_CHECKING:
@@ -18,6 +20,7 @@ if TYPE_CHECKING:
 _TABLE_NAME = re.compile(r"\bt[0-9]+\b")
 _EVERY_COLUMN = re.compile(r"(?:select|distinct|,|\.)\s*\*|\bcolumns\s*\(|^\s*(?:from|summarize)\b")
 _SAMPLE_ROWS, _SAMPLE_CELL_CHARS = 3, 80
+_TABLES_NAMED = 30
 _WARNINGS_ROOM = 4000
 _COLUMNS_ROOM = 16_000
 
@@ -68,11 +71,35 @@ def table(call: Call, arguments: TableArguments) -> Tables:
     tables = tables_of(call.workspace.contents, document)
     if not tables:
         raise NotFound("This document has no table. Read it with knowledge-read, or use knowledge-find.")
-    if arguments.page is not None:
-        tables = _on_page(tables, checked_page(document, arguments.page))
+    chosen = tables if arguments.page is None else _on_page(tables, checked_page(document, arguments.page))
     if arguments.sql is None:
-        return _listed(tables, first)
-    return _queried(call, tables, arguments.sql, first)
+        answer = _listed(chosen, first)
+    else:
+        answer = _queried(call, chosen, arguments.sql, first)
+        answer.warnings[:0] = _parts_left_out(_named_in(arguments.sql, chosen), tables)
+    answer.warnings = _few([*answer.warnings, *_reading_warnings(document)])
+    return answer
+
+
+def _named_in(sql: str, tables: list["TypedTable"]) -> list["TypedTable"]:
+    named = set(_TABLE_NAME.findall(sql.lower()))
+    return [each for each in tables if each.name in named]
+
+
+def _parts_left_out(used: list["TypedTable"], tables: list["TypedTable"]) -> list[str]:
+    """A list that titles or empty rows break up comes as several tables, and a sum over the first looks whole."""
+    names = {each.name for each in used}
+    others = [other.name for other in tables if other.name not in names and any(map(other.may_go_with, used))]
+    if not others:
+        return []
+    listed = ", ".join(others[:_TABLES_NAMED]) + ", …" * (len(others) > _TABLES_NAMED)
+    return [f"Tables of the same columns ({len(others):,}) are not in this query: {listed}. UNION ALL takes them in."]
+
+
+def _reading_warnings(document: Edition) -> list[str]:
+    """A page that was left out takes its rows with it. A doubtful table has a warning of its own."""
+    warnings = document.reading.text_warnings
+    return [f"The document: {warning}" for warning in warnings if not warning.endswith(doubts.WARNING)]
 
 
 def _on_page(tables: list["TypedTable"], page: int) -> list["TypedTable"]:
@@ -91,7 +118,7 @@ def _listed(tables: list["TypedTable"], first: int) -> Tables:
             warnings.append(f"Not all {len(source.columns):,} columns are listed. Query `DESCRIBE {source.name}`.")
         warnings += source.warnings(source.columns)
     next_cursor = cursor_at(first + len(described)) if has_more else None
-    return Tables(tables=described, total=len(tables), warnings=_few(warnings), next_cursor=next_cursor)
+    return Tables(tables=described, total=len(tables), warnings=warnings, next_cursor=next_cursor)
 
 
 def _described(table: "TypedTable") -> Table:
@@ -117,8 +144,7 @@ def _described(table: "TypedTable") -> Table:
 
 def _queried(call: Call, tables: list["TypedTable"], sql: str, first: int) -> Tables:
     lowered = sql.lower()
-    named = set(_TABLE_NAME.findall(lowered))
-    used = [each for each in tables if each.name in named]
+    used = _named_in(sql, tables)
     arrows = {each.name: each.arrow for each in used or tables}
     answer = run_query(call.settings, arrows, sql, first, ROOM - _WARNINGS_ROOM)
     if "error" in answer:
@@ -140,7 +166,7 @@ def _queried(call: Call, tables: list["TypedTable"], sql: str, first: int) -> Ta
         columns=answer["columns"],
         rows=answer["rows"],
         total=answer["total"],
-        warnings=_few(warnings),
+        warnings=warnings,
         next_cursor=cursor_at(following) if following < answer["total"] else None,
     )
 

@@ -18,6 +18,8 @@ _SAMPLE_CELLS = 300
 _EXAMPLES = 3
 # These stand for a missing value, so they say nothing against a column's type.
 _MISSING = re.compile(r"[-–—−.?*$%\s]*|n\.?/?[am]\.?|null|none|nan|tbd|#\S+", re.IGNORECASE)
+# Marks around a whole cell. Inside one, they may be a part of its value.
+_WRAPPINGS = {"[^": r"^(.+?)(?:\[\^[^\]\s]+\])+$", "**": r"^\*\*([^*]+)\*\*$"}
 _MAX_DIGITS = 38
 # A spreadsheet's binary fractions have more places than this. As decimals, their products would overflow.
 _MAX_PLACES = 12
@@ -30,6 +32,10 @@ class Typed:
     """An Arrow array."""
     unit: str | None = None
     warnings: list[str] = field(default_factory=list)
+
+    @property
+    def is_numeric(self) -> bool:
+        return self.type.startswith(("BIGINT", "DECIMAL", "DOUBLE"))
 
 
 class Cells:
@@ -55,7 +61,7 @@ class Cells:
             return self._as_numbers(cells, self.mark or mark_shown_by(cells) or usual_mark)
         if self._are_dates:
             return self._as_dates(self._plain_cells(), self.order or usual_order)
-        return Typed("VARCHAR", self._texts)
+        return Typed("VARCHAR", _unwrapped(self._texts))
 
     def _plain_cells(self) -> list[str]:
         return [without_marks(cell) for cell in self._distinct.to_pylist()]
@@ -76,6 +82,8 @@ class Cells:
         doubtful = next((cell for cell, number in zip(cells, numbers, strict=True) if number and "." in cell), None)
         if mark is None and doubtful and number_in(doubtful, ","):
             typed.warnings.append(f"has the likes of {doubtful!r}, whose point is taken for a decimal point.")
+        if twin := _twin_of_tenth(cells):
+            typed.warnings.append(f"has {twin[:-1]!r} and {twin!r}, which are one number here, though codes differ.")
         return typed
 
     def _as_dates(self, cells: list[str], order: Order | None) -> Typed:
@@ -101,6 +109,20 @@ class Cells:
             cells = "1 cell that is" if misfits == 1 else f"{misfits:,} cells that are"
             typed.warnings.append(f"has {cells} no {typed.type}, and so NULL: {quoted}.")
         return typed
+
+
+def _unwrapped(texts: Any) -> Any:
+    """Without bold and references to footnotes, with which `= 'Acme'` would pass over some of Acme's rows."""
+    for mark, wrapping in _WRAPPINGS.items():
+        if pc.any(pc.match_substring(texts, mark)).as_py():
+            texts = pc.replace_substring_regex(texts, wrapping, r"\1")
+    return texts
+
+
+def _twin_of_tenth(cells: list[str]) -> str | None:
+    """The likes of 1.10 where 1.1 stands too, as among the numbers of clauses."""
+    known = set(cells)
+    return next((cell for cell in cells if cell.endswith((".10", ".20", ".30")) and cell[:-1] in known), None)
 
 
 def _mostly(values: Iterable[object]) -> bool:

@@ -25,10 +25,14 @@ def grids_of(reading: Reading) -> list[Grid]:
     grids: list[Grid] = []
     heading = caption = None
     is_open = False
+    header_line = ""
     for span in reading.spans:
         if span.kind == "table_row" and grids:
-            grids[-1].rows.append(span)
+            # Exports that were joined into one file repeat their header.
+            if reading.of(span) != header_line:
+                grids[-1].rows.append(span)
         elif span.kind == "table_header":
+            header_line = reading.of(span).partition("\n")[0]
             if not (is_open and _continues(reading, grids[-1], span)):
                 title = ": ".join(filter(None, [heading, caption]))
                 grids.append(Grid(title[:_MAX_TITLE_CHARS] or None, span))

@@ -7,8 +7,8 @@ from itertools import zip_longest
 from typing import Any, TypeVar
 
 import pyarrow as pa
-import pyarrow.compute as pc
 
+from postil.application.tables import pitfalls
 from postil.application.tables.columns import Cells, Typed
 from postil.application.tables.grids import ROW_PLACES, Grid, cells_of, column_names, grids_of
 from postil.catalog.contents import Contents, Recent
@@ -21,7 +21,6 @@ T = TypeVar("T")
 # Only this many rows are ever held as Python's strings, which take several times the room.
 _ROWS_AT_ONCE = 10_000
 _PAGES_NAMED = 5
-_SUM_LABEL = r"^\W*((grand|sub)[- ]?)?(totals?|summe|gesamt)\b"
 
 _recent = Recent(capacity=256_000_000)
 
@@ -40,6 +39,14 @@ class TypedTable:
     def is_on(self, page: int) -> bool:
         return (self.first_page or 0) <= page <= (self.last_page or 0)
 
+    def may_go_with(self, other: "TypedTable") -> bool:
+        """Whether the two could be parts of one list: they are as wide, and no header tells them apart."""
+        if list(self.columns) == list(other.columns):
+            return True
+        earlier, later = sorted((self, other), key=lambda table: table.first_page or 0)
+        is_on_next_page = earlier.last_page is not None and later.first_page == earlier.last_page + 1
+        return is_on_next_page and list(later.columns) == column_names("\n", len(earlier.columns))
+
     def warnings(self, names: Iterable[str]) -> list[str]:
         """Those of these columns, and of the table as a whole."""
         of_columns = [f'{self.name}."{name}" {warning}' for name in names for warning in self.columns[name].warnings]
@@ -49,8 +56,7 @@ class TypedTable:
 def tables_of(contents: Contents, document: Edition) -> list[TypedTable]:
     def load() -> list[TypedTable]:
         reading = contents.reading(document)
-        doubtful = set(document.reading.doubtful_tables)
-        return [_typed(f"t{number}", reading, grid, doubtful) for number, grid in enumerate(grids_of(reading), 1)]
+        return [_typed(f"t{number}", document, reading, grid) for number, grid in enumerate(grids_of(reading), 1)]
 
     def weigh(tables: list[TypedTable]) -> int:
         return sum(table.arrow.nbytes + 1000 * len(table.columns) for table in tables) + 500
@@ -58,7 +64,7 @@ def tables_of(contents: Contents, document: Edition) -> list[TypedTable]:
     return _recent.get(contents.reading_key(document, "tables"), load, weigh)
 
 
-def _typed(name: str, reading: Reading, grid: Grid, doubtful_pages: set[int]) -> TypedTable:
+def _typed(name: str, document: Edition, reading: Reading, grid: Grid) -> TypedTable:
     cells = [Cells(texts) for texts in _texts(reading, grid)]
     mark = _most_usual(each.mark for each in cells)
     order = _most_usual(each.order for each in cells)
@@ -70,7 +76,10 @@ def _typed(name: str, reading: Reading, grid: Grid, doubtful_pages: set[int]) ->
         pa.array([row.end for row in grid.rows], pa.int64()),
     ]
     arrow = pa.table([*(column.values for column in columns.values()), *places], [*names, *ROW_PLACES])
-    warnings = _sum_warnings(name, reading, grid)
+    warnings = [*pitfalls.totals(name, reading, grid, [*columns.values()]), *pitfalls.missing_header(name, columns)]
+    if document.format == "csv":
+        warnings += pitfalls.surplus_cells(name, reading, grid, [*columns.values()])
+    doubtful_pages = set(document.reading.doubtful_tables)
     for page in sorted(doubtful_pages.intersection(row.page for row in grid.rows))[:_PAGES_NAMED]:
         warnings.append(f"{name}, page {page}: {doubts.WARNING}")
     return TypedTable(name, grid.title, grid.header.page, grid.rows[-1].page, columns, arrow, warnings)
@@ -91,17 +100,3 @@ def _texts(reading: Reading, grid: Grid) -> list[Any]:
 def _most_usual(values: Iterable[T | None]) -> T | None:
     counts = Counter(value for value in values if value is not None)
     return max(counts, key=counts.__getitem__, default=None)
-
-
-def _sum_warnings(name: str, reading: Reading, grid: Grid) -> list[str]:
-    """A sum over a table that has its own totals would count everything twice."""
-    starts = pa.array([reading.text[row.start : min(row.end, row.start + 60)] for row in grid.rows], pa.string())
-    places = pc.indices_nonzero(pc.match_substring_regex(starts, _SUM_LABEL, ignore_case=True))
-    if not len(places):
-        return []
-    row = grid.rows[places[0].as_py()]
-    label = next(filter(None, cells_of(reading.of(row))))[:40]
-    return [
-        f"{name} has totals among its rows ({len(places):,}), such as {label!r} with _start {row.start}. "
-        "Leave them out of a sum."
-    ]
