@@ -80,8 +80,9 @@ def examples(agent):
     """The collection `examples`: its documents' ids by filename, newest first."""
 
     def listed():
-        found = agent.call("knowledge-show", collection="examples", status="ready")["documents"]
-        return len(found) == len(list((PROJECT / "examples").iterdir())) and found
+        found = agent.call("knowledge-show", collection="examples")["documents"]
+        ready = [each for each in found if each["status"] == "ready"]
+        return len(ready) == len(list((PROJECT / "examples").iterdir())) and found
 
     ids = {each["filename"]: each["document_id"] for each in eventually(listed, 300, pause=0.5)}
     session = Session(agent, document_id=ids["fee-schedule.pdf"], unit="row")

@@ -1,11 +1,10 @@
 """`/api/documents/ID/…`: a document's pages, pictures, original, section index and annotations, for the viewer."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 from fastapi import APIRouter, Query, Response
 from fastapi.responses import RedirectResponse
 
-from postil.annotation.model import Unit
 from postil.application.operations.operation import Picture
 from postil.application.viewing import annotations, chunks, citations, pages, sections, text_layer, versions
 from postil.application.viewing.annotations import PlacedAnnotations
@@ -39,7 +38,7 @@ def read_annotations(
 def read_chunks(
     call: CurrentCall,
     document_id: str,
-    unit: Unit = "row",
+    unit: Literal["passage", "row"] = "row",
     start: Offset = None,
     end: Offset = None,
     text: str = "",
