@@ -54,6 +54,14 @@ def test_a_body_in_two_versions_is_read_once_and_its_linked_pictures_are_not_fet
     assert "were not fetched" in found.warnings[0]
 
 
+def test_an_attached_text_is_decoded_as_the_message_says():
+    message = formats.mail()
+    message.add_attachment("窯は熱いです", charset="iso-2022-jp", filename="kiln.txt")
+    message.add_attachment("Печь", charset="koi8-r", filename="stove.txt")
+    found = read_bytes(message.as_bytes(), "a.eml")
+    assert lines(found)[-4:] == ["## kiln.txt", "窯は熱いです", "## stove.txt", "Печь"]
+
+
 def test_the_plain_version_stands_in_for_a_page_without_text(read_mail):
     assert lines(read_mail(text="Only here.", html="<div></div>"))[-1] == "Only here."
 

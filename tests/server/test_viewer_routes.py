@@ -1,7 +1,12 @@
 """The routes that only the viewer calls: word boxes, chunks to edit, versions, titles and the overview."""
 
+import io
+import re
+
+import PIL.Image
 import pytest
 
+from tests.support import formats
 from tests.support.client import eventually
 from tests.support.http import site
 from tests.support.samples import BEES, KILN, TIDES, pdf
@@ -30,6 +35,27 @@ def test_each_word_of_a_page_has_its_box_and_its_place_in_the_text(server):
     )
     assert words[0]["box"][3] < words[1]["box"][1] and words[1]["box"][2] < words[2]["box"][0]
     assert server.get(f"/api/documents/{server.pdf_id}/pages/3/words").status_code == 400
+
+
+def test_a_phone_photo_and_an_attached_picture_come_in_a_format_that_browsers_show(server):
+    photo = formats.saved("sign.heic")
+    files = {"sign.heic": photo, "a.eml": formats.mail(attached={"sign.heic": photo}).as_bytes()}
+    photo_id, mail_id = (
+        server.local.add(content_base64=formats.encoded(data), filename=name)["document_id"]
+        for name, data in files.items()
+    )
+    assert server.get(f"/api/documents/{photo_id}/sheet").json()["image"]["blocks"]
+    shown = server.get(f"/api/documents/{mail_id}/sheet").json()
+    picture_id = re.search(r"picture:(\w+)", shown["text"])[1]
+    assert f"{mail_id}/pictures/{picture_id}" in shown["html"]
+    for answer in (
+        server.get(f"/api/documents/{photo_id}/pages/1/image"),
+        server.get(f"/api/documents/{mail_id}/pictures/{picture_id}"),
+        server.tool("knowledge-view", document_id=photo_id),
+        server.tool("knowledge-view", document_id=mail_id, picture_id=picture_id),
+    ):
+        image = PIL.Image.open(io.BytesIO(answer.content))
+        assert image.format in ("PNG", "JPEG") and image.width > 3 * image.height
 
 
 def test_chunks_are_offered_without_starting_a_session_and_with_the_other_ones_taxonomy(server):

@@ -7,13 +7,16 @@ from itertools import groupby
 
 import anydoc
 
-from postil.documents import limits, markup, pictures, tables, type_sizes
+from postil.documents import limits, links, markup, pictures, tables, type_sizes
 from postil.documents.fences import fenced
 from postil.documents.model import Block, Notice, Part
 from postil.documents.office import counting
 from postil.settings import Settings
 
 OBJECT_LEFT_OUT = "An embedded object, such as a chart or another file, was not read. Add that file by itself."
+HIDDEN_LEFT_OUT = "Text that is formatted as hidden was left out."
+_SIGNS_UNREAD = "Signs of a symbol font, such as ticked boxes, could not be read. Save the file as .docx or .pptx."
+_SYMBOL_FONT_SIGN = re.compile("[\uf020-\uf0ff]")
 _BODY_SIZE = 12.0
 """anydoc tells what is bold but not how large it is, so all text is given one size."""
 _NUMBERING = {
@@ -93,6 +96,8 @@ class Writer:
     def _inline(self, inline: anydoc.Inline, following: list[Block]) -> str:
         match inline.kind:
             case "text":
+                if _SYMBOL_FONT_SIGN.search(inline.text or ""):
+                    self.part.notices.append(Notice(_SIGNS_UNREAD, self.page))
                 return (inline.text or "").replace("\xad", "")
             case "line_break":
                 return "\n"
@@ -105,7 +110,7 @@ class Writer:
             case "link":
                 text = self._text(inline.content or [], following)
                 if text.strip() and inline.target and inline.target.kind == "external":
-                    return f"[{text}]({inline.target.value})"
+                    return links.linked(text, inline.target.value)
                 return text
             case "image":
                 following += self._picture(inline)

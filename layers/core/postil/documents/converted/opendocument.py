@@ -1,13 +1,15 @@
 """The XML of OpenDocument files. Where anydoc would misread it, it is mended before anydoc parses it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 import anydoc
 from lxml import etree
 
 from postil.documents import markup
 from postil.documents.converted import parsing
+from postil.documents.converted.blocks import HIDDEN_LEFT_OUT
 from postil.documents.model import Original
+from postil.documents.office import symbols
 from postil.documents.office.package import Package
 from postil.documents.office.xml import Element
 
@@ -18,6 +20,8 @@ TABLE = f"{{{_URN}:table:1.0}}"
 DRAW = f"{{{_URN}:drawing:1.0}}"
 STYLE = f"{{{_URN}:style:1.0}}"
 PRESENTATION = f"{{{_URN}:presentation:1.0}}"
+SVG = f"{{{_URN}:svg-compatible:1.0}}"
+FO = f"{{{_URN}:xsl-fo-compatible:1.0}}"
 LINK = "{http://www.w3.org/1999/xlink}href"
 
 
@@ -25,7 +29,43 @@ def content_of(package: Package) -> Element:
     content = package.tree("content.xml")
     mark_superscripts(content, raised_styles(content))
     drop_previews(content)
+    trees = [package.tree("styles.xml"), content] if package.size("styles.xml") else [content]
+    # The automatic styles of styles.xml belong to the headers, and may have the same names as the content's.
+    styles = [style for tree in trees for style in tree.iterfind(f"{OFFICE}styles/{STYLE}style")]
+    styles += content.iterfind(f"{OFFICE}automatic-styles/{STYLE}style")
+    _show_symbols(content, text_property(styles, f"{STYLE}font-name"))
+    if _drop_hidden(content, text_property(styles, f"{TEXT}display")):
+        package.warn(HIDDEN_LEFT_OUT)
     return content
+
+
+def text_property(styles: Iterable[Element], name: str) -> dict[str | None, str]:
+    """Its value in each of the styles that set it, by their names."""
+    values: dict[str | None, str] = {}
+    for style in styles:
+        for properties in style.iter(f"{STYLE}text-properties"):
+            if value := properties.get(name):
+                values[style.get(f"{STYLE}name")] = value
+    return values
+
+
+def _show_symbols(content: Element, fonts: dict[str | None, str]) -> None:
+    for span in content.iter(f"{TEXT}span"):
+        # Where a font is declared twice, the second one's name ends in a 1.
+        font = fonts.get(span.get(f"{TEXT}style-name"), "").removesuffix("1")
+        if span.text and symbols.is_symbol_font(font):
+            span.text = symbols.shown(span.text, font)
+
+
+def _drop_hidden(content: Element, displays: dict[str | None, str]) -> bool:
+    """Returns whether any words were hidden."""
+    hid_words = False
+    for element in list(content.iter(f"{TEXT}span", f"{TEXT}p", f"{TEXT}h", f"{TEXT}section")):
+        if "none" in (element.get(f"{TEXT}display"), displays.get(element.get(f"{TEXT}style-name"))):
+            hid_words |= bool(text_of(element))
+            element.text = None
+            del element[:]
+    return hid_words
 
 
 def parse(original: Original, content: Element, kind: anydoc.Format) -> anydoc.Document:

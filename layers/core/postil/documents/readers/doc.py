@@ -7,7 +7,7 @@ from collections.abc import Iterator
 import anydoc
 
 from postil.documents import compound
-from postil.documents.converted import parsing
+from postil.documents.converted import doc_formatting, parsing
 from postil.documents.converted.blocks import OBJECT_LEFT_OUT, Writer, read_text
 from postil.documents.model import Block, Notice, Original, Part
 from postil.documents.reader import Reader
@@ -21,7 +21,10 @@ _LENGTHS_AT = 76
 
 Their texts are stored one after the other, in that order.
 """
-_SUPERSCRIPT = b"\x48\x2a\x01"
+_NOT_MARKED = {
+    doc_formatting.RAISED: "Superscripts are not marked, so 10³ reads as 103. Save the file as .docx.",
+    doc_formatting.HIDDEN: "Text that is formatted as hidden was read as if it showed. Save the file as .docx.",
+}
 _FIRST_VERSION = 0xC0
 
 
@@ -33,6 +36,12 @@ class DocReader(Reader):
             has_objects = any(path[0] == "ObjectPool" for path in container.listdir())
         if int.from_bytes(stream[2:4], "little") < _FIRST_VERSION:
             raise Unreadable("The file is damaged, or from Word 95 or earlier. Open it in Word, and save it as .docx.")
+        with compound.opened(io.BytesIO(data)) as container:
+            table = container.openstream(doc_formatting.table_name(stream)).read()
+            properties = list(doc_formatting.switched_on(stream, table))
+        if deletions := [at for code, at in properties if code == doc_formatting.DELETED]:
+            stream = _struck(stream, deletions)
+            data = _with_stream(data, stream)
         document = parsing.parse(data, "doc")
         part = read_text(document, original.settings)
         try:
@@ -41,9 +50,24 @@ class DocReader(Reader):
             part.notices.append(Notice("Headers, comments and text boxes were not read. Save the file as .docx."))
         if has_objects:
             part.notices.append(Notice(OBJECT_LEFT_OUT))
-        if _SUPERSCRIPT in stream:
-            part.notices.append(Notice("Superscripts are not marked, so 10³ reads as 103. Save the file as .docx."))
+        codes = {code for code, _ in properties}
+        part.notices += (Notice(message) for code, message in _NOT_MARKED.items() if code in codes)
         return part
+
+
+def _struck(stream: bytes, deletions: list[int]) -> bytes:
+    """anydoc reads a tracked deletion as live text, so each becomes struck text, which is how Word shows it."""
+    changed = bytearray(stream)
+    for at in deletions:
+        struct.pack_into("<H", changed, at, doc_formatting.STRUCK)
+    return bytes(changed)
+
+
+def _with_stream(data: bytes, stream: bytes) -> bytes:
+    copy = io.BytesIO(data)
+    with compound.opened(copy) as container:
+        container.write_stream(_STREAM, stream)
+    return copy.getvalue()
 
 
 def _outside_the_body(data: bytes, stream: bytes, document: anydoc.Document, settings: Settings) -> list[Block]:
@@ -58,10 +82,7 @@ def _outside_the_body(data: bytes, stream: bytes, document: anydoc.Document, set
         raise compound.damaged()
     changed = bytearray(stream)
     _LENGTHS.pack_into(changed, _LENGTHS_AT, total, *[0] * 7)
-    copy = io.BytesIO(data)
-    with compound.opened(copy) as container:
-        container.write_stream(_STREAM, bytes(changed))
-    whole = parsing.parse(copy.getvalue(), "doc")
+    whole = parsing.parse(_with_stream(data, bytes(changed)), "doc")
     notes = {text for note in document.notes for text in _texts(note.blocks, document, settings)}
     texts = dict.fromkeys(_texts(whole.blocks[len(document.blocks) :], whole, settings))
     return [Block("paragraph", text) for text in texts if text not in notes and any(map(str.isalpha, text))]

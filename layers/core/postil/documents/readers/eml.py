@@ -1,6 +1,7 @@
 """Mail as it travels, and as most mail programs save it. Nothing remote is fetched."""
 
 import base64
+import codecs
 import email.parser
 import mimetypes
 import re
@@ -119,7 +120,18 @@ def _gather_leaf(part: Message, letter: Letter) -> None:
             letter.bodies.append([Body("html" if kind == "text/html" else "text", _unwrapped(decoded.text, part))])
     else:
         name = name or f"Unnamed attachment{mimetypes.guess_extension(kind) or ''}"
+        if part.get_content_maintype() == "text":
+            data = _in_utf8(data, part.get_content_charset())
         letter.attachments.append(Attachment(name, data, str(part.get("Content-ID", "")).strip("<> ")))
+
+
+def _in_utf8(data: bytes, charset: str | None) -> bytes:
+    """An attachment's reader sees only its bytes, and would have to guess the character set that the message names."""
+    if data and charset and charset not in ("us-ascii", "utf-8"):
+        decoded = decode_as(data, charset)
+        if not decoded.notices:
+            return codecs.BOM_UTF8 + decoded.text.lstrip("\ufeff").encode(errors="replace")
+    return data
 
 
 def _unwrapped(text: str, part: Message) -> str:

@@ -15,7 +15,12 @@ from postil.documents.reader import Reader
 from postil.errors import Encrypted
 
 # anydoc does not tell what is raised, so the mark of `markup.raised` goes into its input.
-_RAISED_FIGURE = re.compile(rb"(<sup(?:\s[^<>]{0,200})?>(?:<[a-z][^<>]{0,500}>){0,3})(?=[\d+-]|\xe2\x88\x92)")
+_RAISED_FIGURE = re.compile(
+    rb"((?:<sup(?:\s[^<>]{0,200})?|<a\s(?=[^<>]{0,500}noteref)[^<>]{0,500})>(?:<[a-z][^<>]{0,500}>){0,3})"
+    rb"(?=[\d+-]|\xe2\x88\x92)"
+)
+# anydoc runs the texts of these together, without so much as a space, unless a paragraph stands between them.
+_BLOCK_TAG = re.compile(rb"</?(?:div|d[td]|section|article|aside|header|footer|address|center|summary)[\s/>]")
 _PAGE_END = re.compile(rb"</(?:html|body|svg)\s*>", re.IGNORECASE)
 _FONT_SCRAMBLING = ("http://www.idpf.org/2008/embedding", "http://ns.adobe.com/pdf/enc#RC")
 
@@ -32,7 +37,7 @@ class EpubReader(Reader):
                 chapters.extend(_chapters(name, _tree(content)))
             elif _PAGE_END.search(content[-4096:].replace(b"\0", b"")):
                 whole.add(name)
-                return _RAISED_FIGURE.sub(rb"\1^", content)
+                return _BLOCK_TAG.sub(rb"<p></p>\g<0>", _RAISED_FIGURE.sub(rb"\1^", content))
             return content
 
         part = read_text(parsing.parse(parsing.repack(original, mend), "epub"), original.settings)

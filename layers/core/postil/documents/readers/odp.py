@@ -1,5 +1,6 @@
 """OpenDocument presentations: a page for each slide."""
 
+import re
 import uuid
 from collections.abc import Iterator
 
@@ -9,12 +10,17 @@ from lxml import etree
 from postil.documents import limits, markup
 from postil.documents.converted import opendocument
 from postil.documents.converted.blocks import OBJECT_LEFT_OUT, Writer
-from postil.documents.converted.opendocument import DRAW, PRESENTATION, STYLE, TEXT
+from postil.documents.converted.opendocument import DRAW, PRESENTATION, STYLE, SVG, TEXT
 from postil.documents.converted.slides import slide_blocks
 from postil.documents.model import Block, Notice, Original, Part, Plan
+from postil.documents.office import slide_order
 from postil.documents.office.package import opened
 from postil.documents.office.xml import Element
 from postil.documents.reader import Reader
+
+_LENGTH = re.compile(r"(-?\d{1,9}(?:\.\d+)?)(cm|mm|in|pt)")
+_UNITS = {"cm": 360_000, "mm": 36_000, "in": 914_400, "pt": 12_700}
+"""In the unit of PowerPoint, which `slide_order` uses."""
 
 
 class OdpReader(Reader):
@@ -31,6 +37,7 @@ class OdpReader(Reader):
         etree.strip_elements(content, f"{TEXT}page-number", with_tail=False)
         divider = uuid.uuid4().hex
         for slide in slides:
+            _put_in_order(slide)
             slide.addprevious(_slide_that_says(divider))
         document = opendocument.parse(original, content, "odp")
         writer = Writer(document, original.settings)
@@ -42,8 +49,30 @@ class OdpReader(Reader):
         blocks += writer.leftovers()
         blocks += (Block("paragraph", f"On the slide master: {text}", writer.page) for text in template_texts)
         writer.part.blocks = list(limits.TextBudget(original.settings).watch(blocks))
+        writer.part.notices += package.part.notices
         writer.part.notices += (Notice(OBJECT_LEFT_OUT, page) for page in with_objects)
         return writer.part
+
+
+def _put_in_order(slide: Element) -> None:
+    """The title, then the shapes as they are seen. The file has them as they were drawn."""
+    shapes = [shape for shape in slide if shape.get(f"{PRESENTATION}class") != "title"]
+    places = [None if shape.tag == f"{PRESENTATION}notes" else _place(shape) for shape in shapes]
+    slide.extend([shapes[number] for number in slide_order.in_order(places)])
+
+
+def _place(shape: Element) -> slide_order.Place | None:
+    """A group has no place of its own, and covers those of its shapes."""
+    boxes = []
+    for each in shape.iter(f"{DRAW}*"):
+        lengths = [_LENGTH.fullmatch(each.get(f"{SVG}{name}", "")) for name in ("x", "y", "width", "height")]
+        if all(lengths):
+            boxes.append(slide_order.Place(*(round(float(found[1]) * _UNITS[found[2]]) for found in lengths if found)))
+    if not boxes:
+        return None
+    left, top = min(box.left for box in boxes), min(box.top for box in boxes)
+    right, bottom = max(box.left + box.width for box in boxes), max(box.top + box.height for box in boxes)
+    return slide_order.Place(left, top, right - left, bottom - top)
 
 
 def _slide_that_says(text: str) -> Element:

@@ -8,10 +8,10 @@ from dataclasses import replace
 from datetime import datetime, timedelta
 from itertools import groupby
 
-from postil.documents import limits, markup, pictures, sheet_tables
+from postil.documents import limits, links, markup, pictures, sheet_tables
 from postil.documents.converted import opendocument
 from postil.documents.converted.blocks import OBJECT_LEFT_OUT
-from postil.documents.converted.opendocument import DRAW, OFFICE, STYLE, TABLE, TEXT
+from postil.documents.converted.opendocument import DRAW, FO, OFFICE, STYLE, TABLE, TEXT
 from postil.documents.merged_cells import Merges
 from postil.documents.model import Block, Original, Part, Plan
 from postil.documents.office.package import Package, opened
@@ -50,6 +50,10 @@ class _Workbook:
         self._page = 0
         self._filled = 0
         self._raised: set[str | None] = set()
+        self._weights: dict[str | None, str] = {}
+        self._strikes: dict[str | None, str] = {}
+        self._column_styles: dict[int, str | None] = {}
+        """A cell that names no style has its column's."""
         self._extras: list[Block] = []
         """The comments, shapes and pictures of the sheet at hand, which follow its cells."""
 
@@ -59,11 +63,14 @@ class _Workbook:
             if sheet is None:
                 for style in elements:
                     self._raised.update(opendocument.raised_styles(style))
+                    self._weights |= opendocument.text_property([style], f"{FO}font-weight")
+                    self._strikes |= opendocument.text_property([style], f"{STYLE}text-line-through-style")
                     if _hides_its_sheet(style):
                         hidden_styles.add(style.get(f"{STYLE}name"))
                 continue
             self._page += 1
             self._extras = []
+            self._column_styles = {}
             yield markup.heading(sheet.get(f"{TABLE}name") or f"Sheet {self._page}", 1, self._page)
             if sheet.get(f"{TABLE}style-name") in hidden_styles:
                 yield Block("paragraph", "(Hidden sheet)", self._page)
@@ -82,31 +89,55 @@ class _Workbook:
                 self._drawing(element)
             elif element.tag == f"{TABLE}table-column":
                 first, column = column, min(column + _count(element, "columns-repeated"), _MAX_COLUMNS)
+                style = element.get(f"{TABLE}default-cell-style-name")
+                if style in self._weights or style in self._strikes:
+                    self._column_styles.update(dict.fromkeys(range(first, column), style))
                 if is_hidden:
                     hidden_columns.update(range(first, column))
             elif element.tag == f"{TABLE}table-row":
                 opendocument.mark_superscripts(element, self._raised)
                 repeats = _count(element, "rows-repeated")
-                if cells := self._cells(element, number, repeats, merges):
+                cells, bold = self._cells(element, number, repeats, merges)
+                if cells:
                     if is_hidden or not hidden_columns.isdisjoint(cells):
                         self._package.warn(HIDDEN_WARNING, self._page)
                     for each in range(number, number + repeats):
-                        yield replace(merges.row(each, cells), hidden=hidden_columns, is_hidden=is_hidden)
+                        yield replace(merges.row(each, cells), bold=bold, hidden=hidden_columns, is_hidden=is_hidden)
                 number += repeats
 
-    def _cells(self, row: Element, number: int, row_repeats: int, merges: Merges) -> dict[int, str]:
+    def _cells(self, row: Element, number: int, row_repeats: int, merges: Merges) -> tuple[dict[int, str], set[int]]:
+        """The filled cells, and which of them are bold."""
         cells: dict[int, str] = {}
+        bold: set[int] = set()
         column = 0
         for cell in row:
             repeats = _count(cell, "columns-repeated")
             if text := self._text(cell, number, column):
                 self._filled += repeats * row_repeats
                 limits.check_cells(self._filled, self._package.settings)
+                style = cell.get(f"{TABLE}style-name") or self._column_styles.get(column)
+                if self._is_struck(style):
+                    text = markup.struck(text.replace("~~", ""))
+                if self._weights.get(style) == "bold":
+                    bold.update(range(column, column + repeats))
                 cells.update(dict.fromkeys(range(column, column + repeats), text))
                 bottom = number + _count(cell, "rows-spanned") - 1
                 merges.add(number, column, bottom, column + min(_count(cell, "columns-spanned"), _MAX_SPAN) - 1)
             column += repeats
-        return cells
+        return cells, bold
+
+    def _is_struck(self, style: str | None) -> bool:
+        return self._strikes.get(style, "none") != "none"
+
+    def _paragraph(self, paragraph: Element) -> str:
+        if not len(paragraph):
+            return paragraph.text or ""
+        for span in paragraph.iter(f"{TEXT}span"):
+            if self._is_struck(span.get(f"{TEXT}style-name")):
+                span.text = markup.struck(span.text or "")
+        for link in paragraph.iter(f"{TEXT}a"):
+            link.text = links.linked(link.text or "", link.get(opendocument.LINK))
+        return opendocument.text_of(paragraph)
 
     def _text(self, cell: Element, row: int, column: int) -> str:
         paragraphs = []
@@ -117,7 +148,7 @@ class _Workbook:
             elif child.tag.startswith(DRAW):
                 self._drawing(child)
             else:
-                paragraphs.append(_with_links(child))
+                paragraphs.append(self._paragraph(child))
         if moment := cell.get(f"{OFFICE}date-value"):
             return _as_iso(moment)
         return " ".join(paragraphs).strip() or cell.get(f"{OFFICE}string-value") or cell.get(f"{OFFICE}value", "")
@@ -143,16 +174,6 @@ def _count(element: Element, what: str) -> int:
 
 def _hides_its_sheet(style: Element) -> bool:
     return any(properties.get(f"{TABLE}display") == "false" for properties in style)
-
-
-def _with_links(paragraph: Element) -> str:
-    if not len(paragraph):
-        return paragraph.text or ""
-    for link in paragraph.iter(f"{TEXT}a"):
-        target = link.get(opendocument.LINK, "")
-        if "://" in target and target.rstrip("/") != (link.text or "").rstrip("/"):
-            link.tail = f" ({target}){link.tail or ''}"
-    return opendocument.text_of(paragraph)
 
 
 def _as_iso(stored: str) -> str:

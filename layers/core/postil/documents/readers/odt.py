@@ -4,7 +4,7 @@ from lxml import etree
 
 from postil.documents.converted import opendocument
 from postil.documents.converted.blocks import OBJECT_LEFT_OUT, read_text
-from postil.documents.converted.opendocument import OFFICE, TEXT
+from postil.documents.converted.opendocument import DRAW, OFFICE, TEXT
 from postil.documents.model import Block, Notice, Original, Part
 from postil.documents.office.package import opened
 from postil.documents.office.xml import Element
@@ -19,11 +19,23 @@ class OdtReader(Reader):
             has_charts = opendocument.has_objects(package, content)
         comments = [_take_comment(annotation) for annotation in list(content.iter(f"{OFFICE}annotation"))]
         etree.strip_elements(content, f"{TEXT}tracked-changes", with_tail=False)
+        _frame_shapes(content)
         part = read_text(opendocument.parse(original, content, "odt"), original.settings)
+        part.notices += package.part.notices
         part.blocks += (Block("paragraph", text) for text in (*comments, *margins))
         if has_charts:
             part.notices.append(Notice(OBJECT_LEFT_OUT))
         return part
+
+
+def _frame_shapes(content: Element) -> None:
+    """anydoc runs the text of a drawn shape into the words around it, but keeps that of a frame apart."""
+    for shape in list(content.iter(f"{DRAW}custom-shape", f"{DRAW}rect", f"{DRAW}ellipse", f"{DRAW}caption")):
+        texts = [child for child in shape if child.tag in (f"{TEXT}p", f"{TEXT}h", f"{TEXT}list")]
+        if texts:
+            shape.tag = f"{DRAW}frame"
+            del shape[:]
+            etree.SubElement(shape, f"{DRAW}text-box").extend(texts)
 
 
 def _take_comment(annotation: Element) -> str:

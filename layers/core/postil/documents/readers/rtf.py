@@ -3,7 +3,8 @@
 import re
 
 from postil.documents.converted import parsing
-from postil.documents.converted.blocks import read_text
+from postil.documents.converted.blocks import HIDDEN_LEFT_OUT, read_text
+from postil.documents.converted.rtf_unseen import without_unseen
 from postil.documents.decoding import decode
 from postil.documents.model import Notice, Original, Part
 from postil.documents.reader import Reader
@@ -12,6 +13,8 @@ from postil.documents.reader import Reader
 _RAISED_FIGURE = re.compile(rb"(\\super(?![a-z])(?:\s*+\\[a-z]++-?\d*+){0,30}+\s*+\{?\s*+)(?=[\d+-])")
 _HEADER_OR_FOOTER = re.compile(rb"\{\\(?:header|footer)[lrf]?(?![a-z])")
 _COMMENT = re.compile(rb"\{\\\*\\annotation(?![a-z])")
+# anydoc writes the entries of an index into the text, unless a star marks them as something to pass over.
+_INDEX_ENTRY = re.compile(rb"\{(\\(?:xe|tc))(?![a-z])")
 _ESCAPED = re.compile(rb"\\[\\{}]")
 _BINARY = re.compile(rb"\\bin\d")
 
@@ -19,13 +22,17 @@ _BINARY = re.compile(rb"\\bin\d")
 class RtfReader(Reader):
     def extract(self, original: Original, pages: range | None) -> Part:
         data = _as_rtf(original.path.read_bytes())
-        mended = data
+        mended, hid_words = data, False
         # Raw bytes can look like anything, and must not be moved.
         if not _BINARY.search(data):
-            mended = _RAISED_FIGURE.sub(rb"\1^", data)
+            mended, hid_words = without_unseen(data)
+            mended = _RAISED_FIGURE.sub(rb"\1^", mended)
             mended = _HEADER_OR_FOOTER.sub(b"{", mended)
+            mended = _INDEX_ENTRY.sub(rb"{\\*\1", mended)
             mended = _COMMENT.sub(rb"{\\footnote Comment: ", mended)
         part = read_text(parsing.parse(mended, "rtf"), original.settings)
+        if hid_words:
+            part.notices.append(Notice(HIDDEN_LEFT_OUT))
         if _is_cut_short(data):
             part.notices.append(Notice("The file is cut short, so its end is missing. Save or download it again."))
         return part

@@ -10,7 +10,7 @@ from dataclasses import replace
 
 import xlrd
 
-from postil.documents import compound, containers, limits, markup, sheet_tables
+from postil.documents import compound, containers, limits, links, markup, sheet_tables
 from postil.documents.merged_cells import Merges
 from postil.documents.model import Block, Notice, Original, Part, Plan
 from postil.documents.office import numbers
@@ -18,6 +18,7 @@ from postil.documents.reader import Reader
 from postil.documents.sheet_shapes import HIDDEN_WARNING
 
 _DRAWINGS = "Pictures, charts and text boxes were not read. Save the file as .xlsx."
+_BOLD = 600
 _DRAWN_KINDS = (2, 5, 6, 8)
 """The numbers of a rectangle, a chart, a text box and a picture among a sheet's objects."""
 
@@ -87,10 +88,26 @@ def _rows(sheet: xlrd.sheet.Sheet, shows: list[numbers.Show]) -> Iterator[sheet_
         merges.add(top, left, below - 1, beyond - 1)
     hidden_rows = {number for number, row in sheet.rowinfo_map.items() if row.hidden}
     hidden_columns = {number for number, column in sheet.colinfo_map.items() if column.hidden}
+    by_index = dict(enumerate(sheet.book.font_list))
+    fonts = [by_index.get(style.font_index) or xlrd.formatting.Font() for style in sheet.book.xf_list]
     for number in range(sheet.nrows):
-        texts = (_text(cell, shows) for cell in sheet.row(number))
-        if cells := {column: text for column, text in enumerate(texts) if text}:
-            yield replace(merges.row(number, cells), hidden=hidden_columns, is_hidden=number in hidden_rows)
+        cells, bold = {}, set()
+        for column, cell in enumerate(sheet.row(number)):
+            if text := _text(cell, shows):
+                font = fonts[int(cell.xf_index)]
+                text = markup.struck(text) if font.struck_out else text
+                cells[column] = links.linked(text, _address(sheet, number, column))
+                if font.weight >= _BOLD:
+                    bold.add(column)
+        if cells:
+            yield replace(merges.row(number, cells), bold=bold, hidden=hidden_columns, is_hidden=number in hidden_rows)
+
+
+def _address(sheet: xlrd.sheet.Sheet, row: int, column: int) -> str | None:
+    link = sheet.hyperlink_map.get((row, column))
+    if link is None or link.type != "url":
+        return None
+    return f"{link.url_or_path}#{link.textmark}" if link.textmark else str(link.url_or_path)
 
 
 def _text(cell: xlrd.sheet.Cell, shows: list[numbers.Show]) -> str:

@@ -1,0 +1,42 @@
+"""Finds the character formatting of a Word 97 file that anydoc passes over. The layout is that of [MS-DOC]."""
+
+import struct
+from collections.abc import Iterator
+
+DELETED, STRUCK, HIDDEN, RAISED = 0x0800, 0x0837, 0x083C, 0x2A48
+"""The codes of these properties."""
+
+_PAGE_BYTES = 512
+_PAGE_LIST_AT = 0xFA
+_OPERAND_BYTES = (1, 1, 2, 4, 2, 2, None, 3)
+"""By the top three bits of a property's code. One kind states its own length."""
+_ON = (b"\x01", b"\x81")
+
+
+def table_name(stream: bytes) -> str:
+    return "1Table" if stream[11] & 2 else "0Table"
+
+
+def switched_on(stream: bytes, table: bytes) -> Iterator[tuple[int, int]]:
+    """The code of each property that some run of text turns on, and where in the main stream that code stands."""
+    start, size = struct.unpack_from("<II", stream, _PAGE_LIST_AT)
+    listing = table[start : start + size]
+    count = max(len(listing) - 4, 0) // 8
+    for number in set(struct.unpack(f"<{count}I", listing[len(listing) - 4 * count :])):
+        page = stream[number * _PAGE_BYTES : (number + 1) * _PAGE_BYTES]
+        if len(page) == _PAGE_BYTES:
+            yield from ((code, number * _PAGE_BYTES + at) for code, at in _on_page(page))
+
+
+def _on_page(page: bytes) -> Iterator[tuple[int, int]]:
+    """A page has the bounds of its runs, then half the offset of each one's properties, and ends with their count."""
+    runs = page[-1]
+    for half in set(page[4 * (runs + 1) :][:runs]) - {0}:
+        at = 2 * half + 1
+        end = min(at + page[at - 1], _PAGE_BYTES)
+        while at + 2 < end:
+            code = int.from_bytes(page[at : at + 2], "little")
+            size = _OPERAND_BYTES[code >> 13] or page[at + 2] + 1
+            if page[at + 2 : at + 2 + size] in _ON:
+                yield code, at
+            at += 2 + size
