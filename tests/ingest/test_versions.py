@@ -84,6 +84,28 @@ def test_a_diff_gives_each_change_with_its_place_and_its_annotations(on_each_sto
     assert "$400" in chunk["previous"]["text"] and chunk["previous"]["annotation"]["labels"] == FEE["labels"]
 
 
+def test_a_row_that_moved_and_changed_has_its_old_label_and_a_list_says_that_it_lacks_it(idle):
+    def text(*rows):
+        return "\n".join(["| Service | Fee |", "|---|---|", *(f"| {row} |" for row in rows)])
+
+    old = add(idle, text("Fax | $10", "Port | $400", "Data | $500", "Rack | $600", "Cage | $700"))
+    session = Session(idle, document_id=old, unit="row")
+    for name in ("Fax", "Port"):
+        session.annotate(session.chunk_with(name)["chunk_id"], **FEE)
+    assert "message" not in idle.call("list_annotations")
+    new = add(idle, text("Fax | $10", "Data | $500", "Rack | $600", "Cage | $700", "Port | $900"), replaces=old)
+    previous = Session(idle, document_id=new, unit="row").every("chunks", "get_chunks")[-1]["previous"]
+    assert "$400" in previous["text"] and previous["annotation"]["labels"] == FEE["labels"]
+    listed = idle.call("list_annotations")
+    assert listed["total"] == 1 and "left 1 annotation behind" in listed["message"]
+
+
+def test_a_line_of_code_that_is_indented_further_has_changed(idle):
+    code = "```python\nif is_hot:\n    vent()\nunload()\n```"
+    new = add(idle, code.replace("unload", "    unload"), replaces=add(idle, code), keep_previous=True)
+    assert [each["kind"] for each in idle.call("knowledge-diff", document_id=new)["changes"]] == ["changed"]
+
+
 def test_a_long_diff_comes_in_pages_and_a_long_paragraph_says_that_it_was_cut(idle):
     def text(fee):
         return "\n\n".join([*(f"Service {n} costs {fee} a month." for n in range(90)), f"{fee} " + "é" * 9000])

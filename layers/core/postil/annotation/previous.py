@@ -8,7 +8,7 @@ from postil.annotation.sessions import Opened, Sessions
 from postil.annotation.store import session_id_of
 from postil.annotation.units import pieces_of
 from postil.catalog.model import Edition
-from postil.documents.comparing import Unit, compare
+from postil.documents.comparing import Unit, compare, moved_rows
 
 
 @dataclass(frozen=True)
@@ -62,9 +62,10 @@ class PreviousVersion:
             old = Layout(pieces_of(self._sessions.contents, self._document, self._unit))
         new = self._opened.layout
         # Rows are paired without their header, which they all share. If only that differs, each of them has changed.
-        comparison = compare(self._units(old, self._text), self._units(new, self._opened.source.text))
+        units = self._units(old, self._text), self._units(new, self._opened.source.text)
+        comparison = compare(*units)
         changed = {}
-        for before, after in [*comparison.changes, *comparison.unchanged]:
+        for before, after in [*comparison.changes, *comparison.unchanged, *moved_rows(*units, comparison.changes)]:
             if before is not None and after is not None:
                 was, now = old.pieces[before], new.pieces[after]
                 if was.text(self._text).split() != self._opened.text(now).split():

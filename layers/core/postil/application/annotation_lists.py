@@ -69,7 +69,11 @@ class AnnotationList:
             sessions = [each for each in sessions_in(call, selection) if self._counts_in_list(each)]
             sources = [*self._of_sessions(sessions), *self._imported()]
         else:
-            sources = self._of_sessions(self._named(session_id))
+            sessions = self._named(session_id)
+            sources = self._of_sessions(sessions)
+        reports = [each.session.carry_over for each in sessions]
+        self.not_carried = sum(report.not_carried for report in reports if report)
+        """The annotations, of any kind, that these sessions' documents lost when they were last revised."""
         self._sources = sorted((source for source in sources if source.count), key=lambda source: source.key)
         self.total = sum(source.count for source in self._sources)
 

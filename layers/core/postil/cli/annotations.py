@@ -73,7 +73,10 @@ def list_annotations(
         if remarks := "\n".join(filter(None, [each.summary, each.notes])):
             say(textwrap.indent(remarks, "   > "))
         say()
-    say(result.message or counted(result.total, "annotation"))
+    if result.total:
+        say(counted(result.total, "annotation"))
+    if result.message:
+        say(result.message)
 
 
 def list_sessions(

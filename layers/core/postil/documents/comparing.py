@@ -31,6 +31,14 @@ class Unit:
     def of(cls, text: str, is_row: bool = False) -> "Unit":
         return cls(" ".join(text.split()), is_row)
 
+    @classmethod
+    def of_span(cls, reading: Reading, span: Span) -> "Unit":
+        text = reading.of(span)
+        if span.kind == "code":
+            # In Python and YAML, a line that is indented further means something else.
+            return cls("\n".join(line.rstrip() for line in text.splitlines() if line.strip()))
+        return cls.of(text, span.kind == "table_row")
+
     @property
     def lead(self) -> str:
         """What tends to name it: a row's first cell, or the first words."""
@@ -61,6 +69,23 @@ def compare(old: Sequence[Unit], new: Sequence[Unit]) -> Comparison:
     return Comparison(unchanged, changes)
 
 
+def moved_rows(old: Sequence[Unit], new: Sequence[Unit], changes: Iterable[Change]) -> list[Pair]:
+    """Rows that went in one place and came in another under their own name, as when a table is sorted by price."""
+
+    def names(units: Sequence[Unit]) -> dict[int, Hashable]:
+        return {at: unit.lead for at, unit in enumerate(units) if unit.is_row and unit.lead}
+
+    lone = set(changes)
+    namesakes = unique_pairs(names(old), names(new))
+    moved = [(before, after) for before, after in namesakes if {Change(before, None), Change(None, after)} <= lone]
+    return [(before, after) for before, after in moved if _is_name(old[before].lead)]
+
+
+def _is_name(lead: str) -> bool:
+    """A running number does not make two rows the same."""
+    return not lead.strip(" .").isdecimal()
+
+
 def blocks_of(reading: Reading) -> list[Span]:
     """What a reading is compared by. Running headers and page numbers are left out."""
     return [span for span in reading.spans if span.kind != "furniture"]
@@ -70,7 +95,7 @@ def compare_readings(old: Reading, new: Reading) -> Comparison:
     """The indexes are those of `blocks_of`."""
 
     def units(reading: Reading) -> list[Unit]:
-        return [Unit.of(reading.of(span), span.kind == "table_row") for span in blocks_of(reading)]
+        return [Unit.of_span(reading, span) for span in blocks_of(reading)]
 
     return compare(units(old), units(new))
 

@@ -17,6 +17,7 @@ from postil.application.operations.sessions import unless_empty
 from postil.application.scope import NO_SUCH_PATH, DocumentIds, PathPattern, resolve_scope
 from postil.catalog.state import EVERY_COLLECTION
 from postil.catalog.views import iso_time
+from postil.plurals import counted
 
 # A signed link can be long, and shares the result.
 _LIST_ROOM = ROOM - 3_000
@@ -57,7 +58,7 @@ class Annotations(BaseModel):
     total: int = Field(description="How many match, over all pages")
     download_url: str = Field(description="All of them as CSV, for an hour; needs no key")
     next_cursor: str | None
-    message: str | None = unless_empty("Why there are none")
+    message: str | None = unless_empty("Why there are none, or may be too few")
 
 
 @operation("list_annotations", "List annotations", "read")
@@ -80,7 +81,7 @@ def list_annotations(call: Call, arguments: ListAnnotationsArguments) -> Annotat
         total=found.total,
         download_url=call.workspace.list_links.for_query(query, call.base_url),
         next_cursor=cursor_at(places[len(page) - 1]) if has_more else None,
-        message=None if found.total else _why_empty(call, arguments),
+        message=_lost_in_revisions(found) or (None if found.total else _why_empty(call, arguments)),
     )
 
 
@@ -95,6 +96,15 @@ def matching(call: Call, given: AnnotationFilter) -> AnnotationList:
     if not found.total:
         check_terms(call, wanted.category, wanted.subtype)
     return found
+
+
+def _lost_in_revisions(found: AnnotationList) -> str | None:
+    if not found.not_carried:
+        return None
+    return (
+        f"Revisions left {counted(found.not_carried, 'annotation')} behind, on text that changed or went. Such text is "
+        "listed only once it is annotated again; knowledge-diff shows it, with the old labels."
+    )
 
 
 def _why_empty(call: Call, given: AnnotationFilter) -> str:
