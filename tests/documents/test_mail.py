@@ -62,6 +62,12 @@ def test_an_attached_text_is_decoded_as_the_message_says():
     assert lines(found)[-4:] == ["## kiln.txt", "窯は熱いです", "## stove.txt", "Печь"]
 
 
+@pytest.mark.parametrize("name", [b"base64 ", b"BASE64;", b'"base64"', b"\n base64"])
+def test_a_body_is_decoded_however_its_encoding_is_spelled(name):
+    data = formats.mail().as_bytes().replace(b"base64", name)
+    assert lines(read_bytes(data, "a.eml"))[-1] == "The kiln is lit."
+
+
 def test_the_plain_version_stands_in_for_a_page_without_text(read_mail):
     assert lines(read_mail(text="Only here.", html="<div></div>"))[-1] == "Only here."
 

@@ -60,7 +60,7 @@ def test_a_missing_chapter_is_a_warning():
     assert "Chapters (1) are missing" in read_bytes(office.pack(parts), "a.epub").warnings[0]
 
 
-@pytest.mark.parametrize("saved_as", ["utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("saved_as", ["utf-8", "utf-8-sig", "utf-16"])
 def test_rtf_that_an_editor_saved_as_unicode_reads_the_same(saved_as):
     assert lines(read_bytes("{\\rtf1\\ansi Café 窯 \\'e9\\par}".encode(saved_as), "a.rtf")) == ["Café 窯 é"]
 

@@ -109,6 +109,9 @@ def _gather_alternatives(part: Message, letter: Letter) -> None:
 
 
 def _gather_leaf(part: Message, letter: Letter) -> None:
+    if encoding := re.search(r"[\w-]+", str(part.get("Content-Transfer-Encoding", ""))):
+        # The parser leaves the part encoded if so much as a space follows the name.
+        part.replace_header("Content-Transfer-Encoding", encoding[0])
     data = part.get_payload(decode=True)
     assert isinstance(data, bytes)
     kind, name = part.get_content_type(), _filename(part)

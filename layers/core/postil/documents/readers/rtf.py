@@ -6,6 +6,7 @@ from postil.documents.converted import parsing
 from postil.documents.converted.blocks import HIDDEN_LEFT_OUT, read_text
 from postil.documents.converted.rtf_unseen import without_unseen
 from postil.documents.decoding import decode
+from postil.documents.mail.charsets import is_utf8_beyond_ascii
 from postil.documents.model import Notice, Original, Part
 from postil.documents.reader import Reader
 
@@ -39,8 +40,8 @@ class RtfReader(Reader):
 
 
 def _as_rtf(data: bytes) -> bytes:
-    """RTF is ASCII. A text editor that saves it as Unicode adds a mark, and leaves what was typed unescaped."""
-    if data.startswith(b"{\\rtf"):
+    """RTF is ASCII. A text editor that saves it as Unicode may add a mark, and leaves what was typed unescaped."""
+    if data.startswith(b"{\\rtf") and (_BINARY.search(data) or not is_utf8_beyond_ascii(data)):
         return data
     text = decode(data).text.lstrip("\ufeff \t\n")
     return re.sub(r"[^\0-\x7f]", _escape, text).encode()
