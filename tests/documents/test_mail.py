@@ -68,6 +68,11 @@ def test_a_body_is_decoded_however_its_encoding_is_spelled(name):
     assert lines(read_bytes(data, "a.eml"))[-1] == "The kiln is lit."
 
 
+def test_a_folded_body_is_whole_with_old_mac_line_ends():
+    data = b"From: a@example.org\rContent-Transfer-Encoding: quoted-printable\r\rThe kiln is l=\rit.\r"
+    assert lines(read_bytes(data, "a.eml"))[-1] == "The kiln is lit."
+
+
 def test_the_plain_version_stands_in_for_a_page_without_text(read_mail):
     assert lines(read_mail(text="Only here.", html="<div></div>"))[-1] == "Only here."
 

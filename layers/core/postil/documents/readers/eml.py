@@ -41,6 +41,9 @@ class EmlReader(MailReader):
         # Mail begins with a header in ASCII, unless a text editor has saved it as Unicode.
         if not re.match(rb"\s*[ -~]{4}", data):
             data = decode(data).text.lstrip("\ufeff").encode()
+        if b"\n" not in data:
+            # With old Mac line ends, the decoder of quoted-printable drops all that follows a folded line.
+            data = data.replace(b"\r", b"\n")
         try:
             return _letter(email.parser.BytesParser().parsebytes(data.lstrip()))
         except RecursionError:
