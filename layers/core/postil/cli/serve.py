@@ -1,5 +1,6 @@
 """postil serve."""
 
+import gc
 import json
 import logging
 import os
@@ -67,6 +68,8 @@ def serve(
     listener = _listen(settings.host, 0 if stdio and "port" not in settings.model_fields_set else settings.port)
     address = f"[{settings.host}]" if ":" in settings.host else settings.host
     base_url = f"http://{address}:{listener.getsockname()[1]}"
+    # A list holds thousands of records for a moment. At Python's default, each would set off a full collection.
+    gc.set_threshold(10_000)
     threading.Thread(target=_warm_up, args=[opened], daemon=True).start()
     following = opened.following(paths or [], followed_into, include or [], exclude or [])
     with listener, opened.workers(), following:
