@@ -47,7 +47,8 @@ def client(tmp_path_factory):
     with in_process(tmp_path_factory.mktemp("words")) as running:
         running.add("\n\n".join([*(f"# Note\n\n{text}" for text in NOTES), BEES, TIDES]), filename="notes.md")
         firms = "# Entities\n\nZentrava Italia, Zentrava Holdings, Zentrava Foods and Zentrava Canada."
-        outlay = "# Cash\n\nPurchases of property and equipment took capital of 400 million.\n\n# Staff\n\nWe employ 900 people."
+        outlay = "# Cash\n\nPurchases of property and equipment took capital of 400 million."
+        outlay += "\n\n# Staff\n\nWe employ 900 people."
         running.add(f"{firms}\n\n{outlay}", filename="ZENTRAVA_2026_report.md", collection="firms")
         plants = "\n\n".join(SPENDING.format(number, 7 * number, use) for number, use in enumerate(USES))
         running.add(plants, filename="4Q_2026_report.md", collection="firms")
