@@ -7,10 +7,10 @@ BENCHMARKS ?= serving annotating listing finding summing viewing reading sheet m
 
 .PHONY: test-models bench
 
-$(MODELS)/.installed: pyproject.toml constraints.txt
+$(MODELS)/.installed: pyproject.toml constraints.txt | $(VENV)/.installed-dev
 	$(PYTHON) -m venv $(MODELS)
 	$(MODELS)/bin/python -m pip install --quiet torch==2.13.0
-	$(MODELS)/bin/python -m pip install --quiet --constraint constraints.txt --editable ".[dev,models,vision]"
+	$(BIN)/uv pip install --quiet --python $(MODELS) --constraint constraints.txt --editable ".[dev,models,vision]"
 	@touch $@
 
 test-models: install $(MODELS)/.installed

@@ -4,11 +4,11 @@ RELEASES := 4afa291
 
 .PHONY: test-upgrade
 
-.tools/releases/%/.installed:
+.tools/releases/%/.installed: | $(VENV)/.installed-dev
 	$(PYTHON) -m venv $(@D)
 	mkdir -p $(@D)/source
 	git archive $* | tar -x -C $(@D)/source
-	$(@D)/bin/python -m pip install --quiet --constraint $(@D)/source/constraints.txt $(@D)/source
+	$(BIN)/uv pip install --quiet --python $(@D) --constraint $(@D)/source/constraints.txt $(@D)/source
 	@touch $@
 
 test-upgrade: install-dev $(RELEASES:%=.tools/releases/%/.installed)
