@@ -215,6 +215,18 @@ def test_saving_over_an_agents_summary_shows_both_and_escape_asks(contents, agen
     assert stored() == ("Ports", "Mine")
 
 
+def test_a_section_that_an_agent_wrote_on_meanwhile_is_not_deleted_unasked(contents, agent, guide):
+    entry = {"document_id": guide[1], "section_id": contents.item("Harbours").get_attribute("data-key")}
+    contents.item("Harbours").press("Delete")
+    agent.call("update_index_entry", **entry, title="Ports", long_description="An hour's work")
+    contents.button("Delete").click()
+    expect(contents.role("alertdialog")).to_contain_text(re.compile("“Ports” will leave.*all the same"))
+    assert titles(agent, guide)[-1] == (1, "Ports")
+    contents.button("Delete").click()
+    expect(contents.item("Ports")).to_have_count(0)
+    assert (1, "Ports") not in titles(agent, guide)
+
+
 def test_a_link_with_a_filter_finds_sections_of_documents_that_were_never_opened(viewer, server, examples):
     viewer.page.goto(f"{server.base_url}/?filter=billing+DISPUTES")
     expect(viewer.item("5. Billing and disputes").first).to_be_visible()

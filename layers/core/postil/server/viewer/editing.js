@@ -110,19 +110,38 @@ function unfoldTo(node) {
   go({ open, closed }, { replace: true });
 }
 
+/** The entry and its descendants, or nothing if it is gone. */
+function familyOf(nodes, id) {
+  const root = nodeIn(nodes, id);
+  return nodes.filter((node) => isWithin(node, root)).map((node) => node.entry);
+}
+
+const versionsIn = (entries) => entries.map(({ section_id, version }) => `${section_id} ${version}`).join();
+
+function whatLeaves([root, ...below]) {
+  const others = below.length ? ` and ${count(below.length, "section")} under it` : "";
+  return `“${root.title}”${others} will leave the index. The document's text stays as it is.`;
+}
+
 export function deleteEntry(doc, id, focusRow) {
   const nodes = nodesOf(doc);
   const node = nodeIn(nodes, id);
-  const below = nodes.filter((other) => isWithin(other, node)).length - 1;
-  const what = `“${node.entry.title}”${below ? ` and ${count(below, "section")} under it` : ""}`;
+  let family = familyOf(nodes, id);
+  const warning = h("p", null, whatLeaves(family));
   const siblings = nodes.filter((other) => other.parent === node.parent);
   const neighbour = siblings[siblings.indexOf(node) + 1] ?? siblings[siblings.indexOf(node) - 1] ?? node.parent;
   openDialog({
     title: "Delete the section?",
-    body: h("p", null, `${what} will leave the index. The document's text stays as it is.`),
+    body: warning,
     verb: "Delete",
     isDangerous: true,
     async action() {
+      const now = familyOf((await indexes.reload(doc.document_id)).value ?? [], id);
+      if (now.length && versionsIn(now) !== versionsIn(family)) {
+        family = now;
+        warning.textContent = whatLeaves(family);
+        throw new ApiError("conflict", "Someone has meanwhile changed it, or a section under it. Delete it all the same?");
+      }
       await write(doc, "DELETE", id);
       if (param("section") && !nodeIn(nodesOf(doc), param("section"))) go({ section: null }, { replace: true });
     },
