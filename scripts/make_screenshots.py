@@ -1,63 +1,118 @@
-"""Pictures of the viewer's main states: python -m scripts.make_screenshots FOLDER. `viewer.png` is the README's."""
+"""Pictures of the viewer's screens: python -m scripts.make_screenshots FOLDER. `viewer.png` is the README's.
 
+Each other picture shows one screen four ways: in a window and on a phone, light and dark.
+"""
+
+import io
+import shutil
 import sys
+from collections.abc import Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
 
-from tests.support.browser import PROJECT, chromium, viewing
-from tests.support.client import Client, connect
-from tests.support.running import serving
-from tests.support.samples import KILN, pdf
+from PIL import Image
+from playwright.sync_api import Page, expect
+
+from tests.support.browser import PROJECT, Viewer, chromium, viewing
+from tests.support.client import Client
+from tests.support.http import site
+from tests.support.samples import pdf
 from tests.support.sessions import FEE, Session
 
+WIDE, NARROW, HEIGHT, GAP = 1280, 390, 800, 12
+SUMMARIES = {
+    "row-2": "What taking liquidity costs",
+    "row-3": "The rebate for displayed orders",
+    "row-4": "The rebate for hidden orders",
+    "row-5": "Midpoint executions",
+    "row-6": "Orders routed elsewhere",
+    "row-7": "Opening and closing auctions",
+}
+TERMS = "# Rent\n\nRent is due monthly.\n\n# Liability\n\nDamages are capped at six months of fees."
 
-def fill_library(agent: Client) -> dict[str, str]:
-    """Returns each state's query."""
-    paths = sorted((PROJECT / "examples").iterdir(), reverse=True)
-    handbook, _, fees = (agent.add(file_path=str(path), collection="examples")["document_id"] for path in paths)
+
+def four_ways(page: Page, path: Path) -> None:
+    picture = Image.new("RGB", (WIDE + GAP + NARROW, 2 * HEIGHT + GAP), "grey")
+    devtools = page.context.new_cdp_session(page)
+    for left, width in ((WIDE + GAP, NARROW), (0, WIDE)):
+        devtools.send("Emulation.setTouchEmulationEnabled", {"enabled": width == NARROW})
+        page.set_viewport_size({"width": width, "height": HEIGHT})
+        page.emulate_media(color_scheme="dark")
+        picture.paste(Image.open(io.BytesIO(page.screenshot())), (left, HEIGHT + GAP))
+        page.emulate_media(color_scheme="light")
+        picture.paste(Image.open(io.BytesIO(page.screenshot())), (left, 0))
+    picture.save(path)
+
+
+def fill_library(agent: Client, examples: Path) -> tuple[Session, str]:
+    """Returns the fee schedule's session, and the query that cites one of its rows."""
+    _, _, fees = (
+        agent.add(file_path=str(path), collection="examples")["document_id"]
+        for path in sorted(examples.iterdir(), reverse=True)
+    )
+    agent.add(TERMS, filename="terms.md", collection="contracts")
     session = Session(agent, document_id=fees, unit="row")
-    for row, footnote, summary in (("row-2", "row-12", "What taking liquidity costs."), ("row-6", "row-14", "")):
-        subtypes = {"fee_schedule": "fees_and_rebates"}
-        session.annotate(row, **FEE, subtypes=subtypes, summary=summary, relations={"footnotes": [footnote]})
-    section = agent.call("get_document_index", document_id=fees)["entries"][1]["section_id"]
-    summary = "Six fee codes, charged **per share**. Adding liquidity earns a rebate."
-    agent.call("update_index_entry", document_id=fees, section_id=section, long_description=summary)
-    row = session.export(include_source=True)["row-2"]
-    return {
-        "viewer": f"document={fees}&page=1&start={row['start']}&end={row['end']}&summaries={section}",
-        "library": "",
-        "results": "q=what+does+a+port+cost",
-        "scan": f"{agent.search('where can boats buy fuel?')[0]['url'].partition('?')[2]}&q=fuel",
-        "text": f"document={handbook}&start=200&end=420",
-        "empty": "collection=new",
-    }
+    for row, summary in SUMMARIES.items():
+        session.annotate(row, **FEE, subtypes={"fee_schedule": "fees_and_rebates"}, summary=summary)
+    session.relate("row-6", "row-14")
+    cited = session.export(include_source=True)["row-6"]
+    return session, f"collection=examples&document={fees}&page=1&start={cited['start']}&end={cited['end']}"
+
+
+def screens(viewer: Viewer, session: Session) -> Iterator[str]:
+    """Goes on from an open note, and yields each screen's name while it shows."""
+    page = viewer.page
+    yield "note"
+    viewer.button("Edit").click()
+    page.locator("[name=summary]").fill("What routing an order costs")
+    yield "editor"
+    session.annotate("row-6", summary="Routed to another market, at cost")
+    viewer.button("Save").click()
+    page.locator(".theirs").wait_for()
+    yield "conflict"
+    viewer.button("Cancel").click()
+    viewer.button("Close the note").click()
+    viewer.button("Find in the document").click()
+    page.keyboard.type("liquidity")
+    expect(page.locator(".find-count")).to_contain_text("of")
+    viewer.select(viewer.word("Executes"), viewer.word("midpoint"))
+    yield "find"
+    viewer.button("Section").click()
+    yield "section"
+    viewer.button("Cancel").click()
+    viewer.search("what does routing cost?")
+    page.locator("main .hit").first.wait_for()
+    yield "results"
+    viewer.role("link", name="Postil").click()
+    viewer.role("link", name="Annotations").click()
+    page.locator(".annotations").wait_for()
+    yield "annotations"
+    viewer.role("link", name="Documents").click()
+    page.locator("#collection").select_option("contracts")
+    revised = TERMS.replace("six", "ten") + "\n\nNotice takes a week."
+    viewer.drop({"terms.md": revised.encode(), "locked.pdf": pdf(TERMS, password="secret")})
+    expect(page.locator(".uploads h2")).to_have_text("1 failed · 1 to decide")
+    yield "uploads"
+    viewer.button("Replace it").click()
+    viewer.role("link", name="See what changed").click()
+    viewer.button("Hide uploads").click()
+    page.locator(".changes").wait_for()
+    yield "versions"
 
 
 def main(folder: Path) -> None:
-    screens: dict[str, dict[str, Any]] = {
-        "": {},
-        "-dark": {"color_scheme": "dark"},
-        "-narrow": {"viewport": {"width": 390, "height": 800}},
-    }
-    with (
-        TemporaryDirectory() as store,
-        serving(Path(store), "--allow", PROJECT / "examples") as server,
-        connect(server.url) as agent,
-        chromium() as browser,
-    ):
-        states = fill_library(agent)
-        for suffix, options in screens.items():
-            with viewing(browser, **options) as viewer:
-                for name, query in states.items():
-                    viewer.page.goto(f"{server.base_url}/?{query}", wait_until="networkidle")
-                    viewer.page.screenshot(path=folder / f"{name}{suffix}.png")
+    with TemporaryDirectory() as scratch, site(Path(scratch)) as server, chromium() as browser:
+        examples = shutil.copytree(PROJECT / "examples", Path(scratch) / "examples")
+        session, query = fill_library(server.local, examples)
         with viewing(browser) as viewer:
-            viewer.page.goto(f"{server.base_url}/?{states['text']}", wait_until="networkidle")
-            viewer.drop({"kiln.md": KILN.encode(), "locked.pdf": pdf(KILN, password="secret")})
-            viewer.page.get_by_text("1 file failed").wait_for()
-            viewer.button("Add a section").click()
-            viewer.page.screenshot(path=folder / "editing.png")
+            viewer.page.goto(f"{server.address}/?{query}")
+            viewer.page.locator(".words").first.wait_for()
+            viewer.page.locator(".scroller").evaluate("(all) => all.scrollTo(0, 0)")
+            expect(viewer.page.locator(".card")).to_be_in_viewport(ratio=1)
+            viewer.page.screenshot(path=folder / "viewer.png")
+            viewer.page.set_viewport_size({"width": WIDE, "height": HEIGHT})
+            for name in screens(viewer, session):
+                four_ways(viewer.page, folder / f"{name}.png")
 
 
 if __name__ == "__main__":
