@@ -58,6 +58,13 @@ def test_a_phone_photo_and_an_attached_picture_come_in_a_format_that_browsers_sh
         assert image.format in ("PNG", "JPEG") and image.width > 3 * image.height
 
 
+def test_a_page_comes_as_png_unless_jpeg_is_asked_for(server):
+    for query, kind in (("", "PNG"), ("?as_jpeg=true", "JPEG")):
+        reply = server.get(f"/api/documents/{server.pdf_id}/pages/2/image{query}")
+        assert PIL.Image.open(io.BytesIO(reply.content)).format == kind
+        assert reply.headers["content-type"] == f"image/{kind.lower()}"
+
+
 def test_chunks_are_offered_without_starting_a_session_and_with_the_other_ones_taxonomy(server):
     document_id = server.local.add(FERRIES, collection="chunks")["document_id"]
     path = f"/api/documents/{document_id}/chunks"

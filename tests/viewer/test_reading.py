@@ -155,6 +155,7 @@ def test_an_outage_shows_and_can_be_tried_again(viewer, server, examples):
     viewer.page.route("**/knowledge-show", lambda route: held.append(route))
     viewer.page.goto(f"{server.base_url}/?collection=examples")
     expect(viewer.page.get_by_text("Loading the library…")).to_be_visible()
+    viewer.waits_for(held)
     held[0].abort()
     expect(viewer.page.locator("main [role=alert]")).to_contain_text("The server did not answer")
     viewer.page.unroute("**/knowledge-show")
@@ -220,3 +221,12 @@ def test_find_counts_and_highlights_matches_in_parts_that_are_not_loaded(viewer,
     page.keyboard.press("Escape")
     expect(viewer.role("region", name="The document")).to_be_focused()
     assert page.evaluate(FOUND, "current-match") == []
+
+
+def test_find_begins_with_the_matches_in_view_above_a_citation(viewer, agent, examples):
+    (cited,) = agent.call("knowledge-find", text="Routed to", document_ids=[examples["fee-schedule.pdf"]])["matches"]
+    viewer.page.goto(cited["url"])
+    expect(viewer.word("Removes")).to_be_in_viewport()
+    viewer.page.keyboard.press("Control+f")
+    viewer.page.keyboard.type("liquidity")
+    expect(viewer.page.locator(".find-count")).to_have_text("1 of 4")

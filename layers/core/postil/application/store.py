@@ -12,6 +12,7 @@ from postil.application.lost_records import mark_in_use, refuse_lost_records
 from postil.catalog.migrations import stamp_format
 from postil.catalog.state import WORKSPACES
 from postil.catalog.tasks import Task
+from postil.documents.formats import reader_for
 from postil.errors import InvalidArgument, PostilError, Unreadable
 from postil.ingest.pool import WorkerPool
 from postil.search.sketches import Sketches
@@ -134,13 +135,14 @@ class Store:
             time.sleep(0.05)
 
     def warm_up(self) -> None:
-        """Loads LanceDB and the model, so that the first search does not wait for them."""
+        """Loads LanceDB, the model and PDFium, so that the first search and its citation do not wait for them."""
         from postil.search.hits import Scope
         from postil.search.model_loading import embedder_for
 
         workspace = self.workspace()
         workspace.searcher.search("warm up", Scope(), top_k=1)
         embedder_for(workspace.catalog.state.get().generation.model).embed_query("warm up")
+        reader_for("pdf")
 
     @contextmanager
     def following(

@@ -129,14 +129,18 @@ def flatten(image: "Image") -> "Image":
     return ground
 
 
-def encode(image: "Image", max_bytes: int) -> tuple[bytes, str]:
-    """An image file of at most this size, and its media type. Sharp PNG where that fits."""
+def encode(image: "Image", max_bytes: int, as_jpeg: bool = False) -> tuple[bytes, str]:
+    """An image file of at most this size, and its media type. Sharp PNG where that fits, unless `as_jpeg`."""
     image = image.convert("RGB")
     image.thumbnail((2000, 2000))
     buffer = io.BytesIO()
-    image.save(buffer, "PNG", compress_level=3)
+    if as_jpeg:
+        # With colours at full resolution, coloured type stays sharp.
+        image.save(buffer, "JPEG", quality=90, subsampling=0)
+    else:
+        image.save(buffer, "PNG", compress_level=3)
     if buffer.tell() <= max_bytes:
-        return buffer.getvalue(), "image/png"
+        return buffer.getvalue(), "image/jpeg" if as_jpeg else "image/png"
     while True:
         buffer = io.BytesIO()
         image.save(buffer, "JPEG", quality=80)

@@ -105,14 +105,14 @@ def _image(call: Call, document: Edition, page: int, whole: tuple[int, int], mar
     )
 
 
-def page_image(call: Call, document_id: str, page: int) -> Picture:
+def page_image(call: Call, document_id: str, page: int, as_jpeg: bool) -> Picture:
     document = call.workspace.catalog.require_readable(document_id)
     assert document.format is not None
     with call.workspace.contents.original(document) as original:
         image = steps.render(
             document.format, original, checked_page(document, page) if document.reading.page_count else 1, _DPI
         )
-    data, media_type = pictures.encode(image, _MAX_IMAGE_BYTES)
+    data, media_type = pictures.encode(image, _MAX_IMAGE_BYTES, as_jpeg)
     return Picture(data=data, media_type=media_type)
 
 

@@ -93,8 +93,9 @@ def folio(
 
 
 @router.get("/pages/{page}/image", operation_id="page-image", summary="Render a page of a PDF or an image file")
-def page_image(call: CurrentCall, document_id: str, page: int) -> Response:
-    return _as_file(pages.page_image(call, document_id, page))
+def page_image(call: CurrentCall, document_id: str, page: int, as_jpeg: bool = False) -> Response:
+    """As PNG where that fits. JPEG is several times quicker to make."""
+    return _as_file(pages.page_image(call, document_id, page, as_jpeg))
 
 
 @router.get("/pages/{page}/words", operation_id="page-words", summary="Get a page's words, with their boxes")

@@ -16,6 +16,10 @@ router = APIRouter(include_in_schema=False)
 _FOLDER = Path(__file__).parents[1] / "viewer"
 # Not from `mimetypes`: the Windows registry can call a script text/plain, and then no browser runs it.
 _MEDIA_TYPES = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
+# These are served as one file, `viewer.css`, in which a later one overrides an earlier one.
+_STYLES = ("base.css", "shell.css", "sidebar.css", "reader.css", "notes.css", "review.css", "touch.css")
+# What `ahead.js` imports. It sends the first requests, so these come before the other modules.
+_FIRST_MODULES = ("address.js", "api.js", "messages.js")
 _POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src {connect}; "
     "base-uri 'none'; form-action 'none'; frame-ancestors 'none'; "
@@ -25,13 +29,24 @@ _POLICY = (
 
 @cache
 def _files() -> dict[str, bytes]:
-    return {path.name: path.read_bytes() for path in sorted(_FOLDER.iterdir()) if path.suffix in _MEDIA_TYPES}
+    files = {path.name: path.read_bytes() for path in sorted(_FOLDER.iterdir()) if path.suffix in _MEDIA_TYPES}
+    return files | {"viewer.css": b"\n".join(files[name] for name in _STYLES)}
 
 
 @cache
 def _version() -> str:
     """Part of each file's URL, so that a browser keeps the files and never mixes two releases."""
     return hashlib.sha256(b"\0".join(_files().values())).hexdigest()[:12]
+
+
+@cache
+def _html() -> str:
+    """It names every module, since a browser would otherwise find them one level of imports at a time."""
+    html = (_FOLDER / "index.html").read_text(encoding="utf-8")
+    modules = [name for name in _files() if name.endswith(".js") and f'"static/{name}"' not in html]
+    modules.sort(key=lambda name: name not in _FIRST_MODULES)
+    links = "".join(f'<link rel="modulepreload" href="static/{name}">' for name in modules)
+    return html.replace("<!-- modules -->", links).replace('="static/', f'="static/{_version()}/')
 
 
 def _connect_sources(service: Service, request: Request) -> str:
@@ -47,14 +62,13 @@ def _connect_sources(service: Service, request: Request) -> str:
 
 @router.api_route("/", methods=["GET", "HEAD"])
 def page(request: Request, service: CurrentService) -> Response:
-    html = (_FOLDER / "index.html").read_text(encoding="utf-8").replace('="static/', f'="static/{_version()}/')
     headers = {
         "Content-Security-Policy": _POLICY.format(connect=_connect_sources(service, request)),
         "Cache-Control": "no-cache",
         "Referrer-Policy": "same-origin",
         "X-Content-Type-Options": "nosniff",
     }
-    return Response(html, media_type="text/html", headers=headers)
+    return Response(_html(), media_type="text/html", headers=headers)
 
 
 @router.get("/static/{path:path}")

@@ -8,6 +8,11 @@ export const integer = (name) => (/^\d{1,12}$/.test(param(name)) ? Number(param(
 
 export const list = (name) => new Set(param(name)?.split(",") ?? []);
 
+export const placeInUrl = () => ({
+  ...Object.fromEntries(["page", "start", "end", "at"].map((name) => [name, integer(name)])),
+  asText: param("view") === "text",
+});
+
 /** The present URL with these parameters changed. Null, or an empty value, removes one. */
 export function href(changes) {
   const parameters = new URLSearchParams(location.search);

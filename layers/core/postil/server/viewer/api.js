@@ -20,7 +20,19 @@ let signInAgain;
 /** `ask` resolves once the user has signed in anew. The requests that were refused meanwhile are then repeated. */
 export const whenSignedOut = (ask) => (signInAgain = ask);
 
+const askedAhead = new Map();
+
+/** The next GET of this path takes this reply. If it fails, it resolves with null, and that GET asks for itself. */
+export function askAhead(path) {
+  const reply = request("GET", path).catch(() => null);
+  askedAhead.set(path, reply);
+  return reply;
+}
+
 export async function request(method, path, body) {
+  const ahead = method === "GET" && askedAhead.get(path);
+  askedAhead.delete(path);
+  if (ahead && (await ahead)) return ahead;
   const sent = body && { body: JSON.stringify(body), headers: { "Content-Type": "application/json" } };
   const { status, text } = await exchange(path, { method, ...sent });
   if (status >= 400) throw errorOf(status, text);
@@ -35,7 +47,7 @@ async function exchange(path, options) {
   } catch {
     throw new ApiError("unavailable", NO_ANSWER);
   }
-  if (reply.status !== 401 || path === "session") return { status: reply.status, text };
+  if (reply.status !== 401 || path === "session" || !signInAgain) return { status: reply.status, text };
   await signInAgain();
   return exchange(path, options);
 }
@@ -64,6 +76,10 @@ function withQuery(path, values = {}) {
 }
 
 export const documentPath = (id, rest, values) => withQuery(`documents/${encodeURIComponent(id)}/${rest}`, values);
+
+export const folioPath = (id, { page, at, start, end, asText }) => documentPath(id, "sheet", { page, at, start, end, as_text: asText });
+
+export const pageImageUrl = (id, page) => `api/${documentPath(id, `pages/${page ?? 1}/image`, { as_jpeg: true })}`;
 
 export const aboutLibrary = (rest, values) => request("GET", withQuery(`library/${rest}`, values));
 

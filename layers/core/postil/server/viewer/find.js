@@ -58,7 +58,7 @@ export class Find {
     CSS.highlights.clear();
   }
 
-  /** New words go to their first match from the place being read. */
+  /** New words go to their first match from the top of the view. */
   #step(by) {
     const text = this.#input.value.trim();
     const isNew = text !== this.#search?.text;
@@ -67,7 +67,7 @@ export class Find {
     if (!text) return;
     this.#search ??= { text, matches: [], total: 0, current: 0, queue: Promise.resolve() };
     this.#run(async (search) => {
-      if (isNew) await this.#startAt(search, this.#folios.place()?.at ?? 0);
+      if (isNew) await this.#startAt(search, this.#folios.placeAtTop()?.at ?? 0);
       else await this.#move(search, by);
       if (search !== this.#search) return;
       const { matches, current, total, isComplete } = search;

@@ -1,6 +1,6 @@
 // One folio: a page's picture with its words, or a part of the text. It translates between the screen and offsets.
 
-import { about, documentPath } from "./api.js";
+import { about, pageImageUrl } from "./api.js";
 import { failure, fill, fromServer, h, toast } from "./dom.js";
 import { lettersOf } from "./letters.js";
 import { Margin } from "./notes.js";
@@ -77,7 +77,7 @@ export class Folio {
       for (const [side, share] of shares) span.style[side] = `${share * 100}%`;
       return span;
     };
-    const source = `api/${documentPath(this.#doc.document_id, `pages/${page ?? 1}/image`)}`;
+    const source = pageImageUrl(this.#doc.document_id, page);
     const picture = h("img", { src: source, alt: `Page ${page ?? 1}`, draggable: "false" });
     const fault = h("div.leaf-fault", { hidden: true });
     const leaf = h(

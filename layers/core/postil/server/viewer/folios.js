@@ -1,7 +1,8 @@
 // A document's folios in one scroller. It starts at a place, and grows as either end comes near.
 
+import { linkedPageFetched } from "./ahead.js";
 import { Anchor } from "./anchor.js";
-import { about, every } from "./api.js";
+import { about, every, folioPath, request } from "./api.js";
 import { failure, fill, h, loading, toast } from "./dom.js";
 import { Folio } from "./folio.js";
 import { isSheets } from "./words.js";
@@ -44,7 +45,7 @@ export class Folios extends EventTarget {
 
   /** Shows the offset `at`, or else the cited range, or else the page. Resolves with the folio, unless it failed. */
   async open({ page, start, end, at, asText }) {
-    this.#values = { start, end, as_text: asText };
+    this.#values = { start, end, asText };
     return this.#load({ page: this.#doc.page_count && page, at: at ?? start }, (folio) => {
       const mark = at === null && this.#mark();
       if (mark) this.#bringIntoView(mark, 0);
@@ -89,6 +90,12 @@ export class Folios extends EventTarget {
     if (!this.shown.length) return null;
     const mark = this.#visibleMark();
     if (mark) return { page: this.shown.find((folio) => folio.element.contains(mark)).facts.page, at: this.#values.start, isCited: true };
+    return this.placeAtTop();
+  }
+
+  /** The `page` and the offset `at` near the top of the view. */
+  placeAtTop() {
+    if (!this.shown.length) return null;
     const { folio, block, share } = this.#atReadingLine();
     const at = block ? block.start + Math.floor(share * (block.end - block.start - 1)) : folio.facts.start;
     return { page: folio.facts.page, at };
@@ -128,7 +135,7 @@ export class Folios extends EventTarget {
   }
 
   async #fetch(turn) {
-    return new Folio(this.#doc, await about(this.#doc.document_id, "sheet", { ...turn, ...this.#values }));
+    return new Folio(this.#doc, await request("GET", folioPath(this.#doc.document_id, { ...turn, ...this.#values })));
   }
 
   #welcome(folio) {
@@ -146,6 +153,7 @@ export class Folios extends EventTarget {
     if (!turn || busy.has(edge)) return;
     busy.add(edge);
     try {
+      await linkedPageFetched;
       const added = await this.#fetch(turn);
       if (busy !== this.#busy) return;
       // The folio that it follows on from may have been dropped meanwhile.

@@ -1,6 +1,7 @@
 // What the viewer knows of the library, and how it keeps up with what others do there.
 
 import { list, param } from "./address.js";
+import { linkedPageFetched } from "./ahead.js";
 import { about, aboutLibrary, every, tool } from "./api.js";
 import { Cache } from "./cache.js";
 import { nest } from "./outline.js";
@@ -21,7 +22,10 @@ export const overview = new Cache(() => aboutLibrary("overview"));
 
 export const documents = new Cache(async (id) => (await tool("knowledge-show", { document_id: id })).documents[0]);
 
-export const indexes = new Cache(async (id) => nest(await every("entries", (cursor) => about(id, "index", { cursor }))));
+export const indexes = new Cache(async (id) => {
+  await linkedPageFetched;
+  return nest(await every("entries", (cursor) => about(id, "index", { cursor })));
+});
 
 /** By collection, how many documents the user has asked to see. */
 const asked = new Map();

@@ -1,6 +1,6 @@
 // An open document: its bar, its notices and its folios.
 
-import { go, integer, linkTo, param, place } from "./address.js";
+import { go, linkTo, place, placeInUrl } from "./address.js";
 import { empty, failure, fill, h, iconButton, isTyping, onChange } from "./dom.js";
 import { documentActions } from "./actions.js";
 import { Find } from "./find.js";
@@ -15,8 +15,6 @@ import { capital, count, dotted, facts, fractionDone, isPending, isPictured, isR
 const ZOOMS = [0.6, 0.8, 1, 1.25, 1.5, 2, 3];
 // Browsers limit how often a page may rewrite its URL.
 const SETTLE_MS = 150;
-
-const placeInUrl = () => ({ ...Object.fromEntries(["page", "start", "end", "at"].map((name) => [name, integer(name)])), asText: param("view") === "text" });
 
 /** What a reader is built on. While this stays the same, it is only updated. */
 export const readerBasis = (doc) => (isReadable(doc) ? [doc.document_id, doc.status === "ready", doc.superseded_by, isEditable(doc), doc.page_count] : doc);

@@ -73,6 +73,9 @@ export class Tree {
       node.replaceChildren(h("div.node-line", null, parts), " ", below || "");
       setTabStops(node, node.tabIndex);
     }
+    // A long tree is shown anew at each step of scrolling, and nearly all of its rows stay as they are.
+    const state = JSON.stringify([look, row.kind, row.level, row.description, row.position, row.siblings.count, row.expanded, row.selected]);
+    if (state === drawn.state) return drawn;
     node.className = `node ${row.kind ?? ""}`;
     node.style.setProperty("--level", row.level);
     // From its content, the name would take in those of the row's buttons.
@@ -84,7 +87,7 @@ export class Tree {
     node.ariaSetSize = row.siblings.count;
     node.ariaExpanded = row.expanded ?? null;
     node.ariaSelected = row.selected ?? null;
-    return { node, look };
+    return { node, look, state };
   }
 
   /** The tree is one stop for Tab, followed by the buttons of that one row. */
