@@ -6,6 +6,9 @@ LOWEST := .venv-lowest
 LOWEST_TESTS := $(patsubst %,tests/server/test_%.py,scenarios issuers table) tests/lambdas \
 	$(patsubst %,tests/documents/test_%.py,source_code photos markup_formats mail html pdf docx language)
 
+# The tests start hundreds of processes, and without cached bytecode each would compile all that it imports.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: install install-dev run test test-slow test-lowest lint docs constraints
 
 install: $(VENV)/.installed

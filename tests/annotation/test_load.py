@@ -73,7 +73,10 @@ class Model:
         targets = [target for each in fields.get("relations", {}).values() for target in each]
         is_valid = {chunk_id, *targets} <= set(self.chunks) and chunk_id not in targets and "wrong" not in str(fields)
         if is_valid:
-            self.chunks[chunk_id] |= fields
+            old = self.chunks[chunk_id]
+            removed = set(old["categories"]) - set(fields.get("categories", old["categories"]))
+            subtypes = {name: each for name, each in old["subtypes"].items() if name not in removed}
+            self.chunks[chunk_id] |= {"subtypes": subtypes} | fields
         return is_valid
 
     def relate(self, source, target, kind, tool):

@@ -56,7 +56,9 @@ def as_pptx(sections):
         for title, paragraphs, rows in sections:
             slide = deck.slides.add_slide(deck.slide_layouts[1])
             slide.shapes.title.text, slide.placeholders[1].text = title, "\n".join(paragraphs)
-            fill_cells(slide.shapes.add_table(len(rows), len(rows[0]), 0, 0, 900, 900).table, rows)
+            body = slide.placeholders[1]
+            below = (body.left, body.top + body.height, body.width, 600_000)
+            fill_cells(slide.shapes.add_table(len(rows), len(rows[0]), *below).table, rows)
 
     return office.slides(fill)
 

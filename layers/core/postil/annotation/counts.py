@@ -65,12 +65,16 @@ class Counts:
     def recount(self, session_id: str, annotations: Callable[[], Iterable[Annotation]]) -> Counter[Group]:
         # The version is read before the annotations are, so an old count never stands for a newer write.
         seen = self._records.get(self._partition, session_id)
-        groups = Counter(Group.of(each) for each in annotations() if each.status == "annotated")
+        groups = groups_of(annotations())
         value = _stored_form(groups)
         if seen is None or seen.value != value:
             with suppress(Stale):
                 self._records.put(self._partition, session_id, value, seen.version if seen else None)
         return groups
+
+
+def groups_of(annotations: Iterable[Annotation]) -> Counter[Group]:
+    return Counter(Group.of(each) for each in annotations if each.status == "annotated")
 
 
 def count_from(record: Record | None, wanted: Wanted) -> int | None:

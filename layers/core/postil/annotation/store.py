@@ -11,7 +11,7 @@ from contextlib import contextmanager, suppress
 from typing import Final, TypeVar, get_args
 
 from postil.annotation.config import Source
-from postil.annotation.counts import Counts, Group, Wanted, count_from
+from postil.annotation.counts import Counts, Group, Wanted, count_from, groups_of
 from postil.annotation.model import Annotation, Layout, Piece, Session, Unit
 from postil.catalog.contents import Contents, Packed, Recent
 from postil.catalog.model import Edition
@@ -156,17 +156,23 @@ class SessionStore:
         return [known[session.id] or 0 for session in sessions]
 
     def recount(self, session: Session) -> Counter[Group]:
-        return self._counts.recount(session.id, lambda: (each for _, each in self.annotations(session)))
+        """A config's session keeps no counts. Nothing would mend them after a crash."""
+
+        def annotations() -> Iterator[Annotation]:
+            return (each for _, each in self.annotations(session))
+
+        if session.document_id is None:
+            return groups_of(annotations())
+        return self._counts.recount(session.id, annotations)
 
     @contextmanager
     def _writing(self, session: Session) -> Iterator[None]:
-        # After a crash, the sweep has a document's sessions counted again. Nothing does that for a config's.
-        if session.document_id is None:
-            self._counts.void(session.id)
+        # After a crash before the counts are voided, the sweep has the document's sessions counted again.
         try:
             yield
         finally:
-            self._counts.void(session.id)
+            if session.document_id:
+                self._counts.void(session.id)
 
     def _partition(self, session: Session) -> str:
         return f"{self._workspace}/annotations/{session.id}"

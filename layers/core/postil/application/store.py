@@ -97,7 +97,8 @@ class Store:
         for record in self.backends.records.scan(WORKSPACES):
             workspace = self.workspace(record.key)
             workspace.sweep.run(now or time.time(), deadline)
-            if Sketches(workspace.catalog, workspace.contents).stale():
+            # While work is queued, the writer will be woken anyway, and gathers the sketches then.
+            if self.backends.queue.is_idle() and Sketches(workspace.catalog, workspace.contents).stale():
                 workspace.tasks.wake_writer()
             workspace.sessions.drop_expired(now or time.time(), deadline)
             workspace.list_links.drop_expired(now or time.time())

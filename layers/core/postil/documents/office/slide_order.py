@@ -41,13 +41,14 @@ def place_of(shape: Element) -> Place | None:
 
 
 def in_order(places: Sequence[Place | None]) -> list[int]:
-    """The indexes of the places, as they are read. Those that are unknown come last."""
+    """The indexes of the places, as they are read. One that is unknown keeps its turn in the file."""
     shapes = [_Shape(number, place) for number, place in enumerate(places) if place]
     if len(shapes) > _MAX_SHAPES:
         shapes.sort(key=lambda shape: (shape.place.top, shape.place.left))
     else:
         shapes = _ordered(shapes)
-    return [shape.number for shape in shapes] + [number for number, place in enumerate(places) if not place]
+    placed = (shape.number for shape in shapes)
+    return [next(placed) if place else number for number, place in enumerate(places)]
 
 
 def _ordered(shapes: list[_Shape]) -> list[_Shape]:
