@@ -79,7 +79,7 @@ def test_the_library_follows_the_inbox(cloud):
         eventually(lambda: [each["status"] for each in client.call("knowledge-show")["documents"]] == ["failed"], 300)
         assert client.call("knowledge-show")["documents"][0]["error"]["code"] == "encrypted"
 
-    logs = "".join(path.read_text() for path in cloud.logs.iterdir())
+    logs = "".join(path.read_text() for path in cloud.logs.glob("*.log"))
     assert {"workspace": "team", "step": "open"}.items() <= next(
         json.loads(line) for line in logs.splitlines() if '"team"' in line and '"open"' in line
     ).items()
