@@ -32,7 +32,7 @@ test-lowest: install-dev
 	$(BIN)/uv pip compile --quiet --python $(LOWEST) --resolution lowest-direct --only-binary :all: \
 		pyproject.toml --extra aws --output-file $(LOWEST)/pins.txt
 	$(BIN)/uv pip install --quiet --python $(LOWEST) --constraint $(LOWEST)/pins.txt --editable ".[dev]"
-	$(LOWEST)/bin/pytest -n 2 --dist loadfile -W ignore::DeprecationWarning $(LOWEST_TESTS)
+	$(LOWEST)/bin/pytest -n 2 --dist loadfile -m "not cloud" -W ignore::DeprecationWarning $(LOWEST_TESTS)
 
 lint: install-dev
 	$(BIN)/ruff check .

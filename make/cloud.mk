@@ -4,6 +4,7 @@ STACK ?= postil
 # The template's parameters, such as "MaxWorkers=20 OcrLanguages=eng+deu".
 PARAMETERS ?=
 CLOUD ?= .cloud
+API_SLACK ?= 0
 FUNCTION ?= api
 EVENT ?= infra/events/$(FUNCTION).json
 
@@ -33,7 +34,7 @@ sam-api: $(SAM) $(VENV)/.installed
 	@$(DEPLOYMENT) api $(STACK) $(PARAMETERS)
 
 cloud: install-dev $(SAM)
-	@exec $(BIN)/python -m infra.cloud --folder $(CLOUD)
+	@exec $(BIN)/python -m infra.cloud --folder $(CLOUD) --api-slack $(API_SLACK)
 
 test-cloud: install-dev $(SAM)
 	scripts/install-tools

@@ -18,6 +18,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--folder", type=Path, default=Path(".cloud"), help="for stack.json and the functions' logs")
     parser.add_argument("--port", type=int, default=0, help="the gateway's; default, any that is free")
+    parser.add_argument("--api-slack", type=int, default=0, help="seconds that a request gets beyond AWS's limit")
     options = parser.parse_args()
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
     # Whatever here is not handed moto's address must still not find the developer's own account.
@@ -31,7 +32,7 @@ def main() -> None:
     described, logs = options.folder / "stack.json", options.folder.resolve() / "logs"
     described.unlink(missing_ok=True)
     shutil.rmtree(logs, ignore_errors=True)
-    with Cloud(logs, options.port) as cloud:
+    with Cloud(logs, options.port, api_slack=options.api_slack) as cloud:
         facts = {
             "mcp_url": cloud.mcp_url,
             "key": cloud.key,

@@ -4,6 +4,7 @@ import logging
 import threading
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Self
@@ -36,8 +37,13 @@ class Cloud:
         parameters: Json | None = None,
         runtime: Runtime = from_checkout,
         name: str = "postil",
+        api_slack: int = 0,
     ) -> None:
-        """moto's state is the process's, so each stack in one process needs its own `name`."""
+        """moto's state is the process's, so each stack in one process needs its own `name`.
+
+        On AWS each instance has its own cores. Here ten that start at once share a few, and may need `api_slack` more
+        seconds than AWS allows a request.
+        """
         emulator()
         logs.mkdir(parents=True, exist_ok=True)
         self.aws, self.gateway = LoopbackAws(), Gateway(port)
@@ -48,11 +54,14 @@ class Cloud:
         self.store = Store(Settings(stack=self.stack.name), stack_backends(self.stack))
         self.keys = Keys(self.store.backends.records)
         self.mcp_url, self.key = f"{self.gateway.url}/mcp", self.keys.create("first admin", "default", "admin")[1]
+        functions = dict(self.template.functions)
+        functions["api"] = replace(functions["api"], timeout=functions["api"].timeout + api_slack)
+        self.gateway.seconds += api_slack
         self.fleets = {
             name: Fleet(
                 function, self.aws.endpoint_url, logs, runtime, _INSTANCES[name], in_turn=2 if name == "api" else 1
             )
-            for name, function in self.template.functions.items()
+            for name, function in functions.items()
         }
         self.gateway.fleet = self.fleets["api"]
         self.feeders = [Feeder(fleet, self.stack) for fleet in self.fleets.values() if fleet.function.queues]

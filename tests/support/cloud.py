@@ -37,7 +37,8 @@ def made_cloud(tmp_path_factory):
     """Also checks that SIGTERM leaves no process behind, and that no role lacked a permission."""
     folder = tmp_path_factory.mktemp("cloud")
     with (folder / "log").open("w") as log:
-        command = ["make", "cloud", f"CLOUD={folder}"]
+        # Ten instances start at once in some tests, and a slow machine must not decide their outcome.
+        command = ["make", "cloud", f"CLOUD={folder}", "API_SLACK=80"]
         variables = {name: value for name, value in os.environ.items() if not name.startswith("MAKE")}
         make = psutil.Popen(command, cwd=PROJECT, env=variables, stdout=log, stderr=subprocess.STDOUT)
 
