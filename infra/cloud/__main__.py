@@ -47,7 +47,9 @@ def main() -> None:
         print(f"MCP     {cloud.mcp_url}\nViewer  {cloud.gateway.url}/\nKey     {cloud.key}")
         print(f"Inbox   s3://{cloud.stack.bucket}/inbox/WORKSPACE/COLLECTION/\nLogs    {logs}")
         print(f"For `aws` and `postil --stack {cloud.stack.name}`: export {variables}", flush=True)
-        stop.wait()
+        # A signal may reach another thread. Its handler then runs only when this one next wakes.
+        while not stop.wait(0.5):
+            pass
         described.unlink(missing_ok=True)
 
 
