@@ -7,6 +7,7 @@ It is named by its reading, whose text never changes, so it cannot go stale. A d
 
 import json
 import time
+import zlib
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -27,14 +28,18 @@ _NAME = "sketches"
 # By a run's length, the bits that it sets. A short word has few runs, and the longest ones tell phrases apart.
 _BITS_BY_LENGTH = {3: 1, 4: 3, 7: 1}
 _MULTIPLIER = 0x9E3779B97F4A7C15
-_MAX_FILL = 0.6
+# A word of four letters has only three bits of its own. In fuller sketches, they let too many texts through.
+_MAX_FILL = 0.45
 _MIN_BITS, _MAX_BITS = 2**8, 2**25
+# A sketch begins with a factor of its own for the hashes. Without one, a rare word that shares its bits with common
+# words would pass in every text.
+_SALT_BYTES = 4
 
 _BLOCK_CHARS = 2**20
 _MAX_PROBES = 256
 _TURN_SECONDS = 5
 
-_recent = Recent(capacity=192_000_000)
+_recent = Recent(capacity=256_000_000)
 
 
 def _folded(text: str) -> str:
@@ -62,27 +67,34 @@ def sketch_of(text: str) -> bytes:
     folded = _folded(text)
     size = min(max(1 << (8 * len(folded)).bit_length(), _MIN_BITS), _MAX_BITS)
     bits = np.zeros(size, bool)
+    salt = zlib.crc32(folded[:_BLOCK_CHARS].encode()) | 0x80000001
     for start in range(0, len(folded), _BLOCK_CHARS):
         for hashes in _hashes(folded[start : start + _BLOCK_CHARS + max(_BITS_BY_LENGTH)]):
+            salted = hashes * np.uint64(salt) >> np.uint64(24)
             # numpy would first copy unsigned indexes to signed ones.
-            bits[hashes.view(np.int64) & (size - 1)] = True
+            bits[salted.view(np.int64) & (size - 1)] = True
     while len(bits) > _MIN_BITS:
         halved = bits[: len(bits) // 2] | bits[len(bits) // 2 :]
         if np.count_nonzero(halved) > _MAX_FILL * len(halved):
             break
         bits = halved
-    return np.packbits(bits, bitorder="little").tobytes()
+    return salt.to_bytes(_SALT_BYTES) + np.packbits(bits, bitorder="little").tobytes()
 
 
 def probes_of(text: str) -> list[int]:
-    """The bits that the sketch of any document with this text has set."""
+    """The hashes whose bits the sketch of any document with this text has set."""
     probes = {probe for hashes in _hashes(_folded(text)) for probe in hashes.tolist()}
     return list(probes)[:_MAX_PROBES]
 
 
 def may_hold(sketch: bytes, probes: list[int]) -> bool:
-    mask = len(sketch) - 1
-    return all(sketch[probe >> 3 & mask] >> (probe & 7) & 1 for probe in probes)
+    salt = int.from_bytes(sketch[:_SALT_BYTES])
+    mask = 8 * (len(sketch) - _SALT_BYTES) - 1
+    for probe in probes:
+        bit = probe * salt >> 24 & mask
+        if not sketch[_SALT_BYTES + (bit >> 3)] >> (bit & 7) & 1:
+            return False
+    return True
 
 
 class Sketches:
