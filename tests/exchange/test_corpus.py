@@ -49,6 +49,7 @@ def packed(path, data, **files):
     return path
 
 
+@pytest.mark.slow
 def test_an_export_imports_into_an_empty_store_as_it_was_and_only_once(tmp_path):
     one, two, corpus = tmp_path / "one", tmp_path / "two", tmp_path / "corpus.zip"
     one.mkdir()
@@ -161,6 +162,7 @@ def foreign_corpus():
     }
 
 
+@pytest.mark.slow
 def test_another_tools_corpus_is_anchored_again_and_its_annotations_are_exported_again(tmp_path):
     files = {"lease": b"\0", "manual.pdf": pdf("# Hulls\nScrape the barnacles off.")}
     corpus, store = packed(tmp_path / "in.zip", foreign_corpus(), **files), tmp_path / "store"
@@ -206,6 +208,7 @@ def test_another_tools_corpus_is_anchored_again_and_its_annotations_are_exported
     ]
 
 
+@pytest.mark.slow
 def test_a_later_version_of_a_corpus_adds_its_new_mention_and_names_the_fields_that_it_loses(tmp_path):
     content, store = "Dear Alice, this is about Alice.", tmp_path / "store"
     for starts in ([26], [5, 26]):

@@ -115,6 +115,7 @@ def test_a_full_disk_says_so_and_the_file_can_be_added_afterwards(idle, monkeypa
 
 
 @pytest.mark.parametrize(("missing", "remedy"), [("tesseract", "install"), ("model", "HF_ENDPOINT")])
+@pytest.mark.slow
 def test_a_missing_program_or_model_is_named_and_retry_finishes_the_work(tmp_path, missing, remedy):
     (tmp_path / "scan.pdf").write_bytes(pdf(Scanned(TIDES)))
     without = {
@@ -143,6 +144,7 @@ def is_alive(pid):
 
 
 @pytest.mark.skipif(not Path(f"/proc/self/task/{os.getpid()}/children").exists(), reason="finds workers in /proc")
+@pytest.mark.slow
 def test_after_kill_9_no_worker_lives_on_and_a_restart_finishes_the_work(tmp_path):
     pages = [f"# Kiln {number}\nKiln {number} fires stoneware. " + TIDES.splitlines()[-1] * 8 for number in range(150)]
     content = base64.b64encode(pdf(*pages)).decode()
