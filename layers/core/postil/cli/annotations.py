@@ -42,7 +42,7 @@ def list_annotations(
     category: Annotated[str | None, Option(help="Only this category, or imported label.")] = None,
     subtype: Annotated[str | None, Option(help="Only this subtype.")] = None,
     tag: Annotated[str | None, Option(help="Only this tag.")] = None,
-    document: Annotated[list[str] | None, Option(metavar="ID", help="Only this document.")] = None,
+    document: options.Documents = None,
     session: Annotated[str | None, Option(metavar="ID", help="Only this session.")] = None,
     path: options.PathPattern = None,
     csv: Annotated[Path | None, Option("--csv", metavar="FILE", help="Write them to this file, for Excel.")] = None,

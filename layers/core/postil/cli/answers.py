@@ -16,7 +16,7 @@ def find(
     case_sensitive: Annotated[bool, Option("--case-sensitive", "-s", help="Tell capitals apart.")] = False,
     whole_word: Annotated[bool, Option("--whole-word", "-w", help="Not inside words.")] = False,
     context: Annotated[int, Option(help="Characters on each side of a match.")] = 80,
-    document: Annotated[list[str] | None, Option(metavar="ID", help="Only this document.")] = None,
+    document: options.Documents = None,
     section: options.Section = None,
     collection: options.Scope = None,
     path: options.PathPattern = None,

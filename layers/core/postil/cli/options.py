@@ -15,6 +15,7 @@ Scope = Annotated[str | None, Option("--collection", metavar="NAME", help="Only 
 PathPattern = Annotated[
     str | None, Option("--path", metavar="GLOB", help="Only documents whose source or filename matches, as '*.pdf'.")
 ]
+Documents = Annotated[list[str] | None, Option(metavar="ID", help="Only this document.")]
 Section = Annotated[str | None, Option(metavar="ID", help="Only this section, from `postil outline`.")]
 AsJson = Annotated[bool, Option("--json", help="Print the result as JSON.")]
 Yes = Annotated[bool, Option("--yes", "-y", help="Do not ask.")]

@@ -18,7 +18,7 @@ def search(
     min_relevance: Annotated[float | None, Option(help="The lowest score to show, from 0 to 1.")] = None,
     per_document: Annotated[int | None, Option(help="At most this many from one document.")] = None,
     brief: Annotated[bool, Option("--brief", help="Only each passage's best 300 characters.")] = False,
-    document: Annotated[list[str] | None, Option(metavar="ID", help="Only this document.")] = None,
+    document: options.Documents = None,
     section: options.Section = None,
     collection: options.Scope = None,
     path: options.PathPattern = None,
