@@ -104,6 +104,30 @@ def test_a_replacement_appears_all_at_once(idle):
     assert {hit["document_id"] for hit in idle.search("celadon")} == {new}
 
 
+@pytest.mark.parametrize("old_is_embedded_first", [True, False])
+def test_a_file_that_is_edited_before_it_is_embedded_never_leaves_search(idle, tmp_path, old_is_embedded_first):
+    def add(text, **metadata):
+        path.write_text(text)
+        return admitting.admit_file(idle.workspace, path, Request("", "default", metadata=metadata)).document.id
+
+    def found():
+        return {hit["document_id"] for hit in idle.search("celadon")}
+
+    path = tmp_path / "glazes.md"
+    old = add(LONG, room=1)
+    while idle.step("extract", "index"):
+        pass
+    new = add(f"{LONG} Locker 40 is empty.")
+    while old_is_embedded_first and idle.step("embed", "index"):
+        assert found() == {old}
+    while idle.step():
+        assert found() in ({old}, {new})
+    assert found() == {new}
+    assert [(each["document_id"], each["metadata"]) for each in idle.call("knowledge-show")["documents"]] == [
+        (new, {"room": 1})
+    ]
+
+
 @pytest.mark.parametrize("failing", [(VectorStore, "embed_part"), (Lifecycle, "prepare")])
 def test_a_document_that_fails_disappears_again(idle, monkeypatch, failing):
     document_id = add_without_vectors(idle)

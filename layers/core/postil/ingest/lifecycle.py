@@ -42,7 +42,7 @@ class Lifecycle:
         held = self._catalog.get_many(record.held)
         for document_id in reversed(record.held):
             document = held.get(document_id)
-            if document and document.standing == "live" and document.published:
+            if document and document.standing == "live" and document.served:
                 return document
         last = self._catalog.get_kept(record.last)
         if last and last.former_source == source and (last.kept_until or 0) > time.time():
@@ -241,7 +241,7 @@ class Lifecycle:
         for document_id in set(record.held) - {record.wanted}:
             old = held.get(document_id)
             # What can be searched stays until its successor is ready, and for good if that one never is.
-            if old and old.published and record.wanted and not successor:
+            if old and old.served and record.wanted and not successor:
                 continue
             if old:
                 self._retire(old.id, successor, kept_until, lose_source)
