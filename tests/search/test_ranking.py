@@ -3,8 +3,12 @@ import base64
 import lancedb
 import pytest
 
+from postil.documents.chunking import split
+from postil.search.terms import Terms
+from postil.search.vectors import _in_context
 from tests.support.running import in_process
-from tests.support.samples import BEES, pdf
+from tests.support.samples import BEES, KILN, TIDES, pdf
+from tests.support.saved import read_bytes
 from tests.support.sessions import Session
 
 CODES = [
@@ -214,3 +218,37 @@ def test_hits_spread_over_pages(client):
     data = pdf(crowded, "# Ware\nStoneware needs a hot kiln, and a slow fire.")
     client.add(content_base64=base64.b64encode(data).decode(), filename="a.pdf", collection="pages")
     assert [hit["page"] for hit in client.search("fire a stoneware kiln slowly", collection="pages")] == [1, 2, 1]
+
+
+def test_an_identifier_is_found_in_a_script_without_spaces(client):
+    client.add("# 甲\n\n请更换ZT-8841密封圈。\n\n# 乙\n\n请更换ZT-88410密封圈。", collection="unspaced")
+    hits = client.search("ZT-8841", collection="unspaced", min_relevance=0)
+    assert "ZT-8841密" in hits[0]["text"]
+    assert Terms.of("ZT-8841").found_in("请更换ZT-8841密封圈。") == 1
+    assert Terms.of("ZT-8841").found_in("请更换ZT-88410密封圈。") == 0
+
+
+def test_a_table_too_large_for_memory_ranks_like_a_small_one(tmp_path, monkeypatch):
+    topics = [BEES, KILN, TIDES]
+    filler = [f"# Fault\n\nWhat an error means, and how to mend error number {n}." for n in range(300)]
+    questions = ["how hot is a kiln fired?", "when are hives inspected?", "when is the harbour dry?"]
+    with in_process(tmp_path) as running:
+        running.add("\n\n".join([*topics, *filler]))
+        running.drain()
+        held = [running.search(question)[0] for question in questions]
+    monkeypatch.setattr("postil.search.reader._HELD_ON_DISK", 0)
+    with in_process(tmp_path) as running:
+        indexed = [running.search(question)[0] for question in questions]
+    assert len({hit["chunk_id"] for hit in held}) == 3
+    assert [hit["chunk_id"] for hit in indexed] == [hit["chunk_id"] for hit in held]
+    assert [hit["score"] for hit in indexed] == pytest.approx([hit["score"] for hit in held], abs=0.05)
+
+
+def test_a_table_is_embedded_with_its_header_and_labels_and_without_its_figures():
+    class Counter:
+        count_tokens = staticmethod(len)
+
+    rows = ["Item | 2025 | 2026", "--- | --- | ---", "Sales | $ 1,200 | (3.5)%", "401 | 7 kg | 12"]
+    reading = read_bytes("".join(f"| {row} |\n" for row in rows), "a.md").reading
+    (chunk,) = split(reading, len, 500)
+    assert _in_context(chunk, reading, Counter()).split() == ["Item", "2025", "2026", "Sales", "401", "7", "kg"]

@@ -1,23 +1,24 @@
-"""Searching a table in a bucket while some of its rows are not yet in the indexes."""
+"""Searching a table, mostly in a bucket, while some of its rows are not yet in the indexes."""
 
 import numpy as np
 import pytest
 
 from postil.catalog.state import INDEX_SCHEMA, Generation
 from postil.search.filters import Filter
+from postil.search.location import IndexLocation
 from postil.search.passages import Passage
-from postil.search.reader import TableReader
-from postil.search.table import TableWriter
+from postil.search.reader import TableReader, _scan
+from postil.search.table import TableWriter, connect
 from tests.support.aws import loopback, new_backends
 
 INDEXED = 3000
-VECTORS = np.random.default_rng(0).standard_normal((INDEXED + 10, 384), np.float32)
+VECTORS = np.random.default_rng(0).standard_normal((INDEXED + 40, 384), np.float32)
 VECTORS /= np.linalg.norm(VECTORS, axis=1, keepdims=True)
 
 
 class Table:
-    def __init__(self):
-        self.location = new_backends().index.of("default")
+    def __init__(self, location=None):
+        self.location = location or new_backends().index.of("default")
         self.writer = TableWriter(self.location, "rows")
         self.add(*range(INDEXED))
         assert self.writer.tidy(1)
@@ -40,6 +41,10 @@ class Table:
 @pytest.fixture
 def table():
     return Table()
+
+
+def lancedb_table(location):
+    return connect(location).open_table("rows")
 
 
 def nearest(reader, number, sql=None):
@@ -96,3 +101,17 @@ def test_a_new_row_costs_a_warm_query_no_request(table):
             assert reader.nearest(VECTORS[number], Filter(), 100)
             assert len(reader.matching(f"word{number} word{INDEXED}", Filter(), 100)) == 2
     assert requests.total() == 0
+
+
+def test_the_rows_that_meet_a_condition_are_listed_without_reading_their_other_columns(table):
+    found = _scan(lancedb_table(table.location), "collection = 'odd'")
+    assert (found.column_names, len(found)) == (["_rowid"], INDEXED // 2)
+
+
+@pytest.mark.parametrize(("added", "segments"), [(2, 2), (40, 1)])
+def test_a_vector_index_on_disk_is_made_anew_when_a_hundredth_of_its_rows_are_new(tmp_path, added, segments):
+    table = Table(IndexLocation(str(tmp_path)))
+    table.add(*range(INDEXED, INDEXED + added))
+    assert table.writer.tidy(8)
+    index = lancedb_table(table.location).index_stats("vector_idx")
+    assert (index.num_indices, index.num_unindexed_rows) == (segments, 0)

@@ -140,3 +140,5 @@ def _warm_up(store: Store) -> None:
         store.warm_up()
     except PostilError as error:
         _log.warning("%s", error.message)
+    # What was loaded stays for good. Going through it again would stall a search at each full collection.
+    gc.freeze()

@@ -18,7 +18,7 @@ from postil.search.reader import TableReader
 from postil.search.table import stems
 from postil.search.terms import with_other_forms
 
-DEPTH: Final = 500
+DEPTH: Final = 300
 """How many rows each index gives: so many that a row near the top of one list has its score from the other too."""
 
 _WORDS_WEIGHT = 0.35
@@ -67,11 +67,15 @@ class Candidates:
     def take(self, rows: Iterable[int]) -> None:
         self.read |= self._table.passages([row for row in set(rows) if row not in self.read])
 
-    def follow_leaders(self) -> None:
-        """Draws the query toward the topic of its best rows, and looks again. Weak runners-up count for little."""
+    def follow_leaders(self, sample: int) -> None:
+        """Draws the query toward the topic of its best rows. Weak runners-up count for little.
+
+        Where it would be costly to ask the index again, a `sample` of the best rows is read and weighed anew instead.
+        """
         promise = self.promise()
-        leaders = sorted(promise, key=promise.__getitem__, reverse=True)[:_LEADERS]
-        self.take(leaders)
+        best_rows = sorted(promise, key=promise.__getitem__, reverse=True)
+        leaders = best_rows[:_LEADERS]
+        self.take(leaders if self._table.is_cheap_to_ask else best_rows[: max(sample, _LEADERS)])
         vectors = {row: vector for row in leaders if (vector := self.read[row].vector) is not None}
         vectors = {row: vector for row, vector in vectors.items() if not self._has_only_the_name(row, vector)}
         if not vectors:
@@ -81,7 +85,10 @@ class Candidates:
         weights = np.array([promise[row] / best for row in leaders], np.float32) ** 8 + 1e-9
         pull = sum(weight * vectors[row] for row, weight in zip(leaders, weights, strict=True) if row in vectors)
         pulled = self._question.vector + pull / weights.sum()
-        self._look_toward(pulled / np.linalg.norm(pulled))
+        if self._table.is_cheap_to_ask:
+            self._look_toward(pulled / np.linalg.norm(pulled))
+        else:
+            self._turn_toward(pulled / np.linalg.norm(pulled))
 
     def promise(self) -> dict[int, float]:
         """Each row's score as far as the indexes can tell it. Reading the row can only lower it much."""
@@ -134,10 +141,22 @@ class Candidates:
         return (1 - self._words_weight) * meaning + self._words_weight * words
 
     def _look_toward(self, direction: Vectors) -> None:
-        """Cosines are scaled from the farthest row that the index gave to the nearest."""
         near = self._table.nearest(direction, self._where, self._depth)
         if self._has_few_named(near):
             near |= self._table.nearest(direction, self._where.within(self._question.documents), _FEW_NAMED_ROWS)
+        self._scale(direction, near)
+
+    def _turn_toward(self, direction: Vectors) -> None:
+        """The unread rows are further from the topic, so they are taken to gain less than most of the read ones."""
+        embedded = {row: passage.vector for row, passage in self.read.items() if passage.vector is not None}
+        vectors = np.stack(list(embedded.values()))
+        cosines = np.vecdot(vectors, direction)
+        gain = float(np.quantile(cosines - np.vecdot(vectors, self._direction), 0.25))
+        near = {row: cosine + gain for row, cosine in self._near.items()}
+        self._scale(direction, near | dict(zip(embedded, cosines.tolist(), strict=True)))
+
+    def _scale(self, direction: Vectors, near: dict[int, float]) -> None:
+        """Cosines are scaled from the farthest row that the index gave to the nearest."""
         self._direction, self._near, self._best = direction, near, self._best_of(near)
         unrelated, farthest = self._question.embedder.unrelated, min(near.values(), default=0.0)
         # The farthest of only a few rows may be a good answer too.

@@ -17,6 +17,10 @@ class IndexLocation:
     options: Mapping[str, str] = field(default_factory=dict, repr=False)
     """LanceDB's storage options."""
 
+    @property
+    def is_remote(self) -> bool:
+        return "://" in self.uri
+
     def of(self, workspace: str) -> "IndexLocation":
         """From the root of the Blobs, in which the tables lie too."""
         return IndexLocation(f"{self.uri.rstrip('/')}/{workspace}/index", self.options)

@@ -26,15 +26,12 @@ class Question:
     """Those that it names."""
     name: str
 
-    # On Python 3.11 all instances share the lock of a `cached_property`, so searches would embed in turn.
     @property
     def vector(self) -> Vectors:
         """This is made on first use, so that the full-text index can be asked meanwhile."""
-        vector, name = _vector_of(self.embedder, self.query), self.name_vector
-        if name is None:
-            return vector
-        rest = vector - _NAME_REMOVED * (vector @ name) * name
-        return np.asarray(rest / np.linalg.norm(rest), np.float32)
+        if self.text == self.query:
+            return _vector_of(self.embedder, self.query)
+        return _vector_without(self.embedder, self.query, self.name)
 
     @property
     def name_vector(self) -> Vectors | None:
@@ -57,3 +54,10 @@ def questions_in(query: str, embedder: Embedder, table: TableReader, where: Filt
 def _vector_of(embedder: Embedder, text: str) -> Vectors:
     """Names recur, and one search may ask the same query of several scopes."""
     return embedder.embed_query(text)
+
+
+@lru_cache(256)
+def _vector_without(embedder: Embedder, text: str, name: str) -> Vectors:
+    vector, of_name = _vector_of(embedder, text), _vector_of(embedder, name)
+    rest = vector - _NAME_REMOVED * (vector @ of_name) * of_name
+    return np.asarray(rest / np.linalg.norm(rest), np.float32)

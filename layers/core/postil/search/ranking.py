@@ -14,7 +14,7 @@ from postil.search.reader import TableReader
 from postil.search.relevance import Relevance
 from postil.search.terms import with_other_forms
 
-_MAX_DEPTH = 12_500
+_MAX_DEPTH = 25 * DEPTH
 _EXACT_ROWS = 20
 # An unread row that promises little more than the last hit is not worth another round trip.
 _CLOSE_ENOUGH = 0.9
@@ -58,7 +58,7 @@ def _ranked(
     while True:
         ranking = _Ranking(table, query, question, where, depth, stale)
         if ranking.read_enough() or depth >= _MAX_DEPTH:
-            return by_place(ranking.reranked(), query.embedder)
+            return ranking.in_order()
         depth *= 5
 
 
@@ -77,21 +77,23 @@ class _Ranking:
         self._relevance = Relevance(question, self._candidates)
         self._relevant: dict[int, Scored] = {}
         self._irrelevant: set[int] = set()
+        self._by_place: list[Scored] = []
 
     def read_enough(self) -> bool:
         """False if the candidates ran out first, and the indexes have more."""
         count, relevance = self._query.count, self._relevance
-        if relevance.is_on_topic or self._candidates.named:
-            self._candidates.follow_leaders()
-        promise = self._promise()
-        waiting = sorted(promise, key=promise.__getitem__, reverse=True)
         # In a bucket each row costs a request; on a disk, each round trip costs more than its rows do.
         size = count if self._table.is_remote and not self._query.reranker else count * 3 // 2 + 5
+        if relevance.is_on_topic or self._candidates.named:
+            self._candidates.follow_leaders(2 * count + 8)
+        promise = self._promise()
+        waiting = sorted(promise, key=promise.__getitem__, reverse=True)
         batch = relevance.rows_to_try(self._table, self._where, count)
         while True:
             self._judge([*batch, *waiting[:size]])
             waiting = [row for row in waiting if row not in self._candidates.read]
-            places = [each for each in by_place(self._relevant.values(), self._query.embedder) if not each.is_repeat]
+            self._by_place = by_place(self._relevant.values(), self._query.embedder)
+            places = [each for each in self._by_place if not each.is_repeat]
             # With many rows that are not relevant, the relevant ones have run out.
             if len(self._irrelevant) >= count and len(places) < count:
                 return True
@@ -103,21 +105,23 @@ class _Ranking:
                 return True
             batch, size = [], max(count - len(places), len(self._candidates.read) // 2, 2)
 
-    def reranked(self) -> list[Scored]:
-        """A cross-encoder cannot tell an identifier from its look-alike either, so those still count."""
-        relevant = list(self._relevant.values())
+    def in_order(self) -> list[Scored]:
+        """The relevant passages that were read."""
         if self._query.reranker is None:
-            return relevant
+            return self._by_place
+        relevant = list(self._relevant.values())
         scores = self._query.reranker(self._query.text, [each.passage for each in relevant])
-        return [
+        # A cross-encoder cannot tell an identifier from its look-alike either, so those still count.
+        reranked = [
             each._replace(score=each.preference * self._question.terms.weigh(score, each.found))
             for each, score in zip(relevant, scores, strict=True)
         ]
+        return by_place(reranked, self._query.embedder)
 
     def _promise(self) -> dict[int, float]:
         """The row with an identifier may be far in meaning and lack the other words, and must be read to be known."""
         promise, terms = self._candidates.promise(), self._question.terms
-        if not terms.patterns:
+        if not terms.text:
             return promise
         without, bonus = terms.weigh(1, 0), terms.weigh(0, 1)
         promise = {row: without * score for row, score in promise.items()}

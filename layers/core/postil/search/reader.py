@@ -11,6 +11,7 @@ from itertools import count
 from typing import Any, NamedTuple
 
 import numpy as np
+from cachetools import LRUCache
 from lancedb.query import FullTextOperator, MatchQuery
 from numpy.typing import NDArray
 
@@ -30,6 +31,7 @@ _SMALL_WORDS_BYTES, _LARGE_WORDS_BYTES = 4 * 2**20, 128 * 2**20
 _QUERIES_BEFORE_READING_WORDS = 10
 # While documents are being added, few searches see each version, and reading all its passages would not pay.
 _READS_BEFORE_HOLDING = 6
+_PASSAGES_KEPT = 4000
 
 
 class _Held(NamedTuple):
@@ -44,7 +46,7 @@ class TableReader:
         table = self._table = connect(location).open_table(generation.id)
         if table.version < generation.version:
             raise ValueError("the table is older than the catalog")
-        self.is_remote = "://" in location.uri
+        self.is_remote = location.is_remote
         self.size = int(table.count_rows())
         self._schema_version = generation.schema_version
         self._columns = set(table.schema.names)
@@ -60,7 +62,11 @@ class TableReader:
         if self._held_from is not None:
             self._held = _vectors_from(table, self._held_from)
             self._held_where = lru_cache(64)(partial(_places_where, table, self._held, self._held_from))
+        self.is_cheap_to_ask = self._held_from == 0 or self.is_remote
+        """Whether `nearest` adds little to a search. In a bucket, requests take the time, and it makes none."""
         self._reads = count(1)
+        self._lately_read: LRUCache[int, Passage] = LRUCache(_PASSAGES_KEPT)
+        self._remembering = threading.Lock()
         self._names = lru_cache(16)(partial(_documents_by_name, table))
         self.rows_where = lru_cache(64)(partial(_rows_where, table))
         self.best_matching = lru_cache(256)(partial(_best_rows, table, FullTextOperator.OR))
@@ -94,8 +100,10 @@ class TableReader:
         query = self._table.search(vector, vector_column_name="vector")
         if where.is_narrow:
             return _cosines(query.bypass_vector_index(), where, limit)
-        # With no maximum, it goes on to further partitions until a filter has let enough rows through.
-        query = query.maximum_nprobes(0).minimum_nprobes(self._probes)
+        query = query.nprobes(self._probes)
+        if where.sql:
+            # With no maximum, it goes on to further partitions until the filter has let enough rows through.
+            query = query.maximum_nprobes(0)
         if self._held_from is None:
             return _cosines(query, where, limit)
         found = _cosines(query.fast_search(), where, limit) | self._nearest_held(vector, where, limit)
@@ -121,13 +129,19 @@ class TableReader:
         return _scores(self._table.search(MatchQuery(text, "words")), "_score", where, limit)
 
     def passages(self, rows: list[int]) -> dict[int, Passage]:
-        if not rows:
-            return {}
+        with self._remembering:
+            known = {row: self._lately_read[row] for row in rows if row in self._lately_read}
+        if unknown := [row for row in rows if row not in known]:
+            packed = self._read(unknown)
+            known |= {row: Passage.unpack(packed[row], self._schema_version) for row in unknown}
+            with self._remembering:
+                self._lately_read.update({row: known[row] for row in unknown})
+        return {row: known[row] for row in rows}
+
+    def _read(self, rows: list[int]) -> dict[int, bytes]:
         if self._held_from == 0 and next(self._reads) > _READS_BEFORE_HOLDING:
-            packed = self._all_passages
-        else:
-            packed = _packed(self._table.take_row_ids(sorted(rows)).select(["passage"]).with_row_id().to_arrow())
-        return {row: Passage.unpack(packed[row], self._schema_version) for row in rows}
+            return self._all_passages
+        return _packed(self._table.take_row_ids(sorted(rows)).select(["passage"]).with_row_id().to_arrow())
 
     @cached_property
     def _all_passages(self) -> dict[int, bytes]:
@@ -145,7 +159,8 @@ class TableReader:
 
 
 def _scan(table: Any, sql: str, *columns: str) -> Any:
-    return table.search().where(sql).select(list(columns)).with_row_id(True).limit(None).to_arrow()
+    # To LanceDB, an empty list of columns means all of them.
+    return table.search().where(sql).select(list(columns) or ["_rowid"]).with_row_id(True).limit(None).to_arrow()
 
 
 def _packed(found: Any) -> dict[int, bytes]:

@@ -1,6 +1,6 @@
 """Tells the rows that may answer a question from those that are merely the nearest."""
 
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from postil.search.candidates import Candidates
 from postil.search.filters import Filter
@@ -50,7 +50,7 @@ class Relevance:
 
     def _has_the_words(self, passage: Passage) -> bool:
         """All of them, or those of its subject. Most are enough where there is no vector to say more."""
-        own = stems(with_other_forms("\n".join([passage.name.replace("_", " "), *passage.section, passage.all_text])))
+        own = _stems_of("\n".join([passage.name.replace("_", " "), *passage.section, passage.all_text]))
         if self._subject and self._subject <= own:
             return True
         shared = len(self._stems & own)
@@ -65,3 +65,8 @@ class Relevance:
     @cached_property
     def _subject(self) -> set[str]:
         return stems(plain_words(subject_of(self._question.text, self._question.embedder.is_rare)))
+
+
+@lru_cache(512)
+def _stems_of(text: str) -> set[str]:
+    return stems(with_other_forms(text))

@@ -1,8 +1,10 @@
 """Hybrid search over one workspace."""
 
+import os
 import threading
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
@@ -24,6 +26,9 @@ from postil.search.places import Scored
 from postil.search.ranking import Query, shortlist
 from postil.search.reader import TableReader
 from postil.search.typos import corrected
+
+# Searches of a disk need only the CPU. Run all at once, they fight over it, and each ends later than if it had queued.
+_in_turn = ThreadPoolExecutor((os.cpu_count() or 1) + 1, "search")
 
 
 @dataclass(frozen=True)
@@ -97,8 +102,13 @@ class Searcher:
                 require_whole(state.generation)
 
     def _find(self, query: Query, scope: Scope, state: WorkspaceState) -> _Found:
-        """A word that the library lacks may be no typo, so its correction must find something better."""
         table = self._table(state.generation)
+        if table.is_remote:
+            return self._find_corrected(table, query, scope, state)
+        return _in_turn.submit(self._find_corrected, table, query, scope, state).result()
+
+    def _find_corrected(self, table: TableReader, query: Query, scope: Scope, state: WorkspaceState) -> _Found:
+        """A word that the library lacks may be no typo, so its correction must find something better."""
         found = self._find_visible(table, query, scope, state)
         passages = [each.passage for each in found.shortlist]
         where = Filter.of(scope, state.cleared_lately, ())

@@ -65,6 +65,7 @@ class TableWriter:
 
     def __init__(self, location: IndexLocation, name: str) -> None:
         self._database, self._name = connect(location), name
+        self._is_remote = location.is_remote
         self._table: Any = None
         try:
             self._table = self._database.open_table(name)
@@ -89,7 +90,7 @@ class TableWriter:
         if not (rows := self._table.count_rows()):
             return 0
         # An id's upper half is its fragment's number, and those only rise.
-        last = self._table.take_offsets([rows - 1]).select([]).with_row_id().to_arrow()["_rowid"][0].as_py()
+        last = self._table.take_offsets([rows - 1]).select(["_rowid"]).with_row_id().to_arrow()["_rowid"][0].as_py()
         return int(((last >> 32) + 1) << 32)
 
     def row_ids(self, document_ids: Collection[str]) -> dict[str, set[str]]:
@@ -143,7 +144,9 @@ class TableWriter:
         is_worn = (
             vectors is None or vectors.num_indices > min(2 + rows // 10_000, 12) or 2 * vectors.num_indexed_rows < rows
         )
-        if is_worn:
+        # Each segment also slows every search. On a disk, indexing 100 rows anew costs far less than embedding one.
+        has_grown = not self._is_remote and 100 * words.num_unindexed_rows >= rows
+        if is_worn or has_grown:
             self.build_indexes()
         self.drop_old_versions()
         return True

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import pairwise
 from statistics import fmean
+from typing import NamedTuple
 
 from postil.search.spellings import AMOUNT, amount_pattern, plain_amount, plain_spellings, without_gaps
 
@@ -32,6 +33,8 @@ _SERIAL = re.compile(r"(?!(19|20)\d\d$)\d{3,4}(?<!00)")
 # Hiragana mostly spells endings and particles.
 _STEM = re.compile("[\u30a0-\u30ff\u3400-\u9fff\uac00-\ud7af\uf900-\ufaff]+")
 _MAX_TERMS = 16
+# A class of characters that leaves out those scripts takes milliseconds to compile, and each query would pay for it.
+_ANY_LETTER = r"[^\W_]"
 
 
 def _is_code(token: str) -> bool:
@@ -84,12 +87,30 @@ def unspaced_share(query: str, text: str) -> float:
     return fmean(found or [0])
 
 
+class _Code(NamedTuple):
+    alone: re.Pattern[str]
+    within: re.Pattern[str]
+    """Also as a part of a longer one, as `AB-12` is of `AB-12-B`."""
+
+    @classmethod
+    def of(cls, code: str) -> "_Code":
+        within = f"(?<!{_ANY_LETTER}){_pattern_of(code)}(?!{_ANY_LETTER})"
+        alone = f"(?<!{_ANY_LETTER}{_JOINT}){within}(?!{_JOINT}{_ANY_LETTER})"
+        return cls(re.compile(alone, re.I), re.compile(within, re.I))
+
+    def found_in(self, text: str) -> float:
+        if not self.within.search(text):
+            return 0
+        return 1 if self.alone.search(text) else 0.5
+
+
 @dataclass(frozen=True)
 class Terms:
     """Those of one query."""
 
-    patterns: list[tuple[re.Pattern[str], re.Pattern[str]]]
-    """Each on its own; and also as a part of a longer one, as `AB-12` is of `AB-12-B`."""
+    codes: list[_Code]
+    runs: list[str]
+    """Of Chinese, Japanese or Korean characters."""
     text: str
     """Themselves, without the rest of the query."""
     is_unspaced: bool
@@ -106,27 +127,26 @@ class Terms:
         codes += [each for each in tokens if _SERIAL.fullmatch(each)]
         codes = list(dict.fromkeys(codes))
         runs = _RUN.findall(query)
-        loose = [_pattern_of(code) for code in codes]
-        within = [f"(?<!{_LETTER}){each}(?!{_LETTER})" for each in loose if each]
-        sources = [(f"(?<!{_LETTER}{_JOINT}){each}(?!{_JOINT}{_LETTER})", each) for each in within]
-        patterns = [
-            (re.compile(a, re.I), re.compile(b, re.I))
-            for a, b in [*sources, *zip(runs, runs, strict=True)][:_MAX_TERMS]
-        ]
         # A character of these scripts says about as much as three letters.
         length = sum(map(len, codes)) + 3 * sum(map(len, runs))
         whole = len("".join(query.split())) + 2 * sum(map(len, runs))
         is_unspaced = 6 * sum(map(len, runs)) > whole
-        return cls(patterns, " ".join([*codes, *runs]), is_unspaced, min(length / max(whole, 1), 1))
+        compiled = [_Code.of(code) for code in codes[:_MAX_TERMS]]
+        sought_runs = runs[: _MAX_TERMS - len(compiled)]
+        return cls(compiled, sought_runs, " ".join([*codes, *runs]), is_unspaced, min(length / max(whole, 1), 1))
 
     def weigh(self, score: float, found: float) -> float:
         """Mixes in `found_in`. However long the question, a look-alike must not beat the identifier itself."""
-        weight = min(max(1.2 * self.share, 0.45), 0.6) if self.patterns else 0
+        weight = min(max(1.2 * self.share, 0.45), 0.6) if self.text else 0
         return (1 - weight) * score + weight * found
 
     def found_in(self, text: str) -> float:
         """The share of them that the text has."""
-        if not self.patterns:
+        if not self.text:
             return 0.0
         text = unicodedata.normalize("NFKC", text)
-        return fmean(1 if alone.search(text) else 0.5 if within.search(text) else 0 for alone, within in self.patterns)
+        found = [float(run in text) for run in self.runs]
+        # Those scripts put no space around a code.
+        parted = text if text.isascii() else _RUN.sub("\n", text)
+        found += [code.found_in(parted) for code in self.codes]
+        return sum(found) / len(found)

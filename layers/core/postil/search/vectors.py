@@ -18,6 +18,10 @@ CHUNKS_PER_PART: Final = 32
 _CONTEXT_TOKENS = 32
 _BYTES_PER_NUMBER = 2
 _MARKS = re.compile(r"^\|[ :|-]+\|$|^#+ |\|[ |]*", re.MULTILINE)
+# A cell with a digit and no letter. The first of a row is its label, and stays.
+_FIGURE = re.compile(r"(?<=. \|) [^\w|\n]*\d(?:[^\w|\n]|\d)*+(?=\|)")
+# A table's row that is not its header.
+_ROW = re.compile(r"^\|.*$(?!\n\| :?---)", re.MULTILINE)
 
 
 def chunk_window(embedder: Embedder) -> int:
@@ -77,5 +81,6 @@ def _in_context(chunk: Chunk, reading: Reading, embedder: Embedder) -> str:
     while embedder.count_tokens(" ".join(words)) > _CONTEXT_TOKENS:
         # The nearest title says the most.
         words = words[max(1, len(words) // 8) :]
-    # To a model, a table's bars and rules are tokens like any other, and drown its words.
+    # To a model, a table's figures, bars and rules are tokens like any other, and drown its words.
+    text = _ROW.sub(lambda row: _FIGURE.sub(" ", row[0]), text)
     return _MARKS.sub(" ", f"{' '.join(words)}\n{text}" if words else text)
