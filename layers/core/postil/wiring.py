@@ -6,8 +6,10 @@ and the zip Lambda does not have them.
 
 import secrets
 from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from functools import cached_property
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -179,6 +181,10 @@ class Workspace:
 
     @cached_property
     def searcher(self) -> "Searcher":
+        # Python keeps its call stack in pieces. Imported from this deep in it, LanceDB crosses the edge of one 30,000
+        # times, and each time the piece is mapped and unmapped. A new thread's stack is empty.
+        with ThreadPoolExecutor(1) as shallow:
+            shallow.submit(import_module, "lancedb").result()
         from postil.search.searcher import Searcher
 
         location = self.backends.index.of(self.name)
