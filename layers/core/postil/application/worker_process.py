@@ -1,6 +1,7 @@
 """A worker process of the embedded mode. Its argument names its stages; its settings come on stdin."""
 
 import faulthandler
+import gc
 import logging
 import os
 import signal
@@ -25,6 +26,8 @@ def main() -> None:
     if hasattr(os, "nice"):
         os.nice(10)
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Readers make many small objects, and at Python's default would collect among them all the time.
+    gc.set_threshold(10_000)
     logging.basicConfig(format="%(asctime)s %(levelname)s worker: %(message)s")
     if not (line := sys.stdin.buffer.readline()):
         return

@@ -70,7 +70,8 @@ class Stages:
             case "ocr":
                 return StepResult(Work(step="chunk"))
             case _:
-                return StepResult(Work(step="index"), stored_bytes=self._drop_parts(document))
+                reading = document.reading.with_warnings(self._language_warning(document))
+                return StepResult(Work(step="index"), reading, stored_bytes=self._drop_parts(document))
 
     def _open(self, document: Edition) -> StepResult:
         origin = document.origin
@@ -126,10 +127,7 @@ class Stages:
         embedder = self._embedder()
         chunks = chunking.split(assembly.reading, embedder.count_tokens, vectors.chunk_window(embedder))
         self._contents.put_reading(document, assembly, chunks)
-        warnings = self._namesake_warning(document)
-        if embedder.english_only:
-            warnings += language.warnings_for(assembly.reading.text, embedder.name)
-        warnings = shorten_warnings([*warnings, *assembly.warnings])
+        warnings = shorten_warnings([*self._namesake_warning(document), *assembly.warnings])
         reading = document.reading.but(
             chunk_count=len(chunks),
             method=assembly.method,
@@ -147,6 +145,13 @@ class Stages:
             f"Document {earlier.id} has the same filename, and was kept. To put a new version in the place of an "
             "old one, add it with `replaces`."
         ]
+
+    def _language_warning(self, document: Edition) -> list[str]:
+        """This waits for the vectors, which it is about: loading the identifier would delay the words by a second."""
+        embedder = self._embedder()
+        if not embedder.english_only:
+            return []
+        return language.warnings_for(self._contents.reading(document).text, embedder.name)
 
     def _put_part(self, document: Edition, name: str, part: Part) -> None:
         # Pictures and words are final already. Storing them here keeps them out of the memory of the fan-in.
