@@ -6,6 +6,7 @@ python -m benchmarks.adding [long_pdf] [short_documents] [scans]
 import os
 import subprocess
 import sys
+import time
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from multiprocessing import get_context
@@ -75,6 +76,23 @@ def long_pdf(folder: Path, verdicts: Verdicts) -> None:
     verdicts.judge(ours <= theirs / 3, f"start to first answer: {ours:.1f} s, the baseline {theirs:.1f} s", "a third")
 
 
+def add_folder(files: Path, store: Path) -> tuple[float, float]:
+    """The seconds until every file can be searched by its words, and until all are ready."""
+    count, catalog = len(list(files.iterdir())), Store(Settings(store=str(store))).workspace().catalog
+
+    def are_searchable() -> bool:
+        # In this order, a document that becomes ready meanwhile is not counted twice.
+        ready = sum(tally.documents for tally in catalog.tallies() if tally.status == "ready")
+        return ready + sum(entry.has_words_only for entry in catalog.pending_entries(None)) == count
+
+    began = time.monotonic()
+    with subprocess.Popen([*COMMAND, "add", files, "--store", store], stdout=subprocess.DEVNULL) as adding:
+        eventually(are_searchable, seconds=900, pause=0.5)
+        words = time.monotonic() - began
+    assert adding.returncode == 0
+    return words, time.monotonic() - began
+
+
 def short_documents(folder: Path, verdicts: Verdicts) -> None:
     files, store = folder / "pages", folder / "pages-store"
     files.mkdir()
@@ -82,11 +100,12 @@ def short_documents(folder: Path, verdicts: Verdicts) -> None:
         (files / f"{number}.pdf").write_bytes(material.book(1, number))
     passages = {path.name: judged.passages(path) for path in files.iterdir()}
     alone = embedding_alone([text for each in passages.values() for text, *_ in each])
-    took = timed(*COMMAND, "add", files, "--store", store)
+    words, took = add_folder(files, store)
     figure = (
         f"1,000 one-page PDFs, {sum(map(len, passages.values()))} chunks: {took:.0f} s, {1000 / took:.0f} documents/s"
     )
     verdicts.judge(took <= 1.5 * alone, f"{figure}, {took / alone:.2f} × embedding alone ({alone:.0f} s)", "1.5 ×")
+    verdicts.judge(words <= 0.35 * took, f"all searchable by words: {words:.0f} s, {words / took:.2f} ×", "0.35 ×")
 
     queries, search = material.questions(200), Store(Settings(store=str(store))).workspace().searcher.search
     assert search("warm up", Scope(), 10, 0)
