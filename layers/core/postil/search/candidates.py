@@ -30,8 +30,6 @@ _BM25_OF_A_WORD, _WORDS_EXPECTED = 0.3, 6
 _LEADERS = 5
 # What a row outside the documents that the query names keeps of its score: if it mentions their name, and if not.
 _MENTIONING, _UNNAMED = 0.85, 0.5
-# What a row keeps if it only repeats the name, as a list of subsidiaries does.
-_ONLY_THE_NAME = 0.5
 _FEW_WORDS = 0.15
 _FEW_NAMED_ROWS = 30
 _MENTIONS = 100
@@ -111,8 +109,7 @@ class Candidates:
         if vector is None:
             return self._by_words_alone(row)
         meaning = (float(vector @ self._direction) - self._floor) / (self._best - self._floor)
-        score = self._level * self._mixed(min(max(meaning, 0), 1), self.words.get(row, 0))
-        return score * _ONLY_THE_NAME if self._has_only_the_name(row, vector) else score
+        return self._level * self._mixed(min(max(meaning, 0), 1), self.words.get(row, 0))
 
     def preference(self, row: int) -> float:
         if not self.named or row in self.named:
@@ -127,6 +124,7 @@ class Candidates:
             self._level = self._mixed(question.embedder.similarity(self._best), max(self.words.values(), default=0))
 
     def _has_only_the_name(self, row: int, vector: Vectors) -> bool:
+        """As a list of subsidiaries has. It must not lead the query."""
         name = self._question.name_vector
         if name is None or self.words.get(row, 0) >= _FEW_WORDS:
             return False
