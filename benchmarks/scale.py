@@ -132,6 +132,7 @@ def in_a_bucket(libraries: Libraries, verdicts: Verdicts) -> None:
     figure = f"on `make cloud`, 25 ms added to each request: {spread(times)}"
     verdicts.judge(percentile(times, 0.95) < 0.5, figure, "p95 500 ms")
     verdicts.judge(requests.total() <= 1500, f"{requests.total() / 100:.1f} requests a search", "15")
+    verdicts.note(", ".join(f"{kind.name} {count / 100:.1f}" for kind, count in requests.most_common()))
 
 
 def main() -> None:

@@ -50,7 +50,7 @@ class TableReader:
         self.size = int(table.count_rows())
         self._schema_version = generation.schema_version
         self._columns = set(table.schema.names)
-        self._probes = max(16, self.size // PARTITION_ROWS // 6)
+        self._probes = max(16, self.size // PARTITION_ROWS // 4)
         indexes = {index.name: index for index in table.list_indices()}
         self._queries = count(1)
         self._unread_words_bytes = 0

@@ -35,6 +35,7 @@ _in_turn = ThreadPoolExecutor((os.cpu_count() or 1) + 1, "search")
 class _Found:
     shortlist: list[Scored]
     documents: dict[str, Edition]
+    """Those of the passages that were asked for."""
     corrected_query: str | None = None
 
     @property
@@ -126,7 +127,7 @@ class Searcher:
         stale: set[tuple[str, int]] = set()
         while True:
             ranked = shortlist(table, query, Filter.of(scope, state.cleared_lately, hidden), stale)
-            readings = {(each.passage.document_id, each.passage.reading) for each in ranked}
+            readings = {(each.passage.document_id, each.passage.reading) for each in ranked[: query.count]}
             ids = {document_id for document_id, _ in readings}
             known = self._catalog.get_many(ids, state).values()
             documents = {each.id: edition for each in known if (edition := each.searched)}
