@@ -22,6 +22,7 @@ def test_the_command_in_the_warning_lets_english_questions_find_other_languages(
         added = {name: client.add(text, filename=f"{number}.md") for number, (name, text) in enumerate(TEXTS.items())}
         command = re.search("`postil (.*)`", added["kiln"]["warnings"][0])[1]
         assert run_json(*command.split(), "--store", tmp_path / "store")["model"] == "multilingual"
+        assert client.show(added["kiln"]["document_id"])["warnings"] == []
         questions = {
             "kiln": "how long must the oven for pottery cool before I open it?",
             "bees": "when is honey harvested?",

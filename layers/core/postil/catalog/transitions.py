@@ -113,6 +113,14 @@ def publish(document: DocumentRecord, seen: DocumentRecord, warnings: list[str])
     return document.but(published=job.reading.with_warnings(warnings), job=None)
 
 
+def withdraw_warning(document: DocumentRecord, beginning: str) -> DocumentRecord | None:
+    """Its cause is gone."""
+    if (reading := document.published) is None:
+        return None
+    kept = [warning for warning in reading.warnings if not warning.startswith(beginning)]
+    return None if kept == reading.warnings else document.but(published=reading.but(warnings=kept))
+
+
 def fail(document: DocumentRecord, failure: Failure) -> DocumentRecord | None:
     """A document that has a published reading goes on serving it, with a warning."""
     if document.job is None or not document.is_pending:

@@ -1,7 +1,10 @@
 """Tells whether a text is in English, for embedding models that know no other language."""
 
 from functools import cache
-from typing import Any
+from typing import Any, Final
+
+NOT_ENGLISH: Final = "The document does not seem to be in English"
+"""How the warning begins."""
 
 _SAMPLES, _SAMPLE_CHARS = 40, 500
 _MIN_CONFIDENCE = 0.4
@@ -14,9 +17,9 @@ def warnings_for(text: str, model: str) -> list[str]:
     if not is_foreign(text):
         return []
     return [
-        f"The document does not seem to be in English, the only language of the embedding model {model}. With that "
-        "model, search finds its exact words, but little by meaning. To search it by meaning too, run "
-        "`postil reindex --model multilingual`."
+        f"{NOT_ENGLISH}, the only language of the embedding model {model}. With that model, search finds its exact "
+        "words, but little by meaning. To search it by meaning too, run `postil reindex --model multilingual` on "
+        "this library (with its --store, --stack or --workspace, if it has one)."
     ]
 
 

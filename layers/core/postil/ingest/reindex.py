@@ -5,9 +5,11 @@ from collections.abc import Callable, Collection
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
+from postil.catalog import transitions
 from postil.catalog.documents import Catalog
 from postil.catalog.state import INDEX_SCHEMA, Generation, WorkspaceState
 from postil.catalog.tasks import Tasks
+from postil.documents.language import NOT_ENGLISH
 from postil.errors import Conflict, Unavailable
 from postil.ingest.indexing import indexed_editions, kept_documents, sync_rows
 from postil.ingest.writer import BATCH, IndexWriter
@@ -47,7 +49,14 @@ class Reindex:
             self._table().drop_old_versions(keep_seconds=0)
             lease.confirm()
             self._as_writer(self._swap)
+        if not self._embedder.english_only:
+            self._withdraw_language_warnings()
         return sum(tally.documents for tally in self._catalog.tallies() if tally.status == "ready")
+
+    def _withdraw_language_warnings(self) -> None:
+        for document in kept_documents(self._catalog):
+            if transitions.withdraw_warning(document, NOT_ENGLISH):
+                self._catalog.commit(document.id, transitions.withdraw_warning, NOT_ENGLISH)
 
     def _table(self) -> TableWriter:
         """Opened for each use: LanceDB keeps its first credentials, and those of `aws login` last minutes."""

@@ -4,18 +4,19 @@ Such a word says nothing of which passage answers. Left in the query, it would f
 """
 
 import re
+import unicodedata
 from collections import defaultdict
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
+from postil.search.namesakes import Namesakes
+from postil.search.spellings import spelt_out
 from postil.search.terms import STOP_WORDS
 
 _PIECE = re.compile(r"[^\W_]+")
 # A piece of an identifier, such as the `INV` of `INV-0077`, names nothing.
 _WORD = re.compile(r"(?<![\w.-])(?P<name>[^\W_]+(?:-[^\W\d_]+)*)(?:['’]s?)?(?!\w|[.-]\w)")
-# A word that more filenames have is an ordinary word of the library.
-_MAX_DOCUMENTS = 200
 _MAX_GROUPS = 5
 _SAMPLE_CHARS = 200_000
 
@@ -27,14 +28,14 @@ def names_of(stem: str, text: str) -> list[str]:
     """
     text = text[:_SAMPLE_CHARS]
     lowered = text.lower()
-    words = _PIECE.findall(stem.lower())
+    words = _PIECE.findall(unicodedata.normalize("NFC", stem).lower())
     names = []
     for phrase in [*zip(words), *pairwise(words)]:
         if any(word.isdigit() or word in STOP_WORDS for word in phrase) or len("".join(phrase)) < 2:
             continue
         forms = [f" {' '.join(phrase)}{after}" for after in (" ", ", ", ". ", ".\n", "s ")]
         if 4 * sum(map(text.count, forms)) <= sum(map(lowered.count, forms)):
-            names.append("".join(phrase))
+            names.append(spelt_out("".join(phrase)))
     return names
 
 
@@ -47,28 +48,55 @@ class Named:
     words: str
     """The names, as the query has them."""
     rest: str
-    """The query without them; or all of it, if it asks nothing else."""
+    """The query without them."""
 
     @classmethod
-    def by(cls, query: str, documents: Callable[[str], Collection[str]], is_rare: Callable[[str], bool]) -> "Named":
-        """`documents` gives those that have a name."""
-        words = list(_WORD.finditer(query))
-        phrases = [*pairwise(words), *((word,) for word in words if _may_be_a_name(word["name"], is_rare))]
+    def by(cls, query: str, namesakes: Namesakes, is_rare: Callable[[str], bool]) -> "Named":
         names: dict[str, set[str]] = defaultdict(set)
         naming: dict[int, re.Match[str]] = {}
-        for phrase in phrases:
-            name = "".join(word["name"] for word in phrase).replace("-", "").lower()
-            if 0 < len(ids := documents(name)) <= _MAX_DOCUMENTS:
+        for phrase, ids in _meanings(query, namesakes, is_rare):
+            if ids:
                 naming |= {word.start(): word for word in phrase}
                 for document_id in ids:
-                    names[document_id].add(name)
+                    names[document_id].add(_name_in(phrase))
         groups = _groups(names)
         if not groups or len(groups) > _MAX_GROUPS:
             return cls([], "", query)
         rest = " ".join(_WORD.sub(lambda word: "" if word.start() in naming else word[0], query).split())
-        if STOP_WORDS.issuperset(_PIECE.findall(rest.lower())):
-            rest = query
         return cls(groups, " ".join(word["name"] for word in naming.values()), rest)
+
+    @property
+    def asks_more(self) -> bool:
+        return not STOP_WORDS.issuperset(_PIECE.findall(self.rest.lower()))
+
+
+def _meanings(
+    query: str, namesakes: Namesakes, is_rare: Callable[[str], bool]
+) -> Iterator[tuple[Sequence[re.Match[str]], frozenset[str]]]:
+    """Pairs of words and single words, each with the documents that it names."""
+    words = list(_WORD.finditer(query))
+    paired: set[re.Match[str]] = set()
+    for pair in pairwise(words):
+        if documents := namesakes.called(_name_in(pair)):
+            paired.update(pair)
+            yield pair, documents
+    is_in_title_case = not any(word["name"].islower() and word["name"] not in STOP_WORDS for word in words)
+    for word in words:
+        text, name = word["name"], _name_in([word])
+        if not _may_be_a_name(text, is_rare):
+            continue
+        documents = namesakes.called(name)
+        # "Operating cash flow" does not mean `operating.md`, though "Target revenue" may mean `Target.pdf`.
+        owes_its_capital = is_in_title_case or query[: word.start()].rstrip()[-1:] in ".?!:"
+        is_doubtful = owes_its_capital and word[0].isalpha() and not is_rare(text)
+        if documents and not (is_doubtful and namesakes.is_common(text, documents)):
+            yield [word], documents
+        elif not documents and text.isalpha() and word not in paired and name not in STOP_WORDS:
+            yield [word], namesakes.called_for_short(text, name)
+
+
+def _name_in(phrase: Sequence[re.Match[str]]) -> str:
+    return spelt_out("".join(word["name"] for word in phrase).replace("-", ""))
 
 
 def _may_be_a_name(word: str, is_rare: Callable[[str], bool]) -> bool:

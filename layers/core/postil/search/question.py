@@ -1,5 +1,6 @@
 """A query, as the ranking needs it."""
 
+import unicodedata
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -8,6 +9,7 @@ import numpy as np
 from postil.search.embedders import Embedder, Vectors
 from postil.search.filters import Filter
 from postil.search.names import Named
+from postil.search.namesakes import Namesakes
 from postil.search.reader import TableReader
 from postil.search.terms import Terms
 
@@ -19,7 +21,7 @@ _NAME_REMOVED = 0.2
 class Question:
     query: str
     text: str
-    """The query without the words that only name documents."""
+    """The query without the words that only name documents; or all of it, if it asks nothing else."""
     embedder: Embedder
     terms: Terms
     documents: frozenset[str]
@@ -41,13 +43,10 @@ class Question:
 
 def questions_in(query: str, embedder: Embedder, table: TableReader, where: Filter) -> list[Question]:
     """One for each group of documents that the query names; or else just one."""
-
-    def documents(name: str) -> frozenset[str]:
-        return table.documents_named(name, where)
-
-    named = Named.by(query, documents, embedder.is_rare)
-    terms = Terms.of(named.rest)
-    return [Question(query, named.rest, embedder, terms, group, named.words) for group in named.groups or [frozenset()]]
+    query = unicodedata.normalize("NFC", query)
+    named = Named.by(query, Namesakes(table, where), embedder.is_rare)
+    text, terms = named.rest if named.asks_more else query, Terms.of(named.rest)
+    return [Question(query, text, embedder, terms, group, named.words) for group in named.groups or [frozenset()]]
 
 
 @lru_cache(256)

@@ -4,6 +4,7 @@ Each query of LanceDB costs some milliseconds however little it asks, so what ca
 """
 
 import threading
+from bisect import bisect_left
 from collections import defaultdict
 from contextlib import suppress
 from functools import cached_property, lru_cache, partial
@@ -152,6 +153,16 @@ class TableReader:
         if "names" not in self._columns or name not in self._names(None):
             return frozenset()
         return self._names(where.sql).get(name, frozenset())
+
+    def documents_beginning(self, beginning: str, where: Filter) -> frozenset[str]:
+        """Those that have a name which begins so."""
+        names = self._sorted_names
+        first, last = bisect_left(names, beginning), bisect_left(names, f"{beginning}\U0010ffff")
+        return frozenset().union(*(self.documents_named(name, where) for name in names[first:last]))
+
+    @cached_property
+    def _sorted_names(self) -> list[str]:
+        return sorted(self._names(None)) if "names" in self._columns else []
 
     def rows_without_vectors(self) -> frozenset[int]:
         """The first schema does not mark them."""

@@ -8,7 +8,14 @@ from itertools import pairwise
 from statistics import fmean
 from typing import NamedTuple
 
-from postil.search.spellings import AMOUNT, amount_pattern, plain_amount, plain_spellings, without_gaps
+from postil.search.spellings import (
+    AMOUNT,
+    amount_pattern,
+    apart_from_currency,
+    plain_amount,
+    plain_numbers,
+    plain_spellings,
+)
 
 # With the ICU tokenizer, Lance's own list is every language's at once. It drops "mining", "care", "tons" and "Dallas".
 STOP_WORDS = frozenset(
@@ -120,7 +127,7 @@ class Terms:
 
     @classmethod
     def of(cls, query: str) -> "Terms":
-        query = AMOUNT.sub(plain_amount, without_gaps(unicodedata.normalize("NFKC", query).strip()))
+        query = plain_numbers(unicodedata.normalize("NFKC", query).strip())
         # A year or an amount among other words is no identifier.
         tokens = _TOKEN.findall(query)
         codes = [token for token in filter(_is_code, tokens) if token == query or not _SHORT_NUMBER.fullmatch(token)]
@@ -144,7 +151,7 @@ class Terms:
         """The share of them that the text has."""
         if not self.text:
             return 0.0
-        text = unicodedata.normalize("NFKC", text)
+        text = apart_from_currency(unicodedata.normalize("NFKC", text))
         found = [float(run in text) for run in self.runs]
         # Those scripts put no space around a code.
         parted = text if text.isascii() else _RUN.sub("\n", text)

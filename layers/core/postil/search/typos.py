@@ -24,12 +24,17 @@ def corrected(
     """`found` are the passages that the query gave as it is. Their words need not be looked up."""
     seen = "\n".join(passage.all_text for passage in found).lower()
     words = dict.fromkeys(_WORD.findall(query))
-    suspects = [word for word in words if _is_spelt(word) and word.lower() not in seen and is_rare(word)]
+    suspects = [word for word in words if _is_spelt(word) and is_rare(word) and not _has_word(seen, word)]
     corrections = {}
     for word in suspects[:_MAX_SUSPECTS]:
         if stems(word) and not table.having(word, where, 1):
             corrections[word] = _correction(word, table, where)
     return _WORD.sub(lambda word: corrections.get(word[0], word[0]), query)
+
+
+def _has_word(text: str, word: str) -> bool:
+    lowered = word.lower()
+    return lowered in text and re.search(rf"{re.escape(lowered)}\b", text) is not None
 
 
 def _is_spelt(word: str) -> bool:
