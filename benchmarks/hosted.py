@@ -105,12 +105,21 @@ def each_tool(cloud: Cloud, client: Client, folder: Path, verdicts: Verdicts) ->
     session = {"session_id": Session(client, **document, unit="row").id}
     relation = session | {"source_chunk_id": "row-0", "target_chunk_id": "row-1", "relation_type": "references"}
     entries = [{"title": f"Part {number}", "exact_string": f"Part {number}"} for number in range(10)]
+    fees = "item,fee\n" + "".join(f"port {number},{number}\n" for number in range(100))
+    sheet = {"document_id": client.add(fees, filename="fees.csv")["document_id"]}
+    older = client.add(material.page(100))["document_id"]
+    newer = client.add(f"{material.page(100)}\n\nOne more sentence.")["document_id"]
     series: dict[str, list[dict]] = {}
     for turn, question in enumerate(material.questions(WARM_UPS + 40)):
         added = [client.add(material.page(turn, 20), collection=name)["document_id"] for name in ("one", f"c{turn}")]
         section = client.call("get_document_index", document_id=added[0])["entries"][0]["section_id"]
         calls = {
             "knowledge-search": {"query": question},
+            "knowledge-find": {"text": f"Part {turn}"},
+            "knowledge-table": sheet | {"sql": f"SELECT sum(fee) FROM t1 WHERE fee > {turn}"},
+            "knowledge-diff": {"document_id": newer, "against": older},
+            "list_annotations": {},
+            "list_sessions": {},
             "knowledge-read": document | {"page": turn % 10 + 1},
             "knowledge-view": document | {"page": turn % 10 + 1},
             "knowledge-show": {},
