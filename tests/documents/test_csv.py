@@ -62,3 +62,26 @@ def test_an_unclosed_quotation_mark_spoils_one_line_and_is_reported():
     found = read('a,b\n1,"open\n2,x\n3,"y"\n')
     assert lines(found)[2:] == ['| 1 | "open |', "| 2 | x |", "| 3 | y |"]
     assert "line 2" in found.warnings[0]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Acme,10\nBorg,20\nCole,5\n",
+        "02.01.2026;Rent;-950,00\n03.01.2026;Salary;2.400,00\n04.01.2026;Fee;n/a\n",
+        "Ann,1984\nBob,1990\nCy,2001\n",
+        "Ann,Lee,Oslo,Norway,Sales,42\nBob,Ray,Bonn,Germany,Stores,37\n",
+    ],
+)
+def test_a_first_row_that_is_like_the_others_is_no_header(text):
+    header, _rule, *rows = lines(read(text.encode()))
+    assert (header.strip("| "), len(rows)) == ("", text.count("\n"))
+
+
+@pytest.mark.parametrize(
+    "header", ["Region,2026", "Region,2026-01", "Region,31/12/2026", "Size,10,20", "Region,Score,1", "Region,2025,10%"]
+)
+def test_figures_that_are_unlike_those_below_or_form_a_series_name_columns(header):
+    figures = ",7" * header.count(",")
+    first, *_ = lines(read(f"{header}\nEast{figures}\nWest{figures}\n".encode()))
+    assert first == f"| {header.replace(',', ' | ')} |"

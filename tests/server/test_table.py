@@ -99,7 +99,7 @@ PITFALLS = {
     "russian total": ("Регион;Amount\nВосток;10,5\nЗапад;20\nЮг;5\nИтого;35,5\n", "the sum of the rows above"),
     "blocks": (f"{HEAD}East,a,10\nEast,b,20\n\n{HEAD}West,a,5\nWest,b,7\n", "not in this query: t2"),
     "cut value": (HEAD + "East,a,10\nEast,b,1,200\nWest,a,5\nWest,b,7\n", "more cells than the header (1)"),
-    "no header": ("Acme,2026-01-02,10\nBorg,2026-01-03,20\nAcme,2026-01-04,5\n", "first row is in no result"),
+    "header or row": ("Acme,10,20\nBorg,7,15\nAcme,4,5\n", "first row is in no result"),
     "codes": ("Code,Amount\n1.1,10\n1.2,20\n1.10,5\n", "'1.1' and '1.10'"),
     "quote": (HEAD + 'East,"a,10\nEast,b,20\nWest,a,5\n', "never closed"),
 }
@@ -120,6 +120,13 @@ def test_what_would_skew_a_sum_is_named(client, folder, name):
 def test_a_repeated_header_is_no_row_and_a_count_from_one_is_no_total(client, folder):
     joined = add_csv(client, folder, "joined", "No,Amount\n1,10\n2,20\nNo,Amount\n3,5\n")
     answer = client.call("knowledge-table", **joined, sql="SELECT count(*), sum(Amount) FROM t1")
+    assert (answer["rows"], answer["warnings"]) == ([[3, 35]], [])
+
+
+@pytest.mark.parametrize("title", ["", "Orders of January\n\n"])
+def test_a_file_without_a_header_keeps_its_first_row(client, folder, title):
+    orders = add_csv(client, folder, "bare", title + "Acme,2026-01-02,10\nBorg,2026-01-03,20\nAcme,2026-01-04,5\n")
+    answer = client.call("knowledge-table", **orders, sql="SELECT count(*), sum(column3) FROM t1")
     assert (answer["rows"], answer["warnings"]) == ([[3, 35]], [])
 
 

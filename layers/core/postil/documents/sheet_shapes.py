@@ -1,6 +1,7 @@
 """Tells from a few rows where a sheet's tables part: one below another, side by side, or under group names."""
 
 import re
+from collections import Counter
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
@@ -12,6 +13,7 @@ HIDDEN_WARNING = 'Some rows or columns are hidden or filtered out. They are mark
 _CODED = re.compile(r"[\d@]")
 _NUMBER = re.compile(r"-?\d[\d.,]*")
 _YEAR = re.compile(r"(19|20)\d\d")
+_DATE = re.compile(r"\d{1,4}([-/.])\d\d?\1\d{2,4}\b|\d{4}[-/]\d\d$")
 _MAX_COLUMNS_SIDE_BY_SIDE = 300
 _MAX_NAME_CHARS = 40
 _USUAL_NAME = re.compile(
@@ -45,6 +47,34 @@ class Row:
     @property
     def is_bold(self) -> bool:
         return bool(self.bold) and all(column in self.bold for column in self.cells)
+
+
+def is_a_record(row: Row, below: Sequence[Row]) -> bool:
+    """Whether a table's first row is like the rows below in every column, so that the table has no header.
+
+    Several figures of one kind are no proof, since they may name the columns, as sizes or grades do.
+    """
+    kinds = {column: kind for column, text in row.cells.items() if (kind := _kind_of(text))}
+    figures = [kind for kind in kinds.values() if kind != "words"]
+    if row.is_bold or not figures or (len(figures) > 1 and len(set(figures)) == 1):
+        return False
+    for column, kind in kinds.items():
+        under = Counter(_kind_of(each.cells[column]) for each in below if column in each.cells)
+        del under[None]
+        if 2 * under[kind] <= under.total():
+            return False
+    return True
+
+
+def _kind_of(cell: str) -> str | None:
+    """None for the mark of a missing value, which fits any column."""
+    if not markup.is_figure(cell):
+        return "words"
+    if not any(map(str.isdigit, cell)):
+        return None
+    if _YEAR.fullmatch(cell):
+        return "year"
+    return "date" if _DATE.match(cell) else "amount"
 
 
 def may_start_anew(previous: Row, row: Row) -> bool:
