@@ -22,9 +22,11 @@ def main() -> None:
     for name in ("SIGINT", "SIGTERM", "SIGHUP"):
         if hasattr(signal, name):
             signal.signal(getattr(signal, name), signal.SIG_IGN)
-    # Searches come first. Windows has neither this call nor SIGHUP.
+    stages = [stage for name in sys.argv[1].split(",") for stage in STAGES if stage == name]
+    # Searches come first, and then the index writer, for which a document's words wait while others embed them.
+    # Windows has neither this call nor SIGHUP.
     if hasattr(os, "nice"):
-        os.nice(10)
+        os.nice(5 if "index" in stages else 10)
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Readers make many small objects, and at Python's default would collect among them all the time.
     gc.set_threshold(10_000)
@@ -34,7 +36,6 @@ def main() -> None:
     settings = Settings.model_validate_json(line)
     workers: list[Worker] = []
     threading.Thread(target=_end_with_parent, args=[workers], daemon=True).start()
-    stages = [stage for name in sys.argv[1].split(",") for stage in STAGES if stage == name]
 
     @contextmanager
     def time_limit() -> Iterator[None]:
@@ -50,6 +51,8 @@ def main() -> None:
         # Loads LanceDB while the other workers are still reading the first document.
         with suppress(PostilError):
             _ = store.workspace().writer
+    # What is loaded by now stays for good, so no collection needs to look through it again.
+    gc.freeze()
     workers.append(Worker(store.backends.queue, store, stages, time_limit))
     workers[0].run(threading.Event())
 

@@ -28,11 +28,14 @@ class MiniLm(OnnxEmbedder):
         """No token spans a space, and words recur. Chunking is the one step that a second core cannot share."""
         count, rest = 0, []
         for word in text.split(" "):
-            if len(word) <= 24 and word.isalpha():
+            # A table's bars and short figures recur too, and so does a word with a comma after it.
+            if len(word) <= 4 or (len(word) <= 24 and word[:-1].isalpha()):
                 count += self._count_word(word)
             else:
                 rest.append(word)
-        return count + super().count_tokens(" ".join(rest))
+        if rest:
+            count += super().count_tokens(" ".join(rest))
+        return count
 
     def _graph(self) -> str:
         return self._file("onnx/model_quantized.onnx")

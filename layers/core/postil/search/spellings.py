@@ -18,6 +18,7 @@ _IN_FOURS = re.compile(r"\b(?=[A-Z]*\d)[A-Z\d]{4}(?: [A-Z\d]{4}){2,9}(?: \d{1,3}
 _CURRENCY = re.compile(r"\b[A-Z]{3}(?=\d{1,3}[,.'’]\d{3}\b|\d{3,12}[.,]\d\d\b)")
 _YEARS = re.compile(r"((19|20)\d\d ?){2}")
 _SPELT_OUT = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue", "ø": "oe", "å": "aa"})
+_UMLAUT = re.compile(f"[{''.join(map(chr, _SPELT_OUT))}]")
 _WORD = re.compile(r"\w+")
 
 
@@ -72,6 +73,7 @@ def plain_spellings(text: str) -> list[str]:
     forms += [plain_amount(amount) for amount in joined if amount]
     forms += [plain for groups in _IN_FOURS.finditer(text) if (plain := _closed_up(groups)) != groups[0]]
     if not text.isascii():
-        words = _WORD.findall(unicodedata.normalize("NFC", text).lower())
-        forms += [plain for word in words if not word.isascii() and (plain := word.translate(_SPELT_OUT)) != word]
+        lowered = unicodedata.normalize("NFC", text).lower()
+        if _UMLAUT.search(lowered):
+            forms += [word.translate(_SPELT_OUT) for word in _WORD.findall(lowered) if _UMLAUT.search(word)]
     return forms

@@ -1,11 +1,11 @@
 """What a page draws beside its text: lines, pictures, and shapes that may be letters."""
 
 import ctypes
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from ctypes import c_int, c_void_p
 from dataclasses import dataclass, field
-from itertools import pairwise
+from itertools import pairwise, repeat
 
 import pypdfium2 as pdfium
 import pypdfium2.raw as raw
@@ -54,12 +54,21 @@ class Drawings:
     """The address and place of the last filled shape so far."""
     turns: dict[int, int] = field(default_factory=dict)
     """By the address of a text object, a picture or one of the fills, its turn in the order of painting."""
-    clips: dict[int, Rectangle] = field(default_factory=dict)
-    """By a text object's address, the area outside which it is not drawn."""
+    in_forms: dict[int, tuple[pdfium.PdfMatrix, Rectangle | None]] = field(default_factory=dict)
+    """By the address of a text object that is part of a form, the matrix and clip of the forms around it."""
     squares: list[Rectangle] = field(default_factory=list)
     """Frames of the size of a box to tick."""
     ticks: list[Rectangle] = field(default_factory=list)
     """Small slanted or curved shapes."""
+
+    def clips(self, objects: Iterable[int]) -> dict[int, Rectangle]:
+        """For those of these text objects that have one, the area outside which it is not drawn.
+
+        They are found on demand, since some pages have an object for each letter, and only a word's first is asked for.
+        """
+        on_the_page = (_IDENTITY, None)
+        areas = ((drawn, _clipped(drawn, *self.in_forms.get(drawn, on_the_page))) for drawn in set(objects))
+        return {drawn: area for drawn, area in areas if area}
 
     @property
     def has_lettering(self) -> bool:
@@ -88,8 +97,9 @@ def read(page: pdfium.PdfPage) -> Drawings:
     for turn, (drawn, kind, outer, outer_clip) in enumerate(_objects(page)):
         if kind == raw.FPDF_PAGEOBJ_TEXT:
             found.turns[drawn] = turn
-            if clip := _clipped(drawn, outer, outer_clip):
-                found.clips[drawn] = clip
+            if outer is not _IDENTITY:
+                found.in_forms[drawn] = (outer, outer_clip)
+            continue
         if kind not in (raw.FPDF_PAGEOBJ_PATH, raw.FPDF_PAGEOBJ_IMAGE) or not _bounds(drawn, *pointers):
             continue
         place: Rectangle = tuple(edges) if outer is _IDENTITY else outer.on_rect(*edges)
@@ -128,12 +138,12 @@ _Object = tuple[int, int, pdfium.PdfMatrix, Rectangle | None]
 def _objects(page: pdfium.PdfPage) -> Iterator[_Object]:
     """In the order of painting."""
     handle = address(page.raw)
-    return _members([_page_object(handle, i) for i in range(raw.FPDFPage_CountObjects(page))], _IDENTITY, None)
+    members = map(_page_object, repeat(handle), range(raw.FPDFPage_CountObjects(page)))
+    return _members(list(members), _IDENTITY, None)
 
 
 def _members(members: list[int], outer: pdfium.PdfMatrix, clip: Rectangle | None) -> Iterator[_Object]:
-    for drawn in members:
-        kind = _kind(drawn)
+    for drawn, kind in zip(members, map(_kind, members), strict=True):
         if kind == raw.FPDF_PAGEOBJ_FORM:
             inner = [_form_object(drawn, index) for index in range(_form_count(drawn))]
             yield from _members(inner, _matrix_of(drawn).multiply(outer), _clipped(drawn, outer, clip))

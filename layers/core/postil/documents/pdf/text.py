@@ -76,6 +76,17 @@ class _Type:
     """Whether its letters only give their shape to what is painted next, such as a gradient."""
 
 
+class _Setting(NamedTuple):
+    """How a text object is set, as PDFium tells it. Many objects of a page are set alike."""
+
+    font: int
+    nominal_size: float
+    matrix: tuple[float, ...]
+    """Without the part that moves it."""
+    mode: int
+    colour: int
+
+
 class _Word(NamedTuple):
     start: int
     end: int
@@ -118,7 +129,9 @@ class _Characters:
         deque(map(_loose_box, repeat(handle), range(count), range(start, start + 16 * count, 16)), maxlen=0)
         np.nan_to_num(self._boxes, copy=False, posinf=0, neginf=0)
         self._types: dict[int, _Type] = {}
+        self._types_by_setting: dict[_Setting, _Type] = {}
         self._fonts: dict[int, _Font] = {}
+        self._matrix = (ctypes.c_float * 6)()
 
     def layer(self, page: pdfium.PdfPage, drawings: Drawings, struck_out: list[Rectangle]) -> Layer:
         codes = self._codes
@@ -238,14 +251,21 @@ class _Characters:
         return unicodedata.normalize("NFC", word)
 
     def _type(self, drawn: int, index: int) -> _Type:
-        matrix = (ctypes.c_float * 6)()
-        _matrix(self._handle, index, ctypes.addressof(matrix))
-        a, b, c, d = (value if math.isfinite(value) else 0.0 for value in matrix[:4])
+        _matrix(self._handle, index, ctypes.addressof(self._matrix))
         nominal = _font_size(self._handle, index)
+        setting = _Setting(_font(drawn), nominal, tuple(self._matrix[:4]), _render_mode(drawn), fill_colour(drawn))
+        known = self._types_by_setting.get(setting)
+        if known is None:
+            known = self._types_by_setting[setting] = self._type_of(setting)
+        self._types[drawn] = known
+        return known
+
+    def _type_of(self, setting: _Setting) -> _Type:
+        font, nominal, matrix, mode, colour = setting
+        a, b, c, d = (value if math.isfinite(value) else 0.0 for value in matrix)
         quarters = math.atan2(b, a) / (math.pi / 2) + 2 * (nominal < 0)
         turn = round(quarters) % 4 if abs(quarters - round(quarters)) < 0.15 else SLANTED
         size = abs(nominal * (a * d - b * c)) / (math.hypot(a, b) or 1)
-        font, mode = _font(drawn), _render_mode(drawn)
         if font not in self._fonts:
             self._fonts[font] = _describe(font)
         face = self._fonts[font]
@@ -253,10 +273,7 @@ class _Characters:
         invisible = mode == raw.FPDF_TEXTRENDERMODE_INVISIBLE
         fixed_pitch = face.fixed_pitch and not invisible
         is_stencil = mode > raw.FPDF_TEXTRENDERMODE_INVISIBLE
-        colour = fill_colour(drawn)
-        known = _Type(font or 0, size, turn, bold, fixed_pitch, face.signs, invisible, face.italic, colour, is_stencil)
-        self._types[drawn] = known
-        return known
+        return _Type(font or 0, size, turn, bold, fixed_pitch, face.signs, invisible, face.italic, colour, is_stencil)
 
 
 def _describe(font: int) -> _Font:

@@ -27,8 +27,8 @@ def unseen(
     x, y = (boxes[:, 0] + boxes[:, 2]) / 2, (boxes[:, 1] + boxes[:, 3]) / 2
     bounds = page.get_bbox()
     hidden = ~_within(x, y, np.array([bounds]))
-    if drawings.clips:
-        hidden |= ~_within(x, y, np.array([drawings.clips.get(drawn, bounds) for drawn in objects]))
+    if clips := drawings.clips(filter(None, objects)):
+        hidden |= ~_within(x, y, np.array([clips.get(drawn, bounds) for drawn in objects]))
     # Each kind is tried alone, since white words may stand on the patch that covers others.
     for is_suspect in (_painted_over(page, drawings, objects, boxes), _on_paper(np.array(pale, bool), drawings, x, y)):
         suspects = np.flatnonzero(is_suspect & ~hidden)
