@@ -1,6 +1,7 @@
 """A PDF's text says what its page shows, in the order in which a person reads it."""
 
 import io
+import re
 
 import pypdfium2
 import pytest
@@ -290,3 +291,26 @@ def test_a_text_layer_that_does_not_say_what_the_page_shows_gives_way_to_ocr(fau
     assembly = read(drawn(draw, pagesize=(595, 200)))
     assert "the damper is closed, so that the chamber cools slowly" in assembly.reading.text
     assert ["garbled" in warning for warning in assembly.warnings] == [True] * bool(fault)
+
+
+@pytest.mark.parametrize("line", ["Set max_page_size now.", "Call __init__ and _hidden here."])
+def test_an_underscore_that_is_drawn_as_a_rule_is_read(line):
+    def draw(canvas):
+        left = 72
+        for part in re.split("(_)", line):
+            if part == "_":
+                canvas.rect(left + 0.7, 700, 3.3, 0.4, stroke=0, fill=1)
+                left += 4.7
+            else:
+                write(canvas, [part], left, 700)
+                left += width(part)
+
+    assert text_of(draw) == line
+
+
+def test_a_short_underline_is_no_underscore():
+    def draw(canvas):
+        write(canvas, ["Choose plan 1 today."])
+        canvas.line(72 + width("Choose plan "), 699.8, 72 + width("Choose plan 1"), 699.8)
+
+    assert text_of(draw) == "Choose plan 1 today."

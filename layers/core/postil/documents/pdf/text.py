@@ -17,7 +17,7 @@ import pypdfium2.raw as raw
 from numpy.typing import NDArray
 
 from postil.documents.layout.lines import RIGHT_TO_LEFT, UNSPACED, Piece
-from postil.documents.pdf import visibility
+from postil.documents.pdf import underscores, visibility
 from postil.documents.pdf.drawings import Drawings, Rectangle, fill_colour, is_pale
 from postil.documents.pdf.file import address, by_address
 
@@ -183,6 +183,7 @@ class _Characters:
             layer.by_turn[turn].append(piece)
             layer.by_font[kind.font].append(word)
             layer.invisible += kind.invisible
+        underscores.restore(layer.by_turn.get(0, []), drawings.lines)
         return layer
 
     def _words(
