@@ -69,6 +69,7 @@ def test_an_unclosed_quotation_mark_spoils_one_line_and_is_reported():
     [
         "Acme,10\nBorg,20\nCole,5\n",
         "02.01.2026;Rent;-950,00\n03.01.2026;Salary;2.400,00\n04.01.2026;Fee;n/a\n",
+        "Acme,Overdue\nBorg,Paid\nAcme,Paid\nCole,Overdue\n",
         "Ann,1984\nBob,1990\nCy,2001\n",
         "Ann,Lee,Oslo,Norway,Sales,42\nBob,Ray,Bonn,Germany,Stores,37\n",
     ],
@@ -85,3 +86,9 @@ def test_figures_that_are_unlike_those_below_or_form_a_series_name_columns(heade
     figures = ",7" * header.count(",")
     first, *_ = lines(read(f"{header}\nEast{figures}\nWest{figures}\n".encode()))
     assert first == f"| {header.replace(',', ' | ')} |"
+
+
+@pytest.mark.parametrize("amounts", [["10,50", "1.020,25", "35"], ["1,200", "$12,000.50", "350"]])
+def test_a_single_column_keeps_the_commas_of_its_amounts(amounts):
+    found = read("\n".join(["Amount", *amounts]).encode())
+    assert lines(found) == [f"| {cell} |" for cell in ["Amount", "---", *amounts]]

@@ -100,6 +100,9 @@ PITFALLS = {
     "blocks": (f"{HEAD}East,a,10\nEast,b,20\n\n{HEAD}West,a,5\nWest,b,7\n", "not in this query: t2"),
     "cut value": (HEAD + "East,a,10\nEast,b,1,200\nWest,a,5\nWest,b,7\n", "more cells than the header (1)"),
     "header or row": ("Acme,10,20\nBorg,7,15\nAcme,4,5\n", "first row is in no result"),
+    "year or amount": ("Acme,2000\nBorg,1500\nCole,350\n", "first row is in no result"),
+    "name or value": ("Acme,Overdue\nBorg,Paid\nAcme,Paid\n", "first row is in no result"),
+    "header or rest": ("Customer,Amount\nAcme,10\n\nBorg,Open\nCole,7\n", "t2 follows t1 directly"),
     "codes": ("Code,Amount\n1.1,10\n1.2,20\n1.10,5\n", "'1.1' and '1.10'"),
     "quote": (HEAD + 'East,"a,10\nEast,b,20\nWest,a,5\n', "never closed"),
 }
@@ -128,6 +131,17 @@ def test_a_file_without_a_header_keeps_its_first_row(client, folder, title):
     orders = add_csv(client, folder, "bare", title + "Acme,2026-01-02,10\nBorg,2026-01-03,20\nAcme,2026-01-04,5\n")
     answer = client.call("knowledge-table", **orders, sql="SELECT count(*), sum(column3) FROM t1")
     assert (answer["rows"], answer["warnings"]) == ([[3, 35]], [])
+
+
+@pytest.mark.parametrize("row", ["Borg,pending", "Acme,TBD"])
+def test_a_word_among_figures_after_an_empty_row_does_not_end_a_table(client, folder, row):
+    orders = add_csv(client, folder, "gap", f"Customer,Amount\nAcme,10\n\n{row}\nCole,7\nDunn,1\n")
+    assert client.call("knowledge-table", **orders, sql="SELECT count(*), sum(Amount) FROM t1")["rows"] == [[4, 18]]
+
+
+def test_a_year_over_other_figures_is_a_header_beyond_doubt(client, folder):
+    sales = add_csv(client, folder, "year", "Region,2026\nEast,10\nWest,25\n")
+    assert client.call("knowledge-table", **sales, sql="FROM t1")["warnings"] == []
 
 
 def test_a_name_in_bold_or_with_a_footnote_equals_the_plain_one(client):

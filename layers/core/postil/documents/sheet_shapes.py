@@ -54,6 +54,8 @@ def is_a_record(row: Row, below: Sequence[Row]) -> bool:
 
     Several figures of one kind are no proof, since they may name the columns, as sizes or grades do.
     """
+    if not row.is_bold and _recurs(row, below) > 1:
+        return True
     kinds = {column: kind for column, text in row.cells.items() if (kind := _kind_of(text))}
     figures = [kind for kind in kinds.values() if kind != "words"]
     if row.is_bold or not figures or (len(figures) > 1 and len(set(figures)) == 1):
@@ -64,6 +66,13 @@ def is_a_record(row: Row, below: Sequence[Row]) -> bool:
         if 2 * under[kind] <= under.total():
             return False
     return True
+
+
+def _recurs(row: Row, others: Sequence[Row]) -> int:
+    """How many of its words stand again in their columns. Exports that were joined repeat a whole header."""
+    others = [other for other in others if other.cells != row.cells]
+    words = ((column, text) for column, text in row.cells.items() if not markup.is_figure(text))
+    return sum(any(other.cells.get(column) == text for other in others) for column, text in words)
 
 
 def _kind_of(cell: str) -> str | None:
@@ -95,6 +104,8 @@ def starts_anew(above: Sequence[Row], below: Sequence[Row], header: Row | None) 
     last = max(reversed(above), key=lambda row: len(row.cells))
     if any(_have_one_unit(text, last.cells.get(column, "")) for column, text in head.cells.items()):
         return False
+    if header and not head.is_bold and at == 0 and _is_a_row_under(header, head, [*above, *body]):
+        return False
     if _names_figures(head, last) and (blank_rows or head.is_bold or not body[0].has_labels):
         return True
     if not blank_rows:
@@ -105,6 +116,15 @@ def starts_anew(above: Sequence[Row], below: Sequence[Row], header: Row | None) 
         return head.is_bold and not body[0].is_bold and len(head.cells) >= 0.75 * len(body[0].cells)
     names_above = set(header.cells.values()) if header and header.has_labels else set()
     return _heads_words(head, above, body, blank_rows, names_above)
+
+
+def _is_a_row_under(header: Row, row: Row, others: Sequence[Row]) -> bool:
+    """A row may have a word, such as "pending", in the place of its one figure, and then looks like a header."""
+    if row.cells.keys() != header.cells.keys() or not set(row.cells.values()).isdisjoint(header.cells.values()):
+        return False
+    has_capitals = all(name[0].isupper() for name in header.cells.values())
+    is_mixed = {text[0].islower() for text in row.cells.values()} == {True, False}
+    return (has_capitals and is_mixed) or _recurs(row, others) > 0
 
 
 def _have_one_unit(one: str, other: str) -> bool:

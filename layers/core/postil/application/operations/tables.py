@@ -1,6 +1,7 @@
 """knowledge-table."""
 
 import re
+from itertools import pairwise
 from typing import TYPE_CHECKING, Any
 
 from pydantic import BaseModel, Field
@@ -76,7 +77,8 @@ def table(call: Call, arguments: TableArguments) -> Tables:
         answer = _listed(chosen, first)
     else:
         answer = _queried(call, chosen, arguments.sql, first)
-        answer.warnings[:0] = _parts_left_out(_named_in(arguments.sql, chosen), tables)
+        used = _named_in(arguments.sql, chosen)
+        answer.warnings[:0] = [*_parts_left_out(used, tables), *_possible_rests(used, tables)]
     answer.warnings = _few([*answer.warnings, *_reading_warnings(document)])
     return answer
 
@@ -94,6 +96,15 @@ def _parts_left_out(used: list["TypedTable"], tables: list["TypedTable"]) -> lis
         return []
     listed = ", ".join(others[:_TABLES_NAMED]) + ", …" * (len(others) > _TABLES_NAMED)
     return [f"Tables of the same columns ({len(others):,}) are not in this query: {listed}. UNION ALL takes them in."]
+
+
+def _possible_rests(used: list["TypedTable"], tables: list["TypedTable"]) -> list[str]:
+    names = {each.name for each in used}
+    return [
+        f"{lower.name} follows {upper.name} directly. If its header is a row, they are one table."
+        for upper, lower in pairwise(tables)
+        if not names.isdisjoint([upper.name, lower.name]) and upper.may_go_on_as(lower)
+    ]
 
 
 def _reading_warnings(document: Edition) -> list[str]:

@@ -48,12 +48,22 @@ def _closing_sum(values: Any, columns: list[Typed]) -> int | None:
 
 def missing_header(name: str, columns: dict[str, Typed]) -> list[str]:
     """A file without a header loses its first row to the names of its columns."""
+    years = [column for column in columns if _YEAR.fullmatch(column)]
     for column, typed in columns.items():
         is_date = typed.type in ("DATE", "TIMESTAMP") and date_in(column, "day first")
         is_number = typed.is_numeric and (number_in(column, ".") or number_in(column, ","))
-        if is_date or (is_number and not _YEAR.fullmatch(column)):
+        if is_number and column in years:
+            is_number = len(years) == 1 and _is_among(int(column), typed.values)
+        recurs = typed.type == "VARCHAR" and pc.any(pc.equal(typed.values, column)).as_py()
+        if is_date or is_number or recurs:
             return [f"{name} has a column named {column!r}. If it has no header, its first row is in no result."]
     return []
+
+
+def _is_among(number: int, values: Any) -> bool:
+    """Whether it is of their order of size."""
+    bounds = pc.min_max(values).as_py()
+    return bounds["min"] is not None and bool(bounds["min"] / 2 <= number <= 2 * bounds["max"])
 
 
 def surplus_cells(name: str, reading: Reading, grid: Grid, columns: list[Typed]) -> list[str]:

@@ -35,6 +35,8 @@ class TypedTable:
     arrow: Any
     """The columns, and after them each row's place."""
     own_warnings: list[str]
+    start: int
+    end: int
 
     def is_on(self, page: int) -> bool:
         return (self.first_page or 0) <= page <= (self.last_page or 0)
@@ -46,6 +48,12 @@ class TypedTable:
         earlier, later = sorted((self, other), key=lambda table: table.first_page or 0)
         is_on_next_page = earlier.last_page is not None and later.first_page == earlier.last_page + 1
         return is_on_next_page and list(later.columns) == column_names("\n", len(earlier.columns))
+
+    def may_go_on_as(self, other: "TypedTable") -> bool:
+        """Whether the other's header could be a row of this table, after an empty row that was taken for its end."""
+        follows_directly = 0 < other.start - self.end <= len("\n\n") and other.first_page == self.last_page
+        own, others = ([column.is_numeric for column in table.columns.values()] for table in (self, other))
+        return follows_directly and own == others and self.columns.keys().isdisjoint(other.columns)
 
     def warnings(self, names: Iterable[str]) -> list[str]:
         """Those of these columns, and of the table as a whole."""
@@ -82,7 +90,8 @@ def _typed(name: str, document: Edition, reading: Reading, grid: Grid) -> TypedT
     doubtful_pages = set(document.reading.doubtful_tables)
     for page in sorted(doubtful_pages.intersection(row.page for row in grid.rows))[:_PAGES_NAMED]:
         warnings.append(f"{name}, page {page}: {doubts.WARNING}")
-    return TypedTable(name, grid.title, grid.header.page, grid.rows[-1].page, columns, arrow, warnings)
+    first, last = grid.header, grid.rows[-1]
+    return TypedTable(name, grid.title, first.page, last.page, columns, arrow, warnings, first.start, last.end)
 
 
 def _texts(reading: Reading, grid: Grid) -> list[Any]:

@@ -15,6 +15,7 @@ _SEPARATORS = "\t;|,"
 _DECLARED = re.compile(r'"?sep=([^"\n])"?[,;\t]*\n', re.IGNORECASE)
 # Spreadsheets keep leading zeros when a value is written as ="007".
 _GUARDED = re.compile(r'="([^"]*)"')
+_AMOUNT_WITH_COMMA = re.compile(r"[^\w,]{0,3}(?:\d{1,3}(?:,\d{3})+(?:\.\d+)?|[\d.]+(?:,\d\d?)?)[^\w,]{0,3}")
 _MAX_RECORD_LINES = 2000
 
 csv.field_size_limit(2**31 - 1)
@@ -105,6 +106,10 @@ def _fit(lines: list[str], separator: str) -> float:
     widths = Counter(len(fields) for fields in records if len(fields) > 1)
     if not widths:
         return 0
+    # Under a single name, the commas of `10,50` and `1,200` are part of the amounts.
+    are_amounts = separator == "," and all(_AMOUNT_WITH_COMMA.fullmatch(",".join(each)) for each in records[1:])
+    if are_amounts and len(records[0]) == 1:
+        return -1
     # In a single column of prose, some lines have a comma.
     as_in_prose = all(re.search(f"{re.escape(separator)}[^ ]", line) is None for line in lines)
     if as_in_prose and len(records[0]) == 1 and widths.total() < 0.7 * len(records):
