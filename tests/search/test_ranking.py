@@ -99,6 +99,11 @@ def test_a_rare_word_is_found_though_the_model_knows_nothing_of_it(client, query
     assert client.search(query)[0]["section"] == ["Minutes"]
 
 
+def test_a_rare_name_is_found_from_a_long_question(client):
+    question = "when does Okonkwo finally reach retirement age after such long years abroad"
+    assert client.search(question)[0]["section"] == ["Minutes"]
+
+
 @pytest.mark.parametrize(
     "query",
     [

@@ -73,7 +73,7 @@ class Candidates:
         promise = self.promise()
         best_rows = sorted(promise, key=promise.__getitem__, reverse=True)
         leaders = best_rows[:_LEADERS]
-        self.take(leaders if self._table.is_cheap_to_ask else best_rows[: max(sample, _LEADERS)])
+        self.take(leaders if self._table.is_cheap_to_ask else best_rows[:sample])
         vectors = {row: vector for row in leaders if (vector := self.read[row].vector) is not None}
         vectors = {row: vector for row, vector in vectors.items() if not self._has_only_the_name(row, vector)}
         if not vectors:
@@ -83,10 +83,11 @@ class Candidates:
         weights = np.array([promise[row] / best for row in leaders], np.float32) ** 8 + 1e-9
         pull = sum(weight * vectors[row] for row, weight in zip(leaders, weights, strict=True) if row in vectors)
         pulled = self._question.vector + pull / weights.sum()
+        pulled /= np.linalg.norm(pulled)
         if self._table.is_cheap_to_ask:
-            self._look_toward(pulled / np.linalg.norm(pulled))
+            self._look_toward(pulled)
         else:
-            self._turn_toward(pulled / np.linalg.norm(pulled))
+            self._turn_toward(pulled)
 
     def promise(self) -> dict[int, float]:
         """Each row's score as far as the indexes can tell it. Reading the row can only lower it much."""

@@ -81,7 +81,10 @@ def subject_of(query: str, is_rare: Callable[[str], bool]) -> str:
         if (at and len(word) > 1 and word[0].isupper()) or (len(word) > 3 and is_rare(word))
     ]
     is_the_subject = 4 * len(rare) >= len(words) or 4 * sum(map(len, rare)) >= sum(map(len, words))
-    return " ".join(rare) if is_the_subject else ""
+    if not is_the_subject:
+        # A name that the model does not know is the subject of a longer question too.
+        rare = [word for word in rare if word in words[1:] and word.istitle() and is_rare(word)]
+    return " ".join(rare)
 
 
 def unspaced_share(query: str, text: str) -> float:
