@@ -200,3 +200,24 @@ def test_a_document_without_a_sketch_is_read_and_one_without_a_text_is_named(idl
     idle.store.sweep()
     idle.drain()
     assert len(list(idle.store.backends.blobs.list("default/sketches"))) == 1
+
+
+@pytest.mark.parametrize(
+    "marked", ["[kestrel](https://example.org/a) tariff", "kestrel **tariff**", "kestrel[^1] `tariff`"]
+)
+def test_words_that_marks_interrupt_are_told_of_though_a_sketch_narrows_the_find(client, marked):
+    collection = f"marks-{len(marked)}"
+    client.add(f"See the {marked} now.\n\n[^1]: Net.", filename="marked.md", collection=collection)
+    client.add("The kestrel tariff applies to **all**.", filename="plain.md", collection=collection)
+    client.drain()
+    found = client.call("knowledge-find", text="kestrel tariff", collection=collection)
+    assert found["total"] == 1
+    assert "Not counted: 1 document (marked.md)" in found["message"]
+    assert may_hold(sketch_of(marked), probes_of("kestrel tariff"))
+
+
+def test_matches_in_a_links_address_are_told_apart(client):
+    client.add("The [dues](https://example.org/levy) and the levy (a levy).", collection="addresses")
+    found = client.call("knowledge-find", text="levy", collection="addresses")
+    assert found["total"] == 3
+    assert found["message"].endswith("which a page does not show: 1.")

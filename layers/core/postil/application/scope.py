@@ -11,8 +11,10 @@ from pydantic import Field
 
 from postil.application.call import Call
 from postil.catalog.directory import Entry
+from postil.catalog.model import Metadata
 from postil.catalog.state import EVERY_COLLECTION
 from postil.errors import InvalidArgument
+from postil.search.hits import metadata_facets
 
 PathPattern = Annotated[
     str | None,
@@ -62,6 +64,13 @@ def resolve_scope(
         return scope
     matcher = PathMatcher(path)
     return DocumentScope(collection, [entry.id for entry in entries_in(call, scope) if matcher.takes(entry)], ranges)
+
+
+def has_metadata(entry: Entry, metadata: Metadata) -> bool:
+    """By the rule of a search, for which `true` is not 1."""
+    if not metadata.items() <= entry.metadata.items():
+        return False
+    return set(metadata_facets(metadata)) <= set(metadata_facets(entry.metadata))
 
 
 def entries_in(call: Call, scope: DocumentScope) -> list[Entry]:

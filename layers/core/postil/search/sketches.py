@@ -17,6 +17,7 @@ from postil.catalog.contents import Contents, Recent
 from postil.catalog.directory import Entry
 from postil.catalog.documents import Catalog
 from postil.catalog.summaries import shard_of
+from postil.documents.links import without_marks
 from postil.storage.blobs import MissingBlob, translated
 
 if TYPE_CHECKING:
@@ -61,6 +62,15 @@ def _hashes(folded: str) -> Iterator["NDArray[np.uint64]"]:
             yield mixed >> np.uint64(32)
 
 
+def _blocks(folded: str) -> Iterator[str]:
+    """Each also comes without Markdown's marks, since a find tells where those interrupt its words."""
+    for start in range(0, len(folded), _BLOCK_CHARS):
+        block = folded[start : start + _BLOCK_CHARS + max(_BITS_BY_LENGTH)]
+        yield block
+        if (unmarked := without_marks(block)) != block:
+            yield _folded(unmarked)
+
+
 def sketch_of(text: str) -> bytes:
     import numpy as np
 
@@ -68,8 +78,8 @@ def sketch_of(text: str) -> bytes:
     size = min(max(1 << (8 * len(folded)).bit_length(), _MIN_BITS), _MAX_BITS)
     bits = np.zeros(size, bool)
     salt = zlib.crc32(folded[:_BLOCK_CHARS].encode()) | 0x80000001
-    for start in range(0, len(folded), _BLOCK_CHARS):
-        for hashes in _hashes(folded[start : start + _BLOCK_CHARS + max(_BITS_BY_LENGTH)]):
+    for block in _blocks(folded):
+        for hashes in _hashes(block):
             salted = hashes * np.uint64(salt) >> np.uint64(24)
             # numpy would first copy unsigned indexes to signed ones.
             bits[salted.view(np.int64) & (size - 1)] = True

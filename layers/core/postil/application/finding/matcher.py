@@ -9,7 +9,7 @@ import re2  # type: ignore[import-untyped]
 from postil.errors import InvalidArgument
 
 # What `str.isspace` takes, as the sketches do. RE2's own `\s` is ASCII.
-_SPACE = r"[\t-\r\x{1c}- \x{85}\x{a0}\x{1680}\x{2000}-\x{200a}\x{2028}\x{2029}\x{202f}\x{205f}\x{3000}]+"
+SPACE = r"[\t-\r\x{1c}- \x{85}\x{a0}\x{1680}\x{2000}-\x{200a}\x{2028}\x{2029}\x{202f}\x{205f}\x{3000}]+"
 # RE2's own `\b` is ASCII too.
 _NO_LETTER = r"[^\pL\pM\pN_]"
 
@@ -36,7 +36,7 @@ class Matcher:
     def of_text(cls, text: str, case_sensitive: bool, whole_word: bool) -> "Matcher":
         if not text.strip():
             raise InvalidArgument("`text` is only white space. Give the words to look for, or use `pattern`.")
-        return cls(_SPACE.join(map(re2.escape, re.split(r"\s+", text))), case_sensitive, whole_word)
+        return cls(SPACE.join(map(re2.escape, re.split(r"\s+", text))), case_sensitive, whole_word)
 
     def matches(self, data: bytes, start: int, end: int) -> Iterator[tuple[int, int]]:
         """Those between these offsets, in order and without overlap. Empty ones come too."""

@@ -12,6 +12,7 @@ from typing import NamedTuple
 from pydantic import BaseModel
 
 from postil.application.call import Call
+from postil.application.finding.marks import MarkEffects
 from postil.application.finding.matcher import Matcher
 from postil.application.finding.matches import Citer, Match
 from postil.application.finding.texts import editions, place_in_order, with_texts
@@ -59,10 +60,18 @@ class _Step(NamedTuple):
 
 class Scan:
     def __init__(
-        self, call: Call, matcher: Matcher, scope: DocumentScope, entries: list[Entry], are_named: bool, deadline: float
+        self,
+        call: Call,
+        matcher: Matcher,
+        marks: MarkEffects,
+        scope: DocumentScope,
+        entries: list[Entry],
+        are_named: bool,
+        deadline: float,
     ) -> None:
         self._call = call
         self._matcher = matcher
+        self._marks = marks
         self._ranges = scope.ranges
         self._entries = sorted(entries, key=place_in_order)
         self._are_named = are_named
@@ -98,7 +107,7 @@ class Scan:
                     return step.place
                 self.matches.append(match)
                 if step.place >= before.counted:
-                    self._count(step.document)
+                    self._count(step)
         return END
 
     def _count_from(self, start: Place) -> Place:
@@ -107,10 +116,12 @@ class Scan:
                 if time.monotonic() > self._deadline:
                     return max(step.place, start)
                 if step.match_end is not None:
-                    self._count(step.document)
+                    self._count(step)
         return END
 
-    def _count(self, document: Edition) -> None:
+    def _count(self, step: _Step) -> None:
+        document = step.document
+        self._marks.count(step.data, step.place.byte)
         if document.id not in self.documents:
             self.documents[document.id] = Counted(document_id=document.id, filename=document.filename, count=0)
         self.documents[document.id].count += 1
@@ -124,15 +135,17 @@ class Scan:
             if name == start.document and reading != start.reading:
                 raise Conflict(f"Document {document.id} has been read again since. Begin again without `cursor`.")
             yield _Step(Place(name, reading, first), document, data)
-            for begin, end in self._matches(data, first):
+            for begin, end in self._matches(document, data, first):
                 self.met_emptiness |= begin == end
                 yield _Step(Place(name, reading, begin), document, data, end if end > begin else None)
 
-    def _matches(self, data: bytes, first: int) -> Iterator[tuple[int, int]]:
+    def _matches(self, document: Edition, data: bytes, first: int) -> Iterator[tuple[int, int]]:
         ranges = [(0, len(data))]
         if self._ranges is not None:
             text = data.decode()
             ranges = [(len(text[:start].encode()), len(text[:end].encode())) for start, end in self._ranges]
         for start, end in ranges:
+            if first <= start:
+                self._marks.look_through(document.id, document.filename, data, start, end)
             if first < end:
                 yield from self._matcher.matches(data, max(start, first), end)

@@ -6,9 +6,8 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import islice
 
 from postil.catalog.directory import Entry
-from postil.catalog.model import Edition, Metadata
+from postil.catalog.model import Edition
 from postil.errors import Unavailable
-from postil.search.hits import metadata_facets
 from postil.search.sketches import text_bytes
 from postil.storage.blobs import MissingBlob
 from postil.wiring import Workspace
@@ -21,13 +20,6 @@ _TEXTS_AHEAD, _CHUNKS_AHEAD = 24, 50_000
 def place_in_order(document: Entry | Edition) -> str:
     """The oldest document comes first, so that one which is added meanwhile does not upset a cursor."""
     return f"{int(document.added * 1_000_000):016d}-{document.id}"
-
-
-def has_metadata(entry: Entry, metadata: Metadata) -> bool:
-    """By the rule of a search, for which `true` is not 1."""
-    if not metadata.items() <= entry.metadata.items():
-        return False
-    return set(metadata_facets(metadata)) <= set(metadata_facets(entry.metadata))
 
 
 def editions(workspace: Workspace, entries: Iterable[Entry], are_named: bool) -> Iterator[Edition]:

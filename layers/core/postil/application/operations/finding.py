@@ -8,13 +8,13 @@ from typing import Self
 from pydantic import BaseModel, Field, ValidationError, model_validator
 
 from postil.application.call import Call
+from postil.application.finding.marks import MarkEffects
 from postil.application.finding.matcher import ONLY_EMPTY, Matcher
 from postil.application.finding.matches import Match
 from postil.application.finding.scan import END, Counted, Progress, Scan
-from postil.application.finding.texts import has_metadata
 from postil.application.operations.operation import Arguments, CollectionScope, Cursor, operation
 from postil.application.operations.paging import BAD_CURSOR, ROOM, cursor_at, fitting, json_size, place_of
-from postil.application.scope import DocumentIds, PathPattern, entries_in, resolve_scope
+from postil.application.scope import DocumentIds, PathPattern, entries_in, has_metadata, resolve_scope
 from postil.catalog.claims import digest
 from postil.catalog.directory import Entry
 from postil.catalog.model import Metadata
@@ -77,13 +77,14 @@ def find(call: Call, arguments: FindArguments) -> Found:
         sketches = Sketches(call.workspace.catalog, call.workspace.contents)
         candidates = sketches.narrow(candidates, arguments.text, began + seconds / 2)
 
-    scan = Scan(call, matcher, scope, candidates, are_named, began + seconds)
+    marks = MarkEffects(arguments.text, arguments.case_sensitive, arguments.whole_word)
+    scan = Scan(call, matcher, marks, scope, candidates, are_named, began + seconds)
     after = scan.run(before, arguments.context, ROOM - _DOCUMENTS_ROOM)
     is_complete = after.counted == END
     if is_complete and not after.total and scan.met_emptiness:
         raise InvalidArgument(ONLY_EMPTY)
 
-    notes = [*_left_out(entries), *_read_with_warnings(entries, are_named)]
+    notes = [*_left_out(entries), *_read_with_warnings(entries, are_named), *marks.notes()]
     if arguments.text and not arguments.cursor:
         notes += _other_spellings(arguments.text)
     if is_complete and not after.total and entries and len((arguments.text or "").split()) > 1:
@@ -145,7 +146,8 @@ def _read_with_warnings(entries: list[Entry], are_named: bool) -> list[str]:
         return []
     names = ", ".join(entry.filename[:_NAME_CHARS] for entry in warned[:_NAMES_SHOWN])
     names += ", …" * (len(warned) > _NAMES_SHOWN)
-    return [f"Text may be missing from {counted(len(warned), 'document')} with warnings ({names}): see knowledge-show."]
+    documents = counted(len(warned), "document")
+    return [f"Text may be missing from, or misread in, {documents} with warnings ({names}): see knowledge-show."]
 
 
 def _left_out(entries: list[Entry]) -> list[str]:

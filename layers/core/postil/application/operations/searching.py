@@ -8,10 +8,9 @@ from postil.application.annotation_lists import check_terms
 from postil.application.brief_hits import brief
 from postil.application.call import Call
 from postil.application.choosing_hits import Chooser
-from postil.application.finding.texts import has_metadata
 from postil.application.operations.operation import Arguments, CollectionScope, Cursor, operation
 from postil.application.operations.paging import cursor_at, fitting, place_of
-from postil.application.scope import NO_SUCH_PATH, DocumentIds, PathPattern, resolve_scope
+from postil.application.scope import NO_SUCH_PATH, DocumentIds, PathPattern, has_metadata, resolve_scope
 from postil.application.viewer_links import viewer_link
 from postil.catalog.directory import Entry
 from postil.catalog.model import Metadata
