@@ -51,7 +51,7 @@ def missing_header(name: str, columns: dict[str, Typed]) -> list[str]:
     years = [column for column in columns if _YEAR.fullmatch(column)]
     for column, typed in columns.items():
         is_date = typed.type in ("DATE", "TIMESTAMP") and date_in(column, "day first")
-        is_number = typed.is_numeric and (number_in(column, ".") or number_in(column, ","))
+        is_number = typed.is_numeric and bool(number_in(column, ".") or number_in(column, ","))
         if is_number and column in years:
             is_number = len(years) == 1 and _is_among(int(column), typed.values)
         recurs = typed.type == "VARCHAR" and pc.any(pc.equal(typed.values, column)).as_py()
