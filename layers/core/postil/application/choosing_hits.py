@@ -55,7 +55,10 @@ class Chooser:
 
     def _definitions(self, scope: Scope, ranked: list[Hit]) -> list[Hit]:
         """Of the names in the query that the code among the hits uses."""
-        code = "\n".join(hit.text for hit in ranked if language_of(hit.filename)).casefold()
+        source_files = set(filter(language_of, {hit.filename for hit in ranked}))
+        if not source_files:
+            return []
+        code = "\n".join(hit.text for hit in ranked if hit.filename in source_files).casefold()
         used = [name for name in _names_in(self.query) if name.casefold() in code]
         definitions = []
         for name in used[:_MAX_NAMES]:

@@ -6,6 +6,7 @@ import shutil
 import stat
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import cached_property
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -26,8 +27,16 @@ class AllowedFolders:
     """What `file_path` may read: whatever lies in `folders`, but nothing in `barred`."""
 
     def __init__(self, folders: Sequence[Path], barred: Sequence[Path] = ()) -> None:
-        self.folders = [resolved(folder) for folder in folders]
-        self._barred = [resolved(folder) for folder in barred]
+        self._given, self._given_as_barred = folders, barred
+
+    @cached_property
+    def folders(self) -> list[Path]:
+        """Each request has its AllowedFolders, and few name a file, so the disk is asked only then."""
+        return [resolved(folder) for folder in self._given]
+
+    @cached_property
+    def _barred(self) -> list[Path]:
+        return [resolved(folder) for folder in self._given_as_barred]
 
     def resolve(self, file_path: str) -> Path:
         try:

@@ -28,7 +28,7 @@ from postil.search.reader import TableReader
 from postil.search.typos import corrected
 
 # Searches of a disk need only the CPU. Run all at once, they fight over it, and each ends later than if it had queued.
-_in_turn = ThreadPoolExecutor((os.cpu_count() or 1) + 1, "search")
+_in_turn = ThreadPoolExecutor(max(os.cpu_count() or 1, 2), "search")
 
 
 @dataclass(frozen=True)

@@ -42,6 +42,12 @@ _STEM = re.compile("[\u30a0-\u30ff\u3400-\u9fff\uac00-\ud7af\uf900-\ufaff]+")
 _MAX_TERMS = 16
 # A class of characters that leaves out those scripts takes milliseconds to compile, and each query would pay for it.
 _ANY_LETTER = r"[^\W_]"
+_NOT_ALPHANUMERIC = bytes(code for code in range(128) if not chr(code).isalnum())
+
+
+def _squeezed(text: str) -> bytes:
+    """Only its ASCII letters and digits, which all the spellings of a code share."""
+    return text.encode("ascii", "ignore").lower().translate(None, _NOT_ALPHANUMERIC)
 
 
 def _is_code(token: str) -> bool:
@@ -101,12 +107,13 @@ class _Code(NamedTuple):
     alone: re.Pattern[str]
     within: re.Pattern[str]
     """Also as a part of a longer one, as `AB-12` is of `AB-12-B`."""
+    squeezed: bytes
 
     @classmethod
     def of(cls, code: str) -> "_Code":
         within = f"(?<!{_ANY_LETTER}){_pattern_of(code)}(?!{_ANY_LETTER})"
         alone = f"(?<!{_ANY_LETTER}{_JOINT}){within}(?!{_JOINT}{_ANY_LETTER})"
-        return cls(re.compile(alone, re.I), re.compile(within, re.I))
+        return cls(re.compile(alone, re.I), re.compile(within, re.I), _squeezed(plain_numbers(code)))
 
     def found_in(self, text: str) -> float:
         if not self.within.search(text):
@@ -154,9 +161,12 @@ class Terms:
         """The share of them that the text has."""
         if not self.text:
             return 0.0
-        text = apart_from_currency(unicodedata.normalize("NFKC", text))
-        found = [float(run in text) for run in self.runs]
-        # Those scripts put no space around a code.
-        parted = text if text.isascii() else _RUN.sub("\n", text)
-        found += [code.found_in(parted) for code in self.codes]
-        return sum(found) / len(found)
+        text = unicodedata.normalize("NFKC", text)
+        found: float = sum(run in text for run in self.runs)
+        # Most texts lack the codes, and this tells so in a tenth of the time that their patterns take.
+        squeezed = _squeezed(text)
+        if possible := [code for code in self.codes if code.squeezed in squeezed]:
+            # Those scripts put no space around a code.
+            parted = _RUN.sub("\n", apart_from_currency(text))
+            found += sum(code.found_in(parted) for code in possible)
+        return found / (len(self.runs) + len(self.codes))

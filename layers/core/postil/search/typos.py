@@ -22,9 +22,11 @@ def corrected(
     query: str, found: Iterable[Passage], table: TableReader, where: Filter, is_rare: Callable[[str], bool]
 ) -> str:
     """`found` are the passages that the query gave as it is. Their words need not be looked up."""
+    rare = [word for word in dict.fromkeys(_WORD.findall(query)) if _is_spelt(word) and is_rare(word)]
+    if not rare:
+        return query
     seen = "\n".join(passage.all_text for passage in found).lower()
-    words = dict.fromkeys(_WORD.findall(query))
-    suspects = [word for word in words if _is_spelt(word) and is_rare(word) and not _has_word(seen, word)]
+    suspects = [word for word in rare if not _has_word(seen, word)]
     corrections = {}
     for word in suspects[:_MAX_SUSPECTS]:
         if stems(word) and not table.having(word, where, 1):
