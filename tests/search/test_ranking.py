@@ -257,3 +257,18 @@ def test_a_table_is_embedded_with_its_header_and_labels_and_without_its_figures(
     reading = read_bytes("".join(f"| {row} |\n" for row in rows), "a.md").reading
     (chunk,) = split(reading, len, 500)
     assert _in_context(chunk, reading, Counter()).split() == ["Item", "2025", "2026", "Sales", "401", "7", "kg"]
+
+
+def test_the_section_that_a_question_names_comes_before_a_mention_of_it(tmp_path):
+    with in_process(tmp_path) as running:
+        running.add(
+            "# Statement of cash flows\n\n"
+            "Net income 1,200. Depreciation 410. Purchases of plant (950). Dividends paid (300). Loans repaid (80).\n\n"
+            "# Audit\n\n"
+            "We read the balance sheet and the statement of cash flows, and tested how depreciation was estimated.\n\n"
+            "# Outlook\n\nSales of mugs should grow next year."
+        )
+        running.drain()
+        hits = running.search("what does the statement of cash flows show for depreciation?")
+    assert [hit["section"] for hit in hits[:2]] == [["Statement of cash flows"], ["Audit"]]
+    assert all(0 < hit["score"] <= 1 for hit in hits)

@@ -21,13 +21,15 @@ from postil.search.terms import with_other_forms
 DEPTH: Final = 300
 """How many rows each index gives: so many that a row near the top of one list has its score from the other too."""
 
-_WORDS_WEIGHT = 0.35
+_WORDS_WEIGHT = 0.4
 # Among rows that are much alike, the best is not taken for far better than the worst.
 _LEAST_SPREAD = 0.2
 # A good match scores this for each of a query's first few words, times the logarithm of the number of rows. Where none
 # does, as with a question in another language, a stray match must not count as if it were one.
 _BM25_OF_A_WORD, _WORDS_EXPECTED = 0.3, 6
 _LEADERS = 5
+# The leaders count for less than the query does, since they may all be beside the point.
+_PULL = 0.75
 # What a row outside the documents that the query names keeps of its score: if it mentions their name, and if not.
 _MENTIONING, _UNNAMED = 0.85, 0.5
 _FEW_WORDS = 0.15
@@ -82,7 +84,7 @@ class Candidates:
         best = promise[leaders[0]] or 1
         weights = np.array([promise[row] / best for row in leaders], np.float32) ** 8 + 1e-9
         pull = sum(weight * vectors[row] for row, weight in zip(leaders, weights, strict=True) if row in vectors)
-        pulled = self._question.vector + pull / weights.sum()
+        pulled = self._question.vector + _PULL * pull / weights.sum()
         pulled /= np.linalg.norm(pulled)
         if self._table.is_cheap_to_ask:
             self._look_toward(pulled)
@@ -90,7 +92,7 @@ class Candidates:
             self._turn_toward(pulled)
 
     def promise(self) -> dict[int, float]:
-        """Each row's score as far as the indexes can tell it. Reading the row can only lower it much."""
+        """Each row's score as far as the indexes can tell it, and so without its heading."""
         of_meaning = self._level * (1 - self._words_weight) / (self._best - self._floor)
         of_words = self._level * self._words_weight
         cosines = np.fromiter(self._near.values(), float).clip(max=self._best)

@@ -7,6 +7,7 @@ from itertools import zip_longest
 from postil.search.candidates import DEPTH, Candidates
 from postil.search.embedders import Embedder
 from postil.search.filters import Filter
+from postil.search.headings import raised_by_heading
 from postil.search.passages import Passage
 from postil.search.places import Scored, best_first, by_place
 from postil.search.question import Question, questions_in
@@ -151,5 +152,6 @@ class _Ranking:
     def _scored(self, row: int, passage: Passage, found: float) -> Scored:
         terms, preference = self._question.terms, self._candidates.preference(row)
         score = terms.weigh(self._candidates.score(row), found)
+        score = raised_by_heading(score, passage.section, self._question.text)
         is_exact = found == 1 and terms.found_in(f"{passage.note}\n{passage.text}") == 1
         return Scored(passage, preference * score, found, is_exact, preference)
