@@ -48,7 +48,7 @@ def searches(url: str, key: str | None, count: int, seed: int) -> list[float]:
         # Every other search has a filter, which leaves out three rows in four.
         asked = zip(questions(count, seed), cycle([None, FILTERED]), strict=False)
         times = [seconds(partial(search, *each)) for each in asked]
-    assert sum(answered) > 0.7 * count, "the times would be those of finding nothing"
+    assert sum(answered) > 0.8 * count, "the times would be those of finding nothing"
     return times
 
 
