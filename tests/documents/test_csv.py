@@ -80,7 +80,13 @@ def test_a_first_row_that_is_like_the_others_is_no_header(text):
 
 
 @pytest.mark.parametrize(
-    "header", ["Region,2026", "Region,2026-01", "Region,31/12/2026", "Size,10,20", "Region,Score,1", "Region,2025,10%"]
+    "header",
+    [
+        *(f"Branch,{name}" for name in ["2026", "1890", "2026-01", "12.2025", "12/2025", "31/12/2026", "2024-2025"]),
+        *(f"Branch,{name}" for name in ["19%", "18-24", "65+", "10,20", "Score,1", "2025,10%"]),
+        "name,0",
+        ",0",
+    ],
 )
 def test_figures_that_are_unlike_those_below_or_form_a_series_name_columns(header):
     figures = ",7" * header.count(",")
@@ -88,7 +94,35 @@ def test_figures_that_are_unlike_those_below_or_form_a_series_name_columns(heade
     assert first == f"| {header.replace(',', ' | ')} |"
 
 
-@pytest.mark.parametrize("amounts", [["10,50", "1.020,25", "35"], ["1,200", "$12,000.50", "350"]])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Nr,Wer,Sales,Sales\nNr,Wer,Q1,Q2\n1,Ann,2,3\n2,Bob,5,6\n",
+        "Question,Yes,No\nSmoker,Yes,\nDriver,,No\nOwner,Yes,\n",
+        "Wer,Wo,Was\nAnn,Oslo,Tee\nWer,Wo,Was (neu)\nBob,Bonn,Eis\n",
+    ],
+)
+def test_names_that_ticks_or_another_header_repeat_are_still_the_header(text):
+    first, *_ = lines(read(text.encode()))
+    assert first.startswith(f"| {text.split(',')[0]} |")
+
+
+@pytest.mark.parametrize("first", ["01.02.2026", "0.5", "1609459200", "SKU100"])
+def test_a_title_over_two_columns_of_figures_leaves_them_two(first):
+    found = read(f"Visitors\n{first},12\n{first},25\n{first},7\n".encode())
+    assert lines(found)[-1] == f"| {first} | 7 |"
+
+
+@pytest.mark.parametrize(
+    "amounts",
+    [
+        ["10,50", "1.020,25", "35"],
+        ["1,200", "$12,000.50", "350"],
+        ["10,50", "n/a", "3,10"],
+        ["0,125", "1,5", "0,0375"],
+        ["10,50 EUR", "3,10 EUR"],
+    ],
+)
 def test_a_single_column_keeps_the_commas_of_its_amounts(amounts):
     found = read("\n".join(["Amount", *amounts]).encode())
     assert lines(found) == [f"| {cell} |" for cell in ["Amount", "---", *amounts]]

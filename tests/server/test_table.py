@@ -102,6 +102,8 @@ PITFALLS = {
     "header or row": ("Acme,10,20\nBorg,7,15\nAcme,4,5\n", "first row is in no result"),
     "year or amount": ("Acme,2000\nBorg,1500\nCole,350\n", "first row is in no result"),
     "name or value": ("Acme,Overdue\nBorg,Paid\nAcme,Paid\n", "first row is in no result"),
+    "row or header": ("Gruppe,1\nOst,5\nWest,7\n", "read without a header"),
+    "one or two columns": ("Readings\n1,20\n2,35\n3,40\n", "If they part two columns"),
     "header or rest": ("Customer,Amount\nAcme,10\n\nBorg,Open\nCole,7\n", "t2 follows t1 directly"),
     "codes": ("Code,Amount\n1.1,10\n1.2,20\n1.10,5\n", "'1.1' and '1.10'"),
     "quote": (HEAD + 'East,"a,10\nEast,b,20\nWest,a,5\n', "never closed"),
@@ -139,8 +141,32 @@ def test_a_word_among_figures_after_an_empty_row_does_not_end_a_table(client, fo
     assert client.call("knowledge-table", **orders, sql="SELECT count(*), sum(Amount) FROM t1")["rows"] == [[4, 18]]
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Customer,Orders,Amount\nAcme,1,10\nBorg,2,20\n\nSite,kWh,Cost\nOslo,500,70\nBonn,700,90\n",
+        "Customer,Amount\nAcme,10\nBorg,20\n\nSample,pH\nRain,5\nSea,8\n",
+        "Customer,Amount\nAcme,10\nBorg,20\n\nProduct,litres\nOil,5\nMilk,8\n",
+        "Customer,Amount\nAcme,10\nBorg,20\n\n\n\nTank,litres\nOil,5\nMilk,8\n",
+    ],
+)
+def test_a_second_table_with_a_name_in_lower_case_stays_out_of_the_first(client, folder, text):
+    both = add_csv(client, folder, f"both-{len(text)}", text)
+    assert client.call("knowledge-table", **both, sql="SELECT count(*), sum(Amount) FROM t1")["rows"] == [[2, 30]]
+
+
+def test_headers_that_markdown_states_are_not_doubted(client):
+    text = "| Fruit | Price |\n|--|--|\n| Fig | 2 |\n\n| Isle | People |\n|--|--|\n| Skye | 9 |\n"
+    assert client.call("knowledge-table", document_id=client.add(text)["document_id"], sql="FROM t1")["warnings"] == []
+
+
+def test_a_year_beside_a_usual_name_is_a_header_beyond_doubt(client, folder):
+    sales = add_csv(client, folder, "named", "Region,2026\nEast,1500\nWest,3200\n")
+    assert client.call("knowledge-table", **sales, sql="FROM t1")["warnings"] == []
+
+
 def test_a_year_over_other_figures_is_a_header_beyond_doubt(client, folder):
-    sales = add_csv(client, folder, "year", "Region,2026\nEast,10\nWest,25\n")
+    sales = add_csv(client, folder, "year", "Branch,2026\nEast,10\nWest,25\n")
     assert client.call("knowledge-table", **sales, sql="FROM t1")["warnings"] == []
 
 

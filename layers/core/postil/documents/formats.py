@@ -138,6 +138,8 @@ EXTENSIONS = frozenset(
     extension for known in FORMATS.values() if known.taken_from_folders for extension in known.extensions
 )
 """Those that folders offer."""
+SHEETS = frozenset({"csv", "ods", "xls", "xlsb", "xlsx"})
+"""Their rows do not say where a table or its header begins."""
 
 
 def reader_for(format_name: str) -> Reader:

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -14,6 +14,11 @@ _CODED = re.compile(r"[\d@]")
 _NUMBER = re.compile(r"-?\d[\d.,]*")
 _YEAR = re.compile(r"(19|20)\d\d")
 _DATE = re.compile(r"\d{1,4}([-/.])\d\d?\1\d{2,4}\b|\d{4}[-/]\d\d$")
+_PAST_YEAR = re.compile(r"1[5-8]\d\d")
+_MONTH = re.compile(r"\d\d?[-/.](19|20)\d\d")
+_SPAN = re.compile(r"\d ?[-–/] ?\d|\d\+|[<>≤≥]")
+# A shorter word in lower case, such as "kg", is likelier to name a column than to stand for a figure.
+_REMARK = re.compile(r"[^\W\d_]{4}")
 _MAX_COLUMNS_SIDE_BY_SIDE = 300
 _MAX_NAME_CHARS = 40
 _USUAL_NAME = re.compile(
@@ -49,30 +54,41 @@ class Row:
         return bool(self.bold) and all(column in self.bold for column in self.cells)
 
 
+def has_usual_name(cells: Iterable[str]) -> bool:
+    return any(map(_USUAL_NAME.fullmatch, cells))
+
+
 def is_a_record(row: Row, below: Sequence[Row]) -> bool:
     """Whether a table's first row is like the rows below in every column, so that the table has no header.
 
     Several figures of one kind are no proof, since they may name the columns, as sizes or grades do.
     """
-    if not row.is_bold and _recurs(row, below) > 1:
-        return True
-    kinds = {column: kind for column, text in row.cells.items() if (kind := _kind_of(text))}
-    figures = [kind for kind in kinds.values() if kind != "words"]
-    if row.is_bold or not figures or (len(figures) > 1 and len(set(figures)) == 1):
+    if row.is_bold or has_usual_name(row.cells.values()):
         return False
+    kinds = {column: kind for column, text in row.cells.items() if (kind := _kind_of(text))}
     for column, kind in kinds.items():
         under = Counter(_kind_of(each.cells[column]) for each in below if column in each.cells)
         del under[None]
         if 2 * under[kind] <= under.total():
             return False
-    return True
+    figures = [kind for kind in kinds.values() if kind != "words"]
+    return len(figures) == 1 or len(set(figures)) > 1 or _recurs(row, below) > 1
 
 
 def _recurs(row: Row, others: Sequence[Row]) -> int:
-    """How many of its words stand again in their columns. Exports that were joined repeat a whole header."""
-    others = [other for other in others if other.cells != row.cells]
-    words = ((column, text) for column, text in row.cells.items() if not markup.is_figure(text))
-    return sum(any(other.cells.get(column) == text for other in others) for column, text in words)
+    """How many of its words stand again in their columns, among other values. A tick may repeat its column's name."""
+    others = [other for other in others if not _repeats(other, row)]
+    count = 0
+    for column, text in row.cells.items():
+        values = {other.cells[column] for other in others if column in other.cells}
+        count += not markup.is_figure(text) and text in values and len(values) > 1
+    return count
+
+
+def _repeats(row: Row, header: Row) -> bool:
+    """Exports that were joined repeat a header, and may have renamed one of its columns."""
+    same = len(row.cells.items() & header.cells.items())
+    return same >= max(2, len(header.cells) - 1)
 
 
 def _kind_of(cell: str) -> str | None:
@@ -81,9 +97,13 @@ def _kind_of(cell: str) -> str | None:
         return "words"
     if not any(map(str.isdigit, cell)):
         return None
-    if _YEAR.fullmatch(cell):
+    if _YEAR.fullmatch(cell) or _PAST_YEAR.fullmatch(cell):
         return "year"
-    return "date" if _DATE.match(cell) else "amount"
+    if _DATE.match(cell) or _MONTH.fullmatch(cell):
+        return "date"
+    if "%" in cell:
+        return "share"
+    return "span" if _SPAN.search(cell) else "amount"
 
 
 def may_start_anew(previous: Row, row: Row) -> bool:
@@ -104,7 +124,7 @@ def starts_anew(above: Sequence[Row], below: Sequence[Row], header: Row | None) 
     last = max(reversed(above), key=lambda row: len(row.cells))
     if any(_have_one_unit(text, last.cells.get(column, "")) for column, text in head.cells.items()):
         return False
-    if header and not head.is_bold and at == 0 and _is_a_row_under(header, head, [*above, *body]):
+    if header and at == 0 and blank_rows <= 1 and _is_a_row_under(header, head, last, [*above, *body]):
         return False
     if _names_figures(head, last) and (blank_rows or head.is_bold or not body[0].has_labels):
         return True
@@ -118,13 +138,19 @@ def starts_anew(above: Sequence[Row], below: Sequence[Row], header: Row | None) 
     return _heads_words(head, above, body, blank_rows, names_above)
 
 
-def _is_a_row_under(header: Row, row: Row, others: Sequence[Row]) -> bool:
+def _is_a_row_under(header: Row, row: Row, last: Row, others: Sequence[Row]) -> bool:
     """A row may have a word, such as "pending", in the place of its one figure, and then looks like a header."""
+    if row.is_bold or has_usual_name(row.cells.values()):
+        return False
     if row.cells.keys() != header.cells.keys() or not set(row.cells.values()).isdisjoint(header.cells.values()):
         return False
+    if _recurs(row, others):
+        return True
+    for_figures = [text for column, text in row.cells.items() if markup.is_figure(last.cells.get(column, ""))]
+    if len(for_figures) != 1 or not for_figures[0].islower() or not _REMARK.match(for_figures[0]):
+        return False
     has_capitals = all(name[0].isupper() for name in header.cells.values())
-    is_mixed = {text[0].islower() for text in row.cells.values()} == {True, False}
-    return (has_capitals and is_mixed) or _recurs(row, others) > 0
+    return has_capitals and any(text[0].isupper() for text in row.cells.values())
 
 
 def _have_one_unit(one: str, other: str) -> bool:

@@ -160,10 +160,10 @@ def _find_header(sample: list[Row]) -> tuple[int, int]:
     if start == len(sample) - 1:
         return len(sample), 0
     has_only_titles_above = all(len(row.cells) == 1 for row in sample[:start])
-    if has_only_titles_above and sheet_shapes.is_a_record(sample[start], sample[start + 1 :]):
-        return start, 0
     if start and _names_all_but_the_first(sample[start - 1], sample[start]):
         start -= 1
+    elif has_only_titles_above and sheet_shapes.is_a_record(sample[start], sample[start + 1 :]):
+        return start, 0
     elif not sample[start].has_labels:
         named = [at for at in range(start) if len(sample[at].cells) > 1 and sample[at].has_labels]
         if not named:

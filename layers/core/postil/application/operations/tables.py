@@ -12,6 +12,7 @@ from postil.application.operations.paging import ROOM, cursor_at, fitting, json_
 from postil.application.operations.reading import checked_page
 from postil.application.tables.queries import run_query
 from postil.catalog.model import Edition
+from postil.documents.formats import SHEETS
 from postil.documents.layout import doubts
 from postil.errors import InvalidArgument, LimitExceeded, NotFound
 
@@ -78,7 +79,8 @@ def table(call: Call, arguments: TableArguments) -> Tables:
     else:
         answer = _queried(call, chosen, arguments.sql, first)
         used = _named_in(arguments.sql, chosen)
-        answer.warnings[:0] = [*_parts_left_out(used, tables), *_possible_rests(used, tables)]
+        rests = _possible_rests(used, tables) if document.format in SHEETS else []
+        answer.warnings[:0] = [*_parts_left_out(used, tables), *rests]
     answer.warnings = _few([*answer.warnings, *_reading_warnings(document)])
     return answer
 

@@ -11,6 +11,7 @@ from postil.application.tables.dates import date_in
 from postil.application.tables.grids import Grid, cells_of
 from postil.application.tables.numbers import number_in
 from postil.documents.model import Reading
+from postil.documents.sheet_shapes import has_usual_name
 
 # A row that begins with such a word, or has a cell that ends in it, as Excel's "East Total" does.
 _SUM_LABEL = r"^\W*((grand|sub)[- ]?)?(totals?|summe|gesamt)\b|\b(sub)?totals?[ :*]*\|"
@@ -49,15 +50,24 @@ def _closing_sum(values: Any, columns: list[Typed]) -> int | None:
 def missing_header(name: str, columns: dict[str, Typed]) -> list[str]:
     """A file without a header loses its first row to the names of its columns."""
     years = [column for column in columns if _YEAR.fullmatch(column)]
+    is_named = has_usual_name(columns)
     for column, typed in columns.items():
         is_date = typed.type in ("DATE", "TIMESTAMP") and date_in(column, "day first")
         is_number = typed.is_numeric and bool(number_in(column, ".") or number_in(column, ","))
         if is_number and column in years:
-            is_number = len(years) == 1 and _is_among(int(column), typed.values)
-        recurs = typed.type == "VARCHAR" and pc.any(pc.equal(typed.values, column)).as_py()
+            is_number = not is_named and len(years) == 1 and _is_among(int(column), typed.values)
+        recurs = not is_named and typed.type == "VARCHAR" and pc.any(pc.equal(typed.values, column)).as_py()
         if is_date or is_number or recurs:
             return [f"{name} has a column named {column!r}. If it has no header, its first row is in no result."]
     return []
+
+
+def doubtful_first_row(name: str, reading: Reading, grid: Grid, columns: list[Typed]) -> list[str]:
+    """In a sheet, one figure is enough to have the first row taken for data, though it may name its column."""
+    figures = [column for column in columns if column.type != "VARCHAR"]
+    if len(figures) != 1 or any(cells_of(reading.of(grid.header).partition("\n")[0])):
+        return []
+    return [f"{name} was read without a header. If its row with _start {grid.rows[0].start} is one, leave that out."]
 
 
 def _is_among(number: int, values: Any) -> bool:

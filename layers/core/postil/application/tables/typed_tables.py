@@ -13,6 +13,7 @@ from postil.application.tables.columns import Cells, Typed
 from postil.application.tables.grids import ROW_PLACES, Grid, cells_of, column_names, grids_of
 from postil.catalog.contents import Contents, Recent
 from postil.catalog.model import Edition
+from postil.documents.formats import SHEETS
 from postil.documents.layout import doubts
 from postil.documents.model import Reading
 
@@ -85,6 +86,8 @@ def _typed(name: str, document: Edition, reading: Reading, grid: Grid) -> TypedT
     ]
     arrow = pa.table([*(column.values for column in columns.values()), *places], [*names, *ROW_PLACES])
     warnings = [*pitfalls.totals(name, reading, grid, [*columns.values()]), *pitfalls.missing_header(name, columns)]
+    if document.format in SHEETS:
+        warnings += pitfalls.doubtful_first_row(name, reading, grid, [*columns.values()])
     if document.format == "csv":
         warnings += pitfalls.surplus_cells(name, reading, grid, [*columns.values()])
     doubtful_pages = set(document.reading.doubtful_tables)

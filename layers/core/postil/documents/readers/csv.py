@@ -15,7 +15,11 @@ _SEPARATORS = "\t;|,"
 _DECLARED = re.compile(r'"?sep=([^"\n])"?[,;\t]*\n', re.IGNORECASE)
 # Spreadsheets keep leading zeros when a value is written as ="007".
 _GUARDED = re.compile(r'="([^"]*)"')
-_AMOUNT_WITH_COMMA = re.compile(r"[^\w,]{0,3}(?:\d{1,3}(?:,\d{3})+(?:\.\d+)?|[\d.]+(?:,\d\d?)?)[^\w,]{0,3}")
+_COMMA_FOR_THOUSANDS = r"\d{1,3}(?:,\d{3})+(?:\.\d+)?"
+_COMMA_FOR_DECIMALS = r"(?:\d{1,3}(?:\.\d{3})+|\d{1,6}),\d\d?|0,\d+"
+_CURRENCY = r"(?:[^\w,]{0,3}|[A-Z]{3} | [A-Z]{3})"
+_TWO_NUMBERS = re.compile(r"\d+,\d+")
+_AMOUNT_WITH_COMMA = re.compile(rf"{_CURRENCY}(?:{_COMMA_FOR_THOUSANDS}|{_COMMA_FOR_DECIMALS}){_CURRENCY}")
 _MAX_RECORD_LINES = 2000
 
 csv.field_size_limit(2**31 - 1)
@@ -34,6 +38,8 @@ class CsvReader(Reader):
         if records.unclosed:
             lines = ", ".join(map(str, records.unclosed[:5])) + ", …" * (len(records.unclosed) > 5)
             notices.append(Notice(f"A quotation mark is never closed (line {lines}). Check the columns there."))
+        if records.may_be_two_columns:
+            notices.append(Notice("The commas were read as part of amounts. If they part two columns, name both."))
         return Part(blocks, notices)
 
 
@@ -43,6 +49,7 @@ class _Records:
         self.encoding = decoding.encoding_of(original.path.read_bytes())
         self.undecoded = 0
         self.unclosed: list[int] = []
+        self.may_be_two_columns = False
 
     def rows(self) -> Iterator[sheet_tables.Row]:
         lines = self._lines()
@@ -51,6 +58,8 @@ class _Records:
             separator, head[0] = declared[1], "\n"
         else:
             separator = max(_SEPARATORS, key=lambda candidate: _fit(head, candidate))
+            body = [text for line in head if (text := line.strip())][1:]
+            self.may_be_two_columns = separator != "," and bool(body) and all(map(_TWO_NUMBERS.fullmatch, body))
         filled = 0
         for number, fields in enumerate(_parse(chain(head, lines), separator, self.unclosed)):
             cells = {column: text for column, field in enumerate(fields) if (text := field.strip())}
@@ -107,8 +116,8 @@ def _fit(lines: list[str], separator: str) -> float:
     if not widths:
         return 0
     # Under a single name, the commas of `10,50` and `1,200` are part of the amounts.
-    are_amounts = separator == "," and all(_AMOUNT_WITH_COMMA.fullmatch(",".join(each)) for each in records[1:])
-    if are_amounts and len(records[0]) == 1:
+    parted = (",".join(fields) for fields in records if len(fields) > 1)
+    if separator == "," and len(records[0]) == 1 and all(map(_AMOUNT_WITH_COMMA.fullmatch, parted)):
         return -1
     # In a single column of prose, some lines have a comma.
     as_in_prose = all(re.search(f"{re.escape(separator)}[^ ]", line) is None for line in lines)
