@@ -233,6 +233,11 @@ def test_an_identifier_is_found_in_a_script_without_spaces(client):
     assert Terms.of("ZT-8841").found_in("请更换ZT-88410密封圈。") == 0
 
 
+def test_a_code_is_matched_with_either_turkish_i():
+    assert Terms.of("ist-4471").found_in("Sipariş İST-4471") == 1
+    assert Terms.of("IST-4471").found_in("Sipariş \u0131st-4471") == 1
+
+
 def test_a_table_too_large_for_memory_ranks_like_a_small_one(tmp_path, monkeypatch):
     topics = [BEES, KILN, TIDES]
     filler = [f"# Fault\n\nWhat an error means, and how to mend error number {n}." for n in range(300)]

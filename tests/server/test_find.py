@@ -221,3 +221,9 @@ def test_matches_in_a_links_address_are_told_apart(client):
     found = client.call("knowledge-find", text="levy", collection="addresses")
     assert found["total"] == 3
     assert found["message"].endswith("which a page does not show: 1.")
+
+
+def test_a_call_in_code_is_no_link_and_a_tilde_is_no_emphasis(client):
+    client.add("handlers[i](payload) takes about ~40 ms.", filename="note.txt", collection="no-marks")
+    assert not client.call("knowledge-find", text="payload", collection="no-marks").get("message")
+    assert "Not counted" not in client.call("knowledge-find", text="about 40", collection="no-marks")["message"]

@@ -11,7 +11,7 @@ _LINK = re.compile(rf"(?:\[([^\[\]]*))?{_TARGET}")
 # A caret stays outside, since `[^1]` is a footnote's mark.
 _WORDS = re.compile(r"[^\s^](?:.*\S)?")
 
-INLINE_MARK = r"\]\([^()\s]*\)|\[\^[^\[\]\s]+\]|[\[*`~]"
+INLINE_MARK = r"\]\([^()\s]*\)|\[\^[^\[\]\s]+\]|~~|[\[*`]"
 """What a page does not show within a line: a link's two ends, a footnote's sign, or emphasis. RE2 reads it too."""
 _INLINE_MARK = re.compile(INLINE_MARK)
 

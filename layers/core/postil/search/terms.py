@@ -47,7 +47,8 @@ _NOT_ALPHANUMERIC = bytes(code for code in range(128) if not chr(code).isalnum()
 
 def _squeezed(text: str) -> bytes:
     """Only its ASCII letters and digits, which all the spellings of a code share."""
-    return text.encode("ascii", "ignore").lower().translate(None, _NOT_ALPHANUMERIC)
+    # A pattern that ignores case takes the two Turkish letters for an i.
+    return text.replace("İ", "i").replace("ı", "i").encode("ascii", "ignore").lower().translate(None, _NOT_ALPHANUMERIC)
 
 
 def _is_code(token: str) -> bool:

@@ -12,7 +12,7 @@ _TOKEN = re.compile(r"\w+|\s+|.")
 # Each gap between tokens adds to RE2's program.
 _MAX_TOKENS = 80
 _MAX_ADDRESS_BYTES = 2000
-_OPEN_ADDRESS = re.compile(rb"\]\([^()\s]*")
+_OPEN_ADDRESS = re.compile(rb"\]\((?i:https?://|mailto:)[^()\s]*")
 _NAMES_SHOWN, _NAME_CHARS = 3, 60
 
 
