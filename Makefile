@@ -3,8 +3,9 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 PIP := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 LOWEST := .venv-lowest
-LOWEST_TESTS := $(patsubst %,tests/server/test_%.py,scenarios issuers table) tests/lambdas \
-	$(patsubst %,tests/documents/test_%.py,source_code photos markup_formats mail html pdf docx language)
+LOWEST_TESTS := tests/lambdas tests/tables tests/formats/mail $(patsubst %,tests/%.py,server/test_scenarios \
+	server/test_issuers text/test_language formats/plain/test_source_code formats/plain/test_markup_formats \
+	formats/images/test_photos formats/web/test_html formats/pdf/test_pdf formats/office/test_docx)
 
 # The tests start hundreds of processes, and without cached bytecode each would compile all that it imports.
 unexport PYTHONDONTWRITEBYTECODE
@@ -13,7 +14,7 @@ unexport PYTHONDONTWRITEBYTECODE
 
 install: $(VENV)/.installed
 	@scripts/system-package tesseract tesseract-ocr tesseract tesseract
-	@$(BIN)/python -c "from postil.application.doctor import fetch_model; fetch_model()"
+	@$(BIN)/python -c "from postil.application.upkeep.doctor import fetch_model; fetch_model()"
 
 install-dev: install $(VENV)/.installed-dev
 

@@ -16,8 +16,8 @@ from statistics import median
 from benchmarks import judged, material, peers
 from benchmarks.measuring import Verdicts, percentile, scratch, seconds, spread
 from postil.application.store import Store
+from postil.embedding.loading import embedder_for
 from postil.search.hits import Scope
-from postil.search.model_loading import embedder_for
 from postil.settings import DEFAULT_MODEL, Settings
 from tests.support.client import connect, eventually
 from tests.support.running import COMMAND, serving

@@ -11,9 +11,9 @@ from benchmarks.measuring import Verdicts, percentile, scratch, seconds, spread
 from benchmarks.stored_texts import store_text
 from postil.application.store import Store
 from postil.catalog.summaries import shard_of
-from postil.documents.model import Block
-from postil.search.sketches import Sketches
+from postil.finding.sketches import Sketches
 from postil.settings import Settings
+from postil.text.model import Block
 from tests.support.client import connect
 from tests.support.running import serving
 

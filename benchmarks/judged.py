@@ -9,10 +9,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from statistics import mean
 
-from postil.documents.chunking import split
+from postil.embedding.loading import embedder_for
 from postil.models import DEFAULT_MODEL
-from postil.search.model_loading import embedder_for
-from postil.search.vectors import chunk_window, titles_before
+from postil.search.index.vectors import chunk_window, titles_before
+from postil.text.chunking import split
 from tests.support.reading import read
 
 Place = tuple[str, int | None]

@@ -10,8 +10,8 @@ from benchmarks.measuring import Verdicts, percentile, scratch, seconds, spread
 from benchmarks.stored_texts import one_commit, store_text
 from postil.annotation.model import Annotation
 from postil.application.store import Store
-from postil.documents import markup
 from postil.settings import Settings
+from postil.text import markup
 from postil.wiring import Workspace
 from tests.support.client import Client, connect, eventually
 from tests.support.running import serving

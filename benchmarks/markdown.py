@@ -10,13 +10,14 @@ from pathlib import Path
 
 from benchmarks.measuring import Verdicts, peak_megabytes, scratch
 from postil.catalog.contents import pack_reading
-from postil.documents import chunking, language, steps
-from postil.documents.model import Original
+from postil.embedding.loading import embedder_for
+from postil.formats import steps
 from postil.ingest import stored_parts
 from postil.models import MINILM
-from postil.search import vectors
-from postil.search.model_loading import embedder_for
+from postil.search.index import vectors
 from postil.settings import Settings
+from postil.text import chunking, language
+from postil.text.model import Original
 
 MAX_MEGABYTES = 1000
 MAX_SLOWDOWN = 1.5

@@ -8,7 +8,7 @@ import numpy as np
 
 from benchmarks import material, peers
 from benchmarks.measuring import Verdicts, scratch
-from postil.search.multilingual import Multilingual
+from postil.embedding.multilingual import Multilingual
 
 _PASSAGES = 64
 

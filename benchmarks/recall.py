@@ -10,14 +10,14 @@ import numpy as np
 from benchmarks import judged, synthetic
 from benchmarks.measuring import Verdicts, scratch
 from postil.catalog.state import INDEX_SCHEMA, Generation
+from postil.embedding.embedders import Vectors
+from postil.embedding.loading import embedder_for
 from postil.models import DEFAULT_MODEL
-from postil.search.candidates import DEPTH
-from postil.search.embedders import Vectors
-from postil.search.filters import Filter
-from postil.search.location import IndexLocation
-from postil.search.model_loading import embedder_for
-from postil.search.reader import TableReader
-from postil.search.table import TableWriter
+from postil.search.index.filters import Filter
+from postil.search.index.location import IndexLocation
+from postil.search.index.reader import TableReader
+from postil.search.index.table import TableWriter
+from postil.search.ranking.candidates import DEPTH
 
 
 def embed(texts: list[str]) -> Vectors:

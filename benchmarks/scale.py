@@ -18,11 +18,11 @@ from benchmarks import material, recall, synthetic
 from benchmarks.measuring import Verdicts, percentile, scratch, seconds, spread
 from benchmarks.scale_libraries import RELEASE, TABLE, Libraries
 from infra.cloud.stack import Cloud
+from postil.embedding.loading import embedder_for
 from postil.models import DEFAULT_MODEL
-from postil.search.filters import Filter
-from postil.search.location import table_prefix
-from postil.search.model_loading import embedder_for
-from postil.search.reader import TableReader
+from postil.search.index.filters import Filter
+from postil.search.index.location import table_prefix
+from postil.search.index.reader import TableReader
 from tests.support.http import connect_with
 from tests.support.running import serving
 

@@ -15,10 +15,10 @@ import numpy as np
 from benchmarks import material, synthetic
 from postil.application.store import Store
 from postil.catalog.state import INDEX_SCHEMA, Generation
+from postil.embedding.embedders import Vectors
+from postil.embedding.loading import embedder_for
 from postil.models import DEFAULT_MODEL
-from postil.search.embedders import Vectors
-from postil.search.model_loading import embedder_for
-from postil.search.table import TableWriter
+from postil.search.index.table import TableWriter
 from postil.settings import Settings
 from postil.wiring import Workspace
 

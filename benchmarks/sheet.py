@@ -14,10 +14,10 @@ from pathlib import Path
 import xlsxwriter
 
 from benchmarks.measuring import peak_megabytes
-from postil.documents import steps
-from postil.documents.detection import detect
-from postil.documents.model import Original
+from postil.formats import steps
+from postil.formats.detection import detect
 from postil.settings import Settings
+from postil.text.model import Original
 
 HEADER = ["Order", "Date", "Customer", "Town", "Item", "Count", "Price", "Total", "Paid", "Note"]
 MAX_MEGABYTES = 1024

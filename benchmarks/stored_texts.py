@@ -6,9 +6,9 @@ from contextlib import contextmanager
 from benchmarks.synthetic import document_id
 from postil.catalog.migrations import dump_document
 from postil.catalog.model import DocumentRecord, ReadingRecord
-from postil.documents.assembly import lay_out
-from postil.documents.model import Assembly, Block
+from postil.formats.assembly import lay_out
 from postil.storage.sqlite import SqliteRecords
+from postil.text.model import Assembly, Block
 from postil.wiring import Workspace
 
 

@@ -9,8 +9,8 @@ from benchmarks.scale import watching_memory
 from benchmarks.sheet import HEADER, orders
 from benchmarks.stored_texts import store_text
 from postil.application.store import Store
-from postil.documents import markup
 from postil.settings import Settings
+from postil.text import markup
 from tests.support.client import connect
 from tests.support.running import serving
 

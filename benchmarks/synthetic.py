@@ -11,10 +11,10 @@ import numpy as np
 from postil.catalog.migrations import dump_document
 from postil.catalog.model import DocumentRecord, ReadingRecord
 from postil.catalog.state import INDEX_SCHEMA, Generation
-from postil.search.embedders import Vectors
-from postil.search.passages import Passage
-from postil.search.table import TableWriter
-from postil.search.terms import with_other_forms
+from postil.embedding.embedders import Vectors
+from postil.search.index.passages import Passage
+from postil.search.index.table import TableWriter
+from postil.search.index.terms import with_other_forms
 from postil.wiring import Workspace
 
 CHUNKS_PER_DOCUMENT = 30

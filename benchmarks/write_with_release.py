@@ -8,12 +8,12 @@ import json
 import sys
 
 import numpy as np
-
-from benchmarks import synthetic
-from postil.catalog.state import Generation
 from postil.search.location import IndexLocation
 from postil.search.passages import Passage
 from postil.search.table import TableWriter, connect
+
+from benchmarks import synthetic
+from postil.catalog.state import Generation
 from postil.settings import DEFAULT_MODEL, Settings
 from postil.wiring import Library
 

@@ -33,7 +33,7 @@ ENV POSTIL_MODEL=${MODEL} POSTIL_OCR_LANGUAGES=${OCR_LANGUAGES}
 # are fetched, so that a workspace can switch without a deployment.
 RUN pip install --quiet --no-deps /src && rm -r /src \
     && for model in "" multilingual "${MODEL}"; do \
-       POSTIL_MODEL=$model python -c "from postil.application.doctor import fetch_model; fetch_model()" || exit; done \
+       POSTIL_MODEL=$model python -c "from postil.application.upkeep.doctor import fetch_model; fetch_model()" || exit; done \
     && python -m compileall -q /var/task "$(python -c 'import sysconfig; print(sysconfig.get_path("stdlib"))')/" -x 'test|lib2to3' \
     && chmod -R a+rX /opt/models /var/task
 

@@ -1,4 +1,4 @@
-"""Writes the files in tests/documents/files, whose formats no Python library can write.
+"""Writes the files in tests/formats/files, whose formats no Python library can write.
 
 It needs LibreOffice and pillow-heif, which are no dependencies of Postil. The tests only read what it wrote.
 Run it from the project's root: python scripts/make_fixtures.py
@@ -17,7 +17,7 @@ import pptx
 import xlsxwriter
 from PIL import ExifTags, Image, ImageDraw, ImageFont
 
-FILES = Path("tests/documents/files")
+FILES = Path("tests/formats/files")
 
 MANUAL = """<?xml version="1.0" encoding="UTF-8"?>
 <office:document xmlns:office="urn:oasis:names:tc:opendocument:xmlns:office:1.0"

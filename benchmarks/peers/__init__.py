@@ -15,8 +15,8 @@ from starlette.responses import JSONResponse
 from starlette.routing import Route
 
 from benchmarks.measuring import scratch
+from postil.embedding.loading import embedder_for
 from postil.models import DEFAULT_MODEL
-from postil.search.model_loading import embedder_for
 from tests.support.http import listening
 
 HERE = Path(__file__).parent

@@ -7,13 +7,13 @@ from contextlib import closing, nullcontext
 
 import pytest
 
-from postil.application import upkeep
-from postil.application.doctor import examine
-from postil.application.local import LocalLibrary
+from postil.application.client.local import LocalLibrary
 from postil.application.store import Store
+from postil.application.upkeep import repairs as upkeep
+from postil.application.upkeep.doctor import examine
 from postil.catalog.contents import Contents
 from postil.errors import Damaged, Unavailable
-from postil.search.table import TableWriter
+from postil.search.index.table import TableWriter
 from postil.server.auth.keys import Keys
 from postil.settings import Settings
 from postil.storage.sqlite import SqliteQueue, SqliteRecords

@@ -62,7 +62,7 @@ def test_a_whole_job(library, tmp_path):
 
 def test_an_add_waits_past_a_tools_limit_unless_told_not_to(library, monkeypatch):
     assert library.add(text=TIDES, wait_seconds=0).status in ("queued", "processing")
-    monkeypatch.setattr("postil.application.library.MAX_WAIT_SECONDS", 0)
+    monkeypatch.setattr("postil.application.client.library.MAX_WAIT_SECONDS", 0)
     assert library.add(text=BEES).status == "ready"
 
 

@@ -1,6 +1,6 @@
 import time
 
-from postil.search.table import TableWriter
+from postil.search.index.table import TableWriter
 from tests.support.samples import BEES
 
 

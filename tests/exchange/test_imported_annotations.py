@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from postil.application.exchanging import export_corpus
+from postil.application.client.exchanging import export_corpus
 from postil.exchange.archive import opened
 from postil.exchange.importing import Import
 from tests.exchange.test_corpus import LEASE, data_of, packed, span

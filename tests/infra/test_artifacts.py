@@ -94,6 +94,6 @@ def test_the_examples_go_from_the_inbox_to_search(cloud):
 @pytest.mark.parametrize("model", BUILT_IN_MODELS)
 def test_each_built_in_model_runs_in_the_image(model):
     config = json.loads((TOOLS / "image/image.json").read_text())["OCIv1"]["config"]
-    code = f"from postil.search.model_loading import *; print(len(embedder_for({model!r}).embed_query('Hafen')))"
+    code = f"from postil.embedding.loading import *; print(len(embedder_for({model!r}).embed_query('Hafen')))"
     done = subprocess.run(in_image(*config["Env"], "python", "-c", code), capture_output=True, text=True)
     assert done.stdout == "384\n", done.stderr

@@ -9,8 +9,8 @@ from dataclasses import dataclass, field
 import lancedb
 import pytest
 
-from postil.documents import steps
 from postil.errors import Unreadable
+from postil.formats import steps
 from postil.storage.queue import STAGES
 
 STEPS = 45

@@ -6,7 +6,7 @@ import pytest
 
 from postil.errors import Unavailable
 from postil.ingest import refill
-from postil.search.table import TableWriter
+from postil.search.index.table import TableWriter
 from tests.support.samples import BEES, KILN, TIDES
 
 QUERIES = ("stoneware", "queen bee", "harbour")

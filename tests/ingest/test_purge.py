@@ -3,7 +3,7 @@ import time
 import lancedb
 import pytest
 
-from postil.search.table import TableWriter
+from postil.search.index.table import TableWriter
 from tests.support.samples import BEES
 from tests.support.sessions import Session
 

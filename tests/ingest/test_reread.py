@@ -4,10 +4,10 @@ from contextlib import ExitStack
 
 import pytest
 
-from postil.application import upkeep
-from postil.application.opening import on_store
-from postil.documents.readers.html import HtmlReader
+from postil.application.client.opening import on_store
+from postil.application.upkeep import repairs as upkeep
 from postil.errors import InvalidArgument, NotFound, Unreadable
+from postil.formats.web.html import HtmlReader
 from postil.ingest import stages
 from postil.settings import Settings
 from tests.support.running import in_process, run_json

@@ -7,7 +7,7 @@ import pytest
 from postil.errors import Unreadable
 from postil.ingest.lifecycle import Lifecycle
 from postil.ingest.stages import Stages
-from postil.search.table import TableWriter
+from postil.search.index.table import TableWriter
 from tests.support.http import site
 from tests.support.samples import KILN, TIDES, pdf
 from tests.support.sessions import Session

@@ -7,7 +7,7 @@ from contextlib import closing
 import pytest
 
 import postil as package
-from postil.documents import steps
+from postil.formats import steps
 from tests.support.following import Followed
 from tests.support.http import site
 from tests.support.running import in_process, run, run_json

@@ -9,7 +9,7 @@ from postil.application import admitting
 from postil.errors import Unreadable
 from postil.ingest.admission import Request
 from postil.ingest.lifecycle import Lifecycle
-from postil.search.vectors import VectorStore
+from postil.search.index.vectors import VectorStore
 from tests.support.aws import new_backends
 from tests.support.running import in_process
 from tests.support.samples import BEES, KILN

@@ -1,10 +1,10 @@
 import pytest
 
-from postil.documents.assembly import lay_out
-from postil.documents.model import Block
-from postil.documents.readers.markdown import blocks_of
+from postil.formats.assembly import lay_out
+from postil.formats.plain.markdown import blocks_of
 from postil.outline.anchors import Anchors
 from postil.outline.headings import extracted
+from postil.text.model import Block
 
 
 def found(markdown, string, **options):

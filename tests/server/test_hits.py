@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from postil.application.brief_hits import best_stretch
+from postil.search.brief_hits import best_stretch
 from tests.support.running import in_process
 from tests.support.samples import BEES, KILN
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from tests.support import office
 
-FILES = Path(__file__).parent.parent / "documents" / "files"
+FILES = Path(__file__).parent.parent / "formats" / "files"
 _END, _FREE = 0xFFFFFFFE, 0xFFFFFFFF
 
 

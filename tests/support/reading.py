@@ -3,10 +3,10 @@
 from dataclasses import replace
 
 from postil.catalog.contents import Packed
-from postil.documents import steps
-from postil.documents.detection import detect
-from postil.documents.model import Original, Part
+from postil.formats import steps
+from postil.formats.detection import detect
 from postil.settings import Settings
+from postil.text.model import Original, Part
 
 
 def read(path, force_ocr=False, **settings):

@@ -9,8 +9,8 @@ from pathlib import Path
 import pytest
 
 from infra.cloud.aws import environment
-from postil.application import upkeep
-from postil.application.local import LocalLibrary
+from postil.application.client.local import LocalLibrary
+from postil.application.upkeep import repairs as upkeep
 from postil.server.auth.keys import Keys
 from postil.server.auth.sign_ins import SignIns
 from postil.wiring import stack_backends

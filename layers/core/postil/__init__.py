@@ -29,8 +29,8 @@ from postil.errors import (
 from postil.version import __version__
 
 if TYPE_CHECKING:
-    from postil.application.library import Library
-    from postil.application.opening import connect, open
+    from postil.application.client.library import Library
+    from postil.application.client.opening import connect, open
     from postil.catalog.views import Document
     from postil.search.hits import Hit
 
@@ -61,9 +61,9 @@ __all__ = [
 _MODULE_OF = {
     "Document": "postil.catalog.views",
     "Hit": "postil.search.hits",
-    "Library": "postil.application.library",
-    "connect": "postil.application.opening",
-    "open": "postil.application.opening",
+    "Library": "postil.application.client.library",
+    "connect": "postil.application.client.opening",
+    "open": "postil.application.client.opening",
 }
 
 if not TYPE_CHECKING:

@@ -12,6 +12,6 @@ BUILT_IN_MODELS: Final = {
     MINILM: "minilm:MiniLm",
     MULTILINGUAL: "multilingual:Multilingual",
 }
-"""By name, the `module:Class` under `postil.search` that runs it. It is imported on first use, since it needs numpy."""
+"""By name, the `module:Class` in `embedding` that runs it. It is imported on first use, since it needs numpy."""
 
 DEFAULT_MODEL: Final = MINILM

@@ -31,7 +31,7 @@ from postil.ingest.uploads import Uploads
 from postil.ingest.web import WebFetcher
 from postil.outline.overlay import OutlineOverlay
 from postil.outline.store import Outlines
-from postil.search.location import IndexLocation
+from postil.search.index.location import IndexLocation
 from postil.search.overlay import Overlay
 from postil.settings import Settings
 from postil.storage.blobs import Blobs

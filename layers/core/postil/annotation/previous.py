@@ -8,7 +8,7 @@ from postil.annotation.sessions import Opened, Sessions
 from postil.annotation.store import session_id_of
 from postil.annotation.units import pieces_of
 from postil.catalog.model import Edition
-from postil.documents.comparing import Unit, compare, moved_rows
+from postil.text.comparing import Unit, compare, moved_rows
 
 
 @dataclass(frozen=True)

@@ -14,8 +14,8 @@ from postil.annotation.validation_errors import shown
 from postil.catalog import transitions
 from postil.catalog.model import Edition
 from postil.catalog.stored import Stored
-from postil.documents.model import Reading
 from postil.errors import InvalidArgument, LimitExceeded
+from postil.text.model import Reading
 
 Range = tuple[int, int]
 

@@ -3,7 +3,7 @@
 from postil.annotation.model import Piece, Unit
 from postil.catalog.contents import Contents
 from postil.catalog.model import Edition
-from postil.documents.model import Reading
+from postil.text.model import Reading
 
 # Both are repeated for each row.
 _MAX_HEADER_CHARS = 2000

@@ -12,10 +12,10 @@ from postil.application.lost_records import mark_in_use, refuse_lost_records
 from postil.catalog.migrations import stamp_format
 from postil.catalog.state import WORKSPACES
 from postil.catalog.tasks import Task
-from postil.documents.formats import reader_for
 from postil.errors import InvalidArgument, PostilError, Unreadable
+from postil.finding.sketches import Sketches
+from postil.formats.registry import reader_for
 from postil.ingest.pool import WorkerPool
-from postil.search.sketches import Sketches
 from postil.settings import Settings
 from postil.storage.queue import MAX_DELIVERIES
 from postil.wiring import Backends, Workspace, backends_for
@@ -137,8 +137,8 @@ class Store:
 
     def warm_up(self) -> None:
         """Loads LanceDB, the model and PDFium, so that the first search and its citation do not wait for them."""
+        from postil.embedding.loading import embedder_for
         from postil.search.hits import Scope
-        from postil.search.model_loading import embedder_for
 
         workspace = self.workspace()
         workspace.searcher.search("warm up", Scope(), top_k=1)

@@ -19,11 +19,11 @@ from cachetools import LRUCache
 from pydantic import TypeAdapter
 
 from postil.catalog.model import Edition
-from postil.documents.formats import reader_for
-from postil.documents.model import Assembly, Chunk, Original, Reading, Span, Word
 from postil.errors import Damaged, NotFound
+from postil.formats.registry import reader_for
 from postil.settings import Settings
 from postil.storage.blobs import Blobs, MissingBlob
+from postil.text.model import Assembly, Chunk, Original, Reading, Span, Word
 
 T = TypeVar("T")
 

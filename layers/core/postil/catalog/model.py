@@ -7,7 +7,7 @@ from typing import Any, Literal, Self
 from pydantic import Field
 
 from postil.catalog.stored import Stored
-from postil.documents.model import Method
+from postil.text.model import Method
 
 Status = Literal["queued", "processing", "ready", "failed", "superseded", "duplicate"]
 Standing = Literal["live", "absent", "superseded", "duplicate", "removed"]

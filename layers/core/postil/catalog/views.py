@@ -6,7 +6,7 @@ from pydantic import BaseModel, Field
 
 from postil.catalog.model import DocumentRecord, Failure, Metadata, ReadingRecord, Searchable, Status
 from postil.catalog.tasks import STAGE_OF
-from postil.documents.model import Method
+from postil.text.model import Method
 
 _LIST_CHARS = 4_000
 

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from postil.application.loading import Load, add_all
+from postil.application.client.loading import Load, add_all
 from postil.cli import options
 from postil.cli.output import print_report, progress_bar
 from postil.cli.target import open_target

@@ -7,8 +7,8 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from postil.application.annotation_files import whole_csv
-from postil.application.exchanging import export_session
+from postil.application.client.annotation_files import whole_csv
+from postil.application.client.exchanging import export_session
 from postil.cli import options
 from postil.cli.output import complain, print_json, say
 from postil.cli.target import open_target, whole

@@ -4,7 +4,7 @@ from itertools import chain
 
 import typer
 
-from postil.application.doctor import examine
+from postil.application.upkeep.doctor import examine
 from postil.cli import options
 from postil.cli.output import print_json, say
 from postil.settings import load_settings

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from postil.application.exchanging import export_corpus, import_corpus
+from postil.application.client.exchanging import export_corpus, import_corpus
 from postil.cli import options
 from postil.cli.output import complain, print_json, progress_bar, say
 from postil.exchange.parts import Tally

@@ -6,10 +6,10 @@ from typing import Annotated, Any
 
 import typer
 
-from postil.application import upkeep
-from postil.application.library import Library
-from postil.application.local import LocalLibrary
-from postil.application.opening import on_store
+from postil.application.client.library import Library
+from postil.application.client.local import LocalLibrary
+from postil.application.client.opening import on_store
+from postil.application.upkeep import repairs as upkeep
 from postil.cli import options
 from postil.cli.output import plain, print_json, print_report, progress_bar, say
 from postil.cli.target import open_target

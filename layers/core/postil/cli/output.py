@@ -9,7 +9,7 @@ from contextlib import contextmanager
 import typer
 from pydantic import BaseModel
 
-from postil.application.reports import Progress, Report
+from postil.application.client.reports import Progress, Report
 from postil.catalog.views import Document
 from postil.plurals import counted
 

@@ -11,10 +11,10 @@ from typing import Any
 import httpx2
 from PIL import Image, ImageDraw, ImageFont
 
-from postil.application.doctor import Check
-from postil.application.library import Library
-from postil.application.opening import connect
+from postil.application.client.library import Library
+from postil.application.client.opening import connect
 from postil.application.store import Store
+from postil.application.upkeep.doctor import Check
 from postil.errors import Conflict, PostilError, Unavailable, classify
 from postil.server.auth.keys import Keys
 from postil.settings import Settings

@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any, Protocol, TypeVar
 
-from postil.application.library import Library
-from postil.application.opening import on_server, on_store
+from postil.application.client.library import Library
+from postil.application.client.opening import on_server, on_store
 from postil.errors import InvalidArgument
 from postil.settings import Settings, load_settings
 

@@ -11,9 +11,9 @@ from tempfile import TemporaryDirectory
 
 from pydantic import ValidationError
 
-from postil.documents.containers import ZIP_ERRORS
 from postil.errors import Encrypted, InvalidArgument, LimitExceeded, NotFound, Unreadable
 from postil.exchange.format import DATA, SECTION, Annotation, Corpus, Document, is_span, verbose
+from postil.formats.containers import ZIP_ERRORS
 from postil.outline.model import in_cycles
 from postil.settings import Settings
 

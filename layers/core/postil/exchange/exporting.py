@@ -11,12 +11,12 @@ from typing import IO
 
 from postil.annotation.transfer import SavedSession, dump
 from postil.catalog.model import Edition
-from postil.documents.formats import FORMATS, reader_for
 from postil.errors import NotFound
 from postil.exchange.foreign_annotations import ForeignAnnotations, ForeignRelationship
 from postil.exchange.format import DATA, SECTION, Annotation, Document, Json, Label, OwnAnnotation, OwnDocument, Page
 from postil.exchange.parts import Tally, Workspace
 from postil.exchange.places import Places, page_of_words
+from postil.formats.registry import FORMATS, reader_for
 from postil.outline.folding import folded
 from postil.outline.model import Entry, Tree
 

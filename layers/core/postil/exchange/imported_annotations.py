@@ -13,14 +13,14 @@ from postil.catalog.documents import Catalog
 from postil.catalog.model import Edition
 from postil.catalog.stored import Stored
 from postil.catalog.tasks import Tasks
-from postil.documents.assembly import clean
-from postil.documents.model import Reading
 from postil.exchange.foreign_annotations import ForeignAnnotations, ForeignAnnotationStore
 from postil.exchange.format import Annotation, is_span
 from postil.exchange.places import Places
+from postil.formats.assembly import clean
 from postil.search.hits import Hit
 from postil.search.overlay import Note, Overlay
 from postil.storage.blobs import MissingBlob
+from postil.text.model import Reading
 
 
 class Imported(Stored):

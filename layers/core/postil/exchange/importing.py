@@ -9,20 +9,20 @@ from postil.annotation.model import Annotation as ChunkAnnotation
 from postil.annotation.transfer import Mark, SavedSession, restore
 from postil.catalog.claims import digest
 from postil.catalog.model import Edition
-from postil.documents.assembly import clean
-from postil.documents.model import Reading
 from postil.errors import PostilError
 from postil.exchange.archive import Archive
 from postil.exchange.foreign_annotations import End, ForeignAnnotations, ForeignRelationship, label_key
 from postil.exchange.format import DATA, Annotation, Document, Json, Label, is_span
 from postil.exchange.parts import Tally, Workspace
 from postil.exchange.places import Places
+from postil.formats.assembly import clean
 from postil.ingest.admission import Admitted, Request
 from postil.ingest.files import sha256_of
 from postil.outline.folding import unfolded
 from postil.outline.headings import MAX_TITLE_CHARS
 from postil.outline.model import Entry, Index, Tree
 from postil.outline.store import index_unless_written
+from postil.text.model import Reading
 
 # The corpus's own name and description give way to the collection's.
 _FRAME = ("corpus", "label_set")

@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from functools import cached_property
 
-from postil.documents.alignment import around, words_in
-from postil.documents.folding import fold
-from postil.documents.model import Reading, Span, Word
 from postil.exchange.format import Annotation, Json, Page, PageSize, Token, is_span
 from postil.outline.anchors import Anchor, Anchors
+from postil.text.alignment import around, words_in
+from postil.text.folding import fold
+from postil.text.model import Reading, Span, Word
 
 
 def page_of_words(index: int, size: tuple[float, float], words: list[Word]) -> Page:

@@ -11,9 +11,9 @@ from postil.catalog.documents import Catalog
 from postil.catalog.model import DocumentRecord, Failure, Metadata, Origin, new_document_id
 from postil.catalog.tasks import Tasks
 from postil.catalog.transitions import Fingerprint
-from postil.documents.assembly import clean
-from postil.documents.detection import detect
 from postil.errors import InvalidArgument, PostilError
+from postil.formats.assembly import clean
+from postil.formats.detection import detect
 from postil.ingest.files import check_size, sha256_of, snapshot
 from postil.ingest.lifecycle import Lifecycle
 from postil.settings import Settings

@@ -6,8 +6,8 @@ from postil.catalog.contents import Contents, Packed
 from postil.catalog.documents import Catalog
 from postil.catalog.model import DocumentRecord, Edition
 from postil.catalog.successions import Succession
-from postil.documents.unchanged_ranges import Followed, Run, follow, unchanged_runs
 from postil.storage.blobs import MissingBlob
+from postil.text.unchanged_ranges import Followed, Run, follow, unchanged_runs
 
 _RUNS = Packed[list[Run]](list[Run])
 

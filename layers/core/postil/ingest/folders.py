@@ -9,7 +9,7 @@ from pathlib import Path
 
 from pathspec import GitIgnoreSpec
 
-from postil.documents.formats import EXTENSIONS
+from postil.formats.registry import EXTENSIONS
 
 _Rules = list[tuple[Path, GitIgnoreSpec]]
 """Each .gitignore that applies, with its folder, the outermost first."""

@@ -10,8 +10,8 @@ from postil.catalog.summaries import shard_of
 from postil.errors import PostilError, classify
 
 if TYPE_CHECKING:
-    from postil.search.rows import RowMaker
-    from postil.search.table import TableWriter
+    from postil.search.index.rows import RowMaker
+    from postil.search.index.table import TableWriter
 
 _ROWS_PER_COMMIT = 10_000
 

@@ -9,8 +9,8 @@ from postil.catalog.state import Generation
 from postil.catalog.tasks import Tasks
 from postil.errors import Damaged, StorageFull, Unavailable
 from postil.ingest.indexing import kept_documents, sync_rows
-from postil.search.rows import RowMaker
-from postil.search.table import TableWriter
+from postil.search.index.rows import RowMaker
+from postil.search.index.table import TableWriter
 from postil.storage.blobs import MissingBlob
 
 _BATCH_DOCUMENTS = 200

@@ -9,15 +9,15 @@ from postil.catalog import transitions
 from postil.catalog.documents import Catalog
 from postil.catalog.state import INDEX_SCHEMA, Generation, WorkspaceState
 from postil.catalog.tasks import Tasks
-from postil.documents.language import NOT_ENGLISH
+from postil.embedding.loading import embedder_for
 from postil.errors import Conflict, Unavailable
 from postil.ingest.indexing import indexed_editions, kept_documents, sync_rows
 from postil.ingest.writer import BATCH, IndexWriter
-from postil.search.model_loading import embedder_for
-from postil.search.table import TableWriter
-from postil.search.vectors import part_count
+from postil.search.index.table import TableWriter
+from postil.search.index.vectors import part_count
 from postil.storage.lease import LEASE_SECONDS, Lease
 from postil.storage.records import Stale
+from postil.text.language import NOT_ENGLISH
 
 _WRITER_PATIENCE = 300
 

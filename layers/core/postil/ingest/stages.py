@@ -9,15 +9,16 @@ from postil.catalog.documents import Catalog
 from postil.catalog.model import Edition, Job, Work
 from postil.catalog.transitions import StepResult
 from postil.catalog.views import shorten_warnings
-from postil.documents import chunking, language, steps
-from postil.documents.model import Part, Plan, Scan
-from postil.documents.reader import READERS_VERSION
+from postil.embedding.embedders import Embedder
+from postil.embedding.loading import embedder_of
+from postil.formats import steps
+from postil.formats.reader import READERS_VERSION
 from postil.ingest import stored_parts
 from postil.ingest.admission import Admission
 from postil.ingest.lifecycle import Lifecycle
-from postil.search import vectors
-from postil.search.embedders import Embedder
-from postil.search.model_loading import embedder_of
+from postil.search.index import vectors
+from postil.text import chunking, language
+from postil.text.model import Part, Plan, Scan
 
 Fetcher = Callable[[str, Path], None]
 """Writes what lies at an Origin's location to a file."""

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from itertools import chain
 
 from postil.catalog.contents import Packed, in_batches
-from postil.documents.model import Part
+from postil.text.model import Part
 
 _SLICES = Packed[Part](Part)
 

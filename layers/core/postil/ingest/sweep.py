@@ -11,7 +11,7 @@ from postil.catalog.state import Generation, WorkspaceState
 from postil.catalog.tasks import Tasks
 from postil.ingest.lifecycle import Lifecycle
 from postil.ingest.uploads import Uploads
-from postil.search.location import KEEP_VERSIONS_SECONDS, table_prefix
+from postil.search.index.location import KEEP_VERSIONS_SECONDS, table_prefix
 from postil.storage.blobs import Blobs
 from postil.storage.queue import Queue
 

@@ -12,18 +12,18 @@ from postil.catalog.marks import Mark
 from postil.catalog.model import DocumentRecord, Failure
 from postil.catalog.state import Generation, WorkspaceState
 from postil.catalog.tasks import Tasks
+from postil.embedding.loading import embedder_of
 from postil.errors import PostilError, classify
 from postil.ingest.indexing import sync_rows
 from postil.ingest.lifecycle import Lifecycle
 from postil.ingest.mending import restore_published
 from postil.ingest.refill import refill_batch
 from postil.ingest.sweep import index_needs_upkeep, pruning_is_due, scrub_is_due
-from postil.search.location import IndexLocation
-from postil.search.loss import is_damage, open_unless_lost, replace_lost
-from postil.search.model_loading import embedder_of
+from postil.search.index.location import IndexLocation
+from postil.search.index.loss import is_damage, open_unless_lost, replace_lost
+from postil.search.index.rows import RowMaker
+from postil.search.index.table import TableWriter
 from postil.search.overlay import Overlay
-from postil.search.rows import RowMaker
-from postil.search.table import TableWriter
 from postil.storage.lease import LEASE_SECONDS, Lease
 from postil.storage.queue import MAX_DELIVERIES
 from postil.storage.records import Record

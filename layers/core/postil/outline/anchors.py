@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from difflib import SequenceMatcher
 from itertools import accumulate, islice
 
-from postil.documents.folding import fold, folded_ends, without_references
-from postil.documents.model import Reading
+from postil.text.folding import fold, folded_ends, without_references
+from postil.text.model import Reading
 
 # Lines, cut short: only the pieces in which a match begins and ends are mapped back character by character.
 _PIECE = re.compile(r"[^\n]{1,400}")

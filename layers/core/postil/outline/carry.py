@@ -4,11 +4,11 @@ from bisect import bisect_right
 from collections.abc import Iterator
 
 from postil.catalog.model import Edition
-from postil.documents.model import Reading, Span
 from postil.outline.anchors import Anchor, Anchors
 from postil.outline.folding import folded
 from postil.outline.model import Entry, Index, Tree
 from postil.outline.store import Outlines
+from postil.text.model import Reading, Span
 
 
 def carried(outlines: Outlines, old: Edition, new: Edition) -> tuple[Index, list[Entry]]:

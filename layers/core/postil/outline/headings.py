@@ -3,10 +3,10 @@
 import re
 from typing import Final
 
-from postil.documents.folding import without_references
-from postil.documents.model import Reading
 from postil.outline.folding import folded
 from postil.outline.model import Entry, Index
+from postil.text.folding import without_references
+from postil.text.model import Reading
 
 MAX_TITLE_CHARS: Final = 500
 _LINK = re.compile(r"!?\[([^\[\]^]*)\]\([^()\s]*\)")

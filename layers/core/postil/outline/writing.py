@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
-from postil.documents.assembly import clean
 from postil.errors import Conflict, InvalidArgument, LimitExceeded, PostilError
+from postil.formats.assembly import clean
 from postil.outline.anchors import Anchor, Anchors
 from postil.outline.headings import MAX_TITLE_CHARS
 from postil.outline.model import Entry, Index, Tree, in_cycles

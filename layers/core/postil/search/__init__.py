@@ -1,1 +1,1 @@
-"""Embedders, the LanceDB index, and ranking."""
+"""Hybrid search: the index, and ranking."""

@@ -13,19 +13,19 @@ from postil.catalog.documents import Catalog
 from postil.catalog.model import Edition
 from postil.catalog.state import Generation, WorkspaceState
 from postil.catalog.views import iso_time
-from postil.documents.layout import doubts
+from postil.embedding.loading import embedder_of
 from postil.errors import Unavailable
-from postil.search.filters import Filter
+from postil.layout import doubts
 from postil.search.hits import Answer, Hit, Scope
-from postil.search.location import IndexLocation
-from postil.search.loss import is_damage, open_unless_lost, replace_lost, require_whole
-from postil.search.model_loading import embedder_of
+from postil.search.index.filters import Filter
+from postil.search.index.location import IndexLocation
+from postil.search.index.loss import is_damage, open_unless_lost, replace_lost, require_whole
+from postil.search.index.passages import Passage
+from postil.search.index.reader import TableReader
 from postil.search.overlay import Overlay
-from postil.search.passages import Passage
-from postil.search.places import Scored
-from postil.search.ranking import Query, shortlist
-from postil.search.reader import TableReader
-from postil.search.typos import corrected
+from postil.search.ranking.places import Scored
+from postil.search.ranking.ranking import Query, shortlist
+from postil.search.ranking.typos import corrected
 
 # Searches of a disk need only the CPU. Run all at once, they fight over it, and each ends later than if it had queued.
 _in_turn = ThreadPoolExecutor(max(os.cpu_count() or 1, 2), "search")
@@ -147,7 +147,7 @@ class Searcher:
 
 
 def _rerank(model: str, query: str, passages: list[Passage]) -> list[float]:
-    from postil.search.torch_models import rerank
+    from postil.embedding.torch_models import rerank
 
     texts = ["\n".join(filter(None, [each.name, *each.section[-1:], each.note, each.text])) for each in passages]
     return rerank(model, query, texts)

@@ -13,7 +13,7 @@ from mcp.server.mcpserver import Context
 from starlette.requests import Request
 
 from postil.application.call import ROLES, Caller
-from postil.application.local import LocalLibrary
+from postil.application.client.local import LocalLibrary
 from postil.application.operations.operation import Operation, Picture
 from postil.errors import NotFound, PostilError
 from postil.server.prompts import prompts

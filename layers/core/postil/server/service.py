@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from postil.application.call import Caller
-from postil.application.local import LocalLibrary
+from postil.application.client.local import LocalLibrary
 from postil.application.store import Store
 from postil.ingest.files import AllowedFolders
 

@@ -5,7 +5,7 @@ from pydantic import BaseModel, Field
 from postil.application.call import Call
 from postil.application.viewer_links import viewer_link
 from postil.catalog.model import Edition
-from postil.documents.model import LineCounter
+from postil.text.model import LineCounter
 
 _MAX_MATCH_CHARS = 1000
 _MAX_TITLES, _MAX_TITLE_CHARS = 6, 120

@@ -12,8 +12,6 @@ from typing import NamedTuple
 from pydantic import BaseModel
 
 from postil.application.call import Call
-from postil.application.finding.marks import MarkEffects
-from postil.application.finding.matcher import Matcher
 from postil.application.finding.matches import Citer, Match
 from postil.application.finding.texts import editions, place_in_order, with_texts
 from postil.application.operations.paging import json_size
@@ -21,6 +19,8 @@ from postil.application.scope import DocumentScope
 from postil.catalog.directory import Entry
 from postil.catalog.model import Edition
 from postil.errors import Conflict
+from postil.finding.marks import MarkEffects
+from postil.finding.matcher import Matcher
 
 
 class Place(NamedTuple):

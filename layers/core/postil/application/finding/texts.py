@@ -8,7 +8,7 @@ from itertools import islice
 from postil.catalog.directory import Entry
 from postil.catalog.model import Edition
 from postil.errors import Unavailable
-from postil.search.sketches import text_bytes
+from postil.finding.sketches import text_bytes
 from postil.storage.blobs import MissingBlob
 from postil.wiring import Workspace
 

@@ -8,8 +8,6 @@ from typing import Self
 from pydantic import BaseModel, Field, ValidationError, model_validator
 
 from postil.application.call import Call
-from postil.application.finding.marks import MarkEffects
-from postil.application.finding.matcher import ONLY_EMPTY, Matcher
 from postil.application.finding.matches import Match
 from postil.application.finding.scan import END, Counted, Progress, Scan
 from postil.application.operations.operation import Arguments, CollectionScope, Cursor, operation
@@ -19,8 +17,10 @@ from postil.catalog.claims import digest
 from postil.catalog.directory import Entry
 from postil.catalog.model import Metadata
 from postil.errors import InvalidArgument, LimitExceeded
+from postil.finding.marks import MarkEffects
+from postil.finding.matcher import ONLY_EMPTY, Matcher
+from postil.finding.sketches import Sketches
 from postil.plurals import counted
-from postil.search.sketches import Sketches
 
 _DOCUMENTS_ROOM = 8000
 _LOOKALIKES = ("'‘’", '"“”„', "-‐‑–—−")

@@ -9,9 +9,10 @@ from postil.application.call import Call
 from postil.application.operations.operation import Arguments, Cursor, DocumentId, Picture, operation
 from postil.application.operations.paging import ROOM, cursor_at, fitting_text, json_size, place_of
 from postil.catalog.model import Edition
-from postil.documents import pictures, steps
-from postil.documents.model import Reading
 from postil.errors import InvalidArgument
+from postil.formats import steps
+from postil.formats.images import pictures
+from postil.text.model import Reading
 
 # A megabyte, once it is base64.
 _MAX_PICTURE_BYTES = 740_000

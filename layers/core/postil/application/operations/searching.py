@@ -5,9 +5,7 @@ from typing import Literal
 from pydantic import BaseModel, Field
 
 from postil.application.annotation_lists import check_terms
-from postil.application.brief_hits import brief
 from postil.application.call import Call
-from postil.application.choosing_hits import Chooser
 from postil.application.operations.operation import Arguments, CollectionScope, Cursor, operation
 from postil.application.operations.paging import cursor_at, fitting, place_of
 from postil.application.scope import NO_SUCH_PATH, DocumentIds, PathPattern, has_metadata, resolve_scope
@@ -16,7 +14,9 @@ from postil.catalog.directory import Entry
 from postil.catalog.model import Metadata
 from postil.errors import InvalidArgument, LimitExceeded
 from postil.plurals import counted
+from postil.search.brief_hits import brief
 from postil.search.hits import Hit, Scope, facet, metadata_facets
+from postil.search.ranking.choosing_hits import Chooser
 
 _OWN_WRITES_SECONDS = 10
 _WRITES_PENDING = "What you have just written is still being indexed, so this may miss some of it. Try again shortly."

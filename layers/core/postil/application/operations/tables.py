@@ -10,14 +10,14 @@ from postil.application.call import Call
 from postil.application.operations.operation import Arguments, Cursor, DocumentId, operation
 from postil.application.operations.paging import ROOM, cursor_at, fitting, json_size, place_of
 from postil.application.operations.reading import checked_page
-from postil.application.tables.queries import run_query
 from postil.catalog.model import Edition
-from postil.documents.formats import SHEETS
-from postil.documents.layout import doubts
 from postil.errors import InvalidArgument, LimitExceeded, NotFound
+from postil.formats.registry import SHEETS
+from postil.layout import doubts
+from postil.tables.queries import run_query
 
 if TYPE_CHECKING:
-    from postil.application.tables.typed_tables import TypedTable
+    from postil.tables.typed_tables import TypedTable
 
 _TABLE_NAME = re.compile(r"\bt[0-9]+\b")
 _EVERY_COLUMN = re.compile(r"(?:select|distinct|,|\.)\s*\*|\bcolumns\s*\(|^\s*(?:from|summarize)\b")
@@ -64,7 +64,7 @@ def table(call: Call, arguments: TableArguments) -> Tables:
     `$1,749` is 1749, `(0.9)` is -0.9, `12%` is 12. Each row has `_page`, `_start` and `_end` to cite. Heed `warnings`.
     """
     # Importing this loads Arrow, for which a cold `tools/list` must not wait.
-    from postil.application.tables.typed_tables import tables_of
+    from postil.tables.typed_tables import tables_of
 
     first = place_of(arguments.cursor, 0)
     if len(arguments.sql or "") > (limit := call.settings.max_query_chars):
@@ -135,7 +135,7 @@ def _listed(tables: list["TypedTable"], first: int) -> Tables:
 
 
 def _described(table: "TypedTable") -> Table:
-    from postil.application.tables.values import as_json
+    from postil.tables.values import as_json
 
     every_column = (Column(name=name, type=each.type, unit=each.unit) for name, each in table.columns.items())
     columns = fitting(every_column, room=_COLUMNS_ROOM)[0]

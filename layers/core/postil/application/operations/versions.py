@@ -13,10 +13,10 @@ from postil.application.operations.paging import ROOM, cursor_at, fitting, place
 from postil.application.operations.sessions import unless_empty
 from postil.application.viewer_links import viewer_link
 from postil.catalog.model import Edition
-from postil.documents import comparing
-from postil.documents.model import Span
 from postil.errors import InvalidArgument, NotFound
 from postil.exchange.imported_annotations import imported_on
+from postil.text import comparing
+from postil.text.model import Span
 
 # In characters of JSON. Both sides of a change, each with its annotations, fit one result.
 _TEXT_ROOM = ROOM // 2 - 7_000

@@ -9,7 +9,7 @@ from functools import partial
 from itertools import groupby, pairwise
 
 from postil.application.viewing import markup
-from postil.documents.model import Reading, Span
+from postil.text.model import Reading, Span
 
 PART_CHARS = 24_000
 _CELL_BORDER = re.compile(r"(?<!\\)\|")

@@ -7,11 +7,12 @@ from postil.application.operations.operation import Picture
 from postil.application.operations.reading import checked_page
 from postil.application.viewing.excerpts import Excerpt, blocks_in, part_around
 from postil.catalog.model import Edition
-from postil.documents import pictures, steps
-from postil.documents.alignment import boxes_of
-from postil.documents.formats import FORMATS, reader_for
-from postil.documents.model import Box
 from postil.errors import NotFound
+from postil.formats import steps
+from postil.formats.images import pictures
+from postil.formats.registry import FORMATS, reader_for
+from postil.text.alignment import boxes_of
+from postil.text.model import Box
 
 _DPI = 170
 _MAX_IMAGE_BYTES = 1_500_000

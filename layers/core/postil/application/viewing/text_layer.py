@@ -4,10 +4,10 @@ from pydantic import BaseModel, Field
 
 from postil.application.call import Call
 from postil.application.operations.reading import checked_page
-from postil.documents.alignment import placed_words
-from postil.documents.formats import FORMATS
-from postil.documents.model import Box
 from postil.errors import InvalidArgument
+from postil.formats.registry import FORMATS
+from postil.text.alignment import placed_words
+from postil.text.model import Box
 
 
 class PlacedWord(BaseModel):

@@ -5,7 +5,7 @@ from typing import Annotated
 from fastapi import Depends, Request
 
 from postil.application.call import Call
-from postil.application.local import LocalLibrary
+from postil.application.client.local import LocalLibrary
 from postil.server.service import Service
 
 

@@ -8,7 +8,7 @@ from anyio import open_file, to_thread
 from fastapi import APIRouter, Request, Response
 from fastapi.responses import RedirectResponse, StreamingResponse
 
-from postil.application.annotation_files import linked_csv
+from postil.application.client.annotation_files import linked_csv
 from postil.errors import InvalidArgument, NotFound
 from postil.server.routes.context import CurrentService
 from postil.server.service import Service

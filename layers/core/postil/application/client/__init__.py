@@ -1,0 +1,1 @@
+"""The Python API, on a store or on a server."""

@@ -1,0 +1,62 @@
+"""A whole list of annotations as one file, behind a link or for a command."""
+
+import time
+from collections.abc import Iterator
+from typing import Any
+
+from postil.annotation.list_links import AUDIENCE
+from postil.application.annotation_csv import csv_of
+from postil.application.annotation_lists import Row
+from postil.application.call import Call, Caller
+from postil.application.client.library import Library
+from postil.application.client.local import LocalLibrary
+from postil.application.operations.listing import AnnotationFilter, list_annotations, matching
+from postil.application.store import Store
+from postil.errors import LimitExceeded
+from postil.storage.links import ServerLinks
+
+# A gateway waits 30 s for Lambda, whose reply holds 6 MB once it is escaped.
+_HOSTED_SECONDS = 20
+_HOSTED_REPLY_BYTES = 1_000_000
+
+
+def linked_csv(store: Store, token: str, base_url: str) -> bytes | str:
+    """The file behind a `download_url`, or where it is too large for a reply, a link to it in the bucket."""
+    claims = ServerLinks(store.backends.records).verify(token, AUDIENCE)
+    workspace = store.workspace(claims["workspace"])
+    call = Call(workspace, Caller(workspace.name, "read"), base_url)
+    found = matching(call, AnnotationFilter.model_validate_json(workspace.list_links.query_of(claims)))
+    rows = (row for _, row in found.rows())
+    if store.backends.stack is None:
+        return csv_of(rows)
+    content = csv_of(_in_time(rows, found.total))
+    return content if len(content) <= _HOSTED_REPLY_BYTES else workspace.list_links.for_file(content, base_url)
+
+
+def _in_time(rows: Iterator[Row], total: int) -> Iterator[Row]:
+    deadline = time.monotonic() + _HOSTED_SECONDS
+    for row in rows:
+        if time.monotonic() > deadline:
+            raise LimitExceeded(
+                f"The {total:,} annotations take longer to write than a request may run. List fewer at a time, or "
+                "run `postil list-annotations --csv FILE`, which has no limit."
+            )
+        yield row
+
+
+def whole_csv(library: Library, **filters: Any) -> bytes:
+    """`filters` are those of `Library.list_annotations`."""
+    if isinstance(library, LocalLibrary):
+        given = list_annotations.check(filters)
+        assert isinstance(given, AnnotationFilter)
+        return csv_of(row for _, row in matching(library.call, given).rows())
+    return csv_of(_paged(library, filters))
+
+
+def _paged(library: Library, filters: dict[str, Any]) -> Iterator[Row]:
+    cursor = None
+    while True:
+        page = library.list_annotations(**filters, cursor=cursor)
+        yield from (each.model_dump() for each in page.annotations)
+        if (cursor := page.next_cursor) is None:
+            return

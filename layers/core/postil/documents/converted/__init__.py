@@ -1,1 +1,0 @@
-"""What the readers share that have the anydoc library parse their files."""

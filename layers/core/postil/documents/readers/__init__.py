@@ -1,1 +1,0 @@
-"""One reader per format. `postil.documents.formats` registers them."""

@@ -1,0 +1,89 @@
+"""Turns blocks into the canonical text."""
+
+import io
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
+from itertools import groupby
+
+from postil.formats.reader import Reader
+from postil.layout import doubts
+from postil.text.model import Assembly, Block, Method, Notice, Original, Part, Reading, Span
+
+_UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f\ud800-\udfff\ufeff\ufffe\uffff]")
+_ON_THE_NEXT_LINE = {("table_header", "table_row"), ("table_row", "table_row"), ("list_item", "list_item")}
+
+
+def assemble(reader: Reader, original: Original, parts: Iterable[Part], scans: Mapping[str, Part]) -> Assembly:
+    """Where the caller keeps no hold on the parts, each block's memory is freed as soon as it is laid out."""
+    notices: list[Notice] = []
+
+    def own_blocks() -> Iterator[Block]:
+        for part in parts:
+            notices.extend(part.notices)
+            yield from part.blocks
+
+    blocks: list[Block] = []
+    placed: set[str] = set()
+    has_own_text = has_ocr_text = False
+    for block in own_blocks():
+        if block.kind != "scan":
+            blocks.append(block)
+            has_own_text |= block.kind not in ("picture", "furniture")
+        if block.scan_id in scans and block.scan_id is not None and block.scan_id not in placed:
+            placed.add(block.scan_id)
+            found = scans[block.scan_id].blocks
+            has_ocr_text |= bool(found) or block.kind == "scan"
+            blocks += found if block.kind == "scan" else [replace(b, page=block.page, box=block.box) for b in found]
+    blocks = reader.finish(original, blocks)
+    doubtful = doubts.pages(blocks)
+    notices += [Notice(doubts.WARNING, page) for page in doubtful]
+    reading = lay_out(_drained(blocks))
+    notices += [notice for scan in scans.values() for notice in scan.notices]
+    if not reading.spans:
+        notices.append(Notice("No text was found. If the pages show text, add the file again with `force_ocr`."))
+    method: Method = "text" if not has_ocr_text else "mixed" if has_own_text else "ocr"
+    return Assembly(reading, summarise(notices), method, doubtful)
+
+
+def _drained(blocks: list[Block]) -> Iterator[Block]:
+    blocks.reverse()
+    while blocks:
+        yield blocks.pop()
+
+
+def clean(text: str) -> str:
+    """Drops what JSON, UTF-8 or a terminal cannot carry."""
+    return _UNPRINTABLE.sub("", text)
+
+
+def lay_out(blocks: Iterable[Block]) -> Reading:
+    whole = io.StringIO()
+    spans: list[Span] = []
+    length = 0
+    for block in blocks:
+        text = clean(block.text).rstrip().lstrip("\n")
+        if not text:
+            continue
+        if spans and block.gap:
+            length += whole.write("\n" * block.gap)
+        elif spans:
+            length += whole.write("\n" if (spans[-1].kind, block.kind) in _ON_THE_NEXT_LINE else "\n\n")
+        end = length + len(text)
+        spans.append(Span(block.kind, length, end, block.page, block.box, block.level, block.line, block.title))
+        length += whole.write(text)
+    return Reading(whole.getvalue(), spans)
+
+
+def summarise(notices: Iterable[Notice]) -> list[str]:
+    """One warning per message, with its pages: "Pages 1-3, 7: …"."""
+    pages: dict[str, set[int]] = {}
+    for notice in notices:
+        pages.setdefault(clean(notice.message), set()).update([notice.page] if notice.page else [])
+    return [f"{_name_pages(on)}: {message}" if on else message for message, on in pages.items()]
+
+
+def _name_pages(pages: set[int]) -> str:
+    runs = [[page for _, page in run] for _, run in groupby(enumerate(sorted(pages)), lambda pair: pair[1] - pair[0])]
+    names = ", ".join(f"{run[0]}-{run[-1]}" if len(run) > 1 else str(run[0]) for run in runs)
+    return f"Page{'s' * (len(pages) > 1)} {names}"

@@ -1,0 +1,1 @@
+"""Images and SVG, and the pictures inside other files."""

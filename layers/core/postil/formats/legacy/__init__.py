@@ -1,0 +1,1 @@
+"""Office's older formats, RTF, OpenDocument and EPUB, which the anydoc library parses."""

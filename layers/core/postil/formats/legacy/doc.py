@@ -1,0 +1,93 @@
+"""Documents of Word 97 to 2003."""
+
+import io
+import struct
+from collections.abc import Iterator
+
+import anydoc
+
+from postil.errors import Unreadable
+from postil.formats import compound
+from postil.formats.legacy import doc_formatting, parsing
+from postil.formats.legacy.blocks import OBJECT_LEFT_OUT, Writer, read_text
+from postil.formats.reader import Reader
+from postil.settings import Settings
+from postil.text.model import Block, Notice, Original, Part
+
+_STREAM = "WordDocument"
+_LENGTHS = struct.Struct("<8I")
+_LENGTHS_AT = 76
+"""The lengths of the body, footnotes, headers, macros, comments, endnotes, text boxes and the headers' text boxes.
+
+Their texts are stored one after the other, in that order.
+"""
+_NOT_MARKED = {
+    doc_formatting.RAISED: "Superscripts are not marked, so 10³ reads as 103. Save the file as .docx.",
+    doc_formatting.HIDDEN: "Text that is formatted as hidden was read as if it showed. Save the file as .docx.",
+}
+_FIRST_VERSION = 0xC0
+
+
+class DocReader(Reader):
+    def extract(self, original: Original, pages: range | None) -> Part:
+        data = original.path.read_bytes()
+        with compound.opened(io.BytesIO(data)) as container:
+            stream = container.openstream(_STREAM).read()
+            has_objects = any(path[0] == "ObjectPool" for path in container.listdir())
+        if int.from_bytes(stream[2:4], "little") < _FIRST_VERSION:
+            raise Unreadable("The file is damaged, or from Word 95 or earlier. Open it in Word, and save it as .docx.")
+        with compound.opened(io.BytesIO(data)) as container:
+            table = container.openstream(doc_formatting.table_name(stream)).read()
+            properties = list(doc_formatting.switched_on(stream, table))
+        if deletions := [at for code, at in properties if code == doc_formatting.DELETED]:
+            stream = _struck(stream, deletions)
+            data = _with_stream(data, stream)
+        document = parsing.parse(data, "doc")
+        part = read_text(document, original.settings)
+        try:
+            part.blocks += _outside_the_body(data, stream, document, original.settings)
+        except Unreadable:
+            part.notices.append(Notice("Headers, comments and text boxes were not read. Save the file as .docx."))
+        if has_objects:
+            part.notices.append(Notice(OBJECT_LEFT_OUT))
+        codes = {code for code, _ in properties}
+        part.notices += (Notice(message) for code, message in _NOT_MARKED.items() if code in codes)
+        return part
+
+
+def _struck(stream: bytes, deletions: list[int]) -> bytes:
+    """anydoc reads a tracked deletion as live text, so each becomes struck text, which is how Word shows it."""
+    changed = bytearray(stream)
+    for at in deletions:
+        struct.pack_into("<H", changed, at, doc_formatting.STRUCK)
+    return bytes(changed)
+
+
+def _with_stream(data: bytes, stream: bytes) -> bytes:
+    copy = io.BytesIO(data)
+    with compound.opened(copy) as container:
+        container.write_stream(_STREAM, stream)
+    return copy.getvalue()
+
+
+def _outside_the_body(data: bytes, stream: bytes, document: anydoc.Document, settings: Settings) -> list[Block]:
+    """Headers, comments and text boxes. anydoc skips them, so it is shown a copy whose body runs on over them."""
+    body, footnotes, headers, macros, comments, endnotes, boxes, header_boxes = _LENGTHS.unpack_from(
+        stream, _LENGTHS_AT
+    )
+    if not (headers or comments or boxes or header_boxes):
+        return []
+    total = body + footnotes + headers + macros + comments + endnotes + boxes + header_boxes
+    if total > len(stream):
+        raise compound.damaged()
+    changed = bytearray(stream)
+    _LENGTHS.pack_into(changed, _LENGTHS_AT, total, *[0] * 7)
+    whole = parsing.parse(_with_stream(data, bytes(changed)), "doc")
+    notes = {text for note in document.notes for text in _texts(note.blocks, document, settings)}
+    texts = dict.fromkeys(_texts(whole.blocks[len(document.blocks) :], whole, settings))
+    return [Block("paragraph", text) for text in texts if text not in notes and any(map(str.isalpha, text))]
+
+
+def _texts(sources: list[anydoc.Block], document: anydoc.Document, settings: Settings) -> Iterator[str]:
+    blocks = Writer(document, settings).blocks(sources)
+    return (block.text.strip() for block in blocks if block.kind != "picture")

@@ -1,0 +1,59 @@
+"""Rich Text Format."""
+
+import re
+
+from postil.formats.decoding import decode
+from postil.formats.legacy import parsing
+from postil.formats.legacy.blocks import HIDDEN_LEFT_OUT, read_text
+from postil.formats.legacy.rtf_unseen import without_unseen
+from postil.formats.mail.charsets import is_utf8_beyond_ascii
+from postil.formats.reader import Reader
+from postil.text.model import Notice, Original, Part
+
+# anydoc does not tell what is raised, so the mark of `markup.raised` goes into its input.
+_RAISED_FIGURE = re.compile(rb"(\\super(?![a-z])(?:\s*+\\[a-z]++-?\d*+){0,30}+\s*+\{?\s*+)(?=[\d+-])")
+_HEADER_OR_FOOTER = re.compile(rb"\{\\(?:header|footer)[lrf]?(?![a-z])")
+_COMMENT = re.compile(rb"\{\\\*\\annotation(?![a-z])")
+# anydoc writes the entries of an index into the text, unless a star marks them as something to pass over.
+_INDEX_ENTRY = re.compile(rb"\{(\\(?:xe|tc))(?![a-z])")
+_ESCAPED = re.compile(rb"\\[\\{}]")
+_BINARY = re.compile(rb"\\bin\d")
+
+
+class RtfReader(Reader):
+    def extract(self, original: Original, pages: range | None) -> Part:
+        data = _as_rtf(original.path.read_bytes())
+        mended, hid_words = data, False
+        # Raw bytes can look like anything, and must not be moved.
+        if not _BINARY.search(data):
+            mended, hid_words = without_unseen(data)
+            mended = _RAISED_FIGURE.sub(rb"\1^", mended)
+            mended = _HEADER_OR_FOOTER.sub(b"{", mended)
+            mended = _INDEX_ENTRY.sub(rb"{\\*\1", mended)
+            mended = _COMMENT.sub(rb"{\\footnote Comment: ", mended)
+        part = read_text(parsing.parse(mended, "rtf"), original.settings)
+        if hid_words:
+            part.notices.append(Notice(HIDDEN_LEFT_OUT))
+        if _is_cut_short(data):
+            part.notices.append(Notice("The file is cut short, so its end is missing. Save or download it again."))
+        return part
+
+
+def _as_rtf(data: bytes) -> bytes:
+    """RTF is ASCII. A text editor that saves it as Unicode may add a mark, and leaves what was typed unescaped."""
+    if data.startswith(b"{\\rtf") and (_BINARY.search(data) or not is_utf8_beyond_ascii(data)):
+        return data
+    text = decode(data).text.lstrip("\ufeff \t\n")
+    return re.sub(r"[^\0-\x7f]", _escape, text).encode()
+
+
+def _escape(found: re.Match[str]) -> str:
+    units = memoryview(found[0].encode("utf-16")).cast("h")[1:]
+    return "{\\uc0" + "".join(f"\\u{unit}" for unit in units) + "}"
+
+
+def _is_cut_short(data: bytes) -> bool:
+    if _BINARY.search(data):
+        return not data.rstrip(b"\0 \t\r\n").endswith(b"}")
+    bare = _ESCAPED.sub(b"", data)
+    return bare.count(b"{") > bare.count(b"}")

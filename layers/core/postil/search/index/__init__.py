@@ -1,0 +1,1 @@
+"""The LanceDB table: its rows, its queries and its upkeep."""

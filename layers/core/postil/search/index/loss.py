@@ -1,0 +1,53 @@
+"""Tells when a generation's table is lost, and begins the generation that takes its place."""
+
+import logging
+import re
+import time
+
+from postil.catalog.state import INDEX_SCHEMA, Generation, StateStore, WorkspaceState
+from postil.errors import Unavailable
+from postil.search.index.location import IndexLocation
+from postil.search.index.table import TableWriter
+
+# Lance tells a file that is damaged or gone from an outage in words alone.
+_DAMAGE = re.compile(r"Encountered corrupt file|Not found: .*\.lance/")
+
+_log = logging.getLogger(__name__)
+
+
+def is_damage(error: BaseException) -> bool:
+    return _DAMAGE.search(str(error)) is not None
+
+
+def open_unless_lost(location: IndexLocation, generation: Generation) -> TableWriter | None:
+    """None if the table is missing, unreadable, or older than the version that was announced."""
+    try:
+        table = TableWriter(location, generation.id)
+    except (RuntimeError, ValueError, OSError) as error:
+        if is_damage(error):
+            return None
+        raise
+    return table if table.version >= generation.version else None
+
+
+def replace_lost(states: StateStore, lost: Generation) -> WorkspaceState:
+    """Begins an empty generation for the index writer to refill, unless another process has just done so."""
+
+    def begin(state: WorkspaceState) -> WorkspaceState:
+        if state.generation.id != lost.id:
+            return state
+        fresh = Generation(
+            model=lost.model, signature=lost.signature, schema_version=INDEX_SCHEMA, epoch=state.epoch, refilled_to=""
+        )
+        return state.but(generation=fresh, retired=state.retired | {lost.id: time.time()})
+
+    _log.error("The search index %s.lance is lost or damaged. It is rebuilt from the stored documents.", lost.id)
+    return states.change(begin)
+
+
+def require_whole(generation: Generation) -> None:
+    if generation.is_refilling:
+        raise Unavailable(
+            "The search index was lost or damaged, and is being rebuilt from the stored documents. "
+            "Search again in a while; where no server is running, run `postil reindex`."
+        )

@@ -1,0 +1,1 @@
+"""All that decides which passages answer a question, and in what order."""

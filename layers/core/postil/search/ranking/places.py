@@ -1,0 +1,68 @@
+"""Ten hits should be ten places to look, not one page or one boilerplate paragraph ten times."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+
+from postil.embedding.embedders import Embedder
+from postil.search.index.passages import Passage
+
+# What a passage keeps of its score after a better one on its page, and for each better one that it copies.
+_SAME_PAGE, _COPY = 0.6, 0.6
+_COPY_FROM = 0.9
+# A sheet is one page however long it is. Passages that are further apart than on any printed page are two places.
+_PAGE_CHARS = 12_000
+
+
+class Scored(NamedTuple):
+    passage: Passage
+    score: float
+    found: float
+    """The share of the query's identifiers that it or its filename has."""
+    is_exact: bool
+    """Whether its own text has them all."""
+    preference: float = 1
+    """The factor in its score that comes from the documents that the query names."""
+    is_repeat: bool = False
+    """Whether a better passage is in the same place."""
+
+    @property
+    def chunk(self) -> tuple[str, int]:
+        return self.passage.document_id, self.passage.position
+
+
+def best_first(passages: Iterable[Scored]) -> list[Scored]:
+    """Ties fall the same way each time, so that a second page continues the first."""
+    return sorted(passages, key=lambda each: (-each.score, each.chunk))
+
+
+def by_place(passages: Iterable[Scored], embedder: Embedder) -> list[Scored]:
+    """Each chunk once: the best of each place, and then the others."""
+    chunks: dict[tuple[str, int], Scored] = {}
+    for each in best_first(passages):
+        chunks.setdefault(each.chunk, each)
+    starts: dict[tuple[str, int | None], list[int]] = defaultdict(list)
+    demoted = []
+    for each, copies in zip(chunks.values(), _copies_above(chunks.values(), embedder), strict=True):
+        passage = each.passage
+        taken = starts[passage.document_id, passage.page]
+        is_repeat = passage.page is not None and any(abs(passage.start - start) < _PAGE_CHARS for start in taken)
+        if not is_repeat:
+            taken.append(passage.start)
+        share = _SAME_PAGE**is_repeat * _COPY ** min(copies, 3)
+        demoted.append(each if each.is_exact else each._replace(score=each.score * share, is_repeat=is_repeat))
+    return sorted(best_first(demoted), key=lambda each: each.is_repeat)
+
+
+def _copies_above(passages: Iterable[Scored], embedder: Embedder) -> list[float]:
+    own = [each.passage.vector for each in passages]
+    known = next((vector for vector in own if vector is not None), None)
+    if known is None:
+        return [0] * len(own)
+    vectors = np.stack([np.zeros_like(known) if vector is None else vector for vector in own])
+    cosines = np.tril(np.vecdot(vectors[:, None], vectors), -1)
+    likeness = (cosines - embedder.unrelated) / (1 - embedder.unrelated)
+    copies: list[float] = np.clip((likeness - _COPY_FROM) / (1 - _COPY_FROM), 0, 1).sum(axis=1).tolist()
+    return copies

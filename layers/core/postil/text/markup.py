@@ -1,0 +1,80 @@
+"""Writes headings and tables as Markdown blocks."""
+
+import re
+from collections.abc import Iterable, Sequence
+
+from postil.text.model import Block
+
+_FIGURE = re.compile(r"[^\w]{0,3}\d[\d\W_TeE]*|n/?a|null|nan|true|false|\W+", re.IGNORECASE)
+_PERIOD = re.compile(r"(19|20)\d\d([-/–]\d{2,4}){0,2}")
+
+
+def one_line(text: str) -> str:
+    return " ".join(text.split())
+
+
+def heading(title: str, level: int, page: int | None = None) -> Block:
+    """Word has nine levels and Markdown six marks, so the block's `level` may exceed its marks."""
+    return Block("heading", f"{'#' * min(level, 6)} {one_line(title)}", page, level=level)
+
+
+def table_line(cells: Iterable[str]) -> str:
+    return "| " + " | ".join(one_line(cell).replace("|", "\\|") for cell in cells) + " |"
+
+
+def table_header(cells: Sequence[str]) -> str:
+    return f"{table_line(cells)}\n{table_line(['---'] * len(cells))}"
+
+
+def stacked_header(rows: Sequence[Sequence[str]], page: int | None) -> Block:
+    """Markdown has one header row. Further ones stand below the rule, in the block that chunks repeat."""
+    return Block("table_header", "\n".join([table_header(rows[0]), *map(table_line, rows[1:])]), page)
+
+
+def is_figure(cell: str) -> bool:
+    """Whether a cell holds a number, a date or the mark for a missing one."""
+    return _FIGURE.fullmatch(cell) is not None
+
+
+def are_labels(cells: Sequence[str]) -> bool:
+    """Whether these could name columns: words, or a run of years or dates."""
+    figures = [cell for cell in cells if is_figure(cell) and any(map(str.isdigit, cell))]
+    if len(figures) > 1 and all(_PERIOD.fullmatch(figure) for figure in figures):
+        return True
+    return len(figures) <= len(cells) / 5 and not all(map(is_figure, cells))
+
+
+def table(rows: Sequence[Sequence[str]], page: int | None = None) -> list[Block]:
+    """The first row is the header."""
+    width = max(map(len, rows))
+    first, *rest = ([*row, *[""] * (width - len(row))] for row in rows)
+    return [Block("table_header", table_header(first), page), *(Block("table_row", table_line(r), page) for r in rest)]
+
+
+def raised(text: str) -> str:
+    """A superscript. Without a mark, 10³ would read as 103; the end of "1st" needs none."""
+    return f"^{text}" if text[:1].isdigit() or text[:1] in ("-", "−", "+") else text
+
+
+def struck(text: str) -> str:
+    """Without a mark, a price that was crossed out would run into the one that stands."""
+    return re.sub(r"\S.*\S|\S", lambda found: f"~~{found[0]}~~", text)
+
+
+def joined(before: str, after: str) -> str:
+    """Two struck runs that touch become one."""
+    if before.endswith("~~") and after.startswith("~~"):
+        return before[:-2] + after[2:]
+    return before + after
+
+
+def list_item(text: str, depth: int, label: str = "-", page: int | None = None) -> Block:
+    """Markdown knows bullets and `1.`; any other label, such as `(a)`, follows a bullet."""
+    mark = label if re.fullmatch(r"-|\d{1,9}[.)]", label) else f"- {label}"
+    indent = "    " * min(depth, 8)
+    return Block("list_item", f"{indent}{mark} " + text.replace("\n", f"\n{indent}  "), page)
+
+
+def absent_picture(alt: str, page: int | None = None) -> list[Block]:
+    """What is left of a picture that the file only links to."""
+    return [Block("picture", f"[Picture: {one_line(alt)}]", page)] if alt.strip() else []
