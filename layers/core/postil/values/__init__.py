@@ -1,0 +1,1 @@
+"""Turns text into numbers, quantities, durations and dates, for all who ask."""
