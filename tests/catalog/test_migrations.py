@@ -85,7 +85,7 @@ def test_many_processes_may_open_and_change_an_old_store_at_once(tmp_path):
         list(pool.map(open_and_change, range(8)))
     document = Catalog(records, "w", "model").require_readable(READY_IN_FORMAT_1["id"])
     assert (len(document.sources), document.reading.chunk_count, document.index.origin) == (9, 4, "written")
-    assert records.get(f"{SYSTEM}/meta", "format").value == {"version": FORMAT_VERSION}
+    assert records.get(f"{SYSTEM}/meta", "format").value == {"version": FORMAT_VERSION, "earliest": 1}
 
 
 def test_a_record_that_a_later_release_wrote_meanwhile_is_refused():

@@ -9,13 +9,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from postil.application.lost_records import mark_in_use, refuse_lost_records
-from postil.catalog.migrations import stamp_format
+from postil.catalog.migrations import FORMAT_VERSION, note_all_moved, stamp_format
 from postil.catalog.state import WORKSPACES
 from postil.catalog.tasks import Task
 from postil.errors import InvalidArgument, PostilError, Unreadable
 from postil.finding.sketches import Sketches
 from postil.formats.registry import reader_for
 from postil.ingest.pool import WorkerPool
+from postil.migrations.moving import Moving
 from postil.settings import Settings
 from postil.storage.queue import MAX_DELIVERIES
 from postil.wiring import Backends, Workspace, backends_for
@@ -24,6 +25,9 @@ if TYPE_CHECKING:
     from postil.storage.aws.stack import Stack
 
 _log = logging.getLogger(__name__)
+# After an upgrade, how long a caller waits for its workspace's moves. A stack's requests must end within 25 s.
+_REQUEST_PATIENCE_SECONDS = 12
+_PATIENCE_SECONDS = 24 * 3600
 
 
 def _with_the_stacks_model(settings: Settings, stack: "Stack | None") -> Settings:
@@ -56,17 +60,25 @@ class Store:
         self.backends = backends or backends_for(settings)
         self.settings = _with_the_stacks_model(settings, self.backends.stack)
         refuse_lost_records(self.backends, settings.place)
-        stamp_format(self.backends.records)
+        self._earliest_format = stamp_format(self.backends.records)
         mark_in_use(self.backends)
         self._workspaces: dict[str, Workspace] = {}
+        self._moved: set[str] = set()
         self._lock = threading.Lock()
 
-    def workspace(self, name: str | None = None) -> Workspace:
+    def workspace(self, name: str | None = None, patience: float | None = None) -> Workspace:
+        """In the present format. `patience` is the seconds that may go into bringing it there."""
         name = name or self.settings.workspace
         with self._lock:
             if name not in self._workspaces:
                 self._workspaces[name] = Workspace(name, self.settings, self.backends)
-            return self._workspaces[name]
+            workspace = self._workspaces[name]
+        if self._earliest_format < FORMAT_VERSION and name not in self._moved:
+            if patience is None:
+                patience = _REQUEST_PATIENCE_SECONDS if self.backends.stack else _PATIENCE_SECONDS
+            Moving(workspace, self._earliest_format).finish(patience)
+            self._moved.add(name)
+        return workspace
 
     def handle(self, body: str, deliveries: int) -> None:
         """Does what a queue's message asks. Raises if it should come again."""
@@ -95,7 +107,7 @@ class Store:
     def sweep(self, now: float | None = None, seconds: float = 240) -> None:
         deadline = time.monotonic() + seconds
         for record in self.backends.records.scan(WORKSPACES):
-            workspace = self.workspace(record.key)
+            workspace = self.workspace(record.key, patience=max(deadline - time.monotonic(), 0))
             workspace.sweep.run(now or time.time(), deadline)
             # While work is queued, the writer will be woken anyway, and gathers the sketches then.
             if self.backends.queue.is_idle() and Sketches(workspace.catalog, workspace.contents).stale():
@@ -103,6 +115,8 @@ class Store:
             workspace.sessions.drop_expired(now or time.time(), deadline)
             workspace.list_links.drop_expired(now or time.time())
             workspace.imported_annotations.take_up_earlier(deadline)
+        if self._earliest_format < FORMAT_VERSION:
+            note_all_moved(self.backends.records)
         self._empty_logs()
 
     def _empty_logs(self) -> None:

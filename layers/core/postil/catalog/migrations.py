@@ -1,11 +1,12 @@
-"""The store's format, and the way from each earlier format to it.
+"""The store's format, and the one numbered list of what leads from each earlier format to it.
 
-Opening a store only stamps it with the present format, which keeps earlier releases out. A record is migrated in
-memory each time it is read, and stored in its new form by its next change. So a migration takes no time at the start,
-however large the store, and cannot be left half done or be run twice over.
+A value that only changes its shape is migrated in memory each time it is read, and stored in its new form by its next
+change. That takes no time at the start, however large the store. What goes from some records or blobs into others is
+a move, which `postil.migrations.moving` makes once for each workspace, before anything else uses that.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Final
 
 from postil.catalog.model import DocumentRecord
@@ -15,7 +16,26 @@ from postil.storage.records import SYSTEM, Json, Records
 _VERSION_FIELD = "format_version"
 
 
-def _to_format_2(old: Json) -> Json:
+@dataclass(frozen=True)
+class Move:
+    """Runs for each record of one partition, in key order. After a crash it runs again for the last few."""
+
+    partition: str
+    """Its name within a workspace, such as `documents`."""
+    function: str
+    """`module:function` in `postil.migrations`, which takes the Workspace and the Record. Few runs need to load it."""
+
+
+@dataclass(frozen=True)
+class Migration:
+    """What makes a store of the format before into one of this format. A released one never changes."""
+
+    shapes: Mapping[str, Callable[[Json], Json]] = field(default_factory=dict)
+    """By the kind of record or blob, as its readers name it to `migrated`."""
+    moves: Sequence[Move] = ()
+
+
+def _document_of_format_2(old: Json) -> Json:
     """Parts a document's one status and its many fields into a standing, a published reading and a job."""
     new = dict(old)
     status = new.pop("status")
@@ -43,36 +63,68 @@ def _to_format_2(old: Json) -> Json:
     return new
 
 
-DOCUMENT_MIGRATIONS: Final[dict[int, Callable[[Json], Json]]] = {
-    2: _to_format_2,
+MIGRATIONS: Final[dict[int, Migration]] = {
+    2: Migration(shapes={"document": _document_of_format_2}),
+    3: Migration(
+        shapes={},
+        moves=[],
+    ),
 }
-"""By format, what makes a document's record of the format before into one of it. A released one never changes."""
 
-FORMAT_VERSION: Final = max(DOCUMENT_MIGRATIONS)
+FORMAT_VERSION: Final = max(MIGRATIONS)
 
 
-def stamp_format(records: Records) -> None:
-    """Marks the store as one of the present format, and refuses one that a later release wrote."""
+def stamp_format(records: Records) -> int:
+    """Marks the store as one of the present format, which keeps earlier releases out. Refuses a later one's store.
+
+    Returns the earliest format in which one of its workspaces may still be.
+    """
 
     def stamp(old: Json | None) -> Json | None:
-        version = old["version"] if old else 0
-        _refuse_later(version)
-        return {"version": FORMAT_VERSION} if version < FORMAT_VERSION else None
+        if old is None:
+            return {"version": FORMAT_VERSION}
+        _refuse_later(old["version"])
+        if old["version"] == FORMAT_VERSION:
+            return None
+        return {"version": FORMAT_VERSION, "earliest": old.get("earliest", old["version"])}
 
-    records.update(f"{SYSTEM}/meta", "format", stamp)
+    stamped_as = records.update(f"{SYSTEM}/meta", "format", stamp)
+    assert stamped_as is not None
+    return int(stamped_as.get("earliest", FORMAT_VERSION))
 
 
-def load_document(value: Json) -> DocumentRecord:
+def note_all_moved(records: Records) -> None:
+    """Every workspace is in the present format, so later processes need not look."""
+
+    def forget_earliest(old: Json | None) -> Json | None:
+        is_present = old is not None and old["version"] == FORMAT_VERSION
+        return {"version": FORMAT_VERSION} if is_present else None
+
+    records.update(f"{SYSTEM}/meta", "format", forget_earliest)
+
+
+def migrated(kind: str, value: Json) -> Json:
+    """A stored value in its present shape. One that names no format is of the first."""
     fields = dict(value)
     version = fields.pop(_VERSION_FIELD, 1)
     _refuse_later(version)
     for following in range(version + 1, FORMAT_VERSION + 1):
-        fields = DOCUMENT_MIGRATIONS[following](fields)
-    return DocumentRecord.model_validate(fields)
+        if reshape := MIGRATIONS[following].shapes.get(kind):
+            fields = reshape(fields)
+    return fields
+
+
+def stamped(value: Json) -> Json:
+    """A value as it is stored, if it is read through `migrated`."""
+    return value | {_VERSION_FIELD: FORMAT_VERSION}
+
+
+def load_document(value: Json) -> DocumentRecord:
+    return DocumentRecord.model_validate(migrated("document", value))
 
 
 def dump_document(document: DocumentRecord) -> Json:
-    return document.model_dump(mode="json") | {_VERSION_FIELD: FORMAT_VERSION}
+    return stamped(document.model_dump(mode="json"))
 
 
 def _refuse_later(version: int) -> None:
