@@ -24,6 +24,7 @@ from postil.formats.registry import reader_for
 from postil.settings import Settings
 from postil.storage.blobs import Blobs, MissingBlob
 from postil.text.model import Assembly, Chunk, Original, Reading, Span, Word
+from postil.text.tables import Table, tables_in_markdown
 
 T = TypeVar("T")
 
@@ -170,6 +171,10 @@ class Contents:
     def chunks(self, document: Edition) -> list[Chunk]:
         key = self.reading_key(document, "chunks.json.gz")
         return _recent.get(key, lambda: self.load_chunks(document), lambda chunks: 400 * len(chunks) + 500)
+
+    def tables(self, document: Edition) -> list[Table]:
+        """Not kept in this process's cache: those who need cells keep what they make of them."""
+        return tables_in_markdown(self.reading(document))
 
     def load_reading(self, document: Edition) -> Reading:
         """From the store, and not from this process's cache."""

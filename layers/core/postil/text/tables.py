@@ -1,129 +1,186 @@
-"""Lays out the tables of Word, PowerPoint and HTML, whose cells span, nest and hold more than text."""
+"""A reading's tables, whatever its format was."""
 
-import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from itertools import zip_longest
 
-from postil.text import markup
-from postil.text.model import Block
+from postil.text.cells import BETWEEN_CELLS, BETWEEN_ROWS, Merge, Row, rows_in_markdown
+from postil.text.model import Reading, Span
 
-MAX_REPEATED_CHARS = 200
-"""A merged cell is repeated in the rows that it spans, so that each stands alone, unless it is longer than this."""
-_MAX_HEADER_ROWS = 3
-_MAX_COLUMNS = 1000
-_RULE = re.compile(r"\n\|( --- \|)+")
+_SLICE_ROWS = 5000
+_MAX_TITLE_CHARS = 200
 
 
 @dataclass(slots=True)
-class Cell:
-    blocks: list[Block]
-    columns: int = 1
-    rows: int = 1
-    is_header: bool = False
+class Column:
+    """One column of a slice. Each field is as in `Cell`, and has an entry for every row."""
+
+    texts: Sequence[str]
+    values: Sequence[str]
+    formats: Sequence[str]
+    repeats: list[int]
+    """The places of the rows in which it only repeats a merged cell."""
 
 
 @dataclass(slots=True)
-class _Placed:
-    text: str
-    cell: Cell
-    row: int
+class Slice:
+    """Some thousands of rows, packed as they are stored: a long table is never in memory as single cells."""
 
+    texts: str
+    starts: list[int]
+    ends: list[int]
+    pages: list[int | None]
+    values: str = ""
+    formats: str = ""
+    merges: dict[int, tuple[Merge, ...]] = field(default_factory=dict)
+    offsets: dict[int, tuple[int, ...]] = field(default_factory=dict)
 
-def lay_out(rows: Sequence[Sequence[Cell]], page: int | None = None) -> list[Block]:
-    """As in HTML, a row leaves out the places that cells from above cover."""
-    blocks = [block for row in rows for cell in row for block in cell.blocks]
-    grid = [line for line in _place(rows) if line]
-    columns = sorted({column for line in grid for column in line})
-    if len(grid) < 2 or len(columns) < 2 or _holds_sections(rows):
-        return _unframed(rows, page)
-    if len(grid) * len(columns) > 50 * sum(map(len, grid)):
-        return blocks
-    depth = _header_depth(grid)
-    header = [_header_line(line, columns, across=number < depth - 1) for number, line in enumerate(grid[:depth])]
-    body = ([line[column].text if column in line else "" for column in columns] for line in grid[depth:])
-    return [
-        markup.stacked_header(header, page),
-        *(Block("table_row", markup.table_line(line), page) for line in body),
-        *(block for block in blocks if block.kind in ("picture", "footnote")),
-    ]
-
-
-def _holds_sections(rows: Sequence[Sequence[Cell]]) -> bool:
-    """A heading with text under it in one cell: the table only arranges the page."""
-    kinds = ([block.kind for block in cell.blocks] for row in rows for cell in row)
-    return any("heading" in held and len(held) > 3 for held in kinds)
-
-
-def _unframed(rows: Sequence[Sequence[Cell]], page: int | None) -> list[Block]:
-    blocks: list[Block] = []
-    for row in rows:
-        held = [block for cell in row for block in cell.blocks]
-        if len(held) > 1 and all(len(cell.blocks) < 2 for cell in row) and {b.kind for b in held} == {"paragraph"}:
-            held = [Block("paragraph", " | ".join(block.text for block in held), page)]
-        blocks += held
-    return blocks
-
-
-def _place(rows: Sequence[Sequence[Cell]]) -> Iterator[dict[int, _Placed]]:
-    """For each row, the cells with text, by their first column."""
-    above: dict[int, _Placed] = {}
-    for number, row in enumerate(rows):
-        above = {column: placed for column, placed in above.items() if placed.row + placed.cell.rows > number}
-        line = {}
-        column = 0
-        for cell in row:
-            while column in above:
-                column += above[column].cell.columns
-            cell.columns = min(max(cell.columns, 1), _MAX_COLUMNS)
-            placed = _Placed(_flatten(cell.blocks), cell, number)
-            if placed.text:
-                line[column] = placed
-            if cell.rows > 1 and len(above) < _MAX_COLUMNS:
-                above[column] = placed
-            column += cell.columns
-        repeated = {at: placed for at, placed in above.items() if 0 < len(placed.text) <= MAX_REPEATED_CHARS}
-        yield repeated | line if line else {}
-
-
-def _header_depth(grid: list[dict[int, _Placed]]) -> int:
-    """A header goes on where the next row is marked as one, or divides a cell that spans several columns."""
-    depth = 1
-    while depth < min(_MAX_HEADER_ROWS, len(grid) - 1):
-        upper, lower = grid[depth - 1], grid[depth]
-        divided = any(
-            sum(column in lower for column in range(start, start + placed.cell.columns)) > 1
-            for start, placed in upper.items()
+    @classmethod
+    def of(cls, rows: Sequence[Row]) -> "Slice":
+        return cls(
+            BETWEEN_ROWS.join([row.texts for row in rows]),
+            [row.start for row in rows],
+            [row.end for row in rows],
+            [row.page for row in rows],
+            BETWEEN_ROWS.join([row.values for row in rows]).rstrip(BETWEEN_ROWS),
+            BETWEEN_ROWS.join([row.formats for row in rows]).rstrip(BETWEEN_ROWS),
+            {place: row.merges for place, row in enumerate(rows) if row.merges},
+            {place: row.offsets for place, row in enumerate(rows) if row.offsets},
         )
-        marked = len(lower) > 1 and all(placed.cell.is_header for placed in lower.values())
-        if not (marked or (divided and markup.are_labels([placed.text for placed in lower.values()]))):
-            break
-        depth += 1
-    return depth
+
+    def __len__(self) -> int:
+        return len(self.starts)
+
+    def rows(self) -> Iterator[Row]:
+        fields = zip(self._by_row(self.texts), self._by_row(self.values), self._by_row(self.formats), strict=True)
+        for place, (texts, values, formats) in enumerate(fields):
+            merges, offsets = self.merges.get(place, ()), self.offsets.get(place, ())
+            yield Row(texts, values, formats, merges, offsets, self.starts[place], self.ends[place], self.pages[place])
+
+    def columns(self, width: int) -> list[Column]:
+        fields = [self._by_column(packed, width) for packed in (self.texts, self.values, self.formats)]
+        columns = [Column(texts, values, formats, []) for texts, values, formats in zip(*fields, strict=True)]
+        for place, merges in self.merges.items():
+            for merge in merges:
+                if merge.is_repeat:
+                    columns[merge.column].repeats.append(place)
+        return columns
+
+    def _by_row(self, packed: str) -> list[str]:
+        rows = packed.split(BETWEEN_ROWS)
+        return rows + [""] * (len(self) - len(rows))
+
+    def _by_column(self, packed: str, width: int) -> list[Sequence[str]]:
+        columns: list[Sequence[str]] = []
+        if packed:
+            columns += zip_longest(*[row.split(BETWEEN_CELLS) for row in self._by_row(packed)], fillvalue="")
+        return columns + [("",) * len(self)] * (width - len(columns))
 
 
-def _header_line(line: dict[int, _Placed], columns: list[int], across: bool) -> list[str]:
-    """With `across`, a group's name stands over each of its columns. A title over the whole table is no group."""
-    newest = max(placed.row for placed in line.values())
-    texts = {column: placed.text for column, placed in line.items() if placed.row == newest}
-    if across and list(texts) != columns[:1]:
-        for start, text in list(texts.items()):
-            if len(text) <= MAX_REPEATED_CHARS:
-                texts = dict.fromkeys(range(start, start + line[start].cell.columns), text) | texts
-    return [texts.get(column, "") for column in columns]
+@dataclass(slots=True)
+class Table:
+    header: list[Row]
+    start: int
+    end: int
+    first_page: int | None = None
+    last_page: int | None = None
+    width: int = 0
+    """The cells of its longest row."""
+    title: str | None = None
+    """The heading and the caption above it."""
+    scale: str | None = None
+    """The words that say in what its figures are counted: "in millions"."""
+    decimal_mark: str | None = None
+    """The one that the file suggests, as a CSV file does by its semicolons. The cells themselves may show another."""
+    slices: list[Slice] = field(default_factory=list)
+
+    @property
+    def row_count(self) -> int:
+        return sum(map(len, self.slices))
+
+    def rows(self) -> Iterator[Row]:
+        """Those below the header."""
+        for each in self.slices:
+            yield from each.rows()
 
 
-def _flatten(blocks: list[Block]) -> str:
-    """Markdown has no tables in tables: an inner one becomes `a, b; c, d`."""
-    pieces = []
-    for block in blocks:
-        if block.kind in ("table_header", "table_row"):
-            for line in _RULE.sub("", block.text).split("\n"):
-                cells = (cell.strip().replace("\\|", "|") for cell in line[1:-1].split(" | "))
-                pieces.append(", ".join(filter(None, cells)) + ";")
-        elif block.kind == "heading":
-            pieces.append(block.text.lstrip("#"))
-        elif block.kind == "code":
-            pieces.append(block.text.strip("`"))
-        elif block.kind not in ("picture", "footnote"):
-            pieces.append(block.text)
-    return markup.one_line(" ".join(pieces))
+class Collector:
+    """Gathers the tables of a reading from its blocks, as they come in order.
+
+    A table that goes on under the same header on the next page is one table, or a sum would miss its rest.
+    """
+
+    def __init__(self) -> None:
+        self._tables: list[Table] = []
+        self._rows: list[Row] = []
+        self._heading: str | None = None
+        self._caption: str | None = None
+        self._is_open = False
+
+    def add(self, span: Span, text: str, rows: Sequence[Row]) -> None:
+        if span.kind == "table_row" and self._tables:
+            self._add_row(span, rows[0])
+        elif span.kind == "table_header":
+            self._add_header(span, text, rows)
+        elif span.kind == "heading":
+            self._is_open, self._caption = False, None
+            self._heading = span.title or " ".join(text.lstrip("#").split())
+        elif span.kind not in ("furniture", "footnote", "picture"):
+            self._is_open = False
+            self._caption = " ".join(text.split()) if len(text) <= _MAX_TITLE_CHARS else None
+
+    def tables(self) -> list[Table]:
+        self._close_slice()
+        return [table for table in self._tables if table.slices]
+
+    def _add_header(self, span: Span, text: str, rows: Sequence[Row]) -> None:
+        if not (self._is_open and self._continues(span, rows)):
+            self._close_slice()
+            lines = _ranges_of_lines(span.start, text)
+            del lines[1:2]
+            for row, (start, end) in zip(rows, lines, strict=True):
+                row.start, row.end, row.page = start, end, span.page
+            title = ": ".join(filter(None, [self._heading, self._caption]))[:_MAX_TITLE_CHARS]
+            width = max(len(row.shown()) for row in rows)
+            self._tables.append(Table(list(rows), span.start, span.end, span.page, span.page, width, title or None))
+        self._is_open, self._caption = True, None
+
+    def _continues(self, span: Span, header: Sequence[Row]) -> bool:
+        table = self._tables[-1]
+        is_next_page = table.last_page is not None and span.page == table.last_page + 1
+        is_same = [row.texts for row in header] == [row.texts for row in table.header]
+        return is_next_page and is_same and any(header[0].shown())
+
+    def _add_row(self, span: Span, row: Row) -> None:
+        table = self._tables[-1]
+        # Exports that were joined into one file repeat their header.
+        if row.texts == table.header[0].texts:
+            return
+        row.start, row.end, row.page = span.start, span.end, span.page
+        table.end, table.last_page = span.end, span.page
+        table.width = max(table.width, row.texts.count(BETWEEN_CELLS) + 1)
+        self._rows.append(row)
+        if len(self._rows) == _SLICE_ROWS:
+            self._close_slice()
+
+    def _close_slice(self) -> None:
+        if self._rows:
+            self._tables[-1].slices.append(Slice.of(self._rows))
+            self._rows = []
+
+
+def _ranges_of_lines(start: int, text: str) -> list[tuple[int, int]]:
+    ranges = []
+    for line in text.split("\n"):
+        ranges.append((start, start + len(line)))
+        start += len(line) + 1
+    return ranges
+
+
+def tables_in_markdown(reading: Reading) -> list[Table]:
+    """For a reading that was stored without its cells. It knows no stored value, and no merged cell."""
+    collector = Collector()
+    for span in reading.spans:
+        text = reading.of(span)
+        collector.add(span, text, rows_in_markdown(text) if span.kind in ("table_header", "table_row") else ())
+    return collector.tables()

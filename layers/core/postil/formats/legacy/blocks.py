@@ -7,11 +7,11 @@ from itertools import groupby
 
 import anydoc
 
-from postil.formats import limits, type_sizes
+from postil.formats import limits, table_layout, type_sizes
 from postil.formats.images import pictures
 from postil.formats.office import counting
 from postil.settings import Settings
-from postil.text import links, markup, tables
+from postil.text import links, markup
 from postil.text.fences import fenced
 from postil.text.model import Block, Notice, Part
 
@@ -158,8 +158,10 @@ class Writer:
         for number, slots in enumerate(table.grid):
             cells = (cell for slot in slots if (cell := slot.cell))
             is_header = number < table.header_rows
-            rows.append([tables.Cell(list(self.blocks(c.blocks)), c.col_span, c.row_span, is_header) for c in cells])
-        return tables.lay_out(rows, self.page)
+            rows.append(
+                [table_layout.Content(list(self.blocks(c.blocks)), c.col_span, c.row_span, is_header) for c in cells]
+            )
+        return table_layout.lay_out(rows, self.page)
 
 
 def _label(marker: str, number: int) -> str:

@@ -2,9 +2,10 @@
 
 from contextlib import suppress
 
+from postil.formats import table_layout
 from postil.formats.office.xml import Element, child, children, descendants, integer, is_on, name
 from postil.formats.sheets import number_formats as numbers
-from postil.text import markup, tables
+from postil.text import markup
 from postil.text.model import Block
 
 Points = dict[int, str]
@@ -27,7 +28,9 @@ def blocks_of(chart: Element, page: int | None) -> list[Block]:
         for index in sorted(set(categories).union(*(values for _, values in columns))):
             rows.append([categories.get(index, str(index + 1)), *(values.get(index, "") for _, values in columns)])
         if len(rows) > 1:
-            blocks += tables.lay_out([[tables.Cell([Block("paragraph", text)]) for text in row] for row in rows], page)
+            blocks += table_layout.lay_out(
+                [[table_layout.Content([Block("paragraph", text)]) for text in row] for row in rows], page
+            )
     return blocks
 
 

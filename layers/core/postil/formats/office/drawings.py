@@ -5,11 +5,12 @@ from dataclasses import replace
 from functools import cached_property, reduce
 from itertools import groupby
 
+from postil.formats import table_layout
 from postil.formats.images import pictures
 from postil.formats.office import charts, counting, equations, symbols, xml
 from postil.formats.office.package import Package
 from postil.formats.office.xml import Element, child, children, descendants, integer, name, reference
-from postil.text import links, markup, tables
+from postil.text import links, markup
 from postil.text.model import Block
 
 _BULLETED_PLACEHOLDERS = (None, "body", "obj")
@@ -75,7 +76,7 @@ class Drawings:
     def _table(self, table: Element) -> list[Block]:
         rows = [
             [
-                tables.Cell(
+                table_layout.Content(
                     paragraphs(child(cell, "txBody"), self._page, addresses=self._addresses),
                     integer(cell.get("gridSpan"), 1),
                     integer(cell.get("rowSpan"), 1),
@@ -85,7 +86,7 @@ class Drawings:
             ]
             for row in children(table, "tr")
         ]
-        return tables.lay_out(rows, self._page)
+        return table_layout.lay_out(rows, self._page)
 
     def _chart(self, path: str) -> Iterator[Block]:
         blocks = charts.blocks_of(self._package.tree(path), self._page)

@@ -5,12 +5,13 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 
+from postil.formats import table_layout
 from postil.formats.office import equations, listings, symbols, xml
 from postil.formats.office.drawings import Drawings
 from postil.formats.office.package import Package
 from postil.formats.office.styles import Numbering, Style, Styles
 from postil.formats.office.xml import Element, attribute, child, integer, name, value
-from postil.text import links, markup, tables
+from postil.text import links, markup
 from postil.text.model import Block
 
 Note = Callable[[str, str | None], tuple[str, list[Block]]]
@@ -228,12 +229,12 @@ class Story:
 
     def _table(self, table: Element) -> list[Block]:
         rows = []
-        merging: dict[int, tables.Cell] = {}
+        merging: dict[int, table_layout.Content] = {}
         for row in _within(table, "tr"):
             if child(row, "trPr", "del") is not None:
                 continue
             column = integer(value(row, "trPr", "gridBefore"))
-            cells = [tables.Cell([], column)] if column > 0 else []
+            cells = [table_layout.Content([], column)] if column > 0 else []
             above, merging = merging, {}
             for element in _within(row, "tc"):
                 span = integer(value(element, "tcPr", "gridSpan"), 1)
@@ -244,11 +245,13 @@ class Story:
                     cell.rows += 1
                     cell.blocks += blocks
                 else:
-                    cells.append(cell := tables.Cell(blocks, span, 1, xml.is_on(child(row, "trPr", "tblHeader"))))
+                    cells.append(
+                        cell := table_layout.Content(blocks, span, 1, xml.is_on(child(row, "trPr", "tblHeader")))
+                    )
                 merging[column] = cell
                 column += span
             rows.append(cells)
-        blocks = tables.lay_out(rows)
+        blocks = table_layout.lay_out(rows)
         for block in blocks:
             block.hints = None if len(rows) > 1 else block.hints
         return blocks

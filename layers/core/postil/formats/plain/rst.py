@@ -8,12 +8,12 @@ from dataclasses import replace
 from docutils import frontend, nodes, utils
 from docutils.parsers.rst import Parser
 
-from postil.formats import limits
+from postil.formats import limits, table_layout
 from postil.formats.decoding import decode
 from postil.formats.office import counting
 from postil.formats.plain.text import TextReader
 from postil.formats.reader import Reader
-from postil.text import markup, tables
+from postil.text import markup
 from postil.text.fences import fenced
 from postil.text.model import Block, Notice, Original, Part
 
@@ -100,7 +100,7 @@ class _Writer:
             yield from self._list(node)
         elif isinstance(node, nodes.tgroup):
             rows = (row for half in node.children for row in half.children if isinstance(row, nodes.row))
-            yield from tables.lay_out([self._cells(row) for row in rows])
+            yield from table_layout.lay_out([self._cells(row) for row in rows])
         elif isinstance(node, nodes.footnote | nodes.citation):
             label = next(iter(node["names"]), "*")
             yield Block("footnote", f"[^{label}]: {self._one_line(node)}")
@@ -137,10 +137,12 @@ class _Writer:
             yield name
         yield from body
 
-    def _cells(self, row: nodes.row) -> list[tables.Cell]:
+    def _cells(self, row: nodes.row) -> list[table_layout.Content]:
         is_header = isinstance(row.parent, nodes.thead)
         return [
-            tables.Cell(list(self.children(cell)), cell.get("morecols", 0) + 1, cell.get("morerows", 0) + 1, is_header)
+            table_layout.Content(
+                list(self.children(cell)), cell.get("morecols", 0) + 1, cell.get("morerows", 0) + 1, is_header
+            )
             for cell in row.children
             if isinstance(cell, nodes.entry)
         ]

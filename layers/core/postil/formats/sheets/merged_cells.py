@@ -3,7 +3,7 @@
 from collections import defaultdict
 
 from postil.formats.sheets.sheet_tables import Row
-from postil.text.tables import MAX_REPEATED_CHARS
+from postil.text.cells import MAX_REPEATED_CHARS
 
 
 class Merges:

@@ -8,8 +8,8 @@ from itertools import islice
 from postil.formats.sheets import sheet_shapes
 from postil.formats.sheets.sheet_shapes import Row as Row
 from postil.text import markup
+from postil.text.cells import MAX_REPEATED_CHARS
 from postil.text.model import Block
-from postil.text.tables import MAX_REPEATED_CHARS
 
 _SAMPLE_ROWS = 60
 _MAX_TITLE_ROWS = 30

@@ -13,7 +13,7 @@ from postil.formats.sheets import number_formats as numbers
 from postil.formats.sheets.sheet_shapes import HIDDEN_WARNING, Row
 from postil.formats.sheets.xlsx_layout import Layout, column_number
 from postil.text import links, markup
-from postil.text.tables import MAX_REPEATED_CHARS
+from postil.text.cells import MAX_REPEATED_CHARS
 
 _ESCAPE = re.compile(r"_x([0-9A-Fa-f]{4})_")
 _LINK_FORMULA = re.compile(r'HYPERLINK\(\s*"([^"]+)"\s*[,)]', re.IGNORECASE)

@@ -10,10 +10,11 @@ from urllib.parse import unquote_to_bytes
 
 from selectolax.lexbor import LexborNode
 
+from postil.formats import table_layout
 from postil.formats.images import pictures
 from postil.formats.web import font_style, mathml, pruning
 from postil.settings import Settings
-from postil.text import links, markup, tables
+from postil.text import links, markup
 from postil.text.model import Block, Part
 
 Attributes = dict[str, str | None]
@@ -39,7 +40,7 @@ class _List:
 
 @dataclass
 class _Table:
-    rows: list[list[tables.Cell]] = field(default_factory=list)
+    rows: list[list[table_layout.Content]] = field(default_factory=list)
     holds_tables: bool = False
 
 
@@ -96,7 +97,7 @@ class Flow:
             self.missed["hidden"] += pruning.length(node)
             if tag in ("td", "th") and "visibility" in (attributes.get("style") or "").lower() and self._has_row():
                 # Such a cell keeps its place, so those after it stay under their headers.
-                self._tables[-1].rows[-1].append(tables.Cell([], _integer(attributes.get("colspan"), 1)))
+                self._tables[-1].rows[-1].append(table_layout.Content([], _integer(attributes.get("colspan"), 1)))
         if verdict == "hidden" or (verdict == "skipped" and not (tag == "button" and self._open["heading"])):
             return None
         if self._leaf(node, tag, attributes):
@@ -261,7 +262,7 @@ class Flow:
         if attributes.get("role") in ("presentation", "none") or (crowded and not any(c.is_header for c in cells)):
             self._blocks += (block for cell in cells for block in cell.blocks)
         else:
-            self._blocks += tables.lay_out(table.rows)
+            self._blocks += table_layout.lay_out(table.rows)
 
     def _cell(self, attributes: Attributes, is_header: bool) -> AbstractContextManager[None]:
         row = self._tables[-1].rows[-1]
@@ -269,7 +270,7 @@ class Flow:
         columns, rows = _integer(attributes.get("colspan"), 1), _integer(attributes.get("rowspan"), 1) or 65_534
 
         def keep(blocks: list[Block]) -> list[Block]:
-            row.append(tables.Cell(blocks, columns, rows, is_header))
+            row.append(table_layout.Content(blocks, columns, rows, is_header))
             return []
 
         return self._apart(keep)
