@@ -21,7 +21,7 @@ USUAL = 300
 """Sections of about 100 words. That is some 60 pages; or 6,000 rows of a sheet; or 60 slides."""
 SENTENCE = "The kiln is lit at dawn, and the café waits for its cups. "
 CONVERTED_FROM = {"doc": "odt", "xls": "ods", "ppt": "odp"}
-PARSERS = {"anydoc", "compressed_rtf", "docutils", "olefile", "oxmsg", "pi_heif", "xlrd"}
+PARSERS = {"anydoc", "compressed_rtf", "docutils", "olefile", "oxmsg", "pillow_heif", "xlrd"}
 
 
 def sections(count: int, template: str) -> list[str]:

@@ -9,11 +9,11 @@ RUN apt-get update -qq \
        $(echo "+${OCR_LANGUAGES}" | tr _ - | sed 's/+/ tesseract-ocr-/g') \
     && rm -rf /var/lib/apt/lists/*
 
-ENV PATH=/opt/venv/bin:$PATH HF_HOME=/opt/models HF_HUB_DISABLE_TELEMETRY=1 PIP_NO_CACHE_DIR=1
+ENV PATH=/opt/venv/bin:$PATH HF_HOME=/opt/models HF_HUB_DISABLE_TELEMETRY=1 ORT_DISABLE_TELEMETRY=1 PIP_NO_CACHE_DIR=1
 WORKDIR /var/task
 
-# Extras beside `aws`, such as vision or models,vision. Both need torch, whose default build brings CUDA: name an
-# index of CPU builds in TORCH_INDEX.
+# Extras beside `aws`, such as heic or models,vision. The last two need torch, whose default build brings CUDA: name
+# an index of CPU builds in TORCH_INDEX.
 ARG EXTRAS=
 ARG TORCH_INDEX=
 COPY pyproject.toml constraints.txt /src/

@@ -83,7 +83,7 @@ Parameters:
   Extras:
     Type: String
     Default: ""
-    AllowedValues: ["", vision, models, "models,vision"]
+    AllowedValues: ["", heic, vision, models, "heic,vision", "heic,models", "models,vision", "heic,models,vision"]
     Description: Built into the image. Postil's extras
   TorchIndex:
     Type: String

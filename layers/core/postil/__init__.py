@@ -7,6 +7,7 @@
 `__all__` is the whole public surface; every module of the package is internal.
 """
 
+import os
 from importlib import import_module
 from typing import TYPE_CHECKING
 
@@ -27,6 +28,9 @@ from postil.errors import (
     UnsupportedFormat,
 )
 from postil.version import __version__
+
+# ONNX Runtime reads this as it is imported, and otherwise makes a device id and reports to its maker.
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
 if TYPE_CHECKING:
     from postil.application.client.library import Library

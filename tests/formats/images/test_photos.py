@@ -6,7 +6,7 @@ import PIL.Image
 import pytest
 
 from postil.errors import LimitExceeded
-from postil.formats import steps
+from postil.formats.registry import reader_for
 from postil.settings import Settings
 from postil.text.model import Original
 from tests.support import formats, office
@@ -32,7 +32,7 @@ def test_a_photo_is_read_and_shown_upright_within_the_limit_on_pixels(kind, tmp_
     found = read_bytes(photo(kind), f"a.{kind}")
     assert lines(found)[-1] == "Mind the hot shelf" and found.warnings == []
     (tmp_path / "a").write_bytes(photo(kind))
-    shown = steps.render(kind, Original(tmp_path / "a", "a", Settings()), 1, 72)
+    shown = reader_for(kind).render(Original(tmp_path / "a", "a", Settings()), 1, 72)
     assert shown.width > 3 * shown.height
     with pytest.raises(LimitExceeded, match="MAX_PIXELS"):
         read_bytes(photo(kind), f"a.{kind}", max_pixels=1000)

@@ -14,7 +14,7 @@ from postil.catalog.state import WORKSPACES
 from postil.catalog.tasks import Task
 from postil.errors import InvalidArgument, PostilError, Unreadable
 from postil.finding.sketches import Sketches
-from postil.formats.registry import reader_for
+from postil.formats import display
 from postil.ingest.pool import WorkerPool
 from postil.migrations.moving import Moving
 from postil.settings import Settings
@@ -157,7 +157,7 @@ class Store:
         workspace = self.workspace()
         workspace.searcher.search("warm up", Scope(), top_k=1)
         embedder_for(workspace.catalog.state.get().generation.model).embed_query("warm up")
-        reader_for("pdf")
+        display.warm_up()
 
     @contextmanager
     def following(

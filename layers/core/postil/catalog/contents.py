@@ -20,7 +20,7 @@ from pydantic import TypeAdapter
 
 from postil.catalog.model import Edition
 from postil.errors import Damaged, NotFound
-from postil.formats.registry import reader_for
+from postil.formats import display
 from postil.settings import Settings
 from postil.storage.blobs import Blobs, MissingBlob
 from postil.text.model import Assembly, Chunk, Original, Reading, Span, Word
@@ -145,7 +145,8 @@ class Contents:
 
     def describe(self, document: Edition, path: Path = Path()) -> Original:
         """The document as readers see it. Without `path`, for steps that need only its name and options."""
-        return Original(path, document.filename, self._settings, document.reading.force_ocr)
+        url = document.origin.location if document.origin and document.origin.kind == "url" else None
+        return Original(path, document.filename, self._settings, document.reading.force_ocr, url)
 
     @contextmanager
     def original(self, document: Edition) -> Iterator[Original]:
@@ -223,7 +224,7 @@ class Contents:
                 return _WORDS.unpack(self.blobs.get(self.reading_key(document, f"words/{page}.json.gz")))
         assert document.format is not None
         with self.original(document) as original:
-            return reader_for(document.format).words(original, page)
+            return display.words(document.format, original, page)
 
 
 def _unpack_batches(packed: Packed[list[T]], data: bytes) -> list[T]:

@@ -60,6 +60,7 @@ class OnnxEmbedder(Embedder):
             if "session" not in self._loaded:
                 import onnxruntime
 
+                # For a program that imported it before Postil could set ORT_DISABLE_TELEMETRY.
                 onnxruntime.disable_telemetry_events()
                 options = onnxruntime.SessionOptions()
                 # Workers and requests run side by side already.

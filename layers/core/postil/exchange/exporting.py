@@ -16,7 +16,8 @@ from postil.exchange.foreign_annotations import ForeignAnnotations, ForeignRelat
 from postil.exchange.format import DATA, SECTION, Annotation, Document, Json, Label, OwnAnnotation, OwnDocument, Page
 from postil.exchange.parts import Tally, Workspace
 from postil.exchange.places import Places, page_of_words
-from postil.formats.registry import FORMATS, reader_for
+from postil.formats import display
+from postil.formats.registry import FORMATS
 from postil.outline.folding import folded
 from postil.outline.model import Entry, Tree
 
@@ -161,7 +162,7 @@ class Export:
             return []
         contents, numbers = self._space.contents, range(1, (record.reading.page_count or 0) + 1)
         with contents.original(record) as original:
-            sizes = [reader_for("pdf").page_size(original, number) or (612, 792) for number in numbers]
+            sizes = display.page_sizes("pdf", original, numbers)
         return [page_of_words(number - 1, sizes[number - 1], contents.words(record, number)) for number in numbers]
 
     def _others(self, record: Edition, foreign: ForeignAnnotations, sections: set[str]) -> Iterator[Annotation]:

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 
 def inspect(format_name: str, original: Original) -> Plan:
-    with _parsing(format_name):
+    with parsing(format_name):
         plan = reader_for(format_name).inspect(original)
     limit = original.settings.max_pages
     if (plan.page_count or 0) > limit:
@@ -25,14 +25,14 @@ def inspect(format_name: str, original: Original) -> Plan:
 
 
 def extract(format_name: str, original: Original, pages: range | None) -> Part:
-    with _parsing(format_name):
+    with parsing(format_name):
         return reader_for(format_name).extract(original, pages)
 
 
 def recognise(format_name: str, original: Original, scan: Scan, picture: bytes | None) -> Part:
     """Reads one page, or the given picture, by OCR. `original.path` exists only for a page."""
     try:
-        with _parsing(format_name):
+        with parsing(format_name):
             if picture is not None:
                 return _read_picture(picture, scan.page, original.settings)
             return reader_for(format_name).recognise(original, scan)
@@ -44,13 +44,13 @@ def recognise(format_name: str, original: Original, scan: Scan, picture: bytes |
 
 
 def render(format_name: str, original: Original, page: int, dpi: int) -> "Image":
-    with _parsing(format_name):
+    with parsing(format_name):
         return reader_for(format_name).render(original, page, dpi)
 
 
 def assemble(format_name: str, original: Original, parts: Iterable[Part], scans: Mapping[str, Part]) -> Assembly:
     """Joins the parts, in order, and what OCR made of their scans."""
-    with _parsing(format_name):
+    with parsing(format_name):
         return assembly.assemble(reader_for(format_name), original, parts, scans)
 
 
@@ -71,7 +71,7 @@ def _read_picture(data: bytes, page: int | None, settings: Settings) -> Part:
 
 
 @contextmanager
-def _parsing(format_name: str) -> Iterator[None]:
+def parsing(format_name: str) -> Iterator[None]:
     """Parsers raise whatever they like on a damaged file, and would raise it again on a retry."""
     try:
         yield

@@ -33,6 +33,8 @@ class Original:
     filename: str
     settings: Settings
     force_ocr: bool = False
+    url: str | None = None
+    """Where it was fetched from, which its relative links start at."""
 
 
 @dataclass(slots=True)

@@ -9,6 +9,7 @@ from postil.application.call import Call, Caller
 from postil.application.client.library import Json, Library
 from postil.application.operations import OPERATIONS
 from postil.application.store import Store
+from postil.formats.display import end_idle_children
 from postil.ingest.files import AllowedFolders, AnyFolder
 from postil.tables.queries import end_idle_engine
 
@@ -37,6 +38,7 @@ class LocalLibrary(Library):
     def _release(self) -> None:
         self._workers.close()
         end_idle_engine()
+        end_idle_children()
 
     def run(self, operation: str, arguments: Json) -> BaseModel:
         """For the server, which gets an operation's name and its unchecked arguments from a client."""

@@ -8,9 +8,9 @@ from postil.application.operations.reading import checked_page
 from postil.application.viewing.excerpts import Excerpt, blocks_in, part_around
 from postil.catalog.model import Edition
 from postil.errors import NotFound
-from postil.formats import steps
-from postil.formats.images import pictures
-from postil.formats.registry import FORMATS, reader_for
+from postil.formats import display
+from postil.formats.images.files import can_decode
+from postil.formats.registry import FORMATS
 from postil.text.alignment import boxes_of
 from postil.text.model import Box
 
@@ -65,7 +65,7 @@ def folio(
     whole = reading.page_range(page) if page else (0, len(reading.text))
     image = html = None
     assert document.format is not None
-    if FORMATS[document.format].shown_as_pages and not as_text:
+    if FORMATS[document.format].shown_as_pages and can_decode(document.format) and not as_text:
         first, last = whole
         image = _image(call, document, page or 1, whole, marked)
     else:
@@ -93,7 +93,7 @@ def _image(call: Call, document: Edition, page: int, whole: tuple[int, int], mar
     contents = call.workspace.contents
     assert document.format is not None
     with contents.original(document) as original:
-        width, height = reader_for(document.format).page_size(original, page) or (1, 1)
+        [(width, height)] = display.page_sizes(document.format, original, [page])
     reading = contents.reading(document)
     is_marked = max(marked[0], whole[0]) < min(marked[1], whole[1])
     return PageImage(
@@ -109,17 +109,15 @@ def _image(call: Call, document: Edition, page: int, whole: tuple[int, int], mar
 def page_image(call: Call, document_id: str, page: int, as_jpeg: bool) -> Picture:
     document = call.workspace.catalog.require_readable(document_id)
     assert document.format is not None
+    page = checked_page(document, page) if document.reading.page_count else 1
     with call.workspace.contents.original(document) as original:
-        image = steps.render(
-            document.format, original, checked_page(document, page) if document.reading.page_count else 1, _DPI
-        )
-    data, media_type = pictures.encode(image, _MAX_IMAGE_BYTES, as_jpeg)
+        data, media_type = display.page_image(document.format, original, page, _DPI, _MAX_IMAGE_BYTES, as_jpeg)
     return Picture(data=data, media_type=media_type)
 
 
 def picture(call: Call, document_id: str, picture_id: str) -> Picture:
     data = call.workspace.contents.picture(call.workspace.catalog.require_readable(document_id).id, picture_id)
-    data, media_type = pictures.encode(pictures.decode(data), _MAX_IMAGE_BYTES)
+    data, media_type = display.picture(data, _MAX_IMAGE_BYTES)
     return Picture(data=data, media_type=media_type)
 
 
