@@ -138,7 +138,7 @@ def test_a_cursor_goes_on_only_with_its_own_question(client):
     asked = {"text": "pfas", "collection": "lots"}
     cursor = client.call("knowledge-find", **asked)["next_cursor"]
     assert client.call("knowledge-find", **asked, cursor=cursor, context=0)["total"] == 153
-    assert "another find" in client.refusal("knowledge-find", **asked, cursor=cursor, whole_word=True).message
+    assert "another question" in client.refusal("knowledge-find", **asked, cursor=cursor, whole_word=True).message
 
 
 def test_a_typed_quotation_that_is_not_found_gets_the_marks_that_a_page_may_have(client):

@@ -1,20 +1,23 @@
-"""Which documents a call is about: `collection`, `path`, `document_ids` and `section_id`, as every tool means them."""
+"""Which documents a call is about: `collection`, `path`, `document_ids`, `metadata` and `section_id`.
+
+The catalog answers, never the search index, whose rows follow a change only later.
+"""
 
 import re
 import unicodedata
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Annotated
+from typing import Annotated, Any
 
 import re2  # type: ignore[import-untyped]
 from pathspec import GitIgnoreSpec
 from pydantic import Field
 
 from postil.application.call import Call
+from postil.application.metadata_filters import has_metadata, why_none_match
 from postil.catalog.directory import Entry
-from postil.catalog.model import Metadata
 from postil.catalog.state import EVERY_COLLECTION
 from postil.errors import InvalidArgument
-from postil.search.hits import metadata_facets
 
 PathPattern = Annotated[
     str | None,
@@ -22,7 +25,7 @@ PathPattern = Annotated[
 ]
 DocumentIds = Annotated[list[str] | None, Field(min_length=1, max_length=1000, description="Only these documents")]
 
-NO_SUCH_PATH = "No document in scope matches `path`. knowledge-show lists the filenames and sources."
+_NO_SUCH_PATH = "No document in scope matches `path`. knowledge-show lists the filenames and sources."
 
 
 @dataclass(frozen=True)
@@ -34,6 +37,8 @@ class DocumentScope:
     """An empty list means that no document is in scope."""
     ranges: list[tuple[int, int]] | None = None
     """Those of a section, in the text of the one document."""
+    why_empty: str | None = None
+    """For the result's message, if `path` or `metadata` left no document."""
 
 
 def resolve_scope(
@@ -42,8 +47,9 @@ def resolve_scope(
     path: str | None = None,
     document_ids: list[str] | None = None,
     section_id: str | None = None,
+    metadata: Mapping[str, Any] | None = None,
 ) -> DocumentScope:
-    """Turns `path` and `section_id` into ids, and refuses an id that is unknown."""
+    """Turns `path`, `metadata` and `section_id` into ids, and refuses an id that is unknown."""
     catalog = call.workspace.catalog
     if document_ids:
         for unknown in sorted(set(document_ids) - set(catalog.get_many(document_ids))):
@@ -60,17 +66,24 @@ def resolve_scope(
         document_ids = [document.id]
         ranges = tree.ranges(tree.require(section_id))
     scope = DocumentScope(collection, document_ids or None, ranges)
-    if path is None:
+    if path is None and not metadata:
         return scope
-    matcher = PathMatcher(path)
-    return DocumentScope(collection, [entry.id for entry in entries_in(call, scope) if matcher.takes(entry)], ranges)
+    entries, why_empty = narrowed(entries_in(call, scope), path, metadata)
+    return DocumentScope(collection, [entry.id for entry in entries], ranges, why_empty)
 
 
-def has_metadata(entry: Entry, metadata: Metadata) -> bool:
-    """By the rule of a search, for which `true` is not 1."""
-    if not metadata.items() <= entry.metadata.items():
-        return False
-    return set(metadata_facets(metadata)) <= set(metadata_facets(entry.metadata))
+def narrowed(
+    entries: list[Entry], path: str | None, metadata: Mapping[str, Any] | None
+) -> tuple[list[Entry], str | None]:
+    """Those that match; and if none does, why."""
+    if path is not None:
+        entries = list(filter(PathMatcher(path).takes, entries))
+        if not entries:
+            return [], _NO_SUCH_PATH
+    if not metadata:
+        return entries, None
+    matching = [entry for entry in entries if has_metadata(entry.metadata, metadata)]
+    return matching, None if matching else why_none_match((entry.metadata for entry in entries), metadata)
 
 
 def entries_in(call: Call, scope: DocumentScope) -> list[Entry]:

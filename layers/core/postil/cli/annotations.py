@@ -10,6 +10,7 @@ from typer import Argument, Option
 from postil.application.client.annotation_files import whole_csv
 from postil.application.client.exchanging import export_session
 from postil.cli import options
+from postil.cli.metadata import metadata_filter
 from postil.cli.output import complain, print_json, say
 from postil.cli.target import open_target, whole
 from postil.errors import InvalidArgument, StorageFull, classify
@@ -45,6 +46,7 @@ def list_annotations(
     document: options.Documents = None,
     session: Annotated[str | None, Option(metavar="ID", help="Only this session.")] = None,
     path: options.PathPattern = None,
+    metadata: options.MetadataFilter = None,
     csv: Annotated[Path | None, Option("--csv", metavar="FILE", help="Write them to this file, for Excel.")] = None,
     collection: options.Scope = None,
     store: options.Store = None,
@@ -57,7 +59,7 @@ def list_annotations(
     target = open_target(store, url, stack=stack, workspace=workspace)
     collection = collection or target.settings.collection
     scope = {"collection": collection, "path": path, "document_ids": document or None, "session_id": session}
-    filters = scope | {"category": category, "subtype": subtype, "tag": tag}
+    filters = scope | {"metadata": metadata_filter(metadata), "category": category, "subtype": subtype, "tag": tag}
     if csv:
         _write(csv, whole_csv(target.library, **filters), "--csv")
         return

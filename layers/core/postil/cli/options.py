@@ -16,6 +16,10 @@ PathPattern = Annotated[
     str | None, Option("--path", metavar="GLOB", help="Only documents whose source or filename matches, as '*.pdf'.")
 ]
 Documents = Annotated[list[str] | None, Option(metavar="ID", help="Only this document.")]
+MetadataFilter = Annotated[
+    list[str] | None,
+    Option("--metadata", metavar="KEY=VALUE", help="Only documents with this value, or in a range: 'year>=2024'."),
+]
 Section = Annotated[str | None, Option(metavar="ID", help="Only this section, from `postil outline`.")]
 AsJson = Annotated[bool, Option("--json", help="Print the result as JSON.")]
 Yes = Annotated[bool, Option("--yes", "-y", help="Do not ask.")]

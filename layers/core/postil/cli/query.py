@@ -7,6 +7,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from postil.cli import options
+from postil.cli.metadata import metadata_filter
 from postil.cli.output import describe, print_json, say
 from postil.cli.target import open_target, pages, whole
 from postil.plurals import counted
@@ -22,6 +23,7 @@ def search(
     section: options.Section = None,
     collection: options.Scope = None,
     path: options.PathPattern = None,
+    metadata: options.MetadataFilter = None,
     store: options.Store = None,
     stack: options.Stack = None,
     workspace: options.Workspace = None,
@@ -41,6 +43,7 @@ def search(
         collection=collection or target.settings.collection,
         path=path,
         document_ids=document or None,
+        metadata=metadata_filter(metadata),
         section_id=section,
     )
     if as_json:
@@ -122,6 +125,9 @@ def show(
     name: Annotated[str | None, Option(help="Only documents with this in their filename.")] = None,
     collection: options.Scope = None,
     path: options.PathPattern = None,
+    document: options.Documents = None,
+    metadata: options.MetadataFilter = None,
+    has_warnings: Annotated[bool, Option("--has-warnings", help="Only documents with warnings.")] = False,
     store: options.Store = None,
     stack: options.Stack = None,
     workspace: options.Workspace = None,
@@ -136,6 +142,9 @@ def show(
         document_id,
         collection=scope,
         path=path,
+        document_ids=document or None,
+        metadata=metadata_filter(metadata),
+        has_warnings=has_warnings or None,
         name=name,
         status=status,
         source=source,
@@ -147,10 +156,12 @@ def show(
     if as_json:
         print_json(first.model_copy(update={"documents": documents, "next_cursor": None}))
         return
-    for document in documents:
-        describe(document)
+    for each in documents:
+        describe(each)
     shown = f", {len(documents):,} shown" if len(documents) < first.total else ""
     say(counted(first.total, "document") + shown)
+    if first.message:
+        say(first.message)
 
 
 def status(

@@ -1,6 +1,5 @@
 """knowledge-find."""
 
-import json
 import re
 import time
 from typing import Self
@@ -10,12 +9,11 @@ from pydantic import BaseModel, Field, ValidationError, model_validator
 from postil.application.call import Call
 from postil.application.finding.matches import Match
 from postil.application.finding.scan import END, Counted, Progress, Scan
+from postil.application.metadata_filters import MetadataFilter
 from postil.application.operations.operation import Arguments, CollectionScope, Cursor, operation
 from postil.application.operations.paging import BAD_CURSOR, ROOM, cursor_at, fitting, json_size, place_of
-from postil.application.scope import DocumentIds, PathPattern, entries_in, has_metadata, resolve_scope
-from postil.catalog.claims import digest
+from postil.application.scope import DocumentIds, PathPattern, entries_in, resolve_scope
 from postil.catalog.directory import Entry
-from postil.catalog.model import Metadata
 from postil.errors import InvalidArgument, LimitExceeded
 from postil.finding.marks import MarkEffects
 from postil.finding.matcher import ONLY_EMPTY, Matcher
@@ -39,7 +37,7 @@ class FindArguments(Arguments):
     path: PathPattern = None
     document_ids: DocumentIds = None
     section_id: str | None = Field(None, description="Only this section")
-    metadata: Metadata = Field({}, description="Only documents with these pairs")
+    metadata: MetadataFilter = {}
     cursor: Cursor = None
 
     @model_validator(mode="after")
@@ -66,10 +64,10 @@ def find(call: Call, arguments: FindArguments) -> Found:
     began, seconds = time.monotonic(), call.settings.max_find_seconds
     matcher = _matcher(call, arguments)
     before = _progress(arguments)
-    scope = resolve_scope(call, arguments.collection, arguments.path, arguments.document_ids, arguments.section_id)
+    scope = resolve_scope(
+        call, arguments.collection, arguments.path, arguments.document_ids, arguments.section_id, arguments.metadata
+    )
     entries = entries_in(call, scope)
-    if arguments.metadata:
-        entries = [entry for entry in entries if has_metadata(entry, arguments.metadata)]
     are_named = bool(arguments.document_ids or arguments.section_id)
     # The directory may lag a moment behind a document that has just become ready.
     candidates = [each for each in entries if are_named or each.reading is not None or each.status == "processing"]
@@ -84,7 +82,8 @@ def find(call: Call, arguments: FindArguments) -> Found:
     if is_complete and not after.total and scan.met_emptiness:
         raise InvalidArgument(ONLY_EMPTY)
 
-    notes = [*_left_out(entries), *_read_with_warnings(entries, are_named), *marks.notes()]
+    notes = [scope.why_empty] if scope.why_empty else _left_out(entries)
+    notes += [*_read_with_warnings(entries, are_named), *marks.notes()]
     if arguments.text and not arguments.cursor:
         notes += _other_spellings(arguments.text)
     if is_complete and not after.total and entries and len((arguments.text or "").split()) > 1:
@@ -117,17 +116,12 @@ def _matcher(call: Call, arguments: FindArguments) -> Matcher:
 
 
 def _progress(arguments: FindArguments) -> Progress:
-    asked = json.dumps(arguments.model_dump(exclude={"cursor", "context"}), sort_keys=True)
-    question = digest(asked)[:8]
     if not arguments.cursor:
-        return Progress(question=question)
+        return Progress()
     try:
-        progress = Progress.model_validate_json(place_of(arguments.cursor, ""))
+        return Progress.model_validate_json(place_of(arguments.cursor, ""))
     except ValidationError:
         raise InvalidArgument(BAD_CURSOR) from None
-    if progress.question != question:
-        raise InvalidArgument("`cursor` belongs to another find. Repeat that call's arguments, or leave `cursor` out.")
-    return progress
 
 
 def _other_spellings(text: str) -> list[str]:

@@ -11,10 +11,11 @@ from postil.annotation.shortening import shortened
 from postil.annotation.store import in_parallel
 from postil.application.annotation_lists import AnnotationList, Selection, check_terms, sessions_in
 from postil.application.call import Call
+from postil.application.metadata_filters import MetadataFilter
 from postil.application.operations.operation import Arguments, CollectionScope, Cursor, operation
-from postil.application.operations.paging import ROOM, cursor_at, fitting, place_of
+from postil.application.operations.paging import ROOM, Remainder, cursor_at, fitting, place_of
 from postil.application.operations.sessions import unless_empty
-from postil.application.scope import NO_SUCH_PATH, DocumentIds, PathPattern, resolve_scope
+from postil.application.scope import DocumentIds, PathPattern, resolve_scope
 from postil.catalog.state import EVERY_COLLECTION
 from postil.catalog.views import iso_time
 from postil.plurals import counted
@@ -28,6 +29,7 @@ class AnnotationFilter(Arguments):
     collection: CollectionScope = None
     path: PathPattern = None
     document_ids: DocumentIds = None
+    metadata: MetadataFilter = {}
     session_id: str | None = Field(None, description="Only this session")
     category: str | None = Field(None, description="A category id, or an imported label")
     subtype: str | None = None
@@ -88,7 +90,7 @@ def list_annotations(call: Call, arguments: ListAnnotationsArguments) -> Annotat
 def matching(call: Call, given: AnnotationFilter) -> AnnotationList:
     # A session that is named is meant, wherever its document lies.
     collection = given.collection or (EVERY_COLLECTION if given.session_id else None)
-    scope = resolve_scope(call, collection, given.path, given.document_ids)
+    scope = resolve_scope(call, collection, given.path, given.document_ids, metadata=given.metadata)
     takes_configs = given.collection in (None, EVERY_COLLECTION) and scope.document_ids is None
     selection = Selection(scope, are_named=bool(given.document_ids), takes_configs=takes_configs)
     wanted = Wanted(given.category or None, given.subtype or None, given.tag or None)
@@ -108,9 +110,8 @@ def _lost_in_revisions(found: AnnotationList) -> str | None:
 
 
 def _why_empty(call: Call, given: AnnotationFilter) -> str:
-    if given.path and resolve_scope(call, given.collection, given.path, given.document_ids).document_ids == []:
-        return NO_SUCH_PATH
-    return "No annotation matches. list_sessions shows which documents have been annotated."
+    scope = resolve_scope(call, given.collection, given.path, given.document_ids, metadata=given.metadata)
+    return scope.why_empty or "No annotation matches. list_sessions shows which documents have been annotated."
 
 
 class ListSessionsArguments(Arguments):
@@ -143,13 +144,13 @@ def list_sessions(call: Call, arguments: ListSessionsArguments) -> SessionList:
     scope = resolve_scope(call, arguments.collection, document_ids=named)
     takes_configs = arguments.collection in (None, EVERY_COLLECTION) and named is None
     every = sessions_in(call, Selection(scope, are_named=named is not None, takes_configs=takes_configs))
-    after = place_of(arguments.cursor, "")
-    left = [listed for listed in every if listed.session.id > after]
-    chosen = [listed.open(call) for listed in left[:_SESSIONS_A_PAGE]]
+    by_id = {listed.session.id: listed for listed in every}
+    left = Remainder(arguments.cursor, sorted(by_id))
+    chosen = [by_id[each].open(call) for each in left.places[:_SESSIONS_A_PAGE]]
     counts = call.workspace.sessions.store.count([opened.session for opened in chosen], Wanted())
     page, _ = fitting(in_parallel(lambda pair: _listed(*pair), list(zip(chosen, counts, strict=True))))
-    following = cursor_at(page[-1].session_id) if len(page) < len(left) else None
-    return SessionList(sessions=page, total=len(every), next_cursor=following)
+    following = left.cursor_after(page[-1].session_id) if page else None
+    return SessionList(sessions=page, total=left.total, next_cursor=following)
 
 
 def _listed(opened: Opened, annotated: int) -> ListedSession:

@@ -1,12 +1,14 @@
 """knowledge-show, knowledge-status, knowledge-remove and knowledge-clear."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from itertools import islice
 
 from pydantic import BaseModel, Field, StrictBool
 
 from postil.application.call import Call
+from postil.application.metadata_filters import MetadataFilter
 from postil.application.operations.operation import (
     Arguments,
     CollectionName,
@@ -15,22 +17,26 @@ from postil.application.operations.operation import (
     DocumentId,
     operation,
 )
-from postil.application.operations.paging import cursor_at, fitting, place_of
-from postil.application.scope import PathMatcher, PathPattern, folded_name
+from postil.application.operations.paging import Remainder, cursor_at, fitting, place_of
+from postil.application.scope import DocumentIds, PathPattern, entries_in, folded_name, narrowed, resolve_scope
 from postil.application.storage_size import storage_bytes
 from postil.catalog.directory import Entry
 from postil.catalog.documents import listing_place
-from postil.catalog.model import DocumentRecord, Status
-from postil.catalog.state import EVERY_COLLECTION
+from postil.catalog.model import Status
 from postil.catalog.summaries import Tally
 from postil.catalog.views import Document, view
-from postil.errors import ConfirmationRequired, NotFound
+from postil.errors import ConfirmationRequired, InvalidArgument, NotFound
+
+_RECORDS_AT_ONCE = 64
 
 
 class ShowArguments(Arguments):
     document_id: str | None = Field(None, description="Only this document")
     collection: CollectionScope = None
     path: PathPattern = None
+    document_ids: DocumentIds = None
+    metadata: MetadataFilter = {}
+    has_warnings: bool | None = None
     name: str | None = Field(None, description="Any part of the filename, in any case")
     status: Status | None = Field(None, description="Only documents in this state")
     source: str | None = Field(None, description="Only documents from this path, URL or S3 key")
@@ -42,6 +48,7 @@ class Documents(BaseModel):
     documents: list[Document]
     total: int = Field(description="How many match, over all pages")
     next_cursor: str | None
+    message: str | None = Field(None, description="Why there are none", exclude_if=lambda value: value is None)
 
 
 @operation("knowledge-show", "List documents", "read")
@@ -49,76 +56,49 @@ def show(call: Call, arguments: ShowArguments) -> Documents:
     """List the library's documents, newest first, or show one by `document_id`. Each has its status, the progress of
     its ingestion, its warnings, and the cause if it failed.
     """
-    matches, total = _matching(call, arguments, place_of(arguments.cursor, ""))
+    entries, why_empty = _matching(call, arguments)
+    ids = {listing_place(entry.added, entry.id): entry.id for entry in entries}
+    left = Remainder(arguments.cursor, sorted(ids))
     places = {}
 
     def views() -> Iterator[Document]:
-        for place, record in matches:
-            places[record.id] = place
-            yield view(record)
+        following = iter(left.places)
+        while batch := list(islice(following, min(arguments.limit + 1, _RECORDS_AT_ONCE))):
+            records = call.workspace.catalog.get_many(ids[place] for place in batch)
+            for place in batch:
+                if record := records.get(ids[place]):
+                    places[record.id] = place
+                    yield view(record)
 
     documents, has_more = fitting(views(), arguments.limit)
-    next_cursor = cursor_at(places[documents[-1].document_id]) if has_more else None
-    return Documents(documents=documents, total=total, next_cursor=next_cursor)
+    next_cursor = left.cursor_after(places[documents[-1].document_id]) if has_more else None
+    return Documents(documents=documents, total=left.total, next_cursor=next_cursor, message=why_empty)
 
 
-def _matching(call: Call, arguments: ShowArguments, after: str) -> tuple[Iterable[tuple[str, DocumentRecord]], int]:
-    """The documents after that place, each with its own; and how many match in all."""
-    catalog, status, source = call.workspace.catalog, arguments.status, arguments.source
+def _matching(call: Call, arguments: ShowArguments) -> tuple[list[Entry], str | None]:
+    """The documents that match; and why there are none, if `path` or `metadata` is the cause."""
+    catalog, named = call.workspace.catalog, arguments.document_ids
     if arguments.document_id is not None:
-        found = [catalog.require(arguments.document_id)]
-        # A document that is named is meant, wherever it lies.
-        collection = call.collection_to_read(arguments.collection or EVERY_COLLECTION)
-    else:
-        collection = call.collection_to_read(arguments.collection)
-        if source is None and (arguments.path or arguments.name):
-            return _by_name(call, arguments, collection, after)
-        if source is None:
-            tallies = catalog.tallies(collection)
-            if status:
-                by_id = ((record.id, record) for record in catalog.with_status(status, collection, after or None))
-                return by_id, _count(tallies, status)
-            # A duplicate is only a pointer, kept for whoever was told its id.
-            listed = (pair for pair in catalog.newest_first(collection, after or None) if pair[1].status != "duplicate")
-            return listed, _count_real(tallies)
-        held = (key for record in call.workspace.lifecycle.sources.named(source) for key in record.held)
-        found = sorted(catalog.get_many(held).values(), key=lambda record: record.id)
-    is_named = _test_of_names(arguments)
-    found = [
-        record
-        for record in found
-        if collection in (None, record.collection)
-        and status in (None, record.status)
-        and source in (None, *record.sources)
-        and is_named(Entry.of(record))
-    ]
-    return [(record.id, record) for record in found if record.id > after], len(found)
-
-
-def _by_name(
-    call: Call, arguments: ShowArguments, collection: str | None, after: str
-) -> tuple[Iterable[tuple[str, DocumentRecord]], int]:
-    catalog, is_named = call.workspace.catalog, _test_of_names(arguments)
-    entries = catalog.entries(collection)
+        if named and arguments.document_id not in named:
+            raise InvalidArgument("Give `document_id` or `document_ids`, not both.")
+        named = [arguments.document_id]
+    scope = resolve_scope(call, arguments.collection, document_ids=named)
+    if arguments.source is not None:
+        held = (key for record in call.workspace.lifecycle.sources.named(arguments.source) for key in record.held)
+        records = catalog.get_many(named or held).values()
+        scope = replace(scope, document_ids=[record.id for record in records if arguments.source in record.sources])
+    entries, why_empty = narrowed(entries_in(call, scope), arguments.path, arguments.metadata)
     if arguments.status:
         entries = [entry for entry in entries if entry.status == arguments.status]
-    else:
+    elif scope.document_ids is None:
+        # A duplicate is only a pointer, kept for whoever was told its id.
         entries = [entry for entry in entries if entry.status != "duplicate"]
-    places = sorted((listing_place(entry.added, entry.id), entry.id) for entry in entries if is_named(entry))
-
-    def records() -> Iterator[tuple[str, DocumentRecord]]:
-        following = (pair for pair in places if pair[0] > after)
-        while batch := dict(islice(following, 64)):
-            documents = catalog.get_many(batch.values())
-            yield from ((place, documents[key]) for place, key in batch.items() if key in documents)
-
-    return records(), len(places)
-
-
-def _test_of_names(arguments: ShowArguments) -> Callable[[Entry], bool]:
-    part = folded_name(arguments.name or "")
-    matcher = PathMatcher(arguments.path) if arguments.path else None
-    return lambda entry: part in folded_name(entry.filename) and (matcher is None or matcher.takes(entry))
+    if arguments.name:
+        part = folded_name(arguments.name)
+        entries = [entry for entry in entries if part in folded_name(entry.filename)]
+    if arguments.has_warnings is not None:
+        entries = [entry for entry in entries if entry.has_warnings == arguments.has_warnings]
+    return entries, why_empty
 
 
 def _count(tallies: Iterable[Tally], *statuses: str) -> int:

@@ -13,6 +13,7 @@ from typing import Annotated, Any, Union, get_args, get_origin, get_type_hints
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from postil.application.call import Call, Role
+from postil.application.operations.paging import paged
 from postil.catalog.state import EVERY_COLLECTION
 from postil.errors import InvalidArgument, PostilError, classify
 from postil.settings import NAME_PATTERN
@@ -21,6 +22,8 @@ _log = logging.getLogger(__name__)
 _FAULTS_NAMED = 10
 # In a tool that writes, an empty value may be what is to be written. For these arguments it never is.
 _NEVER_WRITTEN = ("collection", "document_id", "file_path", "replaces", "taxonomy_from", "upload_id", "url")
+# These shape a page, and leave the question as it is.
+_MAY_CHANGE_BETWEEN_PAGES = {"cursor", "limit", "context", "detail"}
 
 _SCOPE_PATTERN = rf"^\*$|{NAME_PATTERN}"
 
@@ -75,7 +78,13 @@ class Operation:
         call.caller.require(self.role, self.name)
         checked = self.check(arguments)
         with explained(self.name):
-            return self.function(call, checked)
+            if "cursor" not in self.arguments.model_fields:
+                return self.function(call, checked)
+            return paged(
+                [self.name, checked.model_dump(mode="json", exclude=_MAY_CHANGE_BETWEEN_PAGES)],
+                getattr(checked, "cursor", None),
+                lambda cursor: self.function(call, checked.model_copy(update={"cursor": cursor})),
+            )
 
     def check(self, arguments: Mapping[str, Any]) -> Arguments:
         known = self.arguments.model_fields

@@ -58,7 +58,9 @@ def read(call: Call, arguments: ReadArguments) -> Text:
     """
     document = call.workspace.catalog.require_readable(arguments.document_id)
     reading = call.workspace.contents.reading(document)
-    length, place = len(reading.text), place_of(arguments.cursor, 0)
+    # A section's ranges come from the index, which may be edited between pages.
+    source = [document.text_key, document.index.version if document.index and arguments.section_id else None]
+    length, place = len(reading.text), place_of(arguments.cursor, 0, source)
     later: list[tuple[int, int]] = []
     if arguments.section_id is not None:
         tree = call.workspace.outlines.of(document)
@@ -73,7 +75,7 @@ def read(call: Call, arguments: ReadArguments) -> Text:
     start = min(max(start, place), end)
     header = _header_above(reading, start) if start < end else None
     stop = fitting_text(reading.text, start, end, ROOM - json_size(header))
-    following = cursor_at(stop) if stop < end or later else None
+    following = cursor_at(stop, source) if stop < end or later else None
     return Text(text=reading.text[start:stop], start=start, end=stop, table_header=header, next_cursor=following)
 
 

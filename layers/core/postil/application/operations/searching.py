@@ -6,16 +6,16 @@ from pydantic import BaseModel, Field
 
 from postil.application.annotation_lists import check_terms
 from postil.application.call import Call
+from postil.application.metadata_filters import MetadataFilter
 from postil.application.operations.operation import Arguments, CollectionScope, Cursor, operation
-from postil.application.operations.paging import cursor_at, fitting, place_of
-from postil.application.scope import NO_SUCH_PATH, DocumentIds, PathPattern, has_metadata, resolve_scope
+from postil.application.operations.paging import changed_since, cursor_at, fitting, place_of
+from postil.application.scope import DocumentIds, DocumentScope, PathPattern, resolve_scope
 from postil.application.viewer_links import viewer_link
 from postil.catalog.directory import Entry
-from postil.catalog.model import Metadata
 from postil.errors import InvalidArgument, LimitExceeded
 from postil.plurals import counted
 from postil.search.brief_hits import brief
-from postil.search.hits import Hit, Scope, facet, metadata_facets
+from postil.search.hits import Hit, Scope, facet
 from postil.search.ranking.choosing_hits import Chooser
 
 _OWN_WRITES_SECONDS = 10
@@ -34,7 +34,7 @@ class SearchArguments(Arguments):
     path: PathPattern = None
     document_ids: DocumentIds = None
     section_id: str | None = Field(None, description="Only this section and its descendants; see get_document_index")
-    metadata: Metadata = Field({}, description="Only documents whose metadata has every one of these pairs")
+    metadata: MetadataFilter = {}
     category: str | None = Field(None, description="Only passages annotated with this category")
     subtype: str | None = Field(None, description="Only passages annotated with this subtype")
     tag: str | None = Field(None, description="Only passages annotated with this tag")
@@ -64,20 +64,26 @@ def search(call: Call, arguments: SearchArguments) -> SearchResult:
         raise LimitExceeded.of(
             f"The query has {len(arguments.query):,} characters", "max_query_chars", limit, "Shorten it."
         )
-    first = place_of(arguments.cursor, 0)
-    scope = _scope(call, arguments)
-    if scope.document_ids == []:
-        return SearchResult(results=[], next_cursor=None, message=NO_SUCH_PATH)
+    within = resolve_scope(
+        call, arguments.collection, arguments.path, arguments.document_ids, arguments.section_id, arguments.metadata
+    )
+    if within.why_empty and not arguments.cursor:
+        return SearchResult(results=[], next_cursor=None, message=within.why_empty)
+    if within.why_empty:
+        raise changed_since()
+    scope = _scope(within, arguments)
     # A caller sees its own writes, though the index gathers them for a moment.
     lag = None if call.workspace.tasks.await_notes(call.caller.name, _OWN_WRITES_SECONDS) else _WRITES_PENDING
     # These are counted first, so that a document which becomes ready meanwhile is either counted or searched.
-    pending = _pending(call, scope, arguments.metadata)
+    pending = _pending(call, scope)
     searcher = call.workspace.searcher
     # The one beyond `top_k` tells whether there are more.
     answer = searcher.answer(arguments.query, scope, arguments.top_k + 1, arguments.min_relevance)
     query = answer.corrected_query or arguments.query
     chooser = Chooser(searcher, query, arguments.min_relevance, arguments.per_document)
     hits, more = chooser.best(answer.hits, scope, arguments.top_k)
+    found = [(hit.chunk_id, hit.start, hit.end) for hit in hits]
+    first = place_of(arguments.cursor, 0, found)
     if not hits:
         check_terms(call, arguments.category, arguments.subtype)
         return SearchResult(
@@ -88,7 +94,7 @@ def search(call: Call, arguments: SearchArguments) -> SearchResult:
     if arguments.detail == "brief":
         hits = [brief(hit, query) for hit in hits]
     page, has_more = fitting(hits[first:])
-    next_cursor = cursor_at(first + len(page)) if has_more else None
+    next_cursor = cursor_at(first + len(page), found) if has_more else None
     return SearchResult(
         results=page,
         more=more,
@@ -99,19 +105,18 @@ def search(call: Call, arguments: SearchArguments) -> SearchResult:
     )
 
 
-def _scope(call: Call, arguments: SearchArguments) -> Scope:
-    within = resolve_scope(call, arguments.collection, arguments.path, arguments.document_ids, arguments.section_id)
+def _scope(within: DocumentScope, arguments: SearchArguments) -> Scope:
     labels = {"category": arguments.category, "subtype": arguments.subtype, "tag": arguments.tag}
-    facets = metadata_facets(arguments.metadata) + [facet(kind, value) for kind, value in labels.items() if value]
+    facets = [facet(kind, value) for kind, value in labels.items() if value]
     return Scope(within.collection, within.document_ids, facets, within.ranges)
 
 
-def _pending(call: Call, scope: Scope, metadata: Metadata) -> list[Entry]:
+def _pending(call: Call, scope: Scope) -> list[Entry]:
     entries = call.workspace.catalog.pending_entries(scope.collection)
     if scope.document_ids is not None:
         wanted = set(scope.document_ids)
         entries = [entry for entry in entries if entry.id in wanted]
-    return [entry for entry in entries if has_metadata(entry, metadata)]
+    return entries
 
 
 def _why_empty(call: Call, scope: Scope, pending: list[Entry]) -> str:

@@ -76,14 +76,15 @@ def get_document_index(call: Call, arguments: IndexArguments) -> DocumentIndex:
     among = tree.family(root) if root else tree.entries
     deepest = arguments.max_depth + (tree.depths[root.key] - 1 if root else 0)
     shown = [entry for entry in among if tree.depths[entry.key] <= deepest]
-    first = place_of(arguments.cursor, 0)
+    places = [(entry.key, entry.start) for entry in shown]
+    first = place_of(arguments.cursor, 0, places)
     entries, has_more = fitting(_fitted(tree, entry) for entry in shown[first:])
     message = None
     if not among:
         message = NO_HEADINGS if tree.index.origin == "extracted" else "The index has no entries."
     elif len(shown) < len(among):
         message = f"{len(among) - len(shown)} deeper entries are not shown. Raise `max_depth`, or give a `section_id`."
-    following = cursor_at(first + len(entries)) if has_more else None
+    following = cursor_at(first + len(entries), places) if has_more else None
     return DocumentIndex(origin=tree.index.origin, entries=entries, next_cursor=following, message=message)
 
 

@@ -199,13 +199,16 @@ def get_chunks(call: Call, arguments: ChunksArguments) -> Chunks:
     `previous`, with the old text and its annotation.
     """
     opened = call.workspace.sessions.open(arguments.session_id)
-    first = place_of(arguments.cursor, 0)
-    pieces = [piece for piece in _chosen(call, opened, arguments) if piece.position >= first]
+    chosen = _chosen(call, opened, arguments)
+    # A section's chunks come from the index, which may be edited between pages.
+    section = None if arguments.section_id is None else [piece.position for piece in chosen]
+    first = place_of(arguments.cursor, 0, section)
+    pieces = [piece for piece in chosen if piece.position >= first]
     walk = opened.walk(pieces, step=1000 if arguments.status else min(arguments.limit + 1, 1000))
     before = PreviousVersion.of(call.workspace.sessions, opened)
     wanted = (_chunk(opened, piece, each, before) for piece, each in walk if arguments.status in (None, each.status))
     chunks, has_more = fitting(wanted, arguments.limit)
-    following = cursor_at(chunks[-1].position + 1) if has_more else None
+    following = cursor_at(chunks[-1].position + 1, section) if has_more else None
     return Chunks(chunks=chunks, next_cursor=following, warnings=_retirement(opened))
 
 

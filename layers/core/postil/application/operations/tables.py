@@ -66,18 +66,18 @@ def table(call: Call, arguments: TableArguments) -> Tables:
     # Importing this loads Arrow, for which a cold `tools/list` must not wait.
     from postil.tables.typed_tables import tables_of
 
-    first = place_of(arguments.cursor, 0)
     if len(arguments.sql or "") > (limit := call.settings.max_query_chars):
         raise LimitExceeded.of("`sql` has too many characters", "max_query_chars", limit, "Shorten it.")
     document = call.workspace.catalog.require_readable(arguments.document_id)
+    first = place_of(arguments.cursor, 0, document.text_key)
     tables = tables_of(call.workspace.contents, document)
     if not tables:
         raise NotFound("This document has no table. Read it with knowledge-read, or use knowledge-find.")
     chosen = tables if arguments.page is None else _on_page(tables, checked_page(document, arguments.page))
     if arguments.sql is None:
-        answer = _listed(chosen, first)
+        answer = _listed(chosen, first, document.text_key)
     else:
-        answer = _queried(call, chosen, arguments.sql, first)
+        answer = _queried(call, chosen, arguments.sql, first, document.text_key)
         used = _named_in(arguments.sql, chosen)
         rests = _possible_rests(used, tables) if document.format in SHEETS else []
         answer.warnings[:0] = [*_parts_left_out(used, tables), *rests]
@@ -123,14 +123,14 @@ def _on_page(tables: list["TypedTable"], page: int) -> list["TypedTable"]:
     return here
 
 
-def _listed(tables: list["TypedTable"], first: int) -> Tables:
+def _listed(tables: list["TypedTable"], first: int, text_key: str) -> Tables:
     described, has_more = fitting(map(_described, tables[first:]), room=ROOM - _WARNINGS_ROOM)
     warnings = []
     for source, shown in zip(tables[first:], described, strict=False):
         if len(shown.columns) < len(source.columns):
             warnings.append(f"Not all {len(source.columns):,} columns are listed. Query `DESCRIBE {source.name}`.")
         warnings += source.warnings(source.columns)
-    next_cursor = cursor_at(first + len(described)) if has_more else None
+    next_cursor = cursor_at(first + len(described), text_key) if has_more else None
     return Tables(tables=described, total=len(tables), warnings=warnings, next_cursor=next_cursor)
 
 
@@ -155,7 +155,7 @@ def _described(table: "TypedTable") -> Table:
     )
 
 
-def _queried(call: Call, tables: list["TypedTable"], sql: str, first: int) -> Tables:
+def _queried(call: Call, tables: list["TypedTable"], sql: str, first: int, text_key: str) -> Tables:
     lowered = sql.lower()
     used = _named_in(sql, tables)
     arrows = {each.name: each.arrow for each in used or tables}
@@ -180,7 +180,7 @@ def _queried(call: Call, tables: list["TypedTable"], sql: str, first: int) -> Ta
         rows=answer["rows"],
         total=answer["total"],
         warnings=warnings,
-        next_cursor=cursor_at(following) if following < answer["total"] else None,
+        next_cursor=cursor_at(following, text_key) if following < answer["total"] else None,
     )
 
 

@@ -63,10 +63,11 @@ def diff(call: Call, arguments: DiffArguments) -> Diff:
     """
     new = _Version(call, call.workspace.catalog.require_readable(arguments.document_id))
     old = _Version(call, _older(call, new.document, arguments.against))
-    first = place_of(arguments.cursor, 0)
+    texts = [old.document.text_key, new.document.text_key]
+    first = place_of(arguments.cursor, 0, texts)
     every = comparing.compare_readings(old.reading, new.reading).changes
     changes, has_more = fitting(_change(old, new, each) for each in every[first:])
-    following = cursor_at(first + len(changes)) if has_more else None
+    following = cursor_at(first + len(changes), texts) if has_more else None
     return Diff(against=old.document.id, changes=changes, total=len(every), next_cursor=following)
 
 

@@ -9,7 +9,7 @@ from postil.annotation.overlay import related_to
 from postil.annotation.sessions import Opened
 from postil.annotation.shortening import sharing
 from postil.application.call import Call
-from postil.application.operations.paging import cursor_at, fitting, place_of
+from postil.application.operations.paging import cursor_at, fitting, paged, place_of
 from postil.application.operations.reading import checked_page
 from postil.errors import InvalidArgument
 from postil.search.hits import Related
@@ -41,16 +41,23 @@ class PlacedAnnotations(BaseModel):
 def placed_annotations(
     call: Call, document_id: str, page: int | None, start: int | None, end: int | None, cursor: str | None
 ) -> PlacedAnnotations:
+    question = (document_id, page, start, end)
+    return paged(["annotations", *question], cursor, lambda own: _placed_page(call, *question, own))
+
+
+def _placed_page(
+    call: Call, document_id: str, page: int | None, start: int | None, end: int | None, cursor: str | None
+) -> PlacedAnnotations:
     document = call.workspace.catalog.require_readable(document_id)
     bounds = (start or 0, 2**53 if end is None else end)
     if page is not None:
         if (start, end) != (None, None):
             raise InvalidArgument("Give `page`, or `start` and `end`, not both.")
         bounds = call.workspace.contents.reading(document).page_range(checked_page(document, page))
-    after = place_of(cursor, "")
+    after = place_of(cursor, "", document.text_key)
     found = (each for opened in call.workspace.sessions.of(document) for each in _placed(opened, bounds, after))
     listed, has_more = fitting(found, room=_REPLY_ROOM)
-    following = cursor_at(_place(listed[-1].unit, listed[-1].start)) if has_more else None
+    following = cursor_at(_place(listed[-1].unit, listed[-1].start), document.text_key) if has_more else None
     return PlacedAnnotations(annotations=listed, next_cursor=following)
 
 

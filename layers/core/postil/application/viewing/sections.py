@@ -2,11 +2,13 @@
 
 from typing import Self
 
+from functools import partial
+
 from pydantic import BaseModel, Field, model_validator
 
 from postil.application.call import Call
 from postil.application.operations.operation import Arguments
-from postil.application.operations.paging import cursor_at, fitting, place_of
+from postil.application.operations.paging import cursor_at, fitting, paged, place_of
 from postil.application.operations.sections import NewEntry, Section, section
 from postil.application.operations.sessions import IF_VERSION
 from postil.application.viewing.markup import safe_html
@@ -65,9 +67,15 @@ def _writer(call: Call, document_id: str) -> Writer:
 
 
 def read_index(call: Call, document_id: str, cursor: str | None = None) -> WholeIndex:
-    tree, first = call.workspace.outlines.of(call.workspace.catalog.require_readable(document_id)), place_of(cursor, 0)
+    return paged(["index", document_id], cursor, partial(_index_page, call, document_id))
+
+
+def _index_page(call: Call, document_id: str, cursor: str | None) -> WholeIndex:
+    tree = call.workspace.outlines.of(call.workspace.catalog.require_readable(document_id))
+    places = [(entry.key, entry.start) for entry in tree.entries]
+    first = place_of(cursor, 0, places)
     entries, has_more = fitting((_shown(tree, entry) for entry in tree.entries[first:]), room=_REPLY_ROOM)
-    following = cursor_at(first + len(entries)) if has_more else None
+    following = cursor_at(first + len(entries), places) if has_more else None
     return WholeIndex(origin=tree.index.origin, entries=entries, next_cursor=following)
 
 

@@ -7,7 +7,7 @@ from contextlib import suppress
 from pydantic import BaseModel, Field
 
 from postil.application.call import Call
-from postil.application.operations.paging import cursor_at, place_of
+from postil.application.operations.paging import cursor_at, paged, place_of
 from postil.catalog.documents import listing_place
 from postil.catalog.model import DocumentRecord
 from postil.catalog.views import Document, view
@@ -28,6 +28,10 @@ class Titles(BaseModel):
 
 
 def matching_titles(call: Call, text: str, collection: str | None, cursor: str | None) -> Titles:
+    return paged(["titles", text, collection], cursor, lambda own: _titles_page(call, text, collection, own))
+
+
+def _titles_page(call: Call, text: str, collection: str | None, cursor: str | None) -> Titles:
     """Filenames are all known at once. Sections are read document by document, for a second in each call."""
     deadline = time.monotonic() + _SECONDS
     catalog = call.workspace.catalog
