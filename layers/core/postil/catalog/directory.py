@@ -1,7 +1,7 @@
 """What filters ask of every document, in one small record for each shard, so that they need not read the documents.
 
-A shard's summary has a digest of its record here. One with another digest, or none, as a crash or an earlier release
-leaves it, is made again from the shard's documents. So it is never trusted once it is stale.
+A shard's summary has a digest of its record here. One with another digest, as a crash leaves it, is
+made again from the shard's documents. So it is never trusted once it is stale.
 """
 
 import base64
@@ -31,6 +31,7 @@ class Entry(NamedTuple):
     """The number of the reading that is searched, if one is."""
     has_words_only: bool = False
     has_text_warnings: bool = False
+    has_warnings: bool = False
 
     @property
     def is_awaited(self) -> bool:
@@ -43,6 +44,7 @@ class Entry(NamedTuple):
         if document.former_source and not sources:
             sources = [document.former_source]
         searched = document.searched
+        shown = document.published or (document.job.reading if document.job else None)
         return cls(
             id=document.id,
             collection=document.collection,
@@ -55,6 +57,7 @@ class Entry(NamedTuple):
             reading=searched.reading.number if searched else None,
             has_words_only=document.searchable == "words",
             has_text_warnings=bool(document.published and document.published.text_warnings),
+            has_warnings=bool(shown and shown.warnings),
         )
 
 
@@ -138,7 +141,7 @@ class Directory:
         return f"{self._workspace}/directory/{name[0]}"
 
     def _load(self, name: str, summary: Json, stored: Record | None) -> Shard:
-        if stored is None or stored.value["digest"] != summary.get("digest"):
+        if stored is None or stored.value["digest"] != summary["digest"]:
             return self.from_documents(name)
         stamp, entries, sizes = json.loads(zlib.decompress(base64.b64decode(stored.value["shard"])))
         return Shard(stamp, [Entry(*row) for row in entries], [Sizes(*row) for row in sizes])

@@ -67,7 +67,9 @@ MIGRATIONS: Final[dict[int, Migration]] = {
     2: Migration(shapes={"document": _document_of_format_2}),
     3: Migration(
         shapes={},
-        moves=[],
+        moves=[
+            Move("summaries", "directory:rewrite_shard"),
+        ],
     ),
 }
 

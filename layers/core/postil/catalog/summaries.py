@@ -53,11 +53,7 @@ class Summaries:
 
     def stamps(self) -> dict[str, str]:
         """By shard, a value that changes whenever its entries do."""
-        return {record.key: record.value.get("stamp", "") for record in self._records.scan(self._partition)}
-
-    def unstamped(self) -> list[str]:
-        """The shards that an earlier release summed up. They have no stored entries until they are refreshed."""
-        return [shard for shard, stamp in self.stamps().items() if not stamp]
+        return {record.key: record.value["stamp"] for record in self._records.scan(self._partition)}
 
     def refresh(self, shard: str) -> None:
         """Reads all of its documents."""

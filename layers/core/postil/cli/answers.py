@@ -5,6 +5,7 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 from postil.cli import options
+from postil.cli.metadata import metadata_filter
 from postil.cli.output import complain, print_json, say
 from postil.cli.target import open_target, pages, whole
 from postil.plurals import counted
@@ -20,6 +21,7 @@ def find(
     section: options.Section = None,
     collection: options.Scope = None,
     path: options.PathPattern = None,
+    metadata: options.MetadataFilter = None,
     store: options.Store = None,
     stack: options.Stack = None,
     workspace: options.Workspace = None,
@@ -38,6 +40,7 @@ def find(
         collection=collection or target.settings.collection,
         path=path,
         document_ids=document or None,
+        metadata=metadata_filter(metadata),
         section_id=section,
     )
     matches = []

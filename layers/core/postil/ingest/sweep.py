@@ -71,9 +71,6 @@ class Sweep:
         self._remove_cleared(state, deadline)
         self._drop_retired_tables(state, now)
         self._uploads.drop_abandoned(now)
-        for shard in self._catalog.summaries.unstamped():
-            if time.monotonic() < deadline:
-                self._catalog.summaries.refresh(shard)
         if self._tasks.changed(1) or index_needs_upkeep(state, now):
             self._tasks.wake_writer()
 

@@ -36,8 +36,6 @@ END = Place("~", 0, 0)
 
 
 class Progress(BaseModel):
-    question: str = ""
-    """A digest of what was asked. Another question must not go on from this total."""
     shown: Place = BEGINNING
     counted: Place = BEGINNING
     total: int = 0
@@ -87,7 +85,7 @@ class Scan:
         if counted != END and time.monotonic() < self._deadline:
             counted = self._count_from(counted)
         total = before.total + sum(each.count for each in self.documents.values())
-        return Progress(question=before.question, shown=shown, counted=counted, total=total)
+        return Progress(shown=shown, counted=counted, total=total)
 
     def _show(self, before: Progress, context: int, room: int) -> Place:
         """Returns where it stopped."""
