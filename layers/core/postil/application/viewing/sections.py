@@ -1,8 +1,7 @@
 """Reads a section index whole, and adds, changes, moves and deletes its entries."""
 
-from typing import Self
-
 from functools import partial
+from typing import Self
 
 from pydantic import BaseModel, Field, model_validator
 
