@@ -1,0 +1,112 @@
+"""Numbers and quantities as people write them: `$1,749`, `(0.9)`, `12%`, `1.234,50 €`, `5.00 DR`, `9 kg`, `$2.5m`."""
+
+import re
+from decimal import Decimal
+from typing import Literal, NamedTuple
+
+from postil.values.digits import with_ascii_digits
+from postil.values.names import is_currency
+from postil.values.units import measure_named, power_named
+
+DecimalMark = Literal[".", ","]
+MARKS: tuple[DecimalMark, ...] = (".", ",")
+
+_MAX_CHARS = 60
+_PLAIN = re.compile(r"-?(?:0|[1-9][0-9]*)")
+_PARTS = re.compile(
+    r"(?P<before>[^0-9]*?)(?P<digits>(?<![^\W\d_])[.,][0-9]+|[0-9](?:[0-9.,' ]*[0-9])?)"
+    r"(?P<exponent>[eE][-+][0-9]{1,3})?(?P<after>(?:[^0-9]|(?<=m)[23])*)"
+)
+_TOKEN = re.compile(r"[-+()]|[^-+()\s]+")
+# Thousands are parted by the other mark, a space or an apostrophe; India puts its lakhs and crores in pairs.
+_WHOLE = "[0-9]+|[1-9][0-9]{{0,2}}(?:[{0} '][0-9]{{3}})+|[1-9][0-9]?(?:{0}[0-9]{{2}})+{0}[0-9]{{3}}"
+_DIGITS = {
+    mark: re.compile(rf"(?P<whole>{_WHOLE.format(other)})?(?:[{mark}](?P<fraction>[0-9]+))?")
+    for mark, other in ((".", ","), (",", r"\."))
+}
+_NOT_A_DIGIT = re.compile("[^0-9]")
+_TELEPHONE = re.compile(r"\+(?: ?[0-9]){8,}")
+_NO_CENTS = re.compile(r"(?<=[0-9])[.,]--?(?= |$)")
+_FOOTNOTE_SIGNS = "*†‡"
+_UNIT = re.compile(r"(?:°|[^\W\d_])[\w²³/°]{0,15}\.?|°")
+_SIGNS = {"": 1, "+": 1, "-": -1, "()": -1, "(-)": -1}
+
+
+class Number(NamedTuple):
+    value: Decimal
+    unit: str = ""
+    """Such as `%`, `$` or `kg`. It does not change the value, so `12%` is 12."""
+    side: str = ""
+    """`CR` or `DR`. A debit is negative, as on a bank's statement."""
+
+
+def number_in(cell: str, mark: DecimalMark = ".") -> Number | None:
+    """None for what is no number with that decimal mark, as a telephone number, a code or a version is not."""
+    if len(cell) > _MAX_CHARS:
+        return None
+    if _PLAIN.fullmatch(cell):
+        return Number(Decimal(cell))
+    cell = _NO_CENTS.sub("", with_ascii_digits(cell).strip().rstrip(_FOOTNOTE_SIGNS))
+    parts = _PARTS.fullmatch(cell)
+    if parts is None or _TELEPHONE.fullmatch(cell):
+        return None
+    value = value_of(parts["digits"], mark)
+    if value is None:
+        return None
+    return _with_affixes(shifted(value, int((parts["exponent"] or "e0")[1:])), parts["before"], parts["after"])
+
+
+def value_of(digits: str, mark: DecimalMark) -> Decimal | None:
+    """Of ASCII digits and their separators, with no sign."""
+    found = _DIGITS[mark].fullmatch(digits)
+    if found is None:
+        return None
+    whole = _NOT_A_DIGIT.sub("", found["whole"] or "0")
+    return Decimal(f"{whole}.{found['fraction'] or ''}")
+
+
+def shifted(value: Decimal, power: int) -> Decimal:
+    """Times that power of ten. Multiplying would round a number of more than 28 digits."""
+    sign, digits, exponent = value.as_tuple()
+    return Decimal((sign, digits, int(exponent) + power))
+
+
+def _with_affixes(value: Decimal, before: str, after: str) -> Number | None:
+    if not before and not after:
+        return Number(value)
+    leading, trailing = _TOKEN.findall(before), _TOKEN.findall(after)
+    # A name and a dash begin a code, such as ALL-5, and "5+" means at least five.
+    if "+" in trailing or (before.endswith("-") and before[:-1].isalpha()):
+        return None
+    signs, currency, side = "", "", ""
+    words = []
+    for place, token in enumerate([*leading, *trailing]):
+        if token in "-+()":
+            signs += token
+        elif token.upper().removesuffix(".") in ("CR", "DR") and not side:
+            side = token[:2].upper()
+        elif measure_named(token) and (place >= len(leading) or token == "%"):
+            words.append(token)
+        elif not currency and is_currency(token):
+            currency = token
+        elif place < len(leading):
+            return None
+        else:
+            words.append(token)
+    if signs not in _SIGNS or (signs.startswith("(") and not ("(" in leading and ")" in trailing)):
+        return None
+    if words and (power := power_named(words[0], is_money=bool(currency))):
+        value = shifted(value, power)
+        del words[0]
+    if words and (currency or not _is_unit(words, is_apart=after.startswith(" "))):
+        return None
+    is_negative = _SIGNS[signs] < 0 or side == "DR"
+    return Number(value.copy_negate() if is_negative else value, currency or " ".join(words), side)
+
+
+def _is_unit(words: list[str], is_apart: bool) -> bool:
+    """An unknown word may be what is counted, if it stands apart: `12 crates`, but neither `12th` nor `12 B`."""
+    unit = " ".join(words)
+    if measure_named(unit) or unit in ("°", "°C", "°F", "x", "×", "円", "元", "sq ft", "sq m", "fl oz"):
+        return True
+    return is_apart and len(unit) > 1 and _UNIT.fullmatch(unit) is not None

@@ -1,0 +1,101 @@
+"""The numbers and dates that stand in a stretch of prose, however they are written there."""
+
+import re
+from collections.abc import Iterator
+from datetime import date
+from decimal import Decimal
+from typing import NamedTuple
+
+from postil.values.dates import ORDERS, SPELLINGS, date_of
+from postil.values.digits import with_ascii_digits
+from postil.values.names import is_currency
+from postil.values.numbers import MARKS, shifted, value_of
+from postil.values.units import power_named
+from postil.values.words import numbers_spelt
+
+_DIGITS = re.compile(r"(?<![\d.,])[0-9]+(?:[.,'][0-9]+)*|(?<![\w.])\.[0-9]+")
+_SPACED = re.compile(r"(?<![\d.,])[1-9][0-9]{0,2}(?: [0-9]{3})+(?:[.,][0-9]+)?(?!\d)")
+_FRACTION = re.compile(r"(?<![\d.,/])(?:([0-9]{1,6})[- ])?([0-9]{1,2})/([1-9][0-9]?)(?![\d/])")
+_GLYPH = re.compile(r"(?<![\d.,])([0-9]{0,6}) ?([¼½¾])")
+_GLYPHS = {"¼": Decimal("0.25"), "½": Decimal("0.5"), "¾": Decimal("0.75")}
+_WORD_BEFORE = re.compile(r"([^\W\d_]*[^\w\s(-]?) ?$")
+_WORD_AFTER = re.compile(r"\)?[-\s]?([^\W\d_]+)")
+_MINUS = re.compile(r"(?<![\w)%-])-[^\w\s]?$")
+_BRACKET = re.compile(r"\([^\w\s]? ?$")
+_DEBIT = re.compile(r" ?DR\b")
+_LOOK_BACK = 8
+_MAX_DIGITS = 60
+
+
+class Mention(NamedTuple):
+    start: int
+    end: int
+    value: Decimal | date
+
+
+def values_in(text: str) -> list[Mention]:
+    """In their order. What can be read in two ways, as `3/4/2026`, `1,250` and `(30)` can, is listed with both."""
+    text = with_ascii_digits(text)
+    dates = list(_dates(text))
+    # A date's day and month are no numbers of their own.
+    rest = list(text)
+    for start, end, _ in dates:
+        rest[start:end] = "_" * (end - start)
+    text = "".join(rest)
+    spelt = [Mention(*found.span(), value) for found, value in numbers_spelt(text)]
+    mentions = dict.fromkeys([*dates, *_numbers(text), *_fractions(text), *spelt])
+    return sorted(mentions, key=lambda mention: mention.start)
+
+
+def states(text: str, value: Decimal | float | date) -> bool:
+    """Whether the text has that very number or date."""
+    wanted = value if isinstance(value, date) else Decimal(str(value))
+    return any(mention.value == wanted for mention in values_in(text))
+
+
+def _dates(text: str) -> Iterator[Mention]:
+    for spelling in SPELLINGS:
+        for found in spelling.finditer(text):
+            start, end = found.span()
+            if text[start - 1 : start].isdigit() or text[end : end + 1].isdigit():
+                continue
+            # In "on 5 May 12 ships sailed", 12 is no year.
+            if len(found["year"]) == 2 and " " in found[0]:
+                continue
+            for order in ORDERS:
+                if day := date_of(found, order):
+                    yield Mention(start, end, day)
+
+
+def _numbers(text: str) -> Iterator[Mention]:
+    for found in [*_DIGITS.finditer(text), *_SPACED.finditer(text)]:
+        start, end = found.span()
+        if end - start > _MAX_DIGITS:
+            continue
+        before = text[max(start - _LOOK_BACK, 0) : start]
+        word_before = _WORD_BEFORE.search(before)
+        is_money = bool(word_before and is_currency(word_before[1]))
+        signs = _signs(before, text[end : end + _LOOK_BACK])
+        power = 0
+        if (word := _WORD_AFTER.match(text, end)) and (named := power_named(word[1], is_money)):
+            power, end = named, word.end()
+        for mark in MARKS:
+            if (value := value_of(found[0], mark)) is not None:
+                yield from (Mention(start, end, shifted(value, power) * sign) for sign in signs)
+
+
+def _signs(before: str, after: str) -> tuple[int, ...]:
+    """Brackets make a loss in accounts, and in a contract they only repeat a number."""
+    if _MINUS.search(before):
+        return (-1,)
+    is_bracketed = _BRACKET.search(before) and after.lstrip("% ").startswith(")")
+    return (1, -1) if is_bracketed or _DEBIT.match(after) else (1,)
+
+
+def _fractions(text: str) -> Iterator[Mention]:
+    for found in _FRACTION.finditer(text):
+        whole, count, parts = (Decimal(group or 0) for group in found.groups())
+        if count < parts:
+            yield Mention(*found.span(), whole + count / parts)
+    for found in _GLYPH.finditer(text):
+        yield Mention(*found.span(), Decimal(found[1] or 0) + _GLYPHS[found[2]])
