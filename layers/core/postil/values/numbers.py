@@ -25,7 +25,7 @@ _DIGITS = {
     for mark, other in ((".", ","), (",", r"\."))
 }
 _NOT_A_DIGIT = re.compile("[^0-9]")
-_TELEPHONE = re.compile(r"\+(?: ?[0-9]){8,}")
+_TELEPHONE_OR_CODE = re.compile(r"\+(?: ?[0-9]){8,}|[A-Za-z]+-[0-9]+")
 _NO_CENTS = re.compile(r"(?<=[0-9])[.,]--?(?= |$)")
 _FOOTNOTE_SIGNS = "*†‡"
 _UNIT = re.compile(r"(?:°|[^\W\d_])[\w²³/°]{0,15}\.?|°")
@@ -48,7 +48,7 @@ def number_in(cell: str, mark: DecimalMark = ".") -> Number | None:
         return Number(Decimal(cell))
     cell = _NO_CENTS.sub("", with_ascii_digits(cell).strip().rstrip(_FOOTNOTE_SIGNS))
     parts = _PARTS.fullmatch(cell)
-    if parts is None or _TELEPHONE.fullmatch(cell):
+    if parts is None or _TELEPHONE_OR_CODE.fullmatch(cell):
         return None
     value = value_of(parts["digits"], mark)
     if value is None:
@@ -75,8 +75,8 @@ def _with_affixes(value: Decimal, before: str, after: str) -> Number | None:
     if not before and not after:
         return Number(value)
     leading, trailing = _TOKEN.findall(before), _TOKEN.findall(after)
-    # A name and a dash begin a code, such as ALL-5, and "5+" means at least five.
-    if "+" in trailing or (before.endswith("-") and before[:-1].isalpha()):
+    # "5+" means at least five.
+    if "+" in trailing:
         return None
     signs, currency, side = "", "", ""
     words = []

@@ -83,7 +83,7 @@ _POWERS_OF_ANYTHING = {"k": 3, "K": 3, "M": 6}
 
 
 def _measures() -> dict[str, Measure]:
-    measures = {}
+    measures: dict[str, Measure] = {}
     for dimension, sizes in _SIZES.items():
         for names, size in sizes.items():
             measures |= dict.fromkeys(names.split(), Measure(dimension, Decimal(size)))
