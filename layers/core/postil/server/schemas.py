@@ -1,12 +1,21 @@
 """The tools' JSON schemas, as clients take them best."""
 
+import json
+from collections.abc import Callable
 from typing import Any
 
 from pydantic import BaseModel
 from pydantic.json_schema import GenerateJsonSchema
 
+Schema = dict[str, Any]
+
 # The server checks these, and names them when it refuses. Listed, they would cost every agent's context.
-_UNLISTED = ("pattern", "minItems", "maxLength")
+_UNLISTED = ("pattern", "minItems", "maxItems", "maxLength", "maxProperties", "title")
+# Many clients show a model only an argument's type and description, so its limits are said in words.
+_LIMITS = {"maximum": "", "maxItems": "", "maxLength": " characters", "maxProperties": " keys"}
+# A result is the server's own, so a client has no need to be told what it must hold.
+_UNLISTED_IN_RESULTS = ("title", "required", "default")
+_NULL = {"type": "null"}
 
 
 class _Untitled(GenerateJsonSchema):
@@ -16,42 +25,97 @@ class _Untitled(GenerateJsonSchema):
         return False
 
 
-def input_schema(arguments: type[BaseModel]) -> dict[str, Any]:
+def input_schema(arguments: type[BaseModel]) -> Schema:
     """Without `$ref`, which Gemini's clients refuse, and without the null that any optional argument may be."""
-    schema = inlined(arguments.model_json_schema(schema_generator=_Untitled))
-    del schema["title"]
-    schema["properties"] = {name: _shortened(field) for name, field in schema["properties"].items()}
-    return schema
+    return _rewritten(inlined(arguments.model_json_schema(schema_generator=_Untitled)), _as_argument)
 
 
-def output_schema(result: type[BaseModel]) -> dict[str, Any]:
-    return result.model_json_schema(mode="serialization", schema_generator=_Untitled)
+def output_schema(result: type[BaseModel]) -> Schema:
+    """Only what is used more than once stays a definition."""
+    schema = result.model_json_schema(mode="serialization", schema_generator=_Untitled)
+    text = json.dumps(schema)
+    shared = frozenset(name for name in schema.get("$defs", {}) if text.count(f'"#/$defs/{name}"') > 1)
+    return _rewritten(inlined(schema, shared), _as_result)
 
 
-def inlined(schema: dict[str, Any]) -> dict[str, Any]:
-    """With each definition in the place of the references to it."""
+def inlined(schema: Schema, kept: frozenset[str] = frozenset()) -> Schema:
+    """With each definition, but those that are `kept`, in the place of the references to it."""
     definitions = schema.get("$defs", {})
 
-    def expand(part: Any) -> Any:
-        if isinstance(part, list):
-            return [expand(item) for item in part]
-        if not isinstance(part, dict):
+    def expand(part: Schema) -> Schema:
+        name = part.get("$ref", "").rpartition("/")[2]
+        if not name or name in kept:
             return part
-        if "$ref" in part:
-            part = definitions[part["$ref"].rpartition("/")[2]] | part
-        return {key: expand(value) for key, value in part.items() if key not in ("$ref", "$defs")}
+        return _rewritten(definitions[name], expand) | _without(part, "$ref")
 
-    expanded: dict[str, Any] = expand(schema)
-    return expanded
+    outer = _without(schema, "$defs")
+    if kept:
+        outer["$defs"] = {name: definitions[name] for name in sorted(kept)}
+    return _rewritten(outer, expand)
 
 
-def _shortened(field: dict[str, Any]) -> dict[str, Any]:
-    field = dict(field)
-    choices = [choice for choice in field.pop("anyOf", []) if choice != {"type": "null"}]
+def _rewritten(schema: Schema, change: Callable[[Schema], Schema]) -> Schema:
+    """Applies `change` to every schema within, from the innermost outwards. A field's name is never taken for one."""
+    parts = dict(schema)
+    for keyword, value in schema.items():
+        if keyword in ("properties", "$defs"):
+            parts[keyword] = {name: _rewritten(each, change) for name, each in value.items()}
+        elif keyword in ("anyOf", "oneOf", "prefixItems"):
+            parts[keyword] = [_rewritten(each, change) for each in value]
+        elif keyword in ("items", "additionalProperties") and isinstance(value, dict):
+            parts[keyword] = _rewritten(value, change)
+    return change(parts)
+
+
+def _as_argument(schema: Schema) -> Schema:
+    choices = [choice for choice in schema.get("anyOf", []) if choice != _NULL]
+    # Every integer is a number.
+    if {"type": "number"} in choices:
+        choices = [choice for choice in choices if choice != {"type": "integer"}]
+    field = _without(schema, "anyOf")
     if len(choices) == 1:
         field = choices[0] | field
     elif choices:
         field["anyOf"] = choices
-    if field.get("default") in (None, {}):
+    if field.get("default") in (None, {}, []) or field["default"] is False:
         field.pop("default", None)
-    return {key: value for key, value in field.items() if key not in _UNLISTED}
+    if field.get("minimum") == 0:
+        del field["minimum"]
+    return field if "properties" not in field else _with_plain_fields(field)
+
+
+def _with_plain_fields(owner: Schema) -> Schema:
+    fields = {name: _without(_with_limits_told(field), *_UNLISTED) for name, field in owner["properties"].items()}
+    # The server names an unknown argument when it refuses it, and some of Gemini's clients refuse this keyword.
+    return _without(owner, "title", "additionalProperties") | {"properties": fields}
+
+
+def _with_limits_told(field: Schema) -> Schema:
+    description = field.get("description", "")
+    for keyword, unit in _LIMITS.items():
+        if keyword in field and f"{field[keyword]:,}" not in description:
+            limit = f"{field[keyword]:,}{unit}"
+            description = f"{description}; at most {limit}" if description else f"At most {limit}"
+    return field | {"description": description} if description else field
+
+
+def _as_result(schema: Schema) -> Schema:
+    field = _without(schema, *_UNLISTED_IN_RESULTS)
+    if field.get("additionalProperties") is True:
+        del field["additionalProperties"]
+    return _with_types_listed(field)
+
+
+def _with_types_listed(field: Schema) -> Schema:
+    choices = field.get("anyOf", [])
+    detailed = [choice for choice in choices if choice.keys() != {"type"}]
+    is_plain = all(isinstance(choice.get("type"), str) and not choice.keys() & {"enum", "const"} for choice in choices)
+    if not choices or not is_plain or len(detailed) > 1:
+        return field
+    # A keyword such as `items` speaks only of its own type, so a list of types says the same as the choices.
+    types = list(dict.fromkeys(choice["type"] for choice in choices))
+    return (detailed[0] if detailed else {}) | _without(field, "anyOf") | {"type": types}
+
+
+def _without(schema: Schema, *keywords: str) -> Schema:
+    return {keyword: value for keyword, value in schema.items() if keyword not in keywords}
