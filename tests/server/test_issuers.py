@@ -76,6 +76,14 @@ def test_a_client_id_stands_for_the_audience_only_in_an_access_token_that_has_no
         caller_of(issuer, COGNITO, COGNITO_TOKEN | fault)
 
 
+@pytest.mark.parametrize(
+    "sign", [{"token_use": "id"}, {"typ": "ID"}, {"nonce": "n"}], ids=["Cognito", "Keycloak", "any"]
+)
+def test_an_id_token_opens_nothing(issuer, sign):
+    with pytest.raises(Unauthenticated, match="ID token"):
+        caller_of(issuer, COGNITO, {"aud": "4example7client", "cognito:groups": ["write"]} | sign)
+
+
 def test_defaults_fill_only_what_a_token_leaves_out(issuer):
     settings = {"oauth_audience": AUDIENCE, "oauth_default_role": "write"}
     assert caller_of(issuer, settings, {"role": ["staff"]})[:2] == ("team", "write")

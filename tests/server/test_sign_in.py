@@ -14,9 +14,10 @@ from postil.cli.keys import commands
 from postil.errors import LimitExceeded
 from postil.server.auth.clients import Clients
 from postil.server.auth.grants import Grants
+from postil.server.auth.keys import digest
 from postil.settings import Settings
 from postil.storage.sqlite import SqliteRecords
-from tests.support.connector import CALLBACK, Connector
+from tests.support.connector import CALLBACK, VERIFIER, Connector
 from tests.support.http import bearer, listening, site
 
 DAY = 24 * 3600
@@ -136,11 +137,12 @@ def test_one_of_many_who_redeem_a_code_at_once_gets_tokens(client, key):
     assert sum("access_token" in reply for reply in replies) == 1
 
 
-def test_refresh_tokens_rotate_and_a_reused_one_ends_only_its_grant(server, client, key):
+def test_refresh_tokens_rotate_and_a_late_reuse_ends_only_its_grant(server, client, key, monkeypatch):
     first, other = client.sign_in(key, scope="offline_access"), client.sign_in(key)
     second = client.refresh(first, scope="offline_access")
     third = client.refresh(second)
     assert is_let_in(server, first) and is_let_in(server, third)
+    monkeypatch.setattr(server.app.state.gate.grants, "_clock", lambda: time.time() + 61)
     assert client.refresh(first)["error"] == "invalid_grant"
     assert not is_let_in(server, third)
     assert client.refresh(third)["error"] == "invalid_grant"
@@ -186,6 +188,84 @@ def test_a_client_with_a_secret_must_give_it(server, key):
     code = client.code(key)
     assert client.redeem(code, client_secret="wrong")["error"] == "invalid_client"
     assert is_let_in(server, client.redeem(code))
+
+
+@pytest.mark.parametrize("place", ["header", "form"])
+def test_a_registration_that_names_no_method_is_basic_and_its_secret_counts_in_either_place(server, key, place):
+    registered = server.post("/register", json={"redirect_uris": [CALLBACK]}).json()
+    assert registered["token_endpoint_auth_method"] == "client_secret_basic"
+    client = Connector(server, registered["client_id"])
+    form = {"grant_type": "authorization_code", "code": client.code(key), "code_verifier": VERIFIER}
+    form |= {"redirect_uri": CALLBACK}
+
+    def status(secret):
+        if place == "header":
+            return server.post("/token", data=form, auth=(registered["client_id"], secret)).status_code
+        return client.post("/token", **form, client_secret=secret).status_code
+
+    assert [status("wrong"), status(""), status(registered["client_secret"])] == [401, 401, 200]
+
+
+def test_processes_that_share_a_refresh_token_all_stay_signed_in(server, client, key, monkeypatch):
+    with ThreadPoolExecutor(8) as pool:
+        own = list(pool.map(client.refresh, [client.sign_in(key)] * 8))
+    assert all(is_let_in(server, tokens) for tokens in own)
+    monkeypatch.setattr(server.app.state.gate.grants, "_clock", lambda: time.time() + DAY)
+    assert all(is_let_in(server, client.refresh(tokens)) for tokens in own)
+
+
+def test_reuse_within_the_grace_does_not_lengthen_it(server, client, key, monkeypatch):
+    first, outcomes = client.sign_in(key), []
+    for seconds in (0, 40, 80):
+        monkeypatch.setattr(server.app.state.gate.grants, "_clock", lambda seconds=seconds: time.time() + seconds)
+        outcomes.append("access_token" in client.refresh(first))
+    assert outcomes == [True, True, False]
+
+
+def test_a_grant_as_the_releases_stored_it_still_refreshes(server, client):
+    key, secret = server.keys.create("earlier")
+    tokens, records = client.sign_in(secret), server.local.store.backends.records
+    (record,) = records.page("_system/grants", key.id)
+    old = {name: value for name, value in record.value.items() if name not in ("format_version", "refresh_tokens")}
+    records.put("_system/grants", record.key, old | {"refresh_hash": digest(tokens["refresh_token"])})
+    assert is_let_in(server, tokens) and is_let_in(server, client.refresh(tokens))
+
+
+def test_a_keys_holder_and_nobody_else_disconnects_one_of_its_clients(server, key):
+    one, other = (Connector(server, client_name=name) for name in ("One", "Other"))
+    ended, kept = one.sign_in(key), other.sign_in(key)
+    listed = server.get("/api/clients", headers=bearer(key)).json()["clients"]
+    assert [each["name"] for each in listed] == ["One", "Other"]
+    place = f"/api/clients/{listed[0]['id']}"
+    assert server.delete(place, headers=bearer(server.key("admin", "acme"))).status_code == 404
+    assert server.delete(place, headers=bearer(kept["access_token"])).status_code == 403
+    assert server.get("/api/clients", headers=bearer(kept["access_token"])).status_code == 403
+    assert server.delete(place, headers=bearer(key)).status_code == 204
+    assert (is_let_in(server, ended), is_let_in(server, kept)) == (False, True)
+    assert one.refresh(ended)["error"] == "invalid_grant"
+
+
+def test_the_command_disconnects_a_client_and_ends_its_links(server, folder, client, key):
+    tokens = client.sign_in(key)
+    link = server.tool("list_annotations", tokens["access_token"]).json()["download_url"]
+    assert server.get(link).status_code == 200
+    (listed,) = server.get("/api/clients", headers=bearer(key)).json()["clients"]
+    CliRunner().invoke(commands, ["disconnect", listed["id"], "--store", str(folder / "store")], catch_exceptions=False)
+    assert (is_let_in(server, tokens), server.get(link).status_code) == (False, 403)
+
+
+def test_a_client_is_deleted_a_month_after_its_last_grant(tmp_path, monkeypatch):
+    with site(tmp_path, hosted=True, workers=False) as server:
+        key, clients = server.key(), server.app.state.gate.clients
+        gone, kept = Connector(server), Connector(server)
+        kept.sign_in(key)
+        gone.post("/revoke", token=gone.sign_in(key)["access_token"])
+        known = []
+        for days in (2, 20, 33):
+            monkeypatch.setattr(clients, "_clock", lambda days=days: time.time() + days * DAY)
+            Connector(server).sign_in(key)
+            known.append([bool(clients.known(each.own["client_id"])) for each in (gone, kept)])
+    assert known == [[True, True], [True, True], [False, True]]
 
 
 def test_a_token_is_good_only_at_the_address_that_it_is_for(server, client, key):
@@ -342,6 +422,29 @@ def test_a_metadata_document_is_fetched_with_no_redirect_and_under_the_guard_of_
     with site(tmp_path, hosted=True, workers=False) as guarded:
         assert Connector(guarded, url).page().status_code == 400
     assert "moved.json" in publisher.asked and "guarded.json" not in publisher.asked
+
+
+def test_a_metadata_document_is_fetched_through_the_proxy(server, monkeypatch):
+    asked, url = [], f"{server.address}/client.json"
+
+    async def proxy(scope, receive, send):
+        if scope["type"] == "http":
+            asked.append(dict(scope["headers"])[b"host"].decode())
+            document = {"client_id": url, "client_name": "Relayed", "redirect_uris": [CALLBACK]}
+            await Response(json.dumps(document))(scope, receive, send)
+
+    with listening(proxy) as address:
+        monkeypatch.setenv("http_proxy", address)
+        monkeypatch.setenv("no_proxy", "")
+        assert "Relayed" in Connector(server, url).page().text
+    assert asked == [server.address.removeprefix("http://")]
+
+
+def test_metadata_documents_can_be_switched_off(publisher, tmp_path):
+    with site(tmp_path, hosted=True, workers=False, allow_private_urls=True, oauth_client_documents=False) as server:
+        assert "has to register" in Connector(server, publisher.publish("off.json")).page().text
+        assert not server.get("/.well-known/oauth-authorization-server").json()["client_id_metadata_document_supported"]
+    assert "off.json" not in publisher.asked
 
 
 def test_the_list_of_keys_shows_their_connected_clients(server, folder):

@@ -54,6 +54,9 @@ class Settings(BaseSettings):
         None, description="The role of a token that holds none"
     )
     oauth_scopes: str | None = Field(None, description="Scopes for clients to ask for, separated by spaces")
+    oauth_client_documents: bool = Field(
+        True, description="Fetch the metadata document of a client that signs in with a URL as its id"
+    )
 
     model: str = Field(DEFAULT_MODEL, description="The embedding model of new workspaces and of `reindex`")
     reranker: str | None = Field(None, description="With the `models` extra, a cross-encoder that reorders hits")

@@ -13,6 +13,7 @@ from postil.storage.aws.s3 import S3Links
 from postil.storage.bucket import records as bucket_records
 from postil.storage.bucket.address import Bucket
 from postil.storage.bucket.records import BucketRecords
+from postil.storage.links import Requester
 from tests.support.aws import loopback, new_stack
 from tests.support.buckets import SERVERS
 from tests.support.client import connect
@@ -51,11 +52,11 @@ def test_a_second_machine_runs_no_workers_and_the_first_reads_what_it_adds(seawe
 @pytest.mark.cloud
 def test_a_server_that_checks_signatures_takes_a_link_only_as_it_was_signed(seaweedfs):
     links = S3Links(Account(), "library", "links")
-    url = links.upload("file", 4, "").url
+    url = links.upload("file", 4, Requester("")).url
     assert httpx2.put(url, content=b"longer").status_code == 403
     assert httpx2.put(url.replace("/file?", "/other?"), content=b"four").status_code == 403
     assert httpx2.put(url, content=b"four").is_success
-    reply = httpx2.get(links.download("file", 'a "b"\n.html', "").url)
+    reply = httpx2.get(links.download("file", 'a "b"\n.html', Requester("")).url)
     assert (reply.content, reply.headers["content-disposition"][:11]) == (b"four", "attachment;")
 
 

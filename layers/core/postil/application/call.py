@@ -7,6 +7,7 @@ from postil.catalog.state import EVERY_COLLECTION
 from postil.errors import Forbidden
 from postil.ingest.files import AllowedFolders
 from postil.settings import Settings
+from postil.storage.links import Requester
 from postil.wiring import Workspace
 
 Role = Literal["read", "write", "admin"]
@@ -19,6 +20,10 @@ class Caller:
     role: Role = "admin"
     name: str = "local"
     """Recorded as the author of what they write."""
+    key_id: str | None = None
+    """The key that they hold, or that let them in."""
+    grant_id: str | None = None
+    """Set for a client that a key's holder has let in."""
 
     def require(self, role: Role, action: str) -> None:
         if ROLES.index(self.role) < ROLES.index(role):
@@ -37,6 +42,11 @@ class Call:
     @property
     def settings(self) -> Settings:
         return self.workspace.settings
+
+    @property
+    def requester(self) -> Requester:
+        """For signed links, which end with the caller's key."""
+        return Requester(self.base_url, self.caller.key_id, self.caller.grant_id)
 
     def collection_to_read(self, given: str | None) -> str | None:
         """None stands for every collection."""

@@ -63,10 +63,19 @@ def _document_of_format_2(old: Json) -> Json:
     return new
 
 
+def _grant_of_format_3(old: Json) -> Json:
+    """A grant had one refresh token at a time, and none until its code was redeemed."""
+    new = dict(old)
+    refresh_hash = new.pop("refresh_hash")
+    return new | {"refresh_tokens": [{"hash": refresh_hash}] if refresh_hash else []}
+
+
 MIGRATIONS: Final[dict[int, Migration]] = {
     2: Migration(shapes={"document": _document_of_format_2}),
     3: Migration(
-        shapes={},
+        shapes={
+            "grant": _grant_of_format_3,
+        },
         moves=[
             Move("summaries", "directory:rewrite_shard"),
         ],

@@ -12,7 +12,9 @@ from postil.server.auth.grants import Grants
 from postil.server.auth.keys import Keys
 from postil.settings import Settings, load_settings
 
-commands = Typer(no_args_is_help=True, rich_markup_mode=None, help="Make, list and revoke API keys.")
+commands = Typer(
+    no_args_is_help=True, rich_markup_mode=None, help="Make, list and revoke API keys, and disconnect their clients."
+)
 
 
 def _keys_of(settings: Settings) -> Keys:
@@ -67,9 +69,25 @@ def list_keys(
         say(f"{key.id}  {key.created_at:%Y-%m-%d}  {key.workspace:{width}}  {key.role:5}  {key.name}{state}")
         for client in grants.connections(key):
             dates = f"connected {client.connected_at:%Y-%m-%d}, last renewed {client.refreshed_at:%Y-%m-%d}"
-            say(f"  {client.name} at {client.redirect_uri} ({dates})")
+            say(f"  {client.id}  {client.name} at {client.redirect_uri} ({dates})")
     if not keys:
         say("There are no keys. `postil keys create NAME` makes one.")
+
+
+@commands.command("disconnect")
+def disconnect(
+    connection_id: Annotated[str, Argument(metavar="ID", help="A client's, from `postil keys list`.")],
+    store: options.Store = None,
+    stack: options.Stack = None,
+    as_json: options.AsJson = False,
+) -> None:
+    """Disconnect one client at once. Its key, and the key's other clients, go on working."""
+    records = Store(load_settings(store=store, stack=stack)).backends.records
+    name = Grants(records, Keys(records)).disconnect(connection_id)
+    if as_json:
+        print_json({"id": connection_id, "name": name})
+    else:
+        say(f"Disconnected {connection_id} ({name}).")
 
 
 @commands.command("revoke")
@@ -79,7 +97,7 @@ def revoke(
     stack: options.Stack = None,
     as_json: options.AsJson = False,
 ) -> None:
-    """Revoke a key at once, with the browsers and clients that it signed in."""
+    """Revoke a key at once, with the browsers and clients that it signed in and its links."""
     key = _keys_of(load_settings(store=store, stack=stack)).revoke(key_id)
     if as_json:
         print_json(key.model_dump(mode="json"))

@@ -9,8 +9,8 @@ from pathlib import Path
 from postil.errors import Conflict, Expired, NotFound
 from postil.ingest.files import check_size
 from postil.settings import Settings
-from postil.storage.blobs import Blobs
-from postil.storage.links import Link, Links
+from postil.storage.blobs import BlobInfo, Blobs
+from postil.storage.links import Link, Links, Requester, has_ended
 from postil.storage.records import Records
 
 _USABLE_SECONDS = 12 * 3600
@@ -34,11 +34,12 @@ class Uploads:
         self._settings, self._records, self._blobs, self._links = settings, records, blobs, links
         self._partition = f"{workspace}/uploads"
 
-    def begin(self, filename: str, size_bytes: int, base_url: str) -> tuple[str, Link]:
+    def begin(self, filename: str, size_bytes: int, requester: Requester) -> tuple[str, Link]:
         check_size(size_bytes, self._settings)
         upload_id = secrets.token_hex(12)
-        self._records.put(self._partition, upload_id, {"filename": filename, "size": size_bytes, "at": time.time()})
-        return upload_id, self._links.upload(self._key(upload_id), size_bytes, base_url)
+        value = {"filename": filename, "size": size_bytes, "at": time.time(), **requester.claims}
+        self._records.put(self._partition, upload_id, value)
+        return upload_id, self._links.upload(self._key(upload_id), size_bytes, requester)
 
     def require(self, upload_id: str) -> Upload:
         """An upload whose bytes have all arrived, or that a document was made of."""
@@ -50,12 +51,16 @@ class Uploads:
             raise Expired("The upload has expired. Get a new one from knowledge-upload, and send the file again.")
         upload = Upload(upload_id, value["filename"], value["size"], self._key(upload_id), value.get("document_id"))
         if upload.document_id is None:
+            if has_ended(self._records, value):
+                raise Expired("The upload ended with the key that began it. Get a new one from knowledge-upload.")
             blob = self._blobs.head(upload.key)
             if blob is None or blob.size != upload.size_bytes:
                 raise Conflict(
                     f"{blob.size if blob else 0:,} of the upload's {upload.size_bytes:,} bytes have arrived. "
                     "Send the file to the `url` from knowledge-upload first."
                 )
+            # A bucket's link goes on taking bytes, so those that count are the ones that are there now.
+            self._records.update(self._partition, upload_id, lambda old: old and old | {"stamp": _stamp(blob)})
         return upload
 
     def mark_used(self, upload_id: str, document_id: str) -> None:
@@ -65,6 +70,11 @@ class Uploads:
     def fetch(self, key: str, destination: Path) -> None:
         with destination.open("wb") as file:
             file.writelines(self._blobs.stream(key))
+        # Asked afterwards, so that a write during the copy is seen too.
+        record, blob = self._records.get(self._partition, key.rpartition("/")[2]), self._blobs.head(key)
+        accepted = record.value.get("stamp") if record else None
+        if accepted and blob and _stamp(blob) != accepted:
+            raise Conflict("The upload was written over after it was added. Upload the file and add it again.")
 
     def drop_abandoned(self, now: float) -> None:
         for record in self._records.scan(self._partition):
@@ -77,3 +87,8 @@ class Uploads:
 
     def _key(self, upload_id: str) -> str:
         return f"{self._partition}/{upload_id}"
+
+
+def _stamp(blob: BlobInfo) -> str:
+    """Differs once the blob has been written anew."""
+    return f"{blob.etag} {blob.modified.isoformat()}"

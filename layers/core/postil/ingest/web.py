@@ -4,6 +4,7 @@ import ipaddress
 import socket
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path, PurePosixPath
 from urllib.parse import unquote, urljoin, urlsplit
 
@@ -30,9 +31,16 @@ def filename_of(url: str) -> str:
 
 class WebFetcher:
     def __init__(
-        self, settings: Settings, resolver: Resolver = resolve, seconds: int = _SECONDS, redirects: int = _MAX_REDIRECTS
+        self,
+        settings: Settings,
+        resolver: Resolver = resolve,
+        seconds: int = _SECONDS,
+        redirects: int = _MAX_REDIRECTS,
+        uses_proxy: bool = False,
     ) -> None:
+        """With `uses_proxy`, the environment's proxy is asked where there is one. It looks the host up for itself."""
         self._settings, self._resolve, self._seconds, self._redirects = settings, resolver, seconds, redirects
+        self._uses_proxy = uses_proxy
 
     def check(self, url: str) -> list[str]:
         """The addresses that may be dialled for this URL."""
@@ -66,23 +74,31 @@ class WebFetcher:
         import httpx2
 
         failure = None
-        for address in self.check(url):
+        proxy = _proxy_for(url) if self._uses_proxy else None
+        for address in self._check_for_proxy(url) if proxy else self.check(url):
             try:
-                return self._get_from(address, url, destination)
+                return self._get_from(address, url, destination, proxy)
             except (httpx2.HTTPError, httpx2.InvalidURL) as error:
                 failure = error
         raise Unavailable(f"The address could not be fetched ({failure!r}). Try again, or upload the file.")
 
-    def _get_from(self, address: str, url: str, destination: Path) -> str | None:
+    def _check_for_proxy(self, url: str) -> list[str]:
+        # Behind a proxy, public names often cannot be looked up. One that is known to be private is still refused.
+        with suppress(NotFound):
+            self.check(url)
+        return [urlsplit(url).hostname or ""]
+
+    def _get_from(self, address: str, url: str, destination: Path, proxy: str | None) -> str | None:
         import httpx2
 
-        # The checked address is dialled itself: a second look-up, or a proxy, could lead elsewhere.
+        # The checked address is dialled itself: a second look-up could lead elsewhere.
         target = httpx2.URL(url)
         headers = {"Host": target.netloc.decode(), "User-Agent": f"postil/{__version__}"}
         naming = {"sni_hostname": target.raw_host.decode()}
         deadline, limit = time.monotonic() + self._seconds, self._settings.max_file_bytes
+        transport = httpx2.HTTPTransport(proxy=proxy)
         with (
-            httpx2.Client(transport=httpx2.HTTPTransport(), timeout=min(20, self._seconds), trust_env=False) as client,
+            httpx2.Client(transport=transport, timeout=min(20, self._seconds), trust_env=False) as client,
             client.stream("GET", target.copy_with(host=address), headers=headers, extensions=naming) as reply,
         ):
             if reply.has_redirect_location:
@@ -102,6 +118,16 @@ class WebFetcher:
                     if time.monotonic() > deadline:
                         raise Unavailable(f"The download took over {self._seconds} s. Download the file and upload it.")
         return None
+
+
+def _proxy_for(url: str) -> str | None:
+    from urllib.request import getproxies, proxy_bypass
+
+    parts, proxies = urlsplit(url), getproxies()
+    proxy = proxies.get(parts.scheme) or proxies.get("all")
+    if not proxy or proxy_bypass(parts.netloc):
+        return None
+    return proxy if "://" in proxy else f"http://{proxy}"
 
 
 def _is_public(text: str) -> bool:

@@ -4,33 +4,23 @@ import time
 from collections.abc import Iterator
 from typing import Any
 
-from postil.annotation.list_links import AUDIENCE
 from postil.application.annotation_csv import csv_of
 from postil.application.annotation_lists import Row
-from postil.application.call import Call, Caller
+from postil.application.call import Call
 from postil.application.client.library import Library
 from postil.application.client.local import LocalLibrary
 from postil.application.operations.listing import AnnotationFilter, list_annotations, matching
-from postil.application.store import Store
 from postil.errors import LimitExceeded
-from postil.storage.links import ServerLinks
 
-# A gateway waits 30 s for Lambda, whose reply holds 6 MB once it is escaped.
+# A gateway waits 30 s for Lambda.
 _HOSTED_SECONDS = 20
-_HOSTED_REPLY_BYTES = 1_000_000
 
 
-def linked_csv(store: Store, token: str, base_url: str) -> bytes | str:
-    """The file behind a `download_url`, or where it is too large for a reply, a link to it in the bucket."""
-    claims = ServerLinks(store.backends.records).verify(token, AUDIENCE)
-    workspace = store.workspace(claims["workspace"])
-    call = Call(workspace, Caller(workspace.name, "read"), base_url)
-    found = matching(call, AnnotationFilter.model_validate_json(workspace.list_links.query_of(claims)))
+def linked_csv(call: Call, query: str) -> bytes:
+    """The file behind a `download_url`."""
+    found = matching(call, AnnotationFilter.model_validate_json(query))
     rows = (row for _, row in found.rows())
-    if store.backends.stack is None:
-        return csv_of(rows)
-    content = csv_of(_in_time(rows, found.total))
-    return content if len(content) <= _HOSTED_REPLY_BYTES else workspace.list_links.for_file(content, base_url)
+    return csv_of(rows if call.workspace.backends.stack is None else _in_time(rows, found.total))
 
 
 def _in_time(rows: Iterator[Row], total: int) -> Iterator[Row]:

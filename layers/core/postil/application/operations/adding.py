@@ -125,7 +125,7 @@ def upload(call: Call, arguments: UploadArguments) -> UploadTicket:
     Send the bytes to `url` with `method` and `headers` (the `curl` line does that; it needs no key). Then call
     knowledge-add with the `upload_id`.
     """
-    upload_id, link = call.workspace.uploads.begin(arguments.filename, arguments.size_bytes, call.base_url)
+    upload_id, link = call.workspace.uploads.begin(arguments.filename, arguments.size_bytes, call.requester)
     headers = [word for name, value in link.headers.items() for word in ("-H", f"{name}: {value}")]
     # `./` and --globoff keep curl from reading a name such as `-` or `a[1].pdf` as anything but a file.
     file = f"./{arguments.filename.rpartition('/')[2]}"

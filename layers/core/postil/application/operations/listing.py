@@ -81,7 +81,7 @@ def list_annotations(call: Call, arguments: ListAnnotationsArguments) -> Annotat
     return Annotations(
         annotations=page,
         total=found.total,
-        download_url=call.workspace.list_links.for_query(query, call.base_url),
+        download_url=call.workspace.list_links.for_query("annotations.csv", query, call.requester),
         next_cursor=cursor_at(places[len(page) - 1]) if has_more else None,
         message=_lost_in_revisions(found) or (None if found.total else _why_empty(call, arguments)),
     )

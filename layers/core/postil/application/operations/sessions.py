@@ -317,7 +317,7 @@ def export_annotations(call: Call, arguments: ExportArguments) -> Exported:
             yield shortened(chunk, _EXPORT_ROOM)
 
     page, has_more = fitting(chunks(), room=_EXPORT_ROOM)
-    link = call.workspace.backends.links.download(file.key, f"{opened.session.id}.json", call.base_url)
+    link = call.workspace.backends.links.download(file.key, f"{opened.session.id}.json", call.requester)
     return Exported(
         chunks=[ExportedChunk(**chunk) for chunk in page],
         next_cursor=cursor_at(places[len(page) - 1]) if has_more else None,

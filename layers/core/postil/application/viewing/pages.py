@@ -129,5 +129,5 @@ def original_url(call: Call, document_id: str) -> str:
             "No file is stored for this document: it is still being fetched, was refused, or is a duplicate."
         )
     key = call.workspace.contents.original_key(document.id)
-    link = call.workspace.backends.links.download(key, document.filename, call.base_url)
+    link = call.workspace.backends.links.download(key, document.filename, call.requester)
     return link.url

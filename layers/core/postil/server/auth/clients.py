@@ -7,6 +7,7 @@ import secrets
 import tempfile
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -18,7 +19,7 @@ from postil.ingest.web import WebFetcher
 from postil.server.auth.keys import digest
 from postil.server.auth.sites import is_loopback
 from postil.settings import Settings
-from postil.storage.records import SYSTEM, Json, Records
+from postil.storage.records import SYSTEM, Json, Records, Stale
 
 # Strangers write only to the first of these. A client moves to the second when a key's holder lets it in.
 _UNUSED = f"{SYSTEM}/unused-clients"
@@ -26,6 +27,10 @@ _APPROVED = f"{SYSTEM}/clients"
 _COUNTER = (f"{SYSTEM}/meta", "registrations")
 _REGISTERED_ID = re.compile(r"[0-9]{12}-[0-9a-f]{32}")
 _UNUSED_SECONDS = 24 * 3600
+_TIDIED = (f"{SYSTEM}/meta", "clients-tidied")
+_TIDYING_INTERVAL_SECONDS = 24 * 3600
+# A client keeps its id when it is signed out, and will sign in with it again.
+_GRANTLESS_SECONDS = 30 * 24 * 3600
 _SHARES = 5
 """One address may take one share of an hour's registrations, so that a single stranger cannot shut others out."""
 _MAX_NAME_CHARS = 100
@@ -70,11 +75,14 @@ class Clients:
 
     def asking(self, client_id: str) -> Client:
         """The client that a consent page is about. Its metadata document, if it has one, is fetched anew."""
-        if "://" in client_id:
+        is_address = "://" in client_id
+        if is_address and self._settings.oauth_client_documents:
             return self._described_at(client_id)
         if client := self.known(client_id):
             return client
-        raise NotFound("The client is not registered, or went unused for a day. Add this server to it anew.")
+        if is_address:
+            raise InvalidArgument("This server fetches no client's metadata document. The client has to register.")
+        raise NotFound("The client is not registered, or went unused for too long. Add this server to it anew.")
 
     def known(self, client_id: str) -> Client | None:
         """Fetches nothing, so a refresh does not depend on the client's site."""
@@ -86,6 +94,27 @@ class Clients:
     def approve(self, client: Client) -> None:
         value = _stored(client)
         self._records.update(_APPROVED, digest(client.client_id), lambda old: None if old == value else value)
+
+    def drop_unused(self, ids_in_use: Callable[[], set[str]]) -> None:
+        """Deletes the approved clients that have long had no grant. It looks at most once a day."""
+        now = self._clock()
+        last = self._records.get(*_TIDIED)
+        if last and now < last.value["at"] + _TIDYING_INTERVAL_SECONDS:
+            return
+        self._records.put(*_TIDIED, {"at": now})
+        in_use = ids_in_use()
+        for record in self._records.scan(_APPROVED):
+            value = dict(record.value)
+            unused_since = value.pop("unused_since", None)
+            # Approving a client writes its record anew, without the mark, and that wins.
+            with suppress(Stale):
+                if value["client_id"] in in_use:
+                    if unused_since is not None:
+                        self._records.put(_APPROVED, record.key, value, record.version)
+                elif unused_since is None:
+                    self._records.put(_APPROVED, record.key, value | {"unused_since": now}, record.version)
+                elif now >= unused_since + _GRANTLESS_SECONDS:
+                    self._records.delete(_APPROVED, record.key, record.version)
 
     def _has_lapsed(self, client_id: str) -> bool:
         return int(client_id[:12]) <= self._clock()
@@ -133,7 +162,7 @@ class Clients:
                 raise ValueError("not an https address with a path")
             with tempfile.TemporaryDirectory() as folder:
                 copy = Path(folder, "client.json")
-                WebFetcher(settings, seconds=_FETCH_SECONDS, redirects=0)(url, copy)
+                WebFetcher(settings, seconds=_FETCH_SECONDS, redirects=0, uses_proxy=True)(url, copy)
                 return dict(json.loads(copy.read_bytes()))
         except (PostilError, ValueError, TypeError, RecursionError) as error:
             # The cause goes to the log alone, since it would tell a stranger about this server's network.

@@ -9,7 +9,7 @@ import secrets
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from typing import Final
 
@@ -17,21 +17,26 @@ from pydantic import BaseModel
 from starlette.requests import Request
 
 from postil.application.call import Caller
+from postil.catalog.migrations import migrated, stamped
+from postil.errors import NotFound
 from postil.server.auth.credential import Credential, Unauthenticated, bearer_token
 from postil.server.auth.keys import KEY_PREFIX, Key, Keys, digest
 from postil.server.auth.resources import WHOLE_SERVER, resource_path
 from postil.server.auth.sites import base_url
-from postil.storage.records import SYSTEM, Json, Records, Stale
+from postil.storage.links import GRANTS
+from postil.storage.records import Json, Records, Stale
 
 ACCESS_SECONDS: Final = 3600
 
 _CODE_SECONDS = 300
 _IDLE_SECONDS = 90 * 24 * 3600
-# A request that is under way while its client refreshes must not fail, so the latest few access tokens all work.
-_LIVE_ACCESS_TOKENS = 5
-_GRANTS = f"{SYSTEM}/grants"
+# Several processes of one client may hold the same refresh token, and find at the same moment that they need it.
+_GRACE_SECONDS = 60
+# Each of those processes then has tokens of its own. Beyond this many, the oldest are forgotten.
+_LIVE_TOKENS = 50
 _ACCESS_PREFIX = f"{KEY_PREFIX}access_"
-_SECRET = re.compile(KEY_PREFIX + r"(?:code|access|refresh)_([0-9a-f]{12}-[0-9a-f]{16})_[0-9a-f_]{64,129}")
+_ID = "[0-9a-f]{12}-[0-9a-f]{16}"
+_SECRET = re.compile(f"{KEY_PREFIX}(?:code|access|refresh)_({_ID})_[0-9a-f_]{{64,129}}")
 
 
 class Wish(BaseModel):
@@ -48,6 +53,14 @@ class Wish(BaseModel):
     """They give no rights, which are the key's. A client may repeat them when it refreshes."""
 
 
+class RefreshToken(BaseModel):
+    hash: str
+    used_at: float | None = None
+
+    def works_at(self, now: float) -> bool:
+        return self.used_at is None or now < self.used_at + _GRACE_SECONDS
+
+
 class Grant(BaseModel):
     id: str
     key_id: str
@@ -59,7 +72,8 @@ class Grant(BaseModel):
     """None until the code is redeemed."""
     family_hash: str = ""
     """Of the part that all its refresh tokens share, which tells a used one from a guess."""
-    refresh_hash: str = ""
+    refresh_tokens: list[RefreshToken] = []
+    """Oldest first."""
     access_expiries: dict[str, float] = {}
     """By each token's hash."""
 
@@ -67,6 +81,7 @@ class Grant(BaseModel):
 class Connection(BaseModel):
     """What is shown of a grant."""
 
+    id: str
     name: str
     redirect_uri: str
     resource: str
@@ -97,7 +112,7 @@ class Grants(Credential):
         own = base_url(request, self._public_url)
         if grant.wish.resource not in (own + WHOLE_SERVER, own + resource_path(request.scope["path"])):
             raise Unauthenticated(f"This token is for {grant.wish.resource} only. Sign in again at this address.")
-        return key.caller
+        return replace(key.caller, grant_id=grant.id)
 
     def start(self, key: Key, wish: Wish) -> str:
         """Returns the code."""
@@ -112,7 +127,7 @@ class Grants(Credential):
             expires_at=now + _CODE_SECONDS,
             code_hash=digest(code),
         )
-        self._records.put(_GRANTS, grant_id, grant.model_dump(), None)
+        self._records.put(GRANTS, grant_id, stamped(grant.model_dump()), None)
         return code
 
     def of_code(self, code: str) -> Grant | None:
@@ -132,22 +147,48 @@ class Grants(Credential):
     def redeem(self, grant: Grant) -> Tokens | None:
         """Trades the code. None if that was done before, which ends the grant, or if the key is revoked."""
         family = _new_secret(f"{KEY_PREFIX}refresh_{grant.id}")
-        return self._issue(grant, family, is_due=lambda stored: stored.refreshed_at is None)
+        return self._issue(grant, family, spend=lambda stored: stored.refreshed_at is None)
 
     def refresh(self, grant: Grant, token: str) -> Tokens | None:
-        """Trades a refresh token. None if that was done before, which ends the grant, or if the key is revoked."""
-        return self._issue(grant, _family_of(token), is_due=lambda stored: stored.refresh_hash == digest(token))
+        """Trades a refresh token. None if its grace is over, which ends the grant, or if the key is revoked."""
+
+        def spend(stored: Grant) -> bool:
+            now = self._clock()
+            for known in stored.refresh_tokens:
+                if known.hash == digest(token) and known.works_at(now):
+                    known.used_at = known.used_at or now
+                    return True
+            return False
+
+        return self._issue(grant, _family_of(token), spend)
 
     def end(self, grant_id: str) -> None:
-        self._records.delete(_GRANTS, grant_id)
+        self._records.delete(GRANTS, grant_id)
+
+    def disconnect(self, connection_id: str, key_id: str | None = None) -> str:
+        """Ends one client's tokens and links, and returns its name. With `key_id`, only a client of that key."""
+        record = self._records.get(GRANTS, connection_id) if re.fullmatch(_ID, connection_id) else None
+        grant = _loaded(record.value) if record else None
+        if grant is None or key_id not in (None, grant.key_id):
+            raise NotFound("No connected client has that id. `postil keys list` shows the ids.")
+        self.end(grant.id)
+        return grant.wish.client_name
+
+    def client_ids(self) -> set[str]:
+        """Those of every client that can still use a grant."""
+        live_keys = {key.id for key in self._keys.list() if key.revoked_at is None}
+        grants = (_loaded(record.value) for record in self._records.scan(GRANTS))
+        now = self._clock()
+        return {grant.wish.client_id for grant in grants if grant.key_id in live_keys and grant.expires_at > now}
 
     def connections(self, key: Key) -> list[Connection]:
         """Oldest first."""
         if key.revoked_at:
             return []
-        grants = [Grant.model_validate(record.value) for record in self._records.scan(_GRANTS, key.id)]
+        grants = [_loaded(record.value) for record in self._records.scan(GRANTS, key.id)]
         return [
             Connection(
+                id=grant.id,
                 name=grant.wish.client_name,
                 redirect_uri=grant.wish.redirect_uri,
                 resource=grant.wish.resource,
@@ -158,22 +199,27 @@ class Grants(Credential):
             if grant.refreshed_at is not None and grant.expires_at > self._clock()
         ]
 
-    def _issue(self, grant: Grant, family: str, is_due: Callable[[Grant], bool]) -> Tokens | None:
+    def _issue(self, grant: Grant, family: str, spend: Callable[[Grant], bool]) -> Tokens | None:
+        """`spend` tells whether what is traded is still good, and may note in the grant that it was used."""
         tokens = Tokens(access=_new_secret(_ACCESS_PREFIX + grant.id), refresh=_new_secret(family))
 
         def rotate(old: Json | None) -> Json | None:
-            if old is None or not is_due(stored := Grant.model_validate(old)):
+            if old is None or not spend(stored := _loaded(old)):
                 return None
             now = self._clock()
-            latest = sorted(stored.access_expiries.items(), key=lambda item: item[1])[1 - _LIVE_ACCESS_TOKENS :]
-            stored.access_expiries = dict(latest) | {digest(tokens.access): now + ACCESS_SECONDS}
-            stored.family_hash, stored.refresh_hash = digest(family), digest(tokens.refresh)
+            # Earlier access tokens go on working, or a request that is under way would fail.
+            latest = sorted(stored.access_expiries.items(), key=lambda item: item[1])[1 - _LIVE_TOKENS :]
+            stored.access_expiries = {hashed: expiry for hashed, expiry in latest if expiry > now}
+            stored.access_expiries[digest(tokens.access)] = now + ACCESS_SECONDS
+            working = [known for known in stored.refresh_tokens if known.works_at(now)]
+            stored.refresh_tokens = [*working[1 - _LIVE_TOKENS :], RefreshToken(hash=digest(tokens.refresh))]
+            stored.family_hash = digest(family)
             stored.refreshed_at, stored.expires_at = now, now + _IDLE_SECONDS
-            return stored.model_dump()
+            return stamped(stored.model_dump())
 
         if self._keys.get(grant.key_id):
-            standing = self._records.update(_GRANTS, grant.id, rotate)
-            if standing and standing["refresh_hash"] == digest(tokens.refresh):
+            standing = self._records.update(GRANTS, grant.id, rotate)
+            if standing and digest(tokens.access) in standing["access_expiries"]:
                 return tokens
         # When a secret comes twice, one of its holders may be a thief, and nothing tells which.
         self.end(grant.id)
@@ -181,16 +227,20 @@ class Grants(Credential):
 
     def _named_in(self, secret: str) -> Grant | None:
         match = _SECRET.fullmatch(secret)
-        record = self._records.get(_GRANTS, match[1]) if match else None
+        record = self._records.get(GRANTS, match[1]) if match else None
         if record is None or record.value["expires_at"] <= self._clock():
             return None
-        return Grant.model_validate(record.value)
+        return _loaded(record.value)
 
     def _clear_lapsed(self, key_id: str) -> None:
-        for record in self._records.scan(_GRANTS, key_id):
+        for record in self._records.scan(GRANTS, key_id):
             if record.value["expires_at"] <= self._clock():
                 with suppress(Stale):
-                    self._records.delete(_GRANTS, record.key, record.version)
+                    self._records.delete(GRANTS, record.key, record.version)
+
+
+def _loaded(value: Json) -> Grant:
+    return Grant.model_validate(migrated("grant", value))
 
 
 def _new_secret(prefix: str) -> str:

@@ -43,6 +43,8 @@ class IssuerTokens(Credential):
 
     def caller_of(self, token: str, path: str = WHOLE_SERVER) -> Caller:
         claims, settings = self._verify(token), self._settings
+        if _is_id_token(claims):
+            raise Unauthenticated("This is an ID token, which opens nothing. Send the access token.")
         self._check_audience(claims, path)
         workspace = _claim(claims, settings.oauth_workspace_claim)
         if workspace is None:
@@ -100,6 +102,15 @@ class IssuerTokens(Credential):
         except jwt.InvalidTokenError:
             pass
         raise Unauthenticated(f"This is neither a key nor a token signed by {self._url}. Use one of those.")
+
+
+def _is_id_token(claims: dict[str, Any]) -> bool:
+    """Where the audience is a client's id, that client's ID tokens have it too."""
+    # Cognito and Keycloak say what a token is for.
+    if claims.get("token_use") == "id" or claims.get("typ") == "ID":
+        return True
+    # Some issuers copy the nonce into access tokens, but those have scopes.
+    return "nonce" in claims and not claims.keys() & {"scope", "scp"}
 
 
 def _claim(claims: dict[str, Any], name: str) -> object:

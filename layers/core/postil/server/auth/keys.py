@@ -16,11 +16,11 @@ from postil.application.call import ROLES, Caller, Role
 from postil.errors import InvalidArgument, NotFound
 from postil.server.auth.credential import Credential, Unauthenticated, bearer_token
 from postil.settings import NAME_PATTERN
+from postil.storage.links import KEYS
 from postil.storage.records import SYSTEM, Json, Records
 
 KEY_PREFIX: Final = "postil_"
 
-_KEYS = f"{SYSTEM}/keys"
 _SWITCH = (f"{SYSTEM}/meta", "authentication")
 _ID = "[0-9a-f]{12}"
 _KEY = re.compile(f"{KEY_PREFIX}({_ID})_[0-9a-f]{{64}}")
@@ -44,7 +44,7 @@ class Key(BaseModel):
 
     @property
     def caller(self) -> Caller:
-        return Caller(self.workspace, self.role, self.name)
+        return Caller(self.workspace, self.role, self.name, self.id)
 
 
 class Keys(Credential):
@@ -85,7 +85,7 @@ class Keys(Credential):
         self.require()
         key = Key(id=secrets.token_hex(6), name=name, workspace=workspace, role=role, created_at=_now())
         secret = f"{KEY_PREFIX}{key.id}_{secrets.token_hex(32)}"
-        self._records.put(_KEYS, key.id, key.model_dump(mode="json") | {"sha256": digest(secret)}, None)
+        self._records.put(KEYS, key.id, key.model_dump(mode="json") | {"sha256": digest(secret)}, None)
         return key, secret
 
     @contextmanager
@@ -95,18 +95,18 @@ class Keys(Credential):
         try:
             yield secret
         finally:
-            self._records.delete(_KEYS, key.id)
+            self._records.delete(KEYS, key.id)
 
     def list(self) -> list[Key]:
         """Oldest first, the revoked ones too."""
-        keys = (Key.model_validate(record.value) for record in self._records.scan(_KEYS))
+        keys = (Key.model_validate(record.value) for record in self._records.scan(KEYS))
         return sorted(keys, key=lambda key: key.created_at)
 
     def revoke(self, key_id: str) -> Key:
         def change(old: Json | None) -> Json | None:
             return old | {"revoked_at": _now().isoformat()} if old and not old["revoked_at"] else None
 
-        value = self._records.update(_KEYS, key_id, change) if re.fullmatch(_ID, key_id) else None
+        value = self._records.update(KEYS, key_id, change) if re.fullmatch(_ID, key_id) else None
         if value is None:
             # The argument is not repeated: it may be the key itself.
             raise NotFound("No key has that id. `postil keys list` shows the ids.")
@@ -124,7 +124,7 @@ class Keys(Credential):
         return Key.model_validate(value) if value else None
 
     def _live(self, key_id: str) -> Json | None:
-        record = self._records.get(_KEYS, key_id)
+        record = self._records.get(KEYS, key_id)
         return record.value if record and not record.value["revoked_at"] else None
 
 

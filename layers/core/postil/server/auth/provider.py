@@ -42,9 +42,17 @@ class Provider(OAuthAuthorizationServerProvider[_Code, _Refresh, _Access]):
         self._gate, self._request = gate, request
 
     async def get_client(self, client_id: str) -> OAuthClientInformationFull | None:
-        return await self._in_thread(lambda: self._gate.clients.known(client_id))
+        client = await self._in_thread(lambda: self._gate.clients.known(client_id))
+        if client and client.client_secret:
+            # Clients disagree on where a secret goes, whatever they registered. It proves the same in either place.
+            is_basic = self._request.headers.get("authorization", "").startswith("Basic ")
+            client.token_endpoint_auth_method = "client_secret_basic" if is_basic else "client_secret_post"
+        return client
 
     async def register_client(self, client_info: OAuthClientInformationFull) -> None:
+        # This is RFC 7591's default. The SDK has filled in another.
+        if (await self._request.json()).get("token_endpoint_auth_method") is None:
+            client_info.token_endpoint_auth_method = "client_secret_basic"
         address = self._request.client.host if self._request.client else ""
         try:
             client = await self._in_thread(lambda: self._gate.clients.register(client_info, address))
@@ -78,6 +86,8 @@ class Provider(OAuthAuthorizationServerProvider[_Code, _Refresh, _Access]):
     ) -> OAuthToken:
         grant = authorization_code.grant
         await self._check_resource(grant)
+        # Only a sign-in adds to the approved clients, so it is also when those without a grant are cleared away.
+        await self._in_thread(lambda: self._gate.clients.drop_unused(self._gate.grants.client_ids))
         return _reply(await self._in_thread(lambda: self._gate.grants.redeem(grant)))
 
     async def load_refresh_token(self, client: OAuthClientInformationFull, refresh_token: str) -> _Refresh | None:

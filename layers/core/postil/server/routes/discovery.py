@@ -44,7 +44,8 @@ async def _protected_resource(request: Request) -> Response:
 
 async def _authorization_server(request: Request) -> Response:
     """Made for each request, since a function behind a gateway is not told its own address."""
-    base_url = (await issuing_gate(request)).base_url(request)
+    gate = await issuing_gate(request)
+    base_url = gate.base_url(request)
     metadata = {
         "issuer": base_url,
         "authorization_endpoint": base_url + sdk.AUTHORIZATION_PATH,
@@ -56,7 +57,7 @@ async def _authorization_server(request: Request) -> Response:
         "code_challenge_methods_supported": ["S256"],
         "token_endpoint_auth_methods_supported": _CLIENT_METHODS,
         "revocation_endpoint_auth_methods_supported": _CLIENT_METHODS,
-        "client_id_metadata_document_supported": True,
+        "client_id_metadata_document_supported": gate.settings.oauth_client_documents,
         "authorization_response_iss_parameter_supported": True,
     }
     return JSONResponse(metadata)

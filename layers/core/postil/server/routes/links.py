@@ -8,20 +8,17 @@ from anyio import open_file, to_thread
 from fastapi import APIRouter, Request, Response
 from fastapi.responses import RedirectResponse, StreamingResponse
 
-from postil.application.client.annotation_files import linked_csv
-from postil.errors import InvalidArgument, NotFound
+from postil.application.client.linked_files import LINKED_FILES, follow
+from postil.errors import Forbidden, InvalidArgument, NotFound
 from postil.server.routes.context import CurrentService
 from postil.server.service import Service
-from postil.storage.links import ServerLinks, attachment
+from postil.storage.links import ServerLinks, attachment, has_ended
 
 router = APIRouter(prefix="/links", include_in_schema=False)
 
 
 def _claims(service: Service, token: str, method: str) -> dict[str, Any]:
-    links = service.store.backends.links
-    if not isinstance(links, ServerLinks):
-        raise NotFound("This server's links lead to its bucket. Use the link exactly as it was given.")
-    return links.verify(token, method)
+    return ServerLinks(service.store.backends.records).verify(token, method)
 
 
 @router.put("/{token}", status_code=204)
@@ -39,6 +36,9 @@ async def upload(token: str, request: Request, service: CurrentService) -> None:
                 await file.write(piece)
         if size != claims["size"]:
             raise wrong_size
+        # Sending may take any time, and the key may have been revoked meanwhile.
+        if await to_thread.run_sync(has_ended, service.store.backends.records, claims):
+            raise Forbidden("This link ended with the key or the client that asked for it. Ask for a new one.")
         await to_thread.run_sync(service.store.backends.blobs.put, claims["key"], path)
 
 
@@ -51,18 +51,21 @@ def download(token: str, service: CurrentService) -> Response:
     # Never shown in place: an HTML or SVG original could run scripts as this site.
     headers = {
         "Content-Disposition": attachment(claims["filename"]),
+        "Cache-Control": "no-store",
         "Content-Length": str(blob.size),
         "X-Content-Type-Options": "nosniff",
     }
     return StreamingResponse(blobs.stream(blob.key), headers=headers, media_type="application/octet-stream")
 
 
-@router.get("/{token}/annotations.csv")
-def annotations_csv(token: str, request: Request, service: CurrentService) -> Response:
+@router.get("/{token}/{filename}")
+def linked_file(token: str, filename: str, request: Request, service: CurrentService) -> Response:
+    if filename not in LINKED_FILES:
+        raise NotFound("This link names no file. Use it exactly as it was given.")
     base_url = (service.store.settings.public_url or str(request.base_url)).rstrip("/")
-    content = linked_csv(service.store, token, base_url)
+    content = follow(service.store, token, filename, base_url)
     headers = {"Cache-Control": "no-store", "X-Content-Type-Options": "nosniff"}
     if isinstance(content, str):
         return RedirectResponse(content, headers=headers)
-    headers["Content-Disposition"] = attachment("annotations.csv")
-    return Response(content, headers=headers, media_type="text/csv")
+    headers["Content-Disposition"] = attachment(filename)
+    return Response(content, headers=headers, media_type=LINKED_FILES[filename].media_type)

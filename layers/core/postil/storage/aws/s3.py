@@ -14,7 +14,7 @@ from obstore.store import S3Store
 
 from postil.errors import NotFound
 from postil.storage.aws.account import Account, code_of, translated
-from postil.storage.links import LINK_SECONDS, Link, Links, attachment
+from postil.storage.links import LINK_SECONDS, Link, Links, Requester, attachment
 
 if TYPE_CHECKING:
     from obstore.store import RetryConfig, S3Config, S3Credential
@@ -91,11 +91,11 @@ class S3Links(Links):
     def __init__(self, account: Account, bucket: str, prefix: str) -> None:
         self._account, self._bucket, self._prefix = account, bucket, prefix
 
-    def upload(self, key: str, size: int, base_url: str) -> Link:
+    def upload(self, key: str, size: int, requester: Requester) -> Link:
         # The length is among the signed headers, so S3 refuses any other.
         return Link(self._sign("put_object", key, ContentLength=size), "PUT", int(time.time()) + LINK_SECONDS)
 
-    def download(self, key: str, filename: str, base_url: str) -> Link:
+    def download(self, key: str, filename: str, requester: Requester) -> Link:
         url = self._sign(
             "get_object",
             key,
