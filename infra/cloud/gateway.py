@@ -5,6 +5,7 @@ import json
 import logging
 import secrets
 import socket
+import threading
 import time
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
@@ -22,7 +23,10 @@ _log = logging.getLogger(__name__)
 class Gateway:
     seconds = 30.0
 
-    def __init__(self, port: int) -> None:
+    def __init__(self, port: int, at_once: int | None = None) -> None:
+        """Past `at_once` requests, it refuses as AWS does when there is no function free. Otherwise they wait."""
+        self.places = threading.Semaphore(at_once) if at_once else None
+        self.throttled = 0
         self.fleet: Fleet | None = None
         self.server = make_server("127.0.0.1", port, self._serve, threaded=True)
         self.server.socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
@@ -30,7 +34,14 @@ class Gateway:
         self._calls = ThreadPoolExecutor(64)
 
     def _serve(self, environ: dict[str, Any], start_response: Any) -> Iterable[bytes]:
-        return self._answer(Request(environ))(environ, start_response)
+        if self.places and not self.places.acquire(blocking=False):
+            self.throttled += 1
+            return _refusal(503, "Service Unavailable")(environ, start_response)
+        try:
+            return self._answer(Request(environ))(environ, start_response)
+        finally:
+            if self.places:
+                self.places.release()
 
     def _answer(self, request: Request) -> Response:
         event = event_of(request)

@@ -38,6 +38,7 @@ class Cloud:
         runtime: Runtime = from_checkout,
         name: str = "postil",
         api_slack: int = 0,
+        at_once: int | None = None,
     ) -> None:
         """moto's state is the process's, so each stack in one process needs its own `name`.
 
@@ -46,7 +47,7 @@ class Cloud:
         """
         emulator()
         logs.mkdir(parents=True, exist_ok=True)
-        self.aws, self.gateway = LoopbackAws(), Gateway(port)
+        self.aws, self.gateway = LoopbackAws(), Gateway(port, at_once)
         self.template = Template(name, self.aws.endpoint_url, parameters)
         self.stack = resources.create(self.template, self.aws.account, self.gateway.url)
         self.permissions = Permissions(self.template)

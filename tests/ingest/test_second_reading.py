@@ -23,7 +23,7 @@ def served(server, document_id):
     """What each tool and route gives of the document."""
     client = server.local
     hits = client.search("harbour ebb")
-    routes = ("index", "sheet", "pages/1/image", "annotations")
+    routes = ("index", "folio", "pages/1/image", "annotations")
     return [
         [(hit["text"], hit["page"]) for hit in hits],
         client.read(document_id, page=1),

@@ -44,8 +44,8 @@ def test_a_phone_photo_and_an_attached_picture_come_in_a_format_that_browsers_sh
         server.local.add(content_base64=formats.encoded(data), filename=name)["document_id"]
         for name, data in files.items()
     )
-    assert server.get(f"/api/documents/{photo_id}/sheet").json()["image"]["blocks"]
-    shown = server.get(f"/api/documents/{mail_id}/sheet").json()
+    assert server.get(f"/api/documents/{photo_id}/folio").json()["image"]["blocks"]
+    shown = server.get(f"/api/documents/{mail_id}/folio").json()
     picture_id = re.search(r"picture:(\w+)", shown["text"])[1]
     assert f"{mail_id}/pictures/{picture_id}" in shown["html"]
     for answer in (

@@ -154,10 +154,10 @@ def test_a_hit_unfolds_its_branch_and_a_documents_scope_ends_at_home(contents):
 
 
 def test_a_script_that_does_not_arrive_is_an_error_with_a_way_out(viewer, server, guide):
-    viewer.page.route("**/tree.js", lambda route: route.fulfill(status=503))
+    viewer.page.route("**/viewer.js", lambda route: route.fulfill(status=503))
     viewer.page.goto(f"{server.base_url}/?collection={guide[0]}")
     expect(viewer.role("alert")).to_contain_text("did not load")
-    viewer.page.unroute("**/tree.js")
+    viewer.page.unroute("**/viewer.js")
     viewer.button("Reload").click()
     viewer.shows("Boats", "Harbours")
 

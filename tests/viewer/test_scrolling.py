@@ -38,16 +38,16 @@ def test_the_url_and_the_tree_follow_scrolling_and_home_and_end_reach_the_ends(v
     expect(page.locator("[data-page='40']")).to_be_in_viewport()
 
 
-def test_a_cited_page_is_asked_for_once_and_before_the_other_scripts_have_arrived(viewer, agent, long_pdf):
+def test_a_cited_page_is_asked_for_once_and_before_the_sign_in_is_known(viewer, agent, long_pdf):
     held = []
-    viewer.page.route("**/app.js", lambda route: held.append(route))
+    viewer.page.route("**/api/session", lambda route: held.append(route))
     url = agent.call("knowledge-find", text="heron", document_ids=[long_pdf])["matches"][1]["url"]
-    with viewer.page.expect_response(re.compile("pages/21/image")), viewer.page.expect_request("**/letters.js"):
+    with viewer.page.expect_response(re.compile("pages/21/image")):
         viewer.page.goto(url, wait_until="commit")
     viewer.waits_for(held)
     held[0].continue_()
     expect(viewer.page.locator(".highlight")).to_be_in_viewport()
-    assert [sum(part in each for each in viewer.requests) for part in ("sheet?page=21", "api/session")] == [1, 1]
+    assert [sum(part in each for each in viewer.requests) for part in ("folio?page=21", "api/session")] == [1, 1]
 
 
 def test_a_citation_stays_in_view_when_the_pictures_above_it_load_late(viewer, agent, add_file):

@@ -78,7 +78,7 @@ def delete_entry(call: CurrentCall, document_id: str, section_id: str) -> Delete
     return sections.delete_entry(call, document_id, section_id)
 
 
-@router.get("/sheet", operation_id="document-sheet", summary="Get a page, or a part of a long text, to show")
+@router.get("/folio", operation_id="document-folio", summary="Get a page, or a part of a long text, to show")
 def folio(
     call: CurrentCall,
     document_id: str,

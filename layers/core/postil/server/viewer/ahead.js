@@ -1,5 +1,5 @@
-// Runs while most other scripts are still on their way, and asks for what they will need first. So the server has
-// drawn a cited page by the time that there is a place to show it.
+// Runs before the other scripts, and without waiting for the sign-in asks for what they will need first. So the server
+// has drawn a cited page by the time that there is a place to show it.
 
 import { param, placeInUrl } from "./address.js";
 import { askAhead, folioPath, pageImageUrl } from "./api.js";

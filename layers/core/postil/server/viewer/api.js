@@ -13,6 +13,8 @@ export class ApiError extends Error {
 // A gateway gives up after 30 s; without a limit, a lost reply would leave a spinner for ever.
 const PATIENCE_MS = 45_000;
 const SILENCE_MS = 30_000;
+const REFUSAL_MS = 10_000;
+const PAUSES_MS = [250, 500, 1000, 2000, 4000, 8000];
 const NO_ANSWER = "The server did not answer. Check that it is running and that you are online.";
 
 let signInAgain;
@@ -39,13 +41,24 @@ export async function request(method, path, body) {
   return text ? JSON.parse(text) : null;
 }
 
-async function exchange(path, options) {
+/** Whether a gateway turned the request away unread, so that even a write can be sent again. */
+function wasThrottled({ status }, text, elapsed) {
+  // AWS says 503 both when no function is free and when one has run out of time. Postil's own errors have a code.
+  return status === 429 || (status === 503 && elapsed < REFUSAL_MS && !text.includes('"code"'));
+}
+
+async function exchange(path, options, refusals = 0) {
+  const began = performance.now();
   let reply, text;
   try {
     reply = await fetch(`api/${path}`, { signal: AbortSignal.timeout(PATIENCE_MS), ...options });
     text = await reply.text();
   } catch {
     throw new ApiError("unavailable", NO_ANSWER);
+  }
+  if (refusals < PAUSES_MS.length && wasThrottled(reply, text, performance.now() - began)) {
+    await new Promise((done) => setTimeout(done, PAUSES_MS[refusals] * (0.5 + Math.random())));
+    return exchange(path, options, refusals + 1);
   }
   if (reply.status !== 401 || path === "session" || !signInAgain) return { status: reply.status, text };
   await signInAgain();
@@ -77,7 +90,7 @@ function withQuery(path, values = {}) {
 
 export const documentPath = (id, rest, values) => withQuery(`documents/${encodeURIComponent(id)}/${rest}`, values);
 
-export const folioPath = (id, { page, at, start, end, asText }) => documentPath(id, "sheet", { page, at, start, end, as_text: asText });
+export const folioPath = (id, { page, at, start, end, asText }) => documentPath(id, "folio", { page, at, start, end, as_text: asText });
 
 export const pageImageUrl = (id, page) => `api/${documentPath(id, `pages/${page ?? 1}/image`, { as_jpeg: true })}`;
 

@@ -1,6 +1,7 @@
 // Signing in and out. The key is traded for a cookie that scripts cannot read, and is kept nowhere.
 
 import { request, whenSignedOut } from "./api.js";
+import { clientList } from "./clients.js";
 import { field, openDialog, whenSent } from "./dialog.js";
 import { $, failure, fill, h } from "./dom.js";
 
@@ -60,7 +61,7 @@ export function showAccount({ name, workspace, role }) {
   const facts = Object.entries({ Key: name, Workspace: workspace, Role: role });
   openDialog({
     title: "Account",
-    body: h("dl.facts", null, facts.map(([term, value]) => [h("dt", null, term), h("dd", null, value)])),
+    body: [h("dl.facts", null, facts.map(([term, value]) => [h("dt", null, term), h("dd", null, value)])), clientList()],
     verb: "Sign out",
     dismiss: "Close",
     action: () => request("DELETE", "session").then(() => location.assign(location.pathname)),
