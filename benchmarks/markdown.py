@@ -58,9 +58,10 @@ def measure(path: Path) -> Measured:
     start = time.process_time()
     packed = stored_parts.pack(steps.extract("markdown", original, None))
     assert not any(part.scans for part in stored_parts.slices_of([packed]))
-    reading = steps.assemble("markdown", original, stored_parts.slices_of([packed]), {}).reading
+    assembly = steps.assemble("markdown", original, stored_parts.slices_of([packed]), {})
+    reading = assembly.reading
     chunks = chunking.split(reading, embedder.count_tokens, vectors.chunk_window(embedder))
-    for name, data in pack_reading(reading, chunks):
+    for name, data in pack_reading(assembly, chunks):
         path.with_name(name).write_bytes(data)
     language.warnings_for(reading.text, embedder.name)
     seconds = time.process_time() - start

@@ -6,7 +6,8 @@ from contextlib import contextmanager
 from benchmarks.synthetic import document_id
 from postil.catalog.migrations import dump_document
 from postil.catalog.model import DocumentRecord, ReadingRecord
-from postil.formats.assembly import lay_out
+from postil.formats.assembly import lay_out_with_tables
+from postil.formats.reader import READERS_VERSION
 from postil.storage.sqlite import SqliteRecords
 from postil.text.model import Assembly, Block
 from postil.wiring import Workspace
@@ -24,10 +25,11 @@ def one_commit(workspace: Workspace) -> Iterator[None]:
 
 def store_text(workspace: Workspace, number: int, blocks: list[Block]) -> str:
     """Returns the document's id. Its shard's summary is left for the caller to refresh."""
-    reading = ReadingRecord(number=1, chunk_count=len(blocks))
+    reading = ReadingRecord(number=1, readers_version=READERS_VERSION, chunk_count=len(blocks))
     document = DocumentRecord(
         id=document_id(number), collection="default", filename=f"{number}.md", format="markdown", published=reading
     )
-    workspace.contents.put_reading(document.in_reading(reading), Assembly(lay_out(blocks), [], "text"), [])
+    text, tables = lay_out_with_tables(blocks)
+    workspace.contents.put_reading(document.in_reading(reading), Assembly(text, [], "text", tables=tables), [])
     workspace.catalog.records.put(f"{workspace.name}/documents", document.id, dump_document(document))
     return document.id

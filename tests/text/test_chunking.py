@@ -6,6 +6,7 @@ from postil.embedding.loading import embedder_for
 from postil.formats.assembly import lay_out
 from postil.models import DEFAULT_MODEL
 from postil.text import markup
+from postil.text.cells import Row
 from postil.text.chunking import split
 from postil.text.model import Block
 
@@ -116,9 +117,21 @@ def test_a_header_is_repeated_after_a_page_break_but_not_over_another_table():
     assert texts(blocks, 50)[1:] == ["| Cone |\n| --- |\n| 7 |\n\nNext.", "| 8 |"]
 
 
+def test_every_chunk_of_a_table_has_the_scale_that_stands_above_it():
+    table = markup.table([["Cone", "Sold"], *([str(n), "12"] for n in range(20))])
+    chunks = texts([Block("paragraph", "word " * 20 + "(in millions)"), *table], 30)
+    assert all(chunk.startswith("(in millions)\n| Cone | Sold |") for chunk in chunks[1:])
+
+
+def test_a_shortened_header_keeps_the_years_in_its_lower_row():
+    header = markup.table_header([Row.of_texts(["", *["Year ended in June"] * 2]), Row.of_texts(["", "2023", "2024"])])
+    rows = [markup.table_row(Row.of_texts(["Clay", "1", "2"])) for _ in range(9)]
+    assert texts([header, *rows], 30)[-1].startswith("|  | Year ended in June 2023 | 2024 |\n| Clay")
+
+
 def test_a_wide_header_gives_up_its_rule_before_its_names():
     names = [f"c{n}" for n in range(10)]
-    assert texts(markup.table([names, names, names]), 44)[-1].startswith(markup.table_line(names) + "\n| c0")
+    assert texts(markup.table([names, names, names]), 44)[-1].startswith(Row.of_texts(names).line() + "\n| c0")
     assert "| … |\n" in texts(markup.table([names, names, names]), 30)[-1]
 
 

@@ -1,4 +1,4 @@
-"""A document's blobs: its original, its text and block map, its chunks, pictures and OCR words."""
+"""A document's blobs: its original, its text and block map, its tables, chunks, pictures and OCR words."""
 
 import gzip
 import io
@@ -10,6 +10,7 @@ import weakref
 import zlib
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from functools import partial
 from itertools import chain
 from pathlib import Path
@@ -29,6 +30,8 @@ from postil.text.tables import Table, tables_in_markdown
 T = TypeVar("T")
 
 _PICTURE_ID = re.compile(r"[0-9a-f]{12}")
+READING_FILES = ("text.md", "blocks.json.gz", "tables.json.gz", "chunks.json.gz")
+_FIRST_READERS_WITH_CELLS = 3
 _BATCH_ITEMS = 2000
 _READ_AGAIN = "`postil reindex` makes it again from the original."
 
@@ -66,13 +69,15 @@ def in_batches(items: list[T]) -> Iterator[list[T]]:
 
 _SPANS = Packed[list[Span]](list[Span])
 _CHUNKS = Packed[list[Chunk]](list[Chunk])
+_TABLES = Packed[Table](Table)
 _WORDS = Packed[list[Word]](list[Word])
 
 
-def pack_reading(reading: Reading, chunks: list[Chunk]) -> Iterator[tuple[str, bytes]]:
+def pack_reading(assembly: Assembly, chunks: list[Chunk]) -> Iterator[tuple[str, bytes]]:
     """The name and the content of each of a reading's blobs."""
-    yield "text.md", reading.text.encode()
-    yield "blocks.json.gz", _SPANS.pack_each(in_batches(reading.spans))
+    yield "text.md", assembly.reading.text.encode()
+    yield "blocks.json.gz", _SPANS.pack_each(in_batches(assembly.reading.spans))
+    yield "tables.json.gz", _TABLES.pack_each(_slice_by_slice(assembly.tables))
     yield "chunks.json.gz", _CHUNKS.pack_each(in_batches(chunks))
 
 
@@ -158,7 +163,7 @@ class Contents:
                 yield self.describe(document, path)
 
     def put_reading(self, document: Edition, assembly: Assembly, chunks: list[Chunk]) -> None:
-        for name, data in pack_reading(assembly.reading, chunks):
+        for name, data in pack_reading(assembly, chunks):
             self.blobs.put(self.reading_key(document, name), data)
 
     def reading(self, document: Edition) -> Reading:
@@ -175,7 +180,9 @@ class Contents:
 
     def tables(self, document: Edition) -> list[Table]:
         """Not kept in this process's cache: those who need cells keep what they make of them."""
-        return tables_in_markdown(self.reading(document))
+        if document.reading.readers_version < _FIRST_READERS_WITH_CELLS:
+            return tables_in_markdown(self.reading(document))
+        return self._load(self.reading_key(document, "tables.json.gz"), _unpack_tables)
 
     def load_reading(self, document: Edition) -> Reading:
         """From the store, and not from this process's cache."""
@@ -225,6 +232,26 @@ class Contents:
         assert document.format is not None
         with self.original(document) as original:
             return display.words(document.format, original, page)
+
+
+def _slice_by_slice(tables: list[Table]) -> Iterator[Table]:
+    """A long table is stored as a line for each slice, so that no long line has to be parsed."""
+    for table in tables:
+        yield replace(table, slices=table.slices[:1])
+        for later in table.slices[1:]:
+            yield Table([], table.start, table.end, slices=[later])
+
+
+def _unpack_tables(data: bytes) -> list[Table]:
+    if not data:
+        raise ValueError("Even an empty list takes some bytes.")
+    tables: list[Table] = []
+    for table in _TABLES.unpack_each(data):
+        if table.header:
+            tables.append(table)
+        else:
+            tables[-1].slices += table.slices
+    return tables
 
 
 def _unpack_batches(packed: Packed[list[T]], data: bytes) -> list[T]:

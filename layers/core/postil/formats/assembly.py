@@ -8,7 +8,9 @@ from itertools import groupby
 
 from postil.formats.reader import Reader
 from postil.layout import doubts
+from postil.text.cells import markdown_of
 from postil.text.model import Assembly, Block, Method, Notice, Original, Part, Reading, Span
+from postil.text.tables import Collector, Table
 
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f\ud800-\udfff\ufeff\ufffe\uffff]")
 _ON_THE_NEXT_LINE = {("table_header", "table_row"), ("table_row", "table_row"), ("list_item", "list_item")}
@@ -38,12 +40,12 @@ def assemble(reader: Reader, original: Original, parts: Iterable[Part], scans: M
     blocks = reader.finish(original, blocks)
     doubtful = doubts.pages(blocks)
     notices += [Notice(doubts.WARNING, page) for page in doubtful]
-    reading = lay_out(_drained(blocks))
+    reading, tables = lay_out_with_tables(_drained(blocks))
     notices += [notice for scan in scans.values() for notice in scan.notices]
     if not reading.spans:
         notices.append(Notice("No text was found. If the pages show text, add the file again with `force_ocr`."))
     method: Method = "text" if not has_ocr_text else "mixed" if has_own_text else "ocr"
-    return Assembly(reading, summarise(notices), method, doubtful)
+    return Assembly(reading, summarise(notices), method, doubtful, tables)
 
 
 def _drained(blocks: list[Block]) -> Iterator[Block]:
@@ -58,11 +60,16 @@ def clean(text: str) -> str:
 
 
 def lay_out(blocks: Iterable[Block]) -> Reading:
+    return lay_out_with_tables(blocks)[0]
+
+
+def lay_out_with_tables(blocks: Iterable[Block]) -> tuple[Reading, list[Table]]:
+    collector = Collector()
     whole = io.StringIO()
     spans: list[Span] = []
     length = 0
     for block in blocks:
-        text = clean(block.text).rstrip().lstrip("\n")
+        text = _text_of(block)
         if not text:
             continue
         if spans and block.gap:
@@ -72,7 +79,18 @@ def lay_out(blocks: Iterable[Block]) -> Reading:
         end = length + len(text)
         spans.append(Span(block.kind, length, end, block.page, block.box, block.level, block.line, block.title))
         length += whole.write(text)
-    return Reading(whole.getvalue(), spans)
+        decimal_mark = (block.hints or {}).get("decimal_mark")
+        collector.add(spans[-1], text, block.rows, str(decimal_mark) if decimal_mark else None)
+    reading = Reading(whole.getvalue(), spans)
+    return reading, collector.tables(reading)
+
+
+def _text_of(block: Block) -> str:
+    if not block.rows:
+        return clean(block.text).rstrip().lstrip("\n")
+    for row in block.rows:
+        row.texts = clean(row.texts)
+    return markdown_of(block.rows, block.kind == "table_header")
 
 
 def summarise(notices: Iterable[Notice]) -> list[str]:

@@ -36,5 +36,5 @@ class TextBudget:
 
     def watch(self, blocks: Iterable[Block]) -> Iterator[Block]:
         for block in blocks:
-            self.spend(sys.getsizeof(block.text))
+            self.spend(sys.getsizeof(block.text or "".join([row.texts for row in block.rows])))
             yield block

@@ -9,7 +9,7 @@ from postil.text.model import Block, Original, Part, Plan, Scan, Word
 if TYPE_CHECKING:
     from PIL.Image import Image
 
-READERS_VERSION: Final = 2
+READERS_VERSION: Final = 3
 """Raise this in a release that reads some files better. `postil reread` then takes up what earlier ones read."""
 
 

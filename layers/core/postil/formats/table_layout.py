@@ -1,20 +1,21 @@
 """Lays out the tables of Word, PowerPoint and HTML, whose cells span, nest and hold more than text."""
 
-import re
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from postil.text import markup
-from postil.text.cells import MAX_REPEATED_CHARS
+from postil.text.cells import MAX_REPEATED_CHARS, Cell, Row, tidy
 from postil.text.model import Block
 
 _MAX_HEADER_ROWS = 3
 _MAX_COLUMNS = 1000
-_RULE = re.compile(r"\n\|( --- \|)+")
 
 
 @dataclass(slots=True)
 class Content:
+    """What a cell holds, before it is known whether the table is one, or only arranges the page."""
+
     blocks: list[Block]
     columns: int = 1
     rows: int = 1
@@ -26,6 +27,7 @@ class _Placed:
     text: str
     cell: Content
     row: int
+    is_repeat: bool = False
 
 
 def lay_out(rows: Sequence[Sequence[Content]], page: int | None = None) -> list[Block]:
@@ -39,10 +41,9 @@ def lay_out(rows: Sequence[Sequence[Content]], page: int | None = None) -> list[
         return blocks
     depth = _header_depth(grid)
     header = [_header_line(line, columns, across=number < depth - 1) for number, line in enumerate(grid[:depth])]
-    body = ([line[column].text if column in line else "" for column in columns] for line in grid[depth:])
     return [
-        markup.stacked_header(header, page),
-        *(Block("table_row", markup.table_line(line), page) for line in body),
+        markup.table_header(header, page),
+        *(markup.table_row(_row(line, columns), page) for line in grid[depth:]),
         *(block for block in blocks if block.kind in ("picture", "footnote")),
     ]
 
@@ -80,7 +81,10 @@ def _place(rows: Sequence[Sequence[Content]]) -> Iterator[dict[int, _Placed]]:
             if cell.rows > 1 and len(above) < _MAX_COLUMNS:
                 above[column] = placed
             column += cell.columns
-        repeated = {at: placed for at, placed in above.items() if 0 < len(placed.text) <= MAX_REPEATED_CHARS}
+        repeated = {}
+        for at, placed in above.items():
+            if 0 < len(placed.text) <= MAX_REPEATED_CHARS:
+                repeated[at] = replace(placed, is_repeat=True)
         yield repeated | line if line else {}
 
 
@@ -100,29 +104,42 @@ def _header_depth(grid: list[dict[int, _Placed]]) -> int:
     return depth
 
 
-def _header_line(line: dict[int, _Placed], columns: list[int], across: bool) -> list[str]:
+def _header_line(line: dict[int, _Placed], columns: list[int], across: bool) -> Row:
     """With `across`, a group's name stands over each of its columns. A title over the whole table is no group."""
     newest = max(placed.row for placed in line.values())
-    texts = {column: placed.text for column, placed in line.items() if placed.row == newest}
-    if across and list(texts) != columns[:1]:
-        for start, text in list(texts.items()):
-            if len(text) <= MAX_REPEATED_CHARS:
-                texts = dict.fromkeys(range(start, start + line[start].cell.columns), text) | texts
-    return [texts.get(column, "") for column in columns]
+    own = {column: placed for column, placed in line.items() if placed.row == newest}
+    if across and list(own) != columns[:1]:
+        for start, placed in list(own.items()):
+            if len(placed.text) <= MAX_REPEATED_CHARS:
+                own = dict.fromkeys(range(start, start + placed.cell.columns), replace(placed, is_repeat=True)) | own
+    return _row(own, columns)
+
+
+def _row(line: dict[int, _Placed], columns: list[int]) -> Row:
+    cells = []
+    for place, column in enumerate(columns):
+        placed = line.get(column)
+        if placed is None:
+            cells.append(Cell(""))
+        elif placed.is_repeat:
+            cells.append(Cell(placed.text, is_repeat=True))
+        else:
+            # The columns in which no cell begins are left out, so a span may have shrunk.
+            width = bisect_left(columns, column + placed.cell.columns) - place
+            cells.append(Cell(placed.text, rows=max(placed.cell.rows, 1), columns=width))
+    return Row.of(cells)
 
 
 def _flatten(blocks: list[Block]) -> str:
     """Markdown has no tables in tables: an inner one becomes `a, b; c, d`."""
-    pieces = []
+    pieces: list[str] = []
     for block in blocks:
-        if block.kind in ("table_header", "table_row"):
-            for line in _RULE.sub("", block.text).split("\n"):
-                cells = (cell.strip().replace("\\|", "|") for cell in line[1:-1].split(" | "))
-                pieces.append(", ".join(filter(None, cells)) + ";")
+        if block.rows:
+            pieces += (", ".join(filter(None, row.shown())) + ";" for row in block.rows)
         elif block.kind == "heading":
             pieces.append(block.text.lstrip("#"))
         elif block.kind == "code":
             pieces.append(block.text.strip("`"))
         elif block.kind not in ("picture", "footnote"):
             pieces.append(block.text)
-    return markup.one_line(" ".join(pieces))
+    return tidy("\n".join(pieces))

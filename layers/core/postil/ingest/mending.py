@@ -1,10 +1,10 @@
-"""Makes a document's lost text, block map or chunks again, by reading its original once more."""
+"""Makes a document's lost text, block map, tables or chunks again, by reading its original once more."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
 from postil.catalog import transitions
-from postil.catalog.contents import Contents
+from postil.catalog.contents import READING_FILES, Contents
 from postil.catalog.documents import Catalog
 from postil.catalog.model import DocumentRecord, Edition
 from postil.catalog.tasks import Tasks
@@ -13,7 +13,7 @@ from postil.ingest.indexing import kept_documents
 from postil.search.overlay import Overlay
 from postil.storage.blobs import MissingBlob
 
-_TEXT, _BLOCKS, _CHUNKS = "text.md", "blocks.json.gz", "chunks.json.gz"
+_TEXT = "text.md"
 
 
 def damage_in(contents: Contents, edition: Edition) -> Damaged | MissingBlob | None:
@@ -21,6 +21,7 @@ def damage_in(contents: Contents, edition: Edition) -> Damaged | MissingBlob | N
     try:
         contents.load_reading(edition)
         contents.load_chunks(edition)
+        contents.tables(edition)
     except (Damaged, MissingBlob) as error:
         return error
     return None
@@ -46,7 +47,7 @@ def restore_published(contents: Contents, overlays: Sequence[Overlay], document:
             "The document's stored text is damaged, and its original now gives another text than its annotations were "
             f"written on. Restore {contents.reading_key(old, '')} from a backup, or remove and add the document."
         )
-    for name in (_TEXT, _BLOCKS, _CHUNKS):
+    for name in READING_FILES:
         contents.blobs.put(contents.reading_key(old, name), contents.blobs.get(contents.reading_key(new, name)))
 
 

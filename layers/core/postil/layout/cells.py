@@ -1,11 +1,11 @@
 """What ruled and unruled tables share: telling figures from labels, and writing the blocks."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import lru_cache
 
 from postil.layout.lines import Row, Run, ToBox, box_of, join_lines
-from postil.text import markup
+from postil.text import cells, markup
 from postil.text.model import Block
 
 BULLETS = "•◦▪▫■□●○◆◇►▸➢➤✓✔‣⁃·∙"
@@ -25,6 +25,8 @@ class Line:
 
     cells: list[str]
     runs: list[Run]
+    repeats: set[int] = field(default_factory=set)
+    """The columns in which it only repeats a merged cell from above."""
 
 
 @dataclass(slots=True)
@@ -64,9 +66,21 @@ def blocks_of(table: Table, page: int | None, to_box: ToBox) -> list[Block]:
         all(run.bold for run in head_runs) or any(_YEAR.search(name) for name in names) or header_count > 1
     )
     box = box_of(head_runs or lines[0].runs, to_box)
-    hints: dict[str, float | str] = {"columns": len(used), "marked": is_marked}
-    blocks = [Block("table_header", markup.table_header(names), page, box, hints=hints)]
-    for line in body:
-        text = markup.table_line(line.cells[index] for index in used)
-        blocks.append(Block("table_row", text, page, box_of(line.runs, to_box)))
+    header = markup.table_header([cells.Row.of_texts(names)], page, box)
+    header.hints = {"columns": len(used), "marked": is_marked}
+    blocks = [header]
+    for number, line in enumerate(body):
+        row = cells.Row.of([_cell(body, number, index) for index in used])
+        blocks.append(markup.table_row(row, page, box_of(line.runs, to_box)))
     return blocks
+
+
+def _cell(lines: list[Line], number: int, index: int) -> cells.Cell:
+    # A cell's lines on a page are mostly wrapped, so they say nothing of where its paragraphs end.
+    text = markup.one_line(lines[number].cells[index])
+    if index in lines[number].repeats:
+        return cells.Cell(text, is_repeat=True)
+    below = number + 1
+    while below < len(lines) and index in lines[below].repeats:
+        below += 1
+    return cells.Cell(text, rows=below - number)

@@ -9,6 +9,7 @@ from postil.layout import headings
 from postil.layout.hyphens import mend_hyphens
 from postil.layout.lines import SOFT_HYPHEN
 from postil.layout.page import goes_on
+from postil.text import markup
 from postil.text.model import Block
 
 _PAGE_NUMBER = re.compile(
@@ -98,12 +99,12 @@ def _carry_over(before: list[Block], page: list[Block]) -> None:
         last.text = f"{last.text[:-1]}{SOFT_HYPHEN}{rest}"
     elif last.kind == "table_row" and first.kind == "table_header" and first.hints and not first.hints["marked"]:
         header = next(block for block in reversed(before) if block.kind == "table_header")
-        names = first.text.partition("\n")[0]
+        names = first.rows[0]
         # Facing pages have other margins, so the widths are compared and not the edges.
         widths = [box[2] - box[0] for box in (last.box, first.box) if box]
         if widths and min(widths) < 0.6 * max(widths):
             return
         if header.hints and header.hints["columns"] == first.hints["columns"] and header.text != first.text:
-            if names.strip("| "):
-                page.insert(index + 1, Block("table_row", names, first.page, first.box))
-            first.text = header.text
+            if any(names.shown()):
+                page.insert(index + 1, markup.table_row(names, first.page, first.box))
+            first.text, first.rows = header.text, header.rows

@@ -8,7 +8,6 @@ from postil.text.model import Block
 
 WARNING = "A table may have been misread. Check its figures against the page with knowledge-view."
 
-_BAR = re.compile(r"(?<!\\)\|")
 _FIGURE = r"[$€£¥]?[-−(]?\d[\d,.]*[)%]*"
 # "1 234" is one figure, with a space between its thousands.
 _FUSED = re.compile(rf"{_FIGURE} (?!\d{{3}}\b(?![,.]\d{{3}})){_FIGURE}(?: {_FIGURE})*")
@@ -29,12 +28,8 @@ def _tables(blocks: Sequence[Block]) -> Iterator[tuple[Block, list[Block]]]:
             yield block, list(blocks[index + 1 : end])
 
 
-def _cells(block: Block) -> list[str]:
-    return [cell.strip() for cell in _BAR.split(block.text.partition("\n")[0])[1:-1]]
-
-
 def _looks_wrong(header: Block, rows: list[Block]) -> bool:
-    names, body = _cells(header), [_cells(row) for row in rows]
+    names, body = header.rows[0].shown(), [block.rows[0].shown() for block in rows]
     columns = [[row[index] for row in body if index < len(row) and row[index]] for index in range(len(names))]
     figures = [index for index, cells in enumerate(columns) if index and sum(map(is_amount, cells)) > len(cells) / 2]
     if not figures:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 from postil.layout.lines import SOFT_HYPHEN
-from postil.text import english
+from postil.text import english, markup
 from postil.text.model import Block
 
 _BROKEN = re.compile(rf"(?<!\w)(\w++){SOFT_HYPHEN}(\w+)")
@@ -77,4 +77,4 @@ def mend_hyphens(blocks: Sequence[Block]) -> None:
         return f"{found[1]}{'-' * stays}{found[2]}"
 
     for block in broken:
-        block.text = _BROKEN.sub(mended, block.text).replace(SOFT_HYPHEN, "")
+        markup.rewrite(block, lambda text: _BROKEN.sub(mended, text).replace(SOFT_HYPHEN, ""))

@@ -8,6 +8,7 @@ from itertools import pairwise
 from postil.layout import apart, cells, columns, paragraphs, ruled_tables, tables
 from postil.layout.cells import Table
 from postil.layout.lines import Piece, Placed, Rule, ToBox, box_of, join_lines, rows_of, runs_of
+from postil.text import markup
 from postil.text.model import Block, Box
 
 _REFERENCE = re.compile(r"\[\^([^\]]+)\]")
@@ -139,10 +140,12 @@ def _mark_footnotes(blocks: list[Block]) -> None:
     # A note that has a mark of its own leaves the exponents that share its digit alone.
     text = _POWER.sub("", " ".join(block.text for block in blocks if block.kind != "footnote")) if cited else ""
     unclaimed = noted - set(_REFERENCE.findall(text))
+
+    def raised(power: re.Match[str]) -> str:
+        return power[0] if power[2] in unclaimed else f"{power[1]}^{power[2]}"
+
     for block in blocks if cited else []:
-        block.text = _POWER.sub(
-            lambda power: power[0] if power[2] in unclaimed else f"{power[1]}^{power[2]}", block.text
-        )
+        markup.rewrite(block, lambda text: _POWER.sub(raised, text))
 
 
 def _rejoined(blocks: list[Block]) -> list[Block]:

@@ -246,6 +246,8 @@ def _table(grid: _Grid, cells: dict[_Cell, list[Row]], rows: list[int]) -> Table
             heads = number < header_count and column in starts and grid.parts(row) > 1
             shown = owner == (row, column) or (len(text) < 100 and (owner[1] == column or heads))
             line.cells.append(text if shown else "")
+            if shown and text and owner[0] != row:
+                line.repeats.add(column)
         lines.append(line)
     return Table(lines, header_count, grid.xs)
 

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 MAX_REPEATED_CHARS = 200
 """A merged cell is repeated in the rows that it spans, so that each stands alone, unless it is longer than this."""
 
-BETWEEN_CELLS = "\x1f"
+BETWEEN_CELLS = "\t"
 BETWEEN_ROWS = "\x1e"
 
 _BAR = re.compile(r"(?<!\\)\|")
@@ -80,7 +80,7 @@ class Row:
         texts, offsets = [], []
         offset = 0
         for piece in pieces:
-            texts.append(piece.strip().replace("\\|", "|"))
+            texts.append(piece.strip().replace("\\|", "|").replace(BETWEEN_CELLS, " "))
             offsets.append(offset + min(len(piece) - len(piece.lstrip()), 1 if piece.isspace() else len(piece)))
             offset += len(piece) + 1
         first = 0 if texts[0] else 1
@@ -128,6 +128,14 @@ def tidy(text: str) -> str:
 def packed(fields: list[str]) -> str:
     """Empty fields at the end take no room."""
     return BETWEEN_CELLS.join(fields).rstrip(BETWEEN_CELLS)
+
+
+def markdown_of(rows: Sequence[Row], is_header: bool) -> str:
+    """Markdown has one header row. Further ones stand below the rule, in the block that chunks repeat."""
+    lines = [row.line() for row in rows]
+    if is_header:
+        lines.insert(1, "|" + " --- |" * len(rows[0].shown()))
+    return "\n".join(lines)
 
 
 def rows_in_markdown(block: str) -> tuple[Row, ...]:

@@ -1,11 +1,14 @@
 """Cuts the canonical text into chunks that follow its structure and fit the embedding model."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import zip_longest
 
+from postil.text.cells import Row, rows_in_markdown
 from postil.text.links import without_targets
 from postil.text.model import Chunk, Kind, Reading
+from postil.text.table_context import scale_of, under_scale
 
 CountTokens = Callable[[str], int]
 
@@ -103,7 +106,7 @@ def _pieces(reading: Reading, count_tokens: CountTokens, window: int) -> Iterato
     gap_tokens = count_tokens("\n\n")
     previous = None
     heading_tokens = 0
-    for span in reading.spans:
+    for number, span in enumerate(reading.spans):
         opens = previous is None or previous.kind == "furniture" or span.page != previous.page
         opens |= span.kind == "heading" and previous is not None and previous.kind != "heading"
         previous = span
@@ -116,6 +119,9 @@ def _pieces(reading: Reading, count_tokens: CountTokens, window: int) -> Iterato
         if span.kind not in ("table_row", "footnote"):
             table_header = no_header
         header = table_header if span.kind == "table_row" else no_header
+        if span.kind == "table_header":
+            scale = scale_of(reading, number)
+            header, table_header = _headers(reading.of(span), scale, count_tokens, window // 2)
         if opens or heading_tokens > window // 2:
             heading_tokens = 0
         # A long block under a heading is cut finely enough for its beginning to join that heading.
@@ -127,9 +133,6 @@ def _pieces(reading: Reading, count_tokens: CountTokens, window: int) -> Iterato
             yield _Piece(start, end, tokens, span.page, section, header, opens, leads)
             opens = False
             heading_tokens = heading_tokens + tokens + gap_tokens if span.kind == "heading" else 0
-        if span.kind == "table_header":
-            repeated = _repeatable(reading.of(span), count_tokens, window // 2)
-            table_header = _Header(repeated, count_tokens(f"{repeated}\n"))
 
 
 def _shorten(title: str) -> str:
@@ -137,16 +140,41 @@ def _shorten(title: str) -> str:
     return title if len(title) <= _MAX_TITLE_CHARS else title[: _MAX_TITLE_CHARS - 1] + "…"
 
 
+def _headers(header: str, scale: str | None, count_tokens: CountTokens, budget: int) -> tuple[_Header, _Header]:
+    """What a chunk repeats if it starts at a table's header, and what if it starts at one of its rows."""
+    scale_line = under_scale(scale, header).removesuffix(header)
+    scale_tokens = count_tokens(scale_line) if scale_line else 0
+    if scale_tokens > budget // 2:
+        scale_line, scale_tokens = "", 0
+    repeated = (scale_line + _repeatable(header, count_tokens, budget - scale_tokens)).rstrip()
+    return _Header(scale_line.rstrip(), scale_tokens), _Header(repeated, count_tokens(f"{repeated}\n"))
+
+
 def _repeatable(header: str, count_tokens: CountTokens, budget: int) -> str:
     """The header as later chunks repeat it. To leave room for rows it gives up its rule, then its last columns."""
-    names = header.split("\n")[0]
-    for whole in (header, names):
-        if len(whole) <= _MAX_CHARS and count_tokens(whole) <= budget:
-            return whole
-    cells = names[: _MAX_CHARS // 2].split("|")[:-1]
-    while len(cells) > 1 and count_tokens(shortened := "|".join([*cells, " … |"])) > budget:
-        cells = cells[: len(cells) * 7 // 8]
-    return shortened if len(cells) > 1 else ""
+
+    def fits(text: str) -> bool:
+        return len(text) <= _MAX_CHARS and count_tokens(text) <= budget
+
+    if fits(header):
+        return header
+    names = _short_names(rows_in_markdown(header))
+    shortened = Row.of_texts(names).line()
+    while names and not fits(shortened):
+        names = names[: len(names) * 7 // 8]
+        shortened = Row.of_texts([*names, "…"]).line()
+    return shortened if names else ""
+
+
+def _short_names(rows: Sequence[Row]) -> list[str]:
+    """One name for each column. The years are mostly in a lower row, and a group is named only where it begins."""
+    names = []
+    before: tuple[str, ...] = ("",) * len(rows)
+    for parts in zip_longest(*[row.shown() for row in rows], fillvalue=""):
+        groups = [part for part, other in zip(parts[:-1], before, strict=False) if part != other]
+        names.append(" ".join([*groups, parts[-1]]))
+        before = parts
+    return names
 
 
 def _cut(

@@ -1,9 +1,11 @@
 """Writes headings and tables as Markdown blocks."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 
-from postil.text.model import Block
+from postil.text.cells import Row, markdown_of
+from postil.text.model import Block, Box
 
 _FIGURE = re.compile(r"[^\w]{0,3}\d[\d\W_TeE]*|n/?a|null|nan|true|false|\W+", re.IGNORECASE)
 _PERIOD = re.compile(r"(19|20)\d\d([-/–]\d{2,4}){0,2}")
@@ -18,17 +20,21 @@ def heading(title: str, level: int, page: int | None = None) -> Block:
     return Block("heading", f"{'#' * min(level, 6)} {one_line(title)}", page, level=level)
 
 
-def table_line(cells: Iterable[str]) -> str:
-    return "| " + " | ".join(one_line(cell).replace("|", "\\|") for cell in cells) + " |"
+def table_header(rows: Sequence[Row], page: int | None = None, box: Box | None = None) -> Block:
+    return Block("table_header", markdown_of(rows, is_header=True), page, box, rows=tuple(rows))
 
 
-def table_header(cells: Sequence[str]) -> str:
-    return f"{table_line(cells)}\n{table_line(['---'] * len(cells))}"
+def table_row(row: Row, page: int | None = None, box: Box | None = None) -> Block:
+    return Block("table_row", row.line(), page, box, rows=(row,))
 
 
-def stacked_header(rows: Sequence[Sequence[str]], page: int | None) -> Block:
-    """Markdown has one header row. Further ones stand below the rule, in the block that chunks repeat."""
-    return Block("table_header", "\n".join([table_header(rows[0]), *map(table_line, rows[1:])]), page)
+def rewrite(block: Block, change: Callable[[str], str]) -> None:
+    """Changes a block's text. In a table it changes the cells, from which the text is written."""
+    if not block.rows:
+        block.text = change(block.text)
+        return
+    block.rows = tuple(replace(row, texts=change(row.texts)) for row in block.rows)
+    block.text = markdown_of(block.rows, block.kind == "table_header")
 
 
 def is_figure(cell: str) -> bool:
@@ -47,8 +53,8 @@ def are_labels(cells: Sequence[str]) -> bool:
 def table(rows: Sequence[Sequence[str]], page: int | None = None) -> list[Block]:
     """The first row is the header."""
     width = max(map(len, rows))
-    first, *rest = ([*row, *[""] * (width - len(row))] for row in rows)
-    return [Block("table_header", table_header(first), page), *(Block("table_row", table_line(r), page) for r in rest)]
+    first, *rest = (Row.of_texts([*row, *[""] * (width - len(row))]) for row in rows)
+    return [table_header([first], page), *(table_row(row, page) for row in rest)]
 
 
 def raised(text: str) -> str:

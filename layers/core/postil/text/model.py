@@ -2,10 +2,15 @@
 
 from bisect import bisect_left, bisect_right
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from postil.settings import Settings
+from postil.text.cells import Row
+
+if TYPE_CHECKING:
+    from postil.text.tables import Table
 
 Box = tuple[float, float, float, float]
 """Left, top, right and bottom, as fractions of the page the way it is displayed."""
@@ -56,6 +61,11 @@ class Block:
     """For a heading in source code, whose text stays code."""
     gap: int = 0
     """The newlines before it, where the original's are to be kept."""
+    rows: tuple[Row, ...] = ()
+    """The cells of a table's header or row. The text is written from them, so `markup.rewrite` changes both.
+
+    A sheet's rows are many, and have no text until they are laid out.
+    """
 
 
 @dataclass(frozen=True, slots=True)
@@ -125,12 +135,17 @@ class Span:
     title: str | None = None
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Reading:
     """A document's one canonical Markdown text, and the map of its blocks. Pages never go backwards in it."""
 
     text: str
     spans: list[Span]
+
+    @cached_property
+    def table_headers(self) -> list[int]:
+        """The numbers of the spans that begin a table, or its part on a further page."""
+        return [number for number, span in enumerate(self.spans) if span.kind == "table_header"]
 
     def of(self, span: Span) -> str:
         return self.text[span.start : span.end]
@@ -183,6 +198,7 @@ class Assembly:
     method: Method
     doubtful_tables: list[int] = field(default_factory=list)
     """The pages on which a table looks misread."""
+    tables: list["Table"] = field(default_factory=list)
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,11 +1,13 @@
 """A reading's tables, whatever its format was."""
 
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import zip_longest
 
 from postil.text.cells import BETWEEN_CELLS, BETWEEN_ROWS, Merge, Row, rows_in_markdown
 from postil.text.model import Reading, Span
+from postil.text.table_context import scale_of
 
 _SLICE_ROWS = 5000
 _MAX_TITLE_CHARS = 200
@@ -117,11 +119,15 @@ class Collector:
         self._caption: str | None = None
         self._is_open = False
 
-    def add(self, span: Span, text: str, rows: Sequence[Row]) -> None:
+    def add(self, span: Span, text: str, rows: Sequence[Row] = (), decimal_mark: str | None = None) -> None:
+        """A table that comes without its cells was written in Markdown, and they are read from that."""
+        if span.kind in ("table_header", "table_row") and not rows:
+            rows = rows_in_markdown(text)
         if span.kind == "table_row" and self._tables:
             self._add_row(span, rows[0])
         elif span.kind == "table_header":
             self._add_header(span, text, rows)
+            self._tables[-1].decimal_mark = decimal_mark
         elif span.kind == "heading":
             self._is_open, self._caption = False, None
             self._heading = span.title or " ".join(text.lstrip("#").split())
@@ -129,20 +135,24 @@ class Collector:
             self._is_open = False
             self._caption = " ".join(text.split()) if len(text) <= _MAX_TITLE_CHARS else None
 
-    def tables(self) -> list[Table]:
+    def tables(self, reading: Reading) -> list[Table]:
         self._close_slice()
-        return [table for table in self._tables if table.slices]
+        tables = [table for table in self._tables if table.slices]
+        for table in tables:
+            table.scale = scale_of(reading, bisect_left(reading.spans, table.start, key=lambda span: span.start))
+        return tables
 
     def _add_header(self, span: Span, text: str, rows: Sequence[Row]) -> None:
         if not (self._is_open and self._continues(span, rows)):
             self._close_slice()
             lines = _ranges_of_lines(span.start, text)
             del lines[1:2]
+            header = []
             for row, (start, end) in zip(rows, lines, strict=True):
-                row.start, row.end, row.page = start, end, span.page
+                header.append(replace(row, start=start, end=end, page=span.page))
             title = ": ".join(filter(None, [self._heading, self._caption]))[:_MAX_TITLE_CHARS]
             width = max(len(row.shown()) for row in rows)
-            self._tables.append(Table(list(rows), span.start, span.end, span.page, span.page, width, title or None))
+            self._tables.append(Table(header, span.start, span.end, span.page, span.page, width, title or None))
         self._is_open, self._caption = True, None
 
     def _continues(self, span: Span, header: Sequence[Row]) -> bool:
@@ -181,6 +191,5 @@ def tables_in_markdown(reading: Reading) -> list[Table]:
     """For a reading that was stored without its cells. It knows no stored value, and no merged cell."""
     collector = Collector()
     for span in reading.spans:
-        text = reading.of(span)
-        collector.add(span, text, rows_in_markdown(text) if span.kind in ("table_header", "table_row") else ())
-    return collector.tables()
+        collector.add(span, reading.of(span))
+    return collector.tables(reading)

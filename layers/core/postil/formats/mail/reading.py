@@ -166,11 +166,18 @@ class _Writer:
                     limit = f"Only {MAX_SCANNED_PAGES} scanned pages of a message are read. Add this file by itself."
                     scanned[scan.id] = Part(notices=[Notice(limit, scan.page)])
         assembly = steps.assemble(format_name, original, parts, scanned)
+        rows = {row.start: row for table in assembly.tables for row in table.rows() if not row.offsets}
+        marks = {table.start: table.decimal_mark for table in assembly.tables}
         for span in assembly.reading.spans:
             text = assembly.reading.of(span)
             picture = _PICTURE_ID.search(text) if span.kind == "picture" else None
             scan_id = picture[1] if picture else None
-            found.blocks.append(Block(span.kind, text, level=span.level, scan_id=scan_id, title=span.title))
+            block = Block(span.kind, text, level=span.level, scan_id=scan_id, title=span.title)
+            if span.start in rows:
+                block.rows = (rows[span.start],)
+            if mark := marks.get(span.start):
+                block.hints = {"decimal_mark": mark}
+            found.blocks.append(block)
         found.notices = list(map(Notice, assembly.warnings))
         return found
 

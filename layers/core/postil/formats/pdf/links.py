@@ -5,12 +5,14 @@ import json
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from urllib.parse import quote
 
 import pypdfium2 as pdfium
 import pypdfium2.raw as raw
 
 from postil.formats.pdf.drawings import Rectangle
+from postil.text import markup
 from postil.text.model import Block, Box, Word
 
 _ABSOLUTE = re.compile(r"(?i)(?:https?://|mailto:)(?:www\.)?(\S+)")
@@ -70,7 +72,7 @@ def note(blocks: Sequence[Block], words: Sequence[Word], target: str, box: Box) 
 def write(blocks: Sequence[Block]) -> None:
     for block in blocks:
         if block.hints and "links" in block.hints and block.kind not in ("furniture", "code"):
-            block.text = _linked(block.text, json.loads(str(block.hints["links"])))
+            markup.rewrite(block, partial(_linked, links=json.loads(str(block.hints["links"]))))
 
 
 def _linked(text: str, links: list[list[str]]) -> str:

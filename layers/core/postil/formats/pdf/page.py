@@ -76,9 +76,10 @@ class Page:
         if self.layer.unseen:
             part.notices.append(Notice(_UNSEEN, self._number))
         for block in blocks:
-            block.text = block.text.replace("~~ ~~", " ") if block.kind != "code" else block.text
+            if block.kind != "code" and "~~ ~~" in block.text:
+                markup.rewrite(block, lambda text: text.replace("~~ ~~", " "))
             if legibility.UNNAMED.search(block.text.replace("\n", "")):
-                block.text = legibility.UNNAMED.sub("\ufffd", block.text)
+                markup.rewrite(block, lambda text: legibility.UNNAMED.sub("\ufffd", text))
                 part.notices.append(Notice(_UNNAMED, self._number))
         return blocks
 

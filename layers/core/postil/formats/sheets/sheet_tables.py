@@ -7,6 +7,7 @@ from itertools import islice
 
 from postil.formats.sheets import sheet_shapes
 from postil.formats.sheets.sheet_shapes import Row as Row
+from postil.text import cells as cells_
 from postil.text import markup
 from postil.text.cells import MAX_REPEATED_CHARS
 from postil.text.model import Block
@@ -91,9 +92,10 @@ def _table(stream: _Rows, sample: list[Row], depth: int, page: int | None) -> It
             columns += sorted(row.cells.keys() - known)
             known.update(row.cells)
         cells = _marked(row)
-        yield Block("table_row", markup.table_line([cells.get(column, "") for column in columns]), page)
+        yield Block("table_row", "", page, rows=(cells_.Row.of_texts([cells.get(column, "") for column in columns]),))
     if len(columns) > width:
-        header.text = _header(heads, columns, sample[0], page).text
+        wider = _header(heads, columns, sample[0], page)
+        header.text, header.rows = wider.text, wider.rows
 
 
 def _paragraph(row: Row, page: int | None) -> Block:
@@ -121,7 +123,7 @@ def _header(rows: list[Row], columns: list[int], first_row: Row, page: int | Non
     lines[0] = [
         name + " (hidden column)" * (column in first_row.hidden) for column, name in zip(columns, lines[0], strict=True)
     ]
-    return markup.stacked_header(lines, page)
+    return markup.table_header([cells_.Row.of_texts(line) for line in lines], page)
 
 
 def _spread(row: Row, lower: Row) -> dict[int, str]:
