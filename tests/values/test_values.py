@@ -41,7 +41,7 @@ def test_money_is_read_back_in_any_locale_and_digits(amount, locale, zero, curre
 @given(st.lists(AMOUNTS, max_size=6), LOCALES)
 def test_one_cell_that_shows_the_decimal_mark_decides_its_column(amounts, locale):
     amounts = [*amounts, Decimal(1250), Decimal("0.5")]
-    column = read(*(format_decimal(amount, locale=locale) for amount in amounts))
+    column = read(*(format_decimal(amount, "#,##0.##", locale) for amount in amounts))
     assert (column.values, column.doubts) == (amounts, [])
 
 
