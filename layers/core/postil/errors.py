@@ -5,6 +5,7 @@ import sqlite3
 from collections.abc import Iterable
 from typing import Any, ClassVar
 
+DISK_FULL = "The disk is full. Free some space, then try again or run `postil retry`."
 RECORDS_REMEDY = (
     "Restore the store from a backup. Without one, begin a new store and add the files again: "
     "each lies in the old one as WORKSPACE/documents/ID/original, under `blobs` if that is a folder."
@@ -120,7 +121,7 @@ def classify(error: BaseException) -> PostilError:
     if isinstance(error, PostilError):
         return error
     if _is_disk_full(error):
-        return StorageFull("The disk is full. Free some space, then add the file again or run `postil retry`.")
+        return StorageFull(DISK_FULL)
     if isinstance(error, MemoryError):
         return LimitExceeded("There is not enough memory for this file. Split it, or give Postil more memory.")
     if isinstance(error, OSError | sqlite3.OperationalError):
@@ -131,6 +132,8 @@ def classify(error: BaseException) -> PostilError:
 def _is_disk_full(error: BaseException) -> bool:
     if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
         return True
-    # SQLite and the Rust libraries report it in words alone.
+    if getattr(error, "sqlite_errorcode", None) == sqlite3.SQLITE_IOERR_SHMSIZE:
+        return True
+    # Otherwise SQLite and the Rust libraries report it in words alone.
     words = str(error).lower()
     return any(sign in words for sign in ("no space left on device", "disk is full", "disk quota exceeded"))

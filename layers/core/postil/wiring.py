@@ -39,6 +39,7 @@ from postil.storage.lease import Lease
 from postil.storage.links import Links, ServerLinks
 from postil.storage.queue import Queue
 from postil.storage.records import SYSTEM, Records
+from postil.storage.reserve import Reserve
 
 if TYPE_CHECKING:
     from postil.ingest.inbox import Inbox
@@ -70,6 +71,7 @@ class Backends:
     """The store's files and folders on this machine."""
     sqlite_files: Sequence["SqliteFile"] = ()
     """Those behind `records` and `queue`, in that order."""
+    reserve: Reserve | None = None
 
 
 def backends_for(settings: Settings) -> Backends:
@@ -125,11 +127,14 @@ def _embedded(folder: Path) -> Backends:
     from postil.storage.sqlite import SqliteQueue, SqliteRecords
 
     blobs, queue_path = folder / "blobs", folder / "queue.sqlite"
+    reserve = Reserve(folder / "reserve")
     try:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         # Every release makes these two after the records' table, even in a store that holds only keys.
         was_used = blobs.exists() or queue_path.exists()
-        records = SqliteRecords(folder / "records.sqlite", must_exist=was_used)
+        records = SqliteRecords(folder / "records.sqlite", must_exist=was_used, reserve=reserve)
+        queue = SqliteQueue(queue_path, reserve)
+        reserve.refill()
     except Damaged:
         raise
     except Exception as error:
@@ -138,15 +143,15 @@ def _embedded(folder: Path) -> Backends:
         raise InvalidArgument(
             f"The store {folder} cannot be opened ({error}). Give `--store` a writable folder."
         ) from error
-    queue = SqliteQueue(queue_path)
     return Backends(
-        Blobs.in_folder(blobs),
+        Blobs.in_folder(blobs, reserve),
         records,
         queue,
         ServerLinks(records),
         IndexLocation(str(blobs)),
-        own_paths=[blobs, *records.file.paths, *queue.file.paths],
+        own_paths=[blobs, reserve.folder, *records.file.paths, *queue.file.paths],
         sqlite_files=[records.file, queue.file],
+        reserve=reserve,
     )
 
 

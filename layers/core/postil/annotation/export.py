@@ -79,7 +79,7 @@ class ExportFile:
         for old in [*blobs.list(_folder(opened))]:
             if time.time() - old.modified.timestamp() > _KEEP_SECONDS:
                 blobs.delete(old.key)
-        blobs.put(file.key, content)
+        blobs.put_even_if_full(file.key, content)
         return file
 
     @classmethod

@@ -10,7 +10,7 @@ def storage_bytes(workspace: Workspace, tallies: list[Tally]) -> int:
     size = sum(tally.stored_bytes for tally in tallies)
     # The listing has what the table's own statistics leave out: its indexes, old versions and former generations.
     size += sum(blob.size for blob in backends.blobs.list(f"{workspace.name}/index"))
-    if backends.own_paths and workspace.name == workspace.settings.workspace:
+    if backends.reserve and workspace.name == workspace.settings.workspace:
         # All workspaces share these files, and only the store's own may learn how much the others hold.
-        size += sum(file.size_bytes() for file in backends.sqlite_files)
+        size += backends.reserve.size_bytes() + sum(file.size_bytes() for file in backends.sqlite_files)
     return size

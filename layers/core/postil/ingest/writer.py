@@ -145,6 +145,10 @@ class IndexWriter:
                 except Exception as cause:
                     failures[document.id] = classify(cause)
 
+        # Deleting rows takes room, so on a full disk the files have to go first.
+        for document_id in ids - documents.keys():
+            self._lifecycle.purge(document_id)
+
         generation = state.generation
         table.delete_cleared(state.cleared_lately)
         maker = self.row_maker(generation)
@@ -162,9 +166,7 @@ class IndexWriter:
         for document_id in ids - set(failures):
             if document_id in warnings:
                 self._publish(documents[document_id], warnings[document_id], marks.get(document_id))
-            elif document_id not in documents:
-                self._lifecycle.purge(document_id)
-            elif documents[document_id].shows_words_first:
+            elif document_id in documents and documents[document_id].shows_words_first:
                 self._catalog.commit(document_id, transitions.show_words, documents[document_id])
             if document_id in documents:
                 self._lifecycle.refresh(documents[document_id])

@@ -12,6 +12,7 @@ from obstore.exceptions import BaseError
 from obstore.store import LocalStore, ObjectStore
 
 from postil.errors import NotFound, StorageFull, Unavailable, classify
+from postil.storage.reserve import Reserve, backed_by
 
 
 class MissingBlob(NotFound):
@@ -29,14 +30,26 @@ class BlobInfo:
 class Blobs:
     """A put is atomic: readers see the old content or the new. Prefixes are whole path segments."""
 
-    def __init__(self, store: ObjectStore) -> None:
+    def __init__(self, store: ObjectStore, reserve: Reserve | None = None) -> None:
         self._store = store
+        self._reserve = reserve
 
     @classmethod
-    def in_folder(cls, folder: Path) -> "Blobs":
-        return cls(LocalStore(folder, mkdir=True))
+    def in_folder(cls, folder: Path, reserve: Reserve | None = None) -> "Blobs":
+        return cls(LocalStore(folder, mkdir=True), reserve)
 
     def put(self, key: str, content: bytes | Path | Iterable[bytes]) -> None:
+        if self._reserve:
+            self._reserve.require_whole()
+        self._put(key, content)
+
+    def put_even_if_full(self, key: str, content: bytes) -> None:
+        """For what a caller needs to get their work out of a store whose disk is full."""
+        # A larger file would leave nothing for removing documents.
+        fits = self._reserve is not None and len(content) < self._reserve.size_bytes() / 2
+        backed_by(self._reserve if fits else None, lambda: self._put(key, content))
+
+    def _put(self, key: str, content: bytes | Path | Iterable[bytes]) -> None:
         with translated(key):
             obstore.put(self._store, key, content)
 

@@ -8,17 +8,19 @@ from pathlib import Path
 
 from postil.storage.queue import MAX_DELIVERIES, Delivery, Queue, Stage
 from postil.storage.records import ANY, Json, Record, Records, Stale, encode
+from postil.storage.reserve import Reserve
 from postil.storage.sqlite_file import DerivedSqliteFile, SqliteFile
 
 
 class SqliteRecords(Records):
-    def __init__(self, path: Path, must_exist: bool = False) -> None:
+    def __init__(self, path: Path, must_exist: bool = False, reserve: Reserve | None = None) -> None:
         self.file = SqliteFile(
             path,
             """CREATE TABLE IF NOT EXISTS records (
                  part TEXT NOT NULL, key TEXT NOT NULL, value TEXT NOT NULL, version TEXT NOT NULL,
                  PRIMARY KEY (part, key))""",
             must_exist,
+            reserve,
         )
 
     def get(self, partition: str, key: str) -> Record | None:
@@ -62,7 +64,7 @@ class SqliteRecords(Records):
 
 
 class SqliteQueue(Queue):
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, reserve: Reserve | None = None) -> None:
         self.file = DerivedSqliteFile(
             path,
             """CREATE TABLE IF NOT EXISTS messages (
@@ -71,6 +73,7 @@ class SqliteQueue(Queue):
                CREATE INDEX IF NOT EXISTS by_turn ON messages (stage, bulk, id);
                CREATE INDEX IF NOT EXISTS by_deliveries ON messages (deliveries);
                CREATE TABLE IF NOT EXISTS identity AS SELECT hex(randomblob(8)) AS id""",
+            reserve=reserve,
         )
 
     @property

@@ -10,6 +10,7 @@ from typing import Any
 from filelock import FileLock
 
 from postil.errors import RECORDS_REMEDY, Damaged
+from postil.storage.reserve import Reserve, backed_by
 
 _log = logging.getLogger(__name__)
 
@@ -17,25 +18,29 @@ _log = logging.getLogger(__name__)
 class SqliteFile:
     """One connection per process. Statements are short, so threads take turns."""
 
-    def __init__(self, path: Path, schema: str, must_exist: bool = False) -> None:
+    def __init__(self, path: Path, schema: str, must_exist: bool = False, reserve: Reserve | None = None) -> None:
         """With `must_exist`, a file that is missing or has no tables is damaged, and not new."""
         path.parent.mkdir(parents=True, exist_ok=True)
         self.path = path
         self.paths = [path.with_name(path.name + ending) for ending in ("", "-wal", "-shm")]
         self._schema = schema
         self._must_exist = must_exist
+        self._reserve = reserve
         self._turn = threading.Lock()
         # Switching to WAL ignores the busy timeout, so two first users would collide.
         self._opening = FileLock(path.with_suffix(".lock"))
         with self._opening:
             try:
-                self._connect()
+                backed_by(reserve, self._connect)
             except sqlite3.DatabaseError as error:
                 if not _is_damage(error):
                     raise
                 self._answer_damage(str(error))
 
     def __del__(self) -> None:
+        self._close()
+
+    def _close(self) -> None:
         if hasattr(self, "_connection"):
             self._connection.close()
 
@@ -71,6 +76,7 @@ class SqliteFile:
         # This comes before SQLite sees the file, since it would make a missing one and delete an empty one's log.
         if self._must_exist and not (self.path.exists() and self.path.stat().st_size):
             self._answer_damage("it is missing or empty, though the store has been used")
+        self._close()
         self._connection = sqlite3.connect(self.path, timeout=20, isolation_level=None, check_same_thread=False)
         self._inode = self.path.stat().st_ino
         is_new = not self._connection.execute("SELECT 1 FROM sqlite_master").fetchall()
@@ -84,7 +90,7 @@ class SqliteFile:
             self._connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchall()
 
     def _execute(self, sql: str, parameters: tuple[object, ...]) -> list[Any]:
-        return self._connection.execute(sql, parameters).fetchall()
+        return backed_by(self._reserve, lambda: self._connection.execute(sql, parameters).fetchall())
 
     def _answer_damage(self, cause: str) -> None:
         raise Damaged(f"{self.path} is damaged: {cause}. {RECORDS_REMEDY}")
@@ -96,7 +102,6 @@ class DerivedSqliteFile(SqliteFile):
     def _execute(self, sql: str, parameters: tuple[object, ...]) -> list[Any]:
         if self._was_replaced():
             with self._opening:
-                self._connection.close()
                 self._connect()
         return super()._execute(sql, parameters)
 
@@ -108,7 +113,6 @@ class DerivedSqliteFile(SqliteFile):
                 )
                 for path in self.paths:
                     path.unlink(missing_ok=True)
-            self._connection.close()
             self._connect()
 
     def _was_replaced(self) -> bool:
