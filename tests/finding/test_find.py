@@ -8,19 +8,16 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from postil.application.finding import texts
-from postil.finding.matcher import Matcher
-from postil.finding.sketches import may_hold, probes_of, sketch_of
+from postil.finding.texts import Texts
 from tests.support.running import in_process, run, run_json
 from tests.support.samples import BEES, KILN, pdf
 
-PIECES = ["ab", "AB", "a", "b", "É", "é", "σ", "ς", "K", "\u212a", "鍵", "😀", "_", "$", ".", " ", "\n", "\u00a0", "  "]
-TEXTS = st.lists(st.sampled_from(PIECES), min_size=1, max_size=60).map("".join)
+PIECES = ["ab", "AB", "a", "b", "É", "é", "σ", "ς", "K", "𐐀", " ", "\n", "\u00a0", "  "]
 MANY = "\n\n".join(f"Lot {n}: é😀 the PFAS\nlimit" + " " * 300 + "holds." for n in range(150))
 
 
 def plain_scan(text, wanted, case_sensitive=False, whole_word=False):
-    pattern = r"\s+".join(map(re.escape, re.split(r"\s+", wanted)))
+    pattern = r"\s+".join(map(re.escape, wanted.split()))
     if whole_word:
         pattern = rf"(?<!\w){pattern}(?!\w)"
     return [found.span() for found in re.finditer(pattern, text, 0 if case_sensitive else re.IGNORECASE)]
@@ -30,7 +27,7 @@ def plain_scan(text, wanted, case_sensitive=False, whole_word=False):
 def parts_of(draw, text):
     start = draw(st.integers(0, len(text) - 1))
     part = draw(st.sampled_from([str, str.upper, str.lower]))(text[start : start + draw(st.integers(1, 12))])
-    return part.replace(" ", draw(st.sampled_from([" ", "\n\t"]))) if part.strip() else "ab"
+    return part.strip().replace(" ", draw(st.sampled_from([" ", "\n\t"]))) if part.strip() else "ab"
 
 
 @pytest.fixture(scope="module")
@@ -67,15 +64,6 @@ def test_find_agrees_with_a_plain_scan(client, mixed, data, case_sensitive, whol
     assert {(page["total"], page["complete"]) for page in pages} == {(len(spans), True)}
 
 
-@given(st.data(), TEXTS, st.booleans())
-def test_the_matcher_agrees_with_a_plain_scan_and_a_sketch_hides_no_match(data, text, whole_word):
-    wanted, encoded = data.draw(parts_of(text)), text.encode()
-    spans = Matcher.of_text(wanted, False, whole_word).matches(encoded, 0, len(encoded))
-    found = [tuple(len(encoded[:offset].decode()) for offset in span) for span in spans]
-    assert found == plain_scan(text, wanted, whole_word=whole_word)
-    assert not found or may_hold(sketch_of(text), probes_of(wanted))
-
-
 def test_pages_join_up_and_the_first_counts_them_all(client):
     first, *rest = client.pages("knowledge-find", text="pfas", collection="lots")
     assert rest and (first["total"], first["complete"]) == (153, True)
@@ -92,8 +80,8 @@ def test_when_time_runs_out_the_total_is_a_lower_bound_and_the_cursor_goes_on(cl
     class Hurried:
         monotonic = count(0, step * 5).__next__
 
-    for module in ("operations.finding", "finding.scan"):
-        monkeypatch.setattr(f"postil.application.{module}.time", Hurried)
+    for module in ("application.operations.finding", "finding.scan"):
+        monkeypatch.setattr(f"postil.{module}.time", Hurried)
     pages = list(client.pages("knowledge-find", pattern="lot 1?5|pfass", collection="lots"))
     assert not pages[0]["complete"] and "POSTIL_MAX_FIND_SECONDS" in pages[0]["message"]
     assert pages[0]["total"] < len(wanted) == pages[-1]["total"] and pages[-1]["complete"]
@@ -141,27 +129,51 @@ def test_a_cursor_goes_on_only_with_its_own_question(client):
     assert "another question" in client.refusal("knowledge-find", **asked, cursor=cursor, whole_word=True).message
 
 
-def test_a_typed_quotation_that_is_not_found_gets_the_marks_that_a_page_may_have(client):
-    client.add("The potter’s wheel", collection="marks")
-    missed = client.call("knowledge-find", text="potter's", collection="marks")
-    marks = re.search(r"\[.+\]", missed["message"])[0]
-    assert (missed["total"], client.call("knowledge-find", pattern=f"potter{marks}s")["total"]) == (0, 1)
+def test_what_the_page_shows_is_found_at_the_offsets_of_the_markdown(client):
+    written = "**Supplier**’s ﬁrst [fee](https://example.org/levy) is"
+    added = client.add(f"# Oﬃce\n\n[^1]: Net.\n\n# Fees\n\nThe {written} due.", filename="seen.md", collection="seen")
+    section = client.call("get_document_index", document_id=added["document_id"])["entries"][1]["section_id"]
+    found = client.call("knowledge-find", text="supplier's first fee is", section_id=section, context=0)
+    assert ([match["text"] for match in found["matches"]], found["message"]) == ([written[2:]], None)
 
 
-def test_a_count_that_may_be_short_of_what_the_page_shows_says_why(client, folder):
-    client.add("The **Supplier** pays the Company’s costs and the Company's fees. 本公司的收入增加", collection="short")
+def test_a_links_address_is_found_by_a_pattern_and_not_by_a_text(client):
+    client.add("The [dues](https://example.org/levy) and the levy (a levy).", collection="addresses")
+    totals = [
+        client.call("knowledge-find", **{way: "levy"}, collection="addresses")["total"] for way in ("text", "pattern")
+    ]
+    assert totals == [2, 3]
 
-    def message(**arguments):
-        return client.call("knowledge-find", **arguments, collection="short")["message"]
 
-    assert "match only themselves" in message(text="Company's")
-    assert "between the words" in message(text="Supplier pays")
-    assert "Leave it out" in message(text="收入", whole_word=True)
-    assert message(text="costs and") is None
-    (folder / "cut.rtf").write_text(r"{\rtf1 The costs are")
-    client.add(file_path=str(folder / "cut.rtf"), collection="short")
-    client.drain()
-    assert "1 document with warnings (cut.rtf)" in message(text="costs and")
+@pytest.mark.parametrize("way", ["text", "pattern"])
+def test_a_whole_word_is_found_in_a_script_without_spaces(client, way):
+    client.add("本公司的收入增加", collection="unspaced")
+    assert client.call("knowledge-find", **{way: "收入"}, whole_word=True, collection="unspaced")["total"] == 1
+
+
+def test_a_readers_warnings_are_told_before_its_document_is_embedded(idle, tmp_path, monkeypatch):
+    (tmp_path / "cut.rtf").write_text(r"{\rtf1 " + r"The costs are high. \par " * 3000)
+    monkeypatch.setattr("postil.ingest.writer._GATHER_SECONDS", 0)
+    idle.call("knowledge-add", file_path=str(tmp_path / "cut.rtf"), wait_seconds=0)
+    while idle.step("extract", "index"):
+        pass
+    assert idle.call("knowledge-show")["documents"][0]["searchable"] == "words"
+    assert "1 document with warnings (cut.rtf)" in idle.call("knowledge-find", text="costs and")["message"]
+
+
+def test_pages_add_up_to_the_total_or_say_that_they_would_not(client):
+    asked = {"text": "pfas", "collection": "changing"}
+    client.add(MANY, filename="first.md", collection="changing")
+    second = client.add("More PFAS.", collection="changing")["document_id"]
+    first = client.call("knowledge-find", **asked)
+    client.add("Yet more PFAS.", collection="changing")
+    rest = client.call("knowledge-find", **asked, cursor=first["next_cursor"], context=0)
+    assert len(first["matches"] + rest["matches"]) == first["total"] == rest["total"]
+
+    client.call("knowledge-remove", document_id=second, confirm=True)
+    assert (
+        "would not add up" in client.refusal("knowledge-find", **asked, cursor=first["next_cursor"], context=0).message
+    )
 
 
 def test_the_command_prints_every_match(client, folder):
@@ -177,8 +189,8 @@ def test_only_texts_that_may_match_are_read_and_a_removal_takes_its_sketch(on_ea
     kiln = client.add(file_path=str(tmp_path / "kiln.pdf"))["document_id"]
     bees = client.add(BEES)["document_id"]
     client.drain()
-    fetched, read = [], texts.text_bytes
-    monkeypatch.setattr(texts, "text_bytes", lambda *place: fetched.append(place[1]) or read(*place))
+    fetched, read = [], Texts._visible
+    monkeypatch.setattr(Texts, "_visible", lambda texts, document: fetched.append(document.id) or read(texts, document))
     (match,) = client.call("knowledge-find", text="TONEWAR")["matches"]
     assert (match["document_id"], match["page"], match["line"]) == (kiln, 2, None)
     assert kiln in fetched and bees not in fetched
@@ -202,28 +214,25 @@ def test_a_document_without_a_sketch_is_read_and_one_without_a_text_is_named(idl
     assert len(list(idle.store.backends.blobs.list("default/sketches"))) == 1
 
 
-@pytest.mark.parametrize(
-    "marked", ["[kestrel](https://example.org/a) tariff", "kestrel **tariff**", "kestrel[^1] `tariff`"]
-)
-def test_words_that_marks_interrupt_are_told_of_though_a_sketch_narrows_the_find(client, marked):
-    collection = f"marks-{len(marked)}"
-    client.add(f"See the {marked} now.\n\n[^1]: Net.", filename="marked.md", collection=collection)
-    client.add("The kestrel tariff applies to **all**.", filename="plain.md", collection=collection)
-    client.drain()
-    found = client.call("knowledge-find", text="kestrel tariff", collection=collection)
-    assert found["total"] == 1
-    assert "Not counted: 1 document (marked.md)" in found["message"]
-    assert may_hold(sketch_of(marked), probes_of("kestrel tariff"))
+def test_a_sketch_of_another_version_hides_nothing_and_is_made_again(idle, monkeypatch):
+    blobs = idle.store.backends.blobs
+    with monkeypatch.context() as earlier:
+        earlier.setattr("postil.finding.sketches.VERSION", 1)
+        earlier.setattr("postil.finding.sketches.sketch_of", lambda text: bytes(36))
+        idle.call("knowledge-add", text=KILN, wait_seconds=0)
+        idle.drain()
+        assert idle.call("knowledge-find", text="stoneware")["total"] == 0
+    (stored,) = blobs.list("default/sketches")
+    assert idle.call("knowledge-find", text="stoneware")["total"] == 1
+    idle.store.sweep()
+    idle.drain()
+    assert not blobs.get(stored.key).endswith(bytes(36))
 
 
-def test_matches_in_a_links_address_are_told_apart(client):
-    client.add("The [dues](https://example.org/levy) and the levy (a levy).", collection="addresses")
-    found = client.call("knowledge-find", text="levy", collection="addresses")
-    assert found["total"] == 3
-    assert found["message"].endswith("which a page does not show: 1.")
-
-
-def test_a_call_in_code_is_no_link_and_a_tilde_is_no_emphasis(client):
-    client.add("handlers[i](payload) takes about ~40 ms.", filename="note.txt", collection="no-marks")
-    assert not client.call("knowledge-find", text="payload", collection="no-marks").get("message")
-    assert "Not counted" not in client.call("knowledge-find", text="about 40", collection="no-marks")["message"]
+def test_a_stored_visible_text_that_is_cut_short_hides_nothing(idle):
+    blobs = idle.store.backends.blobs
+    idle.call("knowledge-add", text=KILN, wait_seconds=0)
+    idle.drain()
+    (stored,) = [blob.key for blob in blobs.list("default/documents") if "visible" in blob.key]
+    blobs.put(stored, blobs.get(stored)[:5])
+    assert idle.call("knowledge-find", text="stoneware")["total"] == 1

@@ -43,7 +43,7 @@ class Entry(NamedTuple):
         sources = list(document.sources)
         if document.former_source and not sources:
             sources = [document.former_source]
-        searched = document.searched
+        searched, served = document.searched, document.served
         shown = document.published or (document.job.reading if document.job else None)
         return cls(
             id=document.id,
@@ -56,7 +56,7 @@ class Entry(NamedTuple):
             metadata=document.metadata,
             reading=searched.reading.number if searched else None,
             has_words_only=document.searchable == "words",
-            has_text_warnings=bool(document.published and document.published.text_warnings),
+            has_text_warnings=bool(served and served.reading.text_warnings),
             has_warnings=bool(shown and shown.warnings),
         )
 

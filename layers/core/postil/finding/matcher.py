@@ -7,22 +7,27 @@ from typing import Any
 import re2  # type: ignore[import-untyped]
 
 from postil.errors import InvalidArgument
+from postil.text.characters import UNSPACED, is_of_a_word
+from postil.text.phrases import Phrase
+from postil.text.visible import without_hidden
 
-# What `str.isspace` takes, as the sketches do. RE2's own `\s` is ASCII.
-SPACE = r"[\t-\r\x{1c}- \x{85}\x{a0}\x{1680}\x{2000}-\x{200a}\x{2028}\x{2029}\x{202f}\x{205f}\x{3000}]+"
-# RE2's own `\b` is ASCII too.
-_NO_LETTER = r"[^\pL\pM\pN_]"
+# RE2's own `\b` is ASCII. In a script without spaces, a word may end at any character.
+_NO_LETTER = rf"(?:[^\pL\pM\pN_]|[{UNSPACED}])"
+# The longest phrase that a query may have does not fit RE2's own limit.
+_PHRASE_PROGRAM_BYTES = 64 * 2**20
+# How far a phrase's neighbours are looked for, past marks that do not show.
+_NEIGHBOUR_BYTES = 24
+_ENDS_IN_NUMBER = re.compile(r"\d[.,]\Z")
+_GOES_ON_AS_NUMBER = re.compile(r"[.,]\d")
 
 ONLY_EMPTY = "The pattern matches nothing but emptiness. Make it need at least one character, as `x+` and `^.+` do."
 
 
-class Matcher:
-    """Works on UTF-8, so its offsets count bytes."""
+class PatternMatcher:
+    """For a reading's Markdown. It works on UTF-8, so its offsets count bytes."""
 
     def __init__(self, pattern: str, case_sensitive: bool, whole_word: bool) -> None:
-        self._options = re2.Options()
-        self._options.log_errors = False
-        self._options.case_sensitive = case_sensitive
+        self._options = _options(case_sensitive)
         # Compiled alone first, so that an error quotes only what the user wrote.
         alone = self._compile(pattern)
         if _matches_only_emptiness(alone):
@@ -31,12 +36,6 @@ class Matcher:
         self._as_word = None
         if whole_word:
             self._as_word = self._compile(rf"(?m)(?:\A|{_NO_LETTER})({pattern})(?:\z|{_NO_LETTER})")
-
-    @classmethod
-    def of_text(cls, text: str, case_sensitive: bool, whole_word: bool) -> "Matcher":
-        if not text.strip():
-            raise InvalidArgument("`text` is only white space. Give the words to look for, or use `pattern`.")
-        return cls(SPACE.join(map(re2.escape, re.split(r"\s+", text))), case_sensitive, whole_word)
 
     def matches(self, data: bytes, start: int, end: int) -> Iterator[tuple[int, int]]:
         """Those between these offsets, in order and without overlap. Empty ones come too."""
@@ -64,6 +63,67 @@ class Matcher:
                 f"The pattern is not valid RE2 ({reason}). RE2 has no look-around and no back-references. "
                 "To find these very characters, pass them as `text`."
             ) from None
+
+
+class PhraseMatcher:
+    """For a visible text. It works on UTF-8, so its offsets count bytes."""
+
+    def __init__(self, text: str, case_sensitive: bool, whole_word: bool) -> None:
+        self.phrase = Phrase(text)
+        words = self.phrase.text
+        if not words.strip():
+            raise InvalidArgument("`text` is only white space. Give the words to look for, or use `pattern`.")
+        self._first, self._last = words[0], words[-1]
+        self._whole_word = whole_word
+        expression = self.phrase.expression()
+        if whole_word:
+            # RE2 can rule out most parts of words itself, though it knows only ASCII's.
+            expression = _ascii_boundary(self._first) + expression + _ascii_boundary(self._last)
+        options = _options(case_sensitive)
+        options.max_mem = _PHRASE_PROGRAM_BYTES
+        try:
+            self._regex = re2.compile(expression.encode(), options)
+        except re2.error:
+            raise InvalidArgument(f"{len(text):,} characters are too many to look for. Give fewer words.") from None
+
+    def matches(self, data: bytes, start: int, end: int) -> Iterator[tuple[int, int]]:
+        """Those between these offsets, in order and without overlap."""
+        if not self._whole_word:
+            yield from (found.span() for found in self._regex.finditer(data, start, end))
+            return
+        while start < end and (found := self._regex.search(data, start, end)):
+            first, beyond = found.span()
+            if self._begins_whole(data, first) and self._ends_whole(data, beyond):
+                yield first, beyond
+                start = beyond
+            else:
+                start = _character_after(data, first)
+
+    def _begins_whole(self, data: bytes, first: int) -> bool:
+        before = without_hidden(data[max(first - _NEIGHBOUR_BYTES, 0) : first].decode(errors="ignore"))
+        if self._first.isdigit() and _ENDS_IN_NUMBER.search(before):
+            return False
+        return not (is_of_a_word(self._first) and is_of_a_word(before[-1:]))
+
+    def _ends_whole(self, data: bytes, beyond: int) -> bool:
+        after = without_hidden(data[beyond : beyond + _NEIGHBOUR_BYTES].decode(errors="ignore"))
+        if self._last.isdigit() and _GOES_ON_AS_NUMBER.match(after):
+            return False
+        return not (is_of_a_word(self._last) and is_of_a_word(after[:1]))
+
+
+Matcher = PatternMatcher | PhraseMatcher
+
+
+def _options(case_sensitive: bool) -> Any:
+    options = re2.Options()
+    options.log_errors = False
+    options.case_sensitive = case_sensitive
+    return options
+
+
+def _ascii_boundary(edge: str) -> str:
+    return r"\b" if edge.isascii() and edge.isalnum() else ""
 
 
 def _matches_only_emptiness(regex: Any) -> bool:

@@ -1,110 +1,29 @@
 """Sketches tell knowledge-find which documents cannot hold a text, so that it need not read them.
 
 The full-text index cannot: it knows stems of whole words, and neither running headers nor what spans two chunks.
-A sketch is a Bloom filter of a text's short runs of characters. It may say "perhaps" in error, and never "no".
-It is named by its reading, whose text never changes, so it cannot go stale. A document without one is read.
+A sketch is named by its reading, whose text never changes, so it cannot go stale. A document without one is read.
 """
 
 import json
 import time
-import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from typing import TYPE_CHECKING
 
 from postil.catalog.contents import Contents, Recent
 from postil.catalog.directory import Entry
 from postil.catalog.documents import Catalog
 from postil.catalog.summaries import shard_of
-from postil.storage.blobs import MissingBlob, translated
-from postil.text.links import without_marks
+from postil.errors import Damaged
+from postil.finding.bloom import may_hold, probes_of, sketch_of
+from postil.finding.texts import VERSION, Texts
+from postil.storage.blobs import MissingBlob
+from postil.text.phrases import Phrase
 
-if TYPE_CHECKING:
-    import numpy as np
-    from numpy.typing import NDArray
-
-# A change to any of these, or to the hash, needs another name for the stored sketches.
 _NAME = "sketches"
-# By a run's length, the bits that it sets. A short word has few runs, and the longest ones tell phrases apart.
-_BITS_BY_LENGTH = {3: 1, 4: 3, 7: 1}
-_MULTIPLIER = 0x9E3779B97F4A7C15
-# A word of four letters has only three bits of its own. In fuller sketches, they let too many texts through.
-_MAX_FILL = 0.45
-_MIN_BITS, _MAX_BITS = 2**8, 2**25
-# A sketch begins with a factor of its own for the hashes. Without one, a rare word that shares its bits with common
-# words would pass in every text.
-_SALT_BYTES = 4
-
-_BLOCK_CHARS = 2**20
-_MAX_PROBES = 256
 _TURN_SECONDS = 5
 
 _recent = Recent(capacity=256_000_000)
-
-
-def _folded(text: str) -> str:
-    """Whatever matches a text in any case and spacing is folded to the same."""
-    return " ".join(text.casefold().split())
-
-
-def _hashes(folded: str) -> Iterator["NDArray[np.uint64]"]:
-    # The intake function has no numpy, and imports this file only to tell whether sketches are missing.
-    import numpy as np
-
-    points = np.frombuffer(folded.encode("utf-32-le"), "<u4").astype(np.uint64)
-    runs = points
-    for length in range(2, max(_BITS_BY_LENGTH) + 1):
-        runs = runs[:-1] * np.uint64(_MULTIPLIER) + points[length - 1 :]
-        mixed = runs
-        for _ in range(_BITS_BY_LENGTH.get(length, 0)):
-            mixed = (mixed ^ (mixed >> np.uint64(29))) * np.uint64(_MULTIPLIER)
-            yield mixed >> np.uint64(32)
-
-
-def _blocks(folded: str) -> Iterator[str]:
-    """Each also comes without Markdown's marks, since a find tells where those interrupt its words."""
-    for start in range(0, len(folded), _BLOCK_CHARS):
-        block = folded[start : start + _BLOCK_CHARS + max(_BITS_BY_LENGTH)]
-        yield block
-        if (unmarked := without_marks(block)) != block:
-            yield _folded(unmarked)
-
-
-def sketch_of(text: str) -> bytes:
-    import numpy as np
-
-    folded = _folded(text)
-    size = min(max(1 << (8 * len(folded)).bit_length(), _MIN_BITS), _MAX_BITS)
-    bits = np.zeros(size, bool)
-    salt = zlib.crc32(folded[:_BLOCK_CHARS].encode()) | 0x80000001
-    for block in _blocks(folded):
-        for hashes in _hashes(block):
-            salted = hashes * np.uint64(salt) >> np.uint64(24)
-            # numpy would first copy unsigned indexes to signed ones.
-            bits[salted.view(np.int64) & (size - 1)] = True
-    while len(bits) > _MIN_BITS:
-        halved = bits[: len(bits) // 2] | bits[len(bits) // 2 :]
-        if np.count_nonzero(halved) > _MAX_FILL * len(halved):
-            break
-        bits = halved
-    return salt.to_bytes(_SALT_BYTES) + np.packbits(bits, bitorder="little").tobytes()
-
-
-def probes_of(text: str) -> list[int]:
-    """The hashes whose bits the sketch of any document with this text has set."""
-    probes = {probe for hashes in _hashes(_folded(text)) for probe in hashes.tolist()}
-    return list(probes)[:_MAX_PROBES]
-
-
-def may_hold(sketch: bytes, probes: list[int]) -> bool:
-    salt = int.from_bytes(sketch[:_SALT_BYTES])
-    mask = 8 * (len(sketch) - _SALT_BYTES) - 1
-    for probe in probes:
-        bit = probe * salt >> 24 & mask
-        if not sketch[_SALT_BYTES + (bit >> 3)] >> (bit & 7) & 1:
-            return False
-    return True
 
 
 class Sketches:
@@ -114,9 +33,9 @@ class Sketches:
         self._catalog = catalog
         self._contents = contents
 
-    def narrow(self, entries: list[Entry], text: str, deadline: float) -> list[Entry]:
-        """Those that may hold the text. `deadline` is on the monotonic clock; what is not judged by then is kept."""
-        probes = probes_of(text)
+    def narrow(self, entries: list[Entry], phrase: Phrase, deadline: float) -> list[Entry]:
+        """Those that may hold the phrase. What is not judged by `deadline`, on the monotonic clock, is kept."""
+        probes = probes_of(phrase)
         if not probes:
             return entries
         stamps = self._stamps()
@@ -138,7 +57,8 @@ class Sketches:
     def stale(self) -> dict[str, str]:
         """The shards that have changed since their sketches were gathered, with their present stamps."""
         gathered = self._stamps()
-        return {name: stamp for name, stamp in self._catalog.summaries.stamps().items() if gathered.get(name) != stamp}
+        present = {name: f"{VERSION}.{stamp}" for name, stamp in self._catalog.summaries.stamps().items()}
+        return {name: stamp for name, stamp in present.items() if gathered.get(name) != stamp}
 
     def gather(self, must_yield: Callable[[], bool]) -> bool:
         """Adds the missing sketches and drops those of documents that left, for one turn. Tells if that was all."""
@@ -159,14 +79,12 @@ class Sketches:
 
     def _gather_shard(self, shard: str, entries: list[Entry]) -> None:
         known = self._load(shard)
-        sketches = {}
-        for entry in entries:
-            name = _name_of(entry)
-            if name in known:
-                sketches[name] = known[name]
-            elif entry.reading is not None:
-                with suppress(MissingBlob):
-                    sketches[name] = sketch_of(text_bytes(self._contents, entry.id, entry.reading).decode())
+        sketches = {name: known[name] for name in map(_name_of, entries) if name in known}
+        lacking = [entry for entry in entries if entry.reading is not None and _name_of(entry) not in known]
+        texts = Texts(self._catalog, self._contents)
+        for document in texts.editions(lacking, are_named=False):
+            with suppress(MissingBlob, Damaged):
+                sketches[f"{document.text_key}.{VERSION}"] = sketch_of(texts.store_visible(document))
         if sketches.keys() == known.keys():
             return
         if not sketches:
@@ -196,18 +114,8 @@ class Sketches:
         return f"{self._catalog.workspace}/{_NAME}/{shard}"
 
 
-def text_bytes(contents: Contents, document_id: str, reading: int) -> bytes:
-    """A reading's text in UTF-8. A scan of the library goes past the cache of texts, which it would only empty."""
-    key = f"{contents.folder(document_id)}/{reading}/text.md"
-    if (path := contents.blobs.local_path(key)) is None:
-        return contents.blobs.get(key)
-    # obstore hands each read to another thread, which takes longer than reading and scanning a text.
-    with translated(key):
-        return path.read_bytes()
-
-
 def _name_of(entry: Entry) -> str:
-    return f"{entry.id}.{entry.reading}"
+    return f"{entry.id}.{entry.reading}.{VERSION}"
 
 
 def _is_possible(entry: Entry, sketches: dict[str, bytes], probes: list[int]) -> bool:

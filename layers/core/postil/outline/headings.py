@@ -1,16 +1,13 @@
 """The index that a document's headings give."""
 
-import re
 from typing import Final
 
 from postil.outline.folding import folded
 from postil.outline.model import Entry, Index
-from postil.text.folding import without_references
 from postil.text.model import Reading
+from postil.text.visible import without_marks
 
 MAX_TITLE_CHARS: Final = 500
-_LINK = re.compile(r"!?\[([^\[\]^]*)\]\([^()\s]*\)")
-_EMPHASIS = re.compile(r"(?<![\w*`])(\*{1,3}|`)(?=\S)([^*`]+)(?<=\S)\1(?![\w*`])")
 
 
 def extracted(reading: Reading, number: int, limit: int) -> tuple[Index, list[str]]:
@@ -33,5 +30,5 @@ def extracted(reading: Reading, number: int, limit: int) -> tuple[Index, list[st
 
 
 def _plain(title: str) -> str:
-    text = " ".join(without_references(_EMPHASIS.sub(r"\2", _LINK.sub(r"\1", title))).split())
+    text = " ".join(without_marks(title).split())
     return text if len(text) <= MAX_TITLE_CHARS else text[: MAX_TITLE_CHARS - 1] + "…"

@@ -1,10 +1,10 @@
 """Finds the words on a page that a range of the canonical text came from."""
 
-from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 
-from postil.text.folding import fold, folded_ends
+from postil.text.folding import Folded, fold
 from postil.text.model import Box, Reading, Span, Word
+from postil.text.visible import Visible
 
 _SLACK = 0.004
 
@@ -58,17 +58,16 @@ def _words_of(reading: Reading, span: Span, start: int, end: int, words: Sequenc
 
 def _places(reading: Reading, span: Span, inside: list[int], words: Sequence[Word]) -> dict[int, tuple[int, int]]:
     """By index, the range of each of these words that the block's text has."""
-    text = reading.of(span)
-    folded, ends = fold(text), folded_ends(text)
+    folded = Folded(Visible.of_markdown(reading.of(span), span.kind))
     found, cursor = {}, 0
     for index in inside:
         word = fold(words[index].text)
         # From the top again where the page's order is not the text's, as in a row whose cells wrap.
-        at = next((at for at in (folded.find(word, cursor), folded.find(word)) if at >= 0), None)
+        at = next((at for at in (folded.text.find(word, cursor), folded.text.find(word)) if at >= 0), None)
         if word and at is not None:
             cursor = at + len(word)
-            first, last = bisect_right(ends, at), bisect_right(ends, cursor - 1)
-            found[index] = span.start + first, span.start + last + 1
+            first, beyond = folded.range_of(at, cursor)
+            found[index] = span.start + first, span.start + beyond
     return found
 
 

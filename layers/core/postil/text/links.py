@@ -11,10 +11,6 @@ _LINK = re.compile(rf"(?:\[([^\[\]]*))?{_TARGET}")
 # A caret stays outside, since `[^1]` is a footnote's mark.
 _WORDS = re.compile(r"[^\s^](?:.*\S)?")
 
-INLINE_MARK = r"\]\([^()\s]*\)|\[\^[^\[\]\s]+\]|~~|[\[*`]"
-"""What a page does not show within a line: a link's two ends, a footnote's sign, or emphasis. RE2 reads it too."""
-_INLINE_MARK = re.compile(INLINE_MARK)
-
 
 def linked(text: str, target: str | None) -> str:
     """Only absolute addresses lead anywhere once the text has left its file. None is written twice."""
@@ -28,10 +24,6 @@ def linked(text: str, target: str | None) -> str:
     if text.count("[") != text.count("]"):
         text = text.replace("[", "\\[").replace("]", "\\]")
     return _WORDS.sub(lambda words: f"[{words[0]}]({target})", text)
-
-
-def without_marks(text: str) -> str:
-    return _INLINE_MARK.sub("", text)
 
 
 def without_targets(text: str) -> str:

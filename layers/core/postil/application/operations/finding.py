@@ -1,35 +1,39 @@
 """knowledge-find."""
 
-import re
 import time
 from typing import Self
 
 from pydantic import BaseModel, Field, ValidationError, model_validator
 
 from postil.application.call import Call
-from postil.application.finding.matches import Match
-from postil.application.finding.scan import END, Counted, Progress, Scan
+from postil.application.matches import Match, MatchPage
 from postil.application.metadata_filters import MetadataFilter
 from postil.application.operations.operation import Arguments, CollectionScope, Cursor, operation
-from postil.application.operations.paging import BAD_CURSOR, ROOM, cursor_at, fitting, json_size, place_of
+from postil.application.operations.paging import (
+    BAD_CURSOR,
+    ROOM,
+    changed_since,
+    cursor_at,
+    fitting,
+    json_size,
+    place_of,
+)
 from postil.application.scope import DocumentIds, PathPattern, entries_in, resolve_scope
 from postil.catalog.directory import Entry
 from postil.errors import InvalidArgument, LimitExceeded
-from postil.finding.marks import MarkEffects
-from postil.finding.matcher import ONLY_EMPTY, Matcher
+from postil.finding.matcher import ONLY_EMPTY, Matcher, PatternMatcher, PhraseMatcher
+from postil.finding.scan import END, Counted, Progress, Scan
 from postil.finding.sketches import Sketches
+from postil.finding.texts import Texts
 from postil.plurals import counted
 
 _DOCUMENTS_ROOM = 8000
-_LOOKALIKES = ("'‘’", '"“”„', "-‐‑–—−")
-# Thai, Lao, Japanese and Chinese.
-_UNSPACED = re.compile(r"[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff]")
 _NAMES_SHOWN, _NAME_CHARS = 3, 60
 
 
 class FindArguments(Arguments):
-    text: str | None = Field(None, description="Found inside words too. Any run of white space matches any other")
-    pattern: str | None = Field(None, description="Instead of `text`, an RE2 regex. ^ and $ match lines")
+    text: str | None = Field(None, description="As a reader sees it, across marks, lines and pages. Inside words too")
+    pattern: str | None = Field(None, description="Or an RE2 regex, on the Markdown. ^ and $ match lines")
     case_sensitive: bool = False
     whole_word: bool = False
     context: int = Field(80, ge=0, le=1000, description="Characters on each side of a match")
@@ -58,8 +62,8 @@ class Found(BaseModel):
 
 @operation("knowledge-find", "Find every match", "read")
 def find(call: Call, arguments: FindArguments) -> Found:
-    """Find and count every occurrence of an exact text or pattern in the documents' Markdown: all mentions, a
-    quotation, or proof of absence. The first result has the `total`.
+    """Find and count every occurrence of an exact text or pattern in the documents: all mentions, a quotation, or
+    proof of absence. The first result has the `total`.
     """
     began, seconds = time.monotonic(), call.settings.max_find_seconds
     matcher = _matcher(call, arguments)
@@ -71,34 +75,30 @@ def find(call: Call, arguments: FindArguments) -> Found:
     are_named = bool(arguments.document_ids or arguments.section_id)
     # The directory may lag a moment behind a document that has just become ready.
     candidates = [each for each in entries if are_named or each.reading is not None or each.status == "processing"]
-    if arguments.text is not None:
-        sketches = Sketches(call.workspace.catalog, call.workspace.contents)
-        candidates = sketches.narrow(candidates, arguments.text, began + seconds / 2)
+    catalog, contents = call.workspace.catalog, call.workspace.contents
+    if isinstance(matcher, PhraseMatcher):
+        candidates = Sketches(catalog, contents).narrow(candidates, matcher.phrase, began + seconds / 2)
 
-    marks = MarkEffects(arguments.text, arguments.case_sensitive, arguments.whole_word)
-    scan = Scan(call, matcher, marks, scope, candidates, are_named, began + seconds)
-    after = scan.run(before, arguments.context, ROOM - _DOCUMENTS_ROOM)
+    page = MatchPage(call, arguments.context, ROOM - _DOCUMENTS_ROOM)
+    scan = Scan(Texts(catalog, contents), matcher, candidates, scope.ranges, are_named, began + seconds)
+    after = scan.run(before, page.offer)
+    if after.listed > after.total or (after.shown == END and after.listed < after.total):
+        raise changed_since()
     is_complete = after.counted == END
     if is_complete and not after.total and scan.met_emptiness:
         raise InvalidArgument(ONLY_EMPTY)
 
     notes = [scope.why_empty] if scope.why_empty else _left_out(entries)
-    notes += [*_read_with_warnings(entries, are_named), *marks.notes()]
-    if arguments.text and not arguments.cursor:
-        notes += _other_spellings(arguments.text)
-    if is_complete and not after.total and entries and len((arguments.text or "").split()) > 1:
-        notes.append("Markdown's marks, a footnote's sign or a page's end may stand between the words. Try fewer.")
-    if arguments.whole_word and _UNSPACED.search(arguments.text or arguments.pattern or ""):
-        notes.append("`whole_word` misses most words of a script that has no spaces. Leave it out.")
+    notes += _read_with_warnings(entries, are_named)
     if not is_complete:
         notes.append("Time ran out (POSTIL_MAX_FIND_SECONDS), so `total` is a lower bound. Go on with `next_cursor`.")
     documents = list(scan.documents.values())
-    room = ROOM - sum(json_size(match) + 2 for match in scan.matches)
+    room = ROOM - sum(json_size(match) + 2 for match in page.matches)
     if fitting(documents, room=room)[1]:
         documents = fitting(sorted(documents, key=lambda each: -each.count), room=room)[0]
         notes.append(f"`documents` has the {len(documents):,} with the most matches, of {len(scan.documents):,}.")
     return Found(
-        matches=scan.matches,
+        matches=page.matches,
         total=after.total,
         documents=documents,
         complete=is_complete,
@@ -111,7 +111,7 @@ def _matcher(call: Call, arguments: FindArguments) -> Matcher:
     asked = arguments.text or arguments.pattern or ""
     if len(asked) > (limit := call.settings.max_query_chars):
         raise LimitExceeded.of(f"The query has {len(asked):,} characters", "max_query_chars", limit, "Shorten it.")
-    make = Matcher if arguments.text is None else Matcher.of_text
+    make = PatternMatcher if arguments.text is None else PhraseMatcher
     return make(asked, arguments.case_sensitive, arguments.whole_word)
 
 
@@ -122,15 +122,6 @@ def _progress(arguments: FindArguments) -> Progress:
         return Progress.model_validate_json(place_of(arguments.cursor, ""))
     except ValidationError:
         raise InvalidArgument(BAD_CURSOR) from None
-
-
-def _other_spellings(text: str) -> list[str]:
-    """A keyboard has other marks than a typeset page, and one document may have both."""
-    kinds = [marks for marks in _LOOKALIKES if any(mark in text for mark in marks)]
-    if not kinds:
-        return []
-    classes = " and ".join(f"[{marks}]" for marks in kinds)
-    return [f"Quotation marks and dashes match only themselves. To allow for others, use a `pattern` with {classes}."]
 
 
 def _read_with_warnings(entries: list[Entry], are_named: bool) -> list[str]:

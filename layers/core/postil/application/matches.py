@@ -1,8 +1,9 @@
-"""A match, with its context and its place to cite."""
+"""A page of knowledge-find's matches, each with its context and its place to cite."""
 
 from pydantic import BaseModel, Field
 
 from postil.application.call import Call
+from postil.application.operations.paging import json_size
 from postil.application.viewer_links import viewer_link
 from postil.catalog.model import Edition
 from postil.text.model import LineCounter
@@ -23,23 +24,39 @@ class Match(BaseModel):
     url: str
 
 
-class Citer:
+class MatchPage:
+    def __init__(self, call: Call, context: int, room: int) -> None:
+        """`room` is the characters that the matches may take."""
+        self._call = call
+        self._context = context
+        self._room = room
+        self._citers: dict[str, _Citer] = {}
+        self.matches: list[Match] = []
+
+    def offer(self, document: Edition, start: int, end: int) -> bool:
+        """Takes the match if it has room for it, or has none yet."""
+        if document.id not in self._citers:
+            self._citers = {document.id: _Citer(self._call, document, self._context)}
+        match = self._citers[document.id].match(start, end)
+        self._room -= json_size(match) + 2
+        if self._room < 0 and self.matches:
+            return False
+        self.matches.append(match)
+        return True
+
+
+class _Citer:
     """Describes one document's matches, which must come in order."""
 
-    def __init__(self, call: Call, document: Edition, data: bytes, context: int) -> None:
+    def __init__(self, call: Call, document: Edition, context: int) -> None:
         self._call = call
         self._document = document
-        self._data = data
         self._context = context
         self._reading = call.workspace.contents.reading(document)
         self._lines = LineCounter(self._reading)
         self._tree = call.workspace.outlines.of(document)
-        self._bytes_passed = 0
-        self._characters_passed = 0
 
-    def match(self, first_byte: int, end_byte: int) -> Match:
-        start = self._offset_of(first_byte)
-        end = self._offset_of(end_byte)
+    def match(self, start: int, end: int) -> Match:
         page = self._reading.page_at(start)
         return Match(
             document_id=self._document.id,
@@ -52,14 +69,6 @@ class Citer:
             text=self._in_context(start, end),
             url=viewer_link(self._call, self._document.id, page, start, end),
         )
-
-    def _offset_of(self, byte: int) -> int:
-        # RE2's `\C` can end a match inside a character, which then counts as passed.
-        while byte < len(self._data) and self._data[byte] & 0xC0 == 0x80:
-            byte += 1
-        self._characters_passed += len(self._data[self._bytes_passed : byte].decode())
-        self._bytes_passed = byte
-        return self._characters_passed
 
     def _in_context(self, start: int, end: int) -> str:
         text, first, last = self._reading.text, max(start - self._context, 0), end + self._context

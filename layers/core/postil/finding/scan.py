@@ -5,22 +5,21 @@ of a find together read each text about twice.
 """
 
 import time
-from collections.abc import Generator, Iterator
+from collections.abc import Callable, Generator, Iterator
 from contextlib import closing
 from typing import NamedTuple
 
 from pydantic import BaseModel
 
-from postil.application.call import Call
-from postil.application.finding.matches import Citer, Match
-from postil.application.finding.texts import editions, place_in_order, with_texts
-from postil.application.operations.paging import json_size
-from postil.application.scope import DocumentScope
 from postil.catalog.directory import Entry
 from postil.catalog.model import Edition
 from postil.errors import Conflict
-from postil.finding.marks import MarkEffects
-from postil.finding.matcher import Matcher
+from postil.finding.matcher import Matcher, PhraseMatcher
+from postil.finding.offsets import ByteOffsets
+from postil.finding.texts import Texts, place_in_order
+
+Offer = Callable[[Edition, int, int], bool]
+"""Is given a match by its offsets, and tells whether the page had room for it."""
 
 
 class Place(NamedTuple):
@@ -39,6 +38,10 @@ class Progress(BaseModel):
     shown: Place = BEGINNING
     counted: Place = BEGINNING
     total: int = 0
+    listed: int = 0
+    """How many matches the pages have had."""
+    last: str = ""
+    """The last document in which a match was counted."""
 
 
 class Counted(BaseModel):
@@ -59,37 +62,44 @@ class _Step(NamedTuple):
 class Scan:
     def __init__(
         self,
-        call: Call,
+        texts: Texts,
         matcher: Matcher,
-        marks: MarkEffects,
-        scope: DocumentScope,
         entries: list[Entry],
+        ranges: list[tuple[int, int]] | None,
         are_named: bool,
         deadline: float,
     ) -> None:
-        self._call = call
+        """With `ranges`, only those parts of each text are looked through."""
+        self._texts = texts
         self._matcher = matcher
-        self._marks = marks
-        self._ranges = scope.ranges
         self._entries = sorted(entries, key=place_in_order)
+        self._ranges = ranges
         self._are_named = are_named
         self._deadline = deadline
-        self.matches: list[Match] = []
+        self._listed = 0
+        self._last = ""
         self.documents: dict[str, Counted] = {}
         self.met_emptiness = False
 
-    def run(self, before: Progress, context: int, room: int) -> Progress:
-        """`room` is the characters that the matches may take."""
-        shown = self._show(before, context, room)
+    def run(self, before: Progress, offer: Offer) -> Progress:
+        if before.counted == END:
+            # The total has been told, so documents that came since are no part of this find.
+            self._entries = [entry for entry in self._entries if place_in_order(entry) <= before.last]
+        shown = self._show(before, offer)
         counted = max(shown, before.counted)
         if counted != END and time.monotonic() < self._deadline:
             counted = self._count_from(counted)
-        total = before.total + sum(each.count for each in self.documents.values())
-        return Progress(shown=shown, counted=counted, total=total)
+        return Progress(
+            shown=shown,
+            counted=counted,
+            total=before.total + sum(each.count for each in self.documents.values()),
+            listed=before.listed + self._listed,
+            last=self._last or before.last,
+        )
 
-    def _show(self, before: Progress, context: int, room: int) -> Place:
+    def _show(self, before: Progress, offer: Offer) -> Place:
         """Returns where it stopped."""
-        citers: dict[str, Citer] = {}
+        offsets: dict[str, ByteOffsets] = {}
         with closing(self._steps(before.shown)) as steps:
             for step in steps:
                 # Each call gets past the place at which it began, however little time it has.
@@ -97,13 +107,11 @@ class Scan:
                     return step.place
                 if step.match_end is None:
                     continue
-                if step.document.id not in citers:
-                    citers = {step.document.id: Citer(self._call, step.document, step.data, context)}
-                match = citers[step.document.id].match(step.place.byte, step.match_end)
-                room -= json_size(match) + 2
-                if room < 0 and self.matches:
+                if step.document.id not in offsets:
+                    offsets = {step.document.id: ByteOffsets(step.data)}
+                if not offer(step.document, *offsets[step.document.id].range_of(step.place.byte, step.match_end)):
                     return step.place
-                self.matches.append(match)
+                self._listed += 1
                 if step.place >= before.counted:
                     self._count(step)
         return END
@@ -119,31 +127,29 @@ class Scan:
 
     def _count(self, step: _Step) -> None:
         document = step.document
-        self._marks.count(step.data, step.place.byte)
         if document.id not in self.documents:
             self.documents[document.id] = Counted(document_id=document.id, filename=document.filename, count=0)
+            self._last = step.place.document
         self.documents[document.id].count += 1
 
     def _steps(self, start: Place) -> Generator[_Step, None, None]:
-        workspace = self._call.workspace
         following = (entry for entry in self._entries if place_in_order(entry) >= start.document)
-        for document, data in with_texts(workspace, editions(workspace, following, self._are_named)):
+        documents = self._texts.editions(following, self._are_named)
+        for document, data in self._texts.of(documents, visible=isinstance(self._matcher, PhraseMatcher)):
             name, reading = place_in_order(document), document.reading.number
             first = start.byte if name == start.document else 0
             if name == start.document and reading != start.reading:
                 raise Conflict(f"Document {document.id} has been read again since. Begin again without `cursor`.")
             yield _Step(Place(name, reading, first), document, data)
-            for begin, end in self._matches(document, data, first):
+            for begin, end in self._matches(data, first):
                 self.met_emptiness |= begin == end
                 yield _Step(Place(name, reading, begin), document, data, end if end > begin else None)
 
-    def _matches(self, document: Edition, data: bytes, first: int) -> Iterator[tuple[int, int]]:
+    def _matches(self, data: bytes, first: int) -> Iterator[tuple[int, int]]:
         ranges = [(0, len(data))]
         if self._ranges is not None:
-            text = data.decode()
-            ranges = [(len(text[:start].encode()), len(text[:end].encode())) for start, end in self._ranges]
+            offsets = ByteOffsets(data)
+            ranges = [(offsets.byte_of(start), offsets.byte_of(end)) for start, end in self._ranges]
         for start, end in ranges:
-            if first <= start:
-                self._marks.look_through(document.id, document.filename, data, start, end)
             if first < end:
                 yield from self._matcher.matches(data, max(start, first), end)

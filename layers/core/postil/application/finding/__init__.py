@@ -1,1 +1,0 @@
-"""Exact, exhaustive matching, for knowledge-find."""
