@@ -137,6 +137,14 @@ def test_what_the_page_shows_is_found_at_the_offsets_of_the_markdown(client):
     assert ([match["text"] for match in found["matches"]], found["message"]) == ([written[2:]], None)
 
 
+def test_a_match_in_a_table_has_its_header_and_its_scale(client):
+    client.add(
+        "Sales, in millions:\n\n| Item | 2025 |\n| --- | --- |\n| Sales | 12 |", filename="t.md", collection="table"
+    )
+    matches = client.call("knowledge-find", text="sales", collection="table")["matches"]
+    assert [each["table_header"] for each in matches] == [None, "(Sales, in millions)\n| Item | 2025 |\n| --- | --- |"]
+
+
 def test_a_links_address_is_found_by_a_pattern_and_not_by_a_text(client):
     client.add("The [dues](https://example.org/levy) and the levy (a levy).", collection="addresses")
     totals = [

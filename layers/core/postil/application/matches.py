@@ -7,8 +7,10 @@ from postil.application.operations.paging import json_size
 from postil.application.viewer_links import viewer_link
 from postil.catalog.model import Edition
 from postil.text.model import LineCounter
+from postil.text.table_context import header_above
 
 _MAX_MATCH_CHARS = 1000
+_MAX_HEADER_CHARS = 1000
 _MAX_TITLES, _MAX_TITLE_CHARS = 6, 120
 
 
@@ -21,6 +23,7 @@ class Match(BaseModel):
     start: int = Field(description="Of the match itself")
     end: int
     text: str = Field(description="The match with its context. A very long match has … for its middle")
+    table_header: str | None = None
     url: str
 
 
@@ -58,15 +61,18 @@ class _Citer:
 
     def match(self, start: int, end: int) -> Match:
         page = self._reading.page_at(start)
+        header = header_above(self._reading, start)
+        titles = self._tree.titles_at(start, start + 1)[-_MAX_TITLES:]
         return Match(
             document_id=self._document.id,
             filename=self._document.filename,
             page=page,
             line=self._lines.line_at(start),
-            section=[_shortened(title) for title in self._tree.titles_at(start, start + 1)[-_MAX_TITLES:]],
+            section=[_shortened(title, _MAX_TITLE_CHARS) for title in titles],
             start=start,
             end=end,
             text=self._in_context(start, end),
+            table_header=header and _shortened(header, _MAX_HEADER_CHARS),
             url=viewer_link(self._call, self._document.id, page, start, end),
         )
 
@@ -78,5 +84,5 @@ class _Citer:
         return f"{text[first : start + half]} … {text[end - half : last]}"
 
 
-def _shortened(title: str) -> str:
-    return title if len(title) <= _MAX_TITLE_CHARS else f"{title[: _MAX_TITLE_CHARS - 1]}…"
+def _shortened(text: str, length: int) -> str:
+    return text if len(text) <= length else f"{text[: length - 1]}…"
