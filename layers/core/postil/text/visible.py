@@ -117,7 +117,7 @@ class Visible:
     def _inserted(self) -> list[int]:
         if ASIDE not in self.text and EXTRA not in self.text:
             return []
-        places = []
+        places: list[int] = []
         for found in _INSERTED.finditer(self.text):
             places += found.span() if found[0] == EXTRA else [found.start()]
         return places
