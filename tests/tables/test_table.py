@@ -5,9 +5,9 @@ import re
 import pytest
 
 from postil.formats.assembly import lay_out
-from postil.tables.grids import grids_of
 from postil.text import markup
 from postil.text.model import Block
+from postil.text.tables import tables_in_markdown
 from tests.support.running import in_process, run
 from tests.support.samples import KILN
 
@@ -61,8 +61,8 @@ def test_tables_are_listed_with_their_columns_and_what_does_not_fit(client, orde
     assert [each["name"] for each in table["columns"]] == ["Customer", "Net amount", "Due", "customer_4", "column5"]
     assert table["columns"][1] == {"name": "Net amount", "type": "DECIMAL(38,2)", "unit": "$"}
     assert table["sample"][1] == ["Acme | Sons", -0.9, "2026-03-04", "b", "x"]
-    totals, misfits = listed["warnings"]
-    assert "Total" in totals and "1 cell" in misfits and "see note" in misfits
+    (misfits,) = listed["warnings"]
+    assert "1 cell" in misfits and "see note" in misfits
 
 
 def test_a_sum_is_exact_and_a_row_can_be_cited(client, orders):
@@ -76,7 +76,7 @@ def test_a_sum_is_exact_and_a_row_can_be_cited(client, orders):
 
 def test_cells_are_typed_as_people_write_them(client):
     tables = [f"| {name} |\n|---|\n" + "".join(f"| {cell} |\n" for cell in each[0]) for name, each in COLUMNS.items()]
-    listed = client.call("knowledge-table", document_id=client.add("\n".join(tables))["document_id"])
+    listed = client.call("knowledge-table", document_id=client.add("\n".join(tables))["document_id"], detail="full")
     found = {
         table["columns"][0]["name"]: (table["columns"][0]["type"], [row[0] for row in table["sample"]])
         for table in listed["tables"]
@@ -95,8 +95,8 @@ def test_a_column_that_leaves_its_separators_open_follows_its_table(client, fold
 HEAD = "Region,Item,Amount\n"
 PITFALLS = {
     "subtotals": (HEAD + "East,a,10\nEast,b,20\nEast Total,,30\nWest,a,5\n", "totals among its rows (1)"),
-    "bare total": (HEAD + "East,a,10\nWest,b,20\n,,30\n", "the sum of the rows above"),
-    "russian total": ("Регион;Amount\nВосток;10,5\nЗапад;20\nЮг;5\nИтого;35,5\n", "the sum of the rows above"),
+    "bare total": (HEAD + "East,a,10\nWest,b,20\n,,30\n", "totals among its rows (1)"),
+    "total or row": ("Town,Amount\nOst,10\nWest,20\nSüd,5\nNord,35\n", "may be totals"),
     "blocks": (f"{HEAD}East,a,10\nEast,b,20\n\n{HEAD}West,a,5\nWest,b,7\n", "not in this query: t2"),
     "cut value": (HEAD + "East,a,10\nEast,b,1,200\nWest,a,5\nWest,b,7\n", "more cells than the header (1)"),
     "header or row": ("Acme,10,20\nBorg,7,15\nAcme,4,5\n", "first row is in no result"),
@@ -182,7 +182,7 @@ def test_a_table_goes_on_under_the_same_header_on_the_next_page():
         return markup.table([["Port", "Fee"], ["a", "1"]], page)
 
     blocks = [*table(1), Block("furniture", "Page 1", 1), *table(2), markup.heading("Other", 1, 3), *table(3)]
-    assert [len(grid.rows) for grid in grids_of(lay_out(blocks))] == [2, 1]
+    assert [each.row_count for each in tables_in_markdown(lay_out(blocks))] == [2, 1]
 
 
 def test_long_results_come_in_pages_that_join_up(client, orders):
@@ -191,6 +191,63 @@ def test_long_results_come_in_pages_that_join_up(client, orders):
     assert [row[0] for page in pages for row in page["rows"]] == list(range(2500))
     long_cell = client.call("knowledge-table", **orders, sql="SELECT repeat('x', 90000), 0 / 0, INTERVAL 2 DAY")
     assert "cut" in long_cell["warnings"][0] and long_cell["rows"][0][0].endswith("…")
+
+
+@pytest.mark.parametrize("sql", ["FROM range(9000) ORDER BY random()", "SELECT range FROM range(9000) GROUP BY 1"])
+def test_the_pages_of_a_shuffled_or_unordered_query_have_each_row_once(client, orders, sql):
+    pages = list(client.pages("knowledge-table", **orders, sql=sql))
+    assert len(pages) > 1 and sorted(row[0] for page in pages for row in page["rows"]) == list(range(9000))
+
+
+def test_a_query_that_changes_between_its_pages_is_a_conflict(client, orders):
+    query = {**orders, "sql": "SELECT range, epoch_us(now()) FROM range(9000)"}
+    cursor = client.call("knowledge-table", **query)["next_cursor"]
+    assert client.refusal("knowledge-table", **query, cursor=cursor).code == "conflict"
+
+
+@pytest.fixture(scope="module")
+def sales(client, folder):
+    rows = "Öst,a,10\nÖst,b,20\nÖst Total,,30\nWest,a,5\nWest,b,15\nWest Total,,20\nTotal,,50\n"
+    return add_csv(client, folder, "sales", HEAD + rows)
+
+
+@pytest.mark.parametrize(
+    ("sql", "rows", "words"),
+    [
+        ("SELECT sum(Amount), count(*), max(Amount) FROM t1", [[50, 4, 20]], "left out"),
+        ("SELECT 'Ö', sum(t1.Amount) FROM \"t1\"", [["Ö", 50]], "left out"),
+        ("WITH t1 AS (FROM t1) SELECT sum(Amount) FROM (FROM t1 UNION ALL FROM t1)", [[100]], "left out"),
+        ("SELECT max(share) FROM (SELECT Amount / sum(Amount) OVER () AS share FROM t1)", [[0.4]], "left out"),
+        ("SELECT weighted_avg(Amount, 1) FROM t1", [[12.5]], "left out"),
+        ("SELECT sum(Amount) / (SELECT Amount FROM t1 WHERE Region = 'Total') FROM t1", [[1]], "left out"),
+        ("PIVOT t1 ON Item USING sum(Amount) ORDER BY 1", [["West", 5, 15], ["Öst", 10, 20]], "left out"),
+        ("SELECT sum(Amount) FROM t1 WHERE Region = 'Total'", [[50]], "only rows of totals"),
+        ("SELECT max(Amount) FILTER (Region = 'West Total') FROM t1", [[20]], "only rows of totals"),
+        ("SELECT Amount FROM t1 WHERE Region LIKE 'West%'", [[5], [15], [20]], "WHERE NOT _total"),
+    ],
+)
+def test_an_aggregate_never_mixes_totals_with_their_parts(client, sales, sql, rows, words):
+    answer = client.call("knowledge-table", **sales, sql=sql)
+    assert (answer["rows"], [words in warning for warning in answer["warnings"]]) == (rows, [True])
+
+
+def test_a_query_that_names_total_gets_every_row(client, sales):
+    answer = client.call("knowledge-table", **sales, sql="SELECT _total, sum(Amount) FROM t1 GROUP BY 1 ORDER BY 1")
+    assert (answer["rows"], answer["warnings"]) == ([[False, 50], [True, 100]], [])
+
+
+@pytest.mark.parametrize(("detail", "sampled"), [({}, 10), ({"detail": "brief"}, 0), ({"detail": "full"}, 12)])
+def test_a_listing_has_samples_of_its_first_tables(client, detail, sampled):
+    text = "".join(f"| Name {n} | Fee |\n|--|--|\n| a | 1 |\n\n" for n in range(12))
+    listed = client.call("knowledge-table", document_id=client.add(text)["document_id"], **detail)
+    assert ["sample" in table for table in listed["tables"]] == [True] * sampled + [False] * (12 - sampled)
+
+
+def test_a_tables_scale_is_listed_and_told_with_its_sums(client):
+    text = "(In millions)\n\n| Branch | Sales |\n|--|--|\n| East | 7 |\n| West | 2 |\n"
+    document = {"document_id": client.add(text)["document_id"]}
+    assert client.call("knowledge-table", **document)["tables"][0]["scale"].lower() == "in millions"
+    assert "n millions" in client.call("knowledge-table", **document, sql="SELECT sum(Sales) FROM t1")["warnings"][0]
 
 
 def test_a_query_reaches_nothing_but_the_tables(client, orders, folder):
@@ -205,12 +262,13 @@ def test_a_query_reaches_nothing_but_the_tables(client, orders, folder):
         "SET memory_limit = '9GB'",
         "SELECT 1; SELECT 2",
         "DROP VIEW t1",
+        "CREATE TABLE made AS PIVOT t1 ON Customer",
         "-- nothing",
     ):
         refusal = client.refusal("knowledge-table", **orders, sql=sql)
         assert re.search("Permission Error|Only one SELECT|requires the extension", refusal.message), refusal.message
     assert not (folder / "out.csv").exists()
-    assert client.call("knowledge-table", **orders, sql="SELECT count(*) FROM t1")["rows"] == [[4]]
+    assert client.call("knowledge-table", **orders, sql="SELECT count(*) FROM t1")["rows"] == [[3]]
 
 
 @pytest.mark.parametrize(
@@ -225,7 +283,7 @@ def test_a_query_reaches_nothing_but_the_tables(client, orders, folder):
 def test_a_query_stops_at_a_limit_and_the_next_one_runs(client, orders, sql, setting):
     refusal = client.refusal("knowledge-table", **orders, sql=sql)
     assert (refusal.code, setting in refusal.message) == ("limit_exceeded", True), refusal.message
-    assert client.call("knowledge-table", **orders, sql="SELECT count(*) FROM t1")["rows"] == [[4]]
+    assert client.call("knowledge-table", **orders, sql="SELECT count(*) FROM t1")["rows"] == [[3]]
 
 
 def test_bad_input_names_its_cause(client, orders):

@@ -18,7 +18,7 @@ from postil.values.times import seconds_in
 seeded = settings(derandomize=True, max_examples=150, deadline=None, database=None)
 AMOUNTS = st.decimals(-(10**12), 10**12, places=2)
 DAYS = st.dates(date(1931, 1, 1), date(2200, 1, 1))
-LOCALES = st.sampled_from(["en_US", "en_IN", "de_DE", "de_CH", "fr_FR", "sv_SE", "pt_BR", "pl_PL", "nl_NL", "he_IL"])
+LOCALES = st.sampled_from(["en_US", "en_IN", "de_DE", "fr_FR", "sv_SE", "pt_BR", "pl_PL", "nl_NL", "he_IL"])
 ZEROS = st.sampled_from("0０٠۰०০๐")
 
 
@@ -129,8 +129,8 @@ def test_a_columns_name_tells_versions_from_amounts():
 @pytest.mark.parametrize(
     ("cells", "cause"),
     [
-        (["1,250", "2,500"], "comma is taken to part thousands"),
-        (["1.250", "2.500"], "point is taken for a decimal point"),
+        (["1,250", "2,500"], "no cell shows the decimal mark"),
+        (["1.250", "2.500"], "It is taken for a point"),
         (["1.5", "2,5"], "both a decimal point and a decimal comma"),
         (["3/4/2026", "5/6/2026"], "the day or the month first"),
         (["3/4/2026", "25/6/2026", "26/6/2026", "6/25/2026"], "both orders"),

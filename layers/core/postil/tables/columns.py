@@ -1,8 +1,7 @@
-"""Gives a column of cells the type that most of them have, and says what does not fit it."""
+"""Makes a typed Arrow column of a column of cells, and says what does not fit its type."""
 
 import re
-from collections.abc import Iterable
-from dataclasses import dataclass, field
+import unicodedata
 from datetime import time
 from decimal import Decimal
 from typing import Any
@@ -10,132 +9,153 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from postil.tables.dates import Order, date_in, order_shown_by
-from postil.tables.grids import without_marks
-from postil.tables.numbers import DecimalMark, mark_shown_by, number_in
+from postil.tables.model import Typed
+from postil.text.visible import without_marks
+from postil.values.columns import Column, Conventions, Kind, Values, kind_of
+from postil.values.numbers import stored_number
 
 _SAMPLE_CELLS = 300
 _EXAMPLES = 3
-# These stand for a missing value, so they say nothing against a column's type.
-_MISSING = re.compile(r"[-–—−.?*$%\s]*|n\.?/?[am]\.?|null|none|nan|tbd|#\S+", re.IGNORECASE)
-# Marks around a whole cell. Inside one, they may be a part of its value.
-_WRAPPINGS = {"[^": r"^(.+?)(?:\[\^[^\]\s]+\])+$", "**": r"^\*\*([^*]+)\*\*$"}
 _MAX_DIGITS = 38
-# A spreadsheet's binary fractions have more places than this. As decimals, their products would overflow.
+_MAX_INTEGER_DIGITS = 18
+# With more places than this, the product of two decimals would overflow.
 _MAX_PLACES = 12
-
-
-@dataclass
-class Typed:
-    type: str
-    values: Any
-    """An Arrow array."""
-    unit: str | None = None
-    warnings: list[str] = field(default_factory=list)
-
-    @property
-    def is_numeric(self) -> bool:
-        return self.type.startswith(("BIGINT", "DECIMAL", "DOUBLE"))
+_BETWEEN = "\x1f"
+_MAY_HAVE_MARKS = r"[*_`~\[\\<&]"
+_STRUCK = re.compile(r"~~[^~]+~~")
+_STORED_NUMBER = r"^-?\d+(\.\d+)?([eE][-+]?\d{1,3})?$"
+# A sheet's format can show a number as a postcode, a telephone number or a part's number.
+_SHOWN_AS_CODE = r"^0\d+$|\d[-)] ?\d|^\+\d[\d ]{7}"
+_WITHOUT_UNIT = r"^[-(]?[\d,. ]*\)?$"
+_PLAIN = r"^-?(0|[1-9]\d{0,14})(\.\d{1,6})?$"
+# Neither a version nor a number of thousands has such a fraction.
+_SHOWS_DECIMAL_POINT = r"\.(0\d|\d{4,})$"
 
 
 class Cells:
-    """One column. Each different cell is parsed once."""
+    """One column. Each different cell is read once, and Arrow alone reads a column that leaves nothing in doubt."""
 
-    def __init__(self, texts: Any) -> None:
-        """`texts` is an Arrow array of strings, with null for an empty cell."""
-        self._texts = texts
-        filled = texts.drop_null()
-        step = max(1, len(filled) // _SAMPLE_CELLS)
-        sampled = map(without_marks, filled.take(pa.array(range(0, len(filled), step), pa.int64())).to_pylist())
-        sample = [cell for cell in sampled if not _MISSING.fullmatch(cell)]
-        self._are_numbers = _mostly(number_in(cell, ".") or number_in(cell, ",") for cell in sample)
-        self._are_dates = _mostly(date_in(cell, "day first") or date_in(cell, "month first") for cell in sample)
-        self._distinct = pc.unique(filled) if self._are_numbers or self._are_dates else filled[:0]
-        self.mark = mark_shown_by(sample) if self._are_numbers else None
-        self.order = order_shown_by(self._plain_cells()) if self._are_dates else None
+    def __init__(self, name: str, texts: Any, stored: Any) -> None:
+        """Both are Arrow arrays of strings, with null where a cell shows or stores nothing."""
+        self.texts = _as_seen(texts)
+        self.shown = Conventions()
+        is_number = _match(stored, _STORED_NUMBER)
+        self._numbers = _only(stored, pc.and_not(is_number, _match(self.texts, _SHOWN_AS_CODE)))
+        # Stored dates and durations are in ISO's spellings, which are read like any others.
+        self._written = _only(pc.coalesce(_only(stored, pc.invert(is_number)), self.texts), self._numbers.is_null())
+        self._kind = self._usual_kind()
+        self._plain = self._as_plain(name) if self._kind == "number" else None
+        if self._kind == "text" or self._plain is not None:
+            return
+        self._distinct = pc.unique(self._written.drop_null())
+        self._pairs = pc.binary_join_element_wise(self._numbers, self.texts.fill_null(""), _BETWEEN)
+        self._distinct_pairs = pc.unique(self._pairs.drop_null()) if self._kind == "number" else self._distinct[:0]
+        numbers = [stored_number(*pair.split(_BETWEEN)) for pair in self._distinct_pairs.to_pylist()]
+        self._column = Column(self._distinct.to_pylist(), self._kind, name, numbers)
+        self.shown = self._column.shown
 
-    def typed(self, usual_mark: DecimalMark | None, usual_order: Order | None) -> Typed:
-        """Where this column leaves its decimal mark or its order of day and month open, the table's usual one holds."""
-        if self._are_numbers:
-            cells = self._plain_cells()
-            return self._as_numbers(cells, self.mark or mark_shown_by(cells) or usual_mark)
-        if self._are_dates:
-            return self._as_dates(self._plain_cells(), self.order or usual_order)
-        return Typed("VARCHAR", _unwrapped(self._texts))
-
-    def _plain_cells(self) -> list[str]:
-        return [without_marks(cell) for cell in self._distinct.to_pylist()]
-
-    def _as_numbers(self, cells: list[str], mark: DecimalMark | None) -> Typed:
-        if any(len(cell) > 1 and cell.isdigit() and cell.startswith("0") for cell in cells):
-            # Postcodes and account numbers are codes, though only some of them begin with a zero.
-            return Typed("VARCHAR", self._texts)
-        numbers = [number_in(cell, mark or ".") for cell in cells]
-        typed = self._spread(_numeric([number.value if number else None for number in numbers]))
-        units = sorted({number.unit for number in numbers if number and number.unit})
-        is_partly_shares = "%" in units and any(number and not number.unit for number in numbers)
-        if len(units) > 1 or is_partly_shares:
-            named = [*units, "plain numbers"] if is_partly_shares else units
-            typed.warnings.append(f"mixes {' and '.join(named)}. The numbers are as written, without their units.")
-        elif units:
-            typed.unit = units[0]
-        doubtful = next((cell for cell, number in zip(cells, numbers, strict=True) if number and "." in cell), None)
-        if mark is None and doubtful and number_in(doubtful, ","):
-            typed.warnings.append(f"has the likes of {doubtful!r}, whose point is taken for a decimal point.")
-        if twin := _twin_of_tenth(cells):
-            typed.warnings.append(f"has {twin[:-1]!r} and {twin!r}, which are one number here, though codes differ.")
-        return typed
-
-    def _as_dates(self, cells: list[str], order: Order | None) -> Typed:
-        moments = [date_in(cell, order or "day first") for cell in cells]
-        if order is None:
-            for cell, moment in zip(cells, moments, strict=True):
-                if moment != date_in(cell, "month first"):
-                    remedy = "Read it with strptime, by '%d/%m/%Y' or '%m/%d/%Y'."
-                    warning = f"stays text, since {cell!r} may have the day or the month first. {remedy}"
-                    return Typed("VARCHAR", self._texts, warnings=[warning])
-        values = pa.array(moments, pa.timestamp("us"))
-        if any(moment and moment.time() != time() for moment in moments):
-            return self._spread(Typed("TIMESTAMP", values))
-        return self._spread(Typed("DATE", values.cast(pa.date32())))
-
-    def _spread(self, distinct: Typed) -> Typed:
-        """From the values of the different cells to those of all."""
-        typed = Typed(distinct.type, distinct.values.take(pc.index_in(self._texts, self._distinct)))
-        misfits = typed.values.null_count - self._texts.null_count
-        if misfits:
-            examples = self._distinct.filter(distinct.values.is_null())[:_EXAMPLES].to_pylist()
-            quoted = ", ".join(repr(example[:40]) for example in examples)
-            cells = "1 cell that is" if misfits == 1 else f"{misfits:,} cells that are"
+    def typed(self, usual: Conventions) -> Typed:
+        if self._plain is not None:
+            return Typed(self._plain)
+        read = Values("text") if self._kind == "text" else self._column.read(usual)
+        if read.kind == "text":
+            return Typed(_replaced(self.texts, "\n", " "), warnings=read.doubts)
+        distinct = _array_of(read)
+        places = pc.index_in(self._written, self._distinct)
+        if len(self._distinct_pairs):
+            places = pc.coalesce(places, pc.add(pc.index_in(self._pairs, self._distinct_pairs), len(self._distinct)))
+        typed = Typed(distinct.take(places), read.unit, read.doubts)
+        misfits = self.texts.filter(typed.values.is_null()).drop_null()
+        if len(misfits):
+            quoted = ", ".join(repr(example[:40]) for example in pc.unique(misfits)[:_EXAMPLES].to_pylist())
+            cells = "1 cell that is" if len(misfits) == 1 else f"{len(misfits):,} cells that are"
             typed.warnings.append(f"has {cells} no {typed.type}, and so NULL: {quoted}.")
         return typed
 
+    def _usual_kind(self) -> Kind:
+        written = self._written.drop_null()
+        number_count = len(self._numbers) - self._numbers.null_count
+        if number_count > len(written):
+            return "number"
+        step = max(1, (len(written) + number_count) // _SAMPLE_CELLS)
+        sample = written.take(pa.array(range(0, len(written), step), pa.int64())).to_pylist()
+        return kind_of([*sample, *["0"] * (number_count // step)])
 
-def _unwrapped(texts: Any) -> Any:
-    """Without bold and references to footnotes, with which `= 'Acme'` would pass over some of Acme's rows."""
-    for mark, wrapping in _WRAPPINGS.items():
-        if pc.any(pc.match_substring(texts, mark)).as_py():
-            texts = pc.replace_substring_regex(texts, wrapping, r"\1")
+    def _as_plain(self, name: str) -> Any:
+        """None unless every cell is a bare number, or every cell a bare code."""
+        cells = pc.coalesce(self._numbers, self._written)
+        is_stored = self._written.null_count == len(cells)
+        if not is_stored and _are_all(cells, r"^\d+$") and pc.any(_match(cells, r"^0\d")).as_py():
+            widths = pc.min_max(pc.utf8_length(cells)).as_py()
+            return self.texts if widths["min"] == widths["max"] else None
+        if not _are_all(cells, _PLAIN) or not _are_all(self.texts, _WITHOUT_UNIT):
+            return None
+        fractions = pc.replace_substring_regex(cells, r"^[^.]*\.?", "")
+        places = pc.max(pc.utf8_length(fractions)).as_py()
+        if places == 0:
+            # The column's name may say that these are telephone numbers.
+            sample = cells.drop_null()[:_EXAMPLES].to_pylist()
+            return cells.cast(pa.int64()) if Column(sample, "number", name).read(Conventions()).values else None
+        if not is_stored and not pc.any(_match(self._written, _SHOWS_DECIMAL_POINT)).as_py():
+            return None
+        self.shown = Conventions(None if is_stored else ".")
+        return cells.cast(pa.decimal128(_MAX_DIGITS, places))
+
+
+def _as_seen(texts: Any) -> Any:
+    """Without links, emphasis and footnotes' signs, and with accents composed, so that `= 'Acme'` finds every Acme."""
+    marked = pc.unique(texts.filter(_match(texts, _MAY_HAVE_MARKS)))
+    if len(marked):
+        seen = pa.array([plain_cell(text) for text in marked.to_pylist()], pa.string())
+        texts = pc.coalesce(seen.take(pc.index_in(texts, marked)), texts)
+        texts = _only(texts, pc.not_equal(texts, ""))
+    foreign = pc.unique(texts.filter(pc.invert(pc.string_is_ascii(texts))))
+    if len(foreign):
+        composed = pa.array([unicodedata.normalize("NFC", text) for text in foreign.to_pylist()], pa.string())
+        texts = pc.coalesce(composed.take(pc.index_in(texts, foreign)), texts)
     return texts
 
 
-def _twin_of_tenth(cells: list[str]) -> str | None:
-    """The likes of 1.10 where 1.1 stands too, as among the numbers of clauses."""
-    known = set(cells)
-    return next((cell for cell in cells if cell.endswith((".10", ".20", ".30")) and cell[:-1] in known), None)
+def plain_cell(text: str) -> str:
+    """What is struck out keeps its marks. Without them it would pass for a value, or run into the one that stands."""
+    return text if _STRUCK.search(text) else without_marks(text).strip()
 
 
-def _mostly(values: Iterable[object]) -> bool:
-    fits = [value is not None for value in values]
-    return 2 * sum(fits) > len(fits)
+def _match(texts: Any, pattern: str) -> Any:
+    return pc.match_substring_regex(texts, pattern).fill_null(False)
 
 
-def _numeric(values: list[Decimal | None]) -> Typed:
-    places = max((-int(value.as_tuple().exponent) for value in values if value is not None), default=0)
-    places = max(places, 0)
-    whole_digits = max((value.adjusted() + 1 for value in values if value is not None), default=1)
-    if places == 0 and whole_digits <= 18:
-        return Typed("BIGINT", pa.array([None if value is None else int(value) for value in values], pa.int64()))
+def _are_all(texts: Any, pattern: str) -> bool:
+    return bool(pc.all(pc.match_substring_regex(texts, pattern)).as_py())
+
+
+def _only(texts: Any, is_kept: Any) -> Any:
+    if pc.all(is_kept.fill_null(False)).as_py():
+        return texts
+    return pc.if_else(is_kept, texts, None)
+
+
+def _replaced(texts: Any, old: str, new: str) -> Any:
+    return pc.replace_substring(texts, old, new) if pc.any(pc.match_substring(texts, old)).as_py() else texts
+
+
+def _array_of(read: Values) -> Any:
+    if read.kind == "time":
+        return pa.array(read.values, pa.time64("us"))
+    if read.kind != "date":
+        return number_array(read.values)
+    moments = pa.array(read.values, pa.timestamp("us"))
+    has_times = read.unit or any(moment and moment.time() != time() for moment in read.values)
+    return moments if has_times else moments.cast(pa.date32())
+
+
+def number_array(values: list[Decimal | None]) -> Any:
+    """Integers if they all are, or else exact decimals if those can hold them."""
+    numbers = [value for value in values if value is not None]
+    places = max([0, *(-int(number.as_tuple().exponent) for number in numbers)])
+    whole_digits = max([1, *(number.adjusted() + 1 for number in numbers)])
+    if places == 0 and whole_digits <= _MAX_INTEGER_DIGITS:
+        return pa.array([None if value is None else int(value) for value in values], pa.int64())
     if places <= _MAX_PLACES and whole_digits + places <= _MAX_DIGITS:
-        return Typed(f"DECIMAL({_MAX_DIGITS},{places})", pa.array(values, pa.decimal128(_MAX_DIGITS, places)))
-    return Typed("DOUBLE", pa.array([None if value is None else float(value) for value in values], pa.float64()))
+        return pa.array(values, pa.decimal128(_MAX_DIGITS, places))
+    return pa.array([None if value is None else float(value) for value in values], pa.float64())

@@ -6,9 +6,9 @@ import os
 import subprocess
 import sys
 import threading
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from typing import Any
+from typing import Any, NamedTuple
 
 from postil.errors import LimitExceeded, Unavailable
 from postil.settings import Settings
@@ -21,6 +21,16 @@ _WAIT_SECONDS = 8
 _slots = threading.BoundedSemaphore(_AT_ONCE)
 _idle: list["_Engine"] = []
 _idle_lock = threading.Lock()
+
+
+class Place(NamedTuple):
+    """Where a page of a query's rows begins."""
+
+    skip: int = 0
+    seed: int = 0
+    """Of the query's random numbers, which are then the same for each page."""
+    seam: str = ""
+    """A digest of the rows just before it, which shows whether they came in the same order again."""
 
 
 class _Engine:
@@ -36,7 +46,7 @@ class _Engine:
         )
         self._held: Mapping[str, Any] = {}
         # It answers once it has loaded DuckDB, which must not count as a query's time.
-        answer = self.ask({"sql": "SELECT 1", "skip": 0, "room": 99, "bytes": 2**29, "seconds": 9}, {})
+        answer = self.ask({"sql": "SELECT 1", **Place()._asdict(), "room": 99, "bytes": 2**29, "seconds": 9}, {})
         if answer is None or "rows" not in answer:
             self.close()
             raise Unavailable("The SQL engine did not start. Try again; the server's log has the details.")
@@ -58,13 +68,25 @@ class _Engine:
         self.process.communicate()
 
 
-def run_query(settings: Settings, tables: Mapping[str, Any], sql: str, skip: int, room: int) -> dict[str, Any]:
-    """The engine's answer: `columns`, `rows`, `total` and `shortened`; or DuckDB's `error`."""
+def run_query(
+    settings: Settings,
+    tables: Mapping[str, Any],
+    sql: str,
+    place: Place,
+    room: int,
+    with_totals: Sequence[str] = (),
+    hidden: Sequence[str] = (),
+) -> dict[str, Any]:
+    """The engine's answer: `columns`, `rows`, `total`, `shortened`, `seam` and `totals`; or `moved`; or `error`.
+
+    The tables named in `with_totals` keep their totals out of aggregates. The `hidden` columns are not in the query.
+    """
     if not _slots.acquire(timeout=_WAIT_SECONDS):
         raise Unavailable("Other queries are taking the server's time. Try again.")
     try:
         limits = {"bytes": settings.max_sql_bytes, "seconds": settings.max_sql_seconds}
-        return _ask(settings, {"sql": sql, "skip": skip, "room": room, **limits}, tables)
+        query = {"sql": sql, "room": room, "with_totals": with_totals, "hidden": hidden}
+        return _ask(settings, query | place._asdict() | limits, tables)
     finally:
         _slots.release()
 

@@ -1,112 +1,185 @@
-"""A document's tables, as Arrow tables. Importing this loads Arrow."""
+"""A document's tables, with typed columns. Importing this loads Arrow."""
 
+import re
+import unicodedata
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import zip_longest
 from typing import Any, TypeVar
 
+import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from postil.catalog.contents import Contents, Recent
 from postil.catalog.model import Edition
 from postil.formats.registry import SHEETS
 from postil.layout import doubts
 from postil.tables import pitfalls
-from postil.tables.columns import Cells, Typed
-from postil.tables.grids import ROW_PLACES, Grid, cells_of, column_names, grids_of
-from postil.text.model import Reading
+from postil.tables.columns import Cells, plain_cell
+from postil.tables.model import TOTAL, Typed, TypedTable
+from postil.tables.totals import totals_in
+from postil.text.cells import Row
+from postil.text.tables import Table
+from postil.values.columns import Conventions
+from postil.values.figures import YEAR
+from postil.values.numbers import MARKS, DecimalMark
 
 T = TypeVar("T")
 
-# Only this many rows are ever held as Python's strings, which take several times the room.
-_ROWS_AT_ONCE = 10_000
 _PAGES_NAMED = 5
+_MAX_NAME_CHARS = 120
+_NAME_OF_KEYS = re.compile(r"(?:^|\W)(?:id|no|nr|number|code|year|month|week|order|invoice|group)\W*$|#", re.IGNORECASE)
 
 _recent = Recent(capacity=256_000_000)
 
 
-@dataclass(frozen=True)
-class TypedTable:
-    name: str
+@dataclass(kw_only=True)
+class DocumentTable(TypedTable):
     title: str | None
+    scale: str | None
     first_page: int | None
     last_page: int | None
-    columns: dict[str, Typed]
-    arrow: Any
-    """The columns, and after them each row's place."""
-    own_warnings: list[str]
     start: int
     end: int
 
     def is_on(self, page: int) -> bool:
         return (self.first_page or 0) <= page <= (self.last_page or 0)
 
-    def may_go_with(self, other: "TypedTable") -> bool:
+    def may_go_with(self, other: "DocumentTable") -> bool:
         """Whether the two could be parts of one list: they are as wide, and no header tells them apart."""
         if list(self.columns) == list(other.columns):
             return True
         earlier, later = sorted((self, other), key=lambda table: table.first_page or 0)
         is_on_next_page = earlier.last_page is not None and later.first_page == earlier.last_page + 1
-        return is_on_next_page and list(later.columns) == column_names("\n", len(earlier.columns))
+        return is_on_next_page and list(later.columns) == _column_names([], len(earlier.columns))
 
-    def may_go_on_as(self, other: "TypedTable") -> bool:
+    def may_go_on_as(self, other: "DocumentTable") -> bool:
         """Whether the other's header could be a row of this table, after an empty row that was taken for its end."""
         follows_directly = 0 < other.start - self.end <= len("\n\n") and other.first_page == self.last_page
         own, others = ([column.is_numeric for column in table.columns.values()] for table in (self, other))
         return follows_directly and own == others and self.columns.keys().isdisjoint(other.columns)
 
-    def warnings(self, names: Iterable[str]) -> list[str]:
-        """Those of these columns, and of the table as a whole."""
-        of_columns = [f'{self.name}."{name}" {warning}' for name in names for warning in self.columns[name].warnings]
-        return [*self.own_warnings, *of_columns]
 
+def tables_of(contents: Contents, document: Edition) -> list[DocumentTable]:
+    def load() -> list[DocumentTable]:
+        tables = typed_tables(contents.tables(document), document.format)
+        for table in tables:
+            pages = set(document.reading.doubtful_tables).intersection(pc.unique(table.arrow["_page"]).to_pylist())
+            table.own_warnings += [
+                f"{table.name}, page {page}: {doubts.WARNING}" for page in sorted(pages)[:_PAGES_NAMED]
+            ]
+        return tables
 
-def tables_of(contents: Contents, document: Edition) -> list[TypedTable]:
-    def load() -> list[TypedTable]:
-        reading = contents.reading(document)
-        return [_typed(f"t{number}", document, reading, grid) for number, grid in enumerate(grids_of(reading), 1)]
-
-    def weigh(tables: list[TypedTable]) -> int:
+    def weigh(tables: list[DocumentTable]) -> int:
         return sum(table.arrow.nbytes + 1000 * len(table.columns) for table in tables) + 500
 
     return _recent.get(contents.reading_key(document, "tables"), load, weigh)
 
 
-def _typed(name: str, document: Edition, reading: Reading, grid: Grid) -> TypedTable:
-    cells = [Cells(texts) for texts in _texts(reading, grid)]
-    mark = _most_usual(each.mark for each in cells)
-    order = _most_usual(each.order for each in cells)
-    names = column_names(reading.of(grid.header), len(cells))
-    columns = {column: each.typed(mark, order) for column, each in zip(names, cells, strict=True)}
-    places = [
-        pa.array([row.page for row in grid.rows], pa.int32()),
-        pa.array([row.start for row in grid.rows], pa.int64()),
-        pa.array([row.end for row in grid.rows], pa.int64()),
-    ]
-    arrow = pa.table([*(column.values for column in columns.values()), *places], [*names, *ROW_PLACES])
-    warnings = [*pitfalls.totals(name, reading, grid, [*columns.values()]), *pitfalls.missing_header(name, columns)]
-    if document.format in SHEETS:
-        warnings += pitfalls.doubtful_first_row(name, reading, grid, [*columns.values()])
-    if document.format == "csv":
-        warnings += pitfalls.surplus_cells(name, reading, grid, [*columns.values()])
-    doubtful_pages = set(document.reading.doubtful_tables)
-    for page in sorted(doubtful_pages.intersection(row.page for row in grid.rows))[:_PAGES_NAMED]:
-        warnings.append(f"{name}, page {page}: {doubts.WARNING}")
-    first, last = grid.header, grid.rows[-1]
-    return TypedTable(name, grid.title, first.page, last.page, columns, arrow, warnings, first.start, last.end)
+def typed_tables(tables: Sequence[Table], file_format: str | None) -> list[DocumentTable]:
+    """A table whose cells show no decimal mark has that of the others."""
+    untyped = [_Untyped(table) for table in tables]
+    mark = _most_usual(each.mark for each in untyped)
+    return [each.typed(f"t{number}", file_format, mark) for number, each in enumerate(untyped, 1)]
 
 
-def _texts(reading: Reading, grid: Grid) -> list[Any]:
-    """By column, an array with null for each empty cell. A row may be shorter or longer than the header."""
-    batches = []
-    for first in range(0, len(grid.rows), _ROWS_AT_ONCE):
-        rows = [cells_of(reading.of(row)) for row in grid.rows[first : first + _ROWS_AT_ONCE]]
-        batches.append([pa.array([cell or None for cell in column], pa.string()) for column in zip_longest(*rows)])
-    width = max(len(cells_of(reading.of(grid.header).partition("\n")[0])), *map(len, batches))
-    for batch in batches:
-        batch += [pa.nulls(len(batch[0]), pa.string())] * (width - len(batch))
-    return [pa.concat_arrays(parts) for parts in zip(*batches, strict=True)]
+class _Untyped:
+    def __init__(self, table: Table) -> None:
+        self._table = table
+        self._names = _column_names(table.header, table.width)
+        self._cells: list[Cells] = []
+        self._repeats = np.zeros((table.width, table.row_count), bool)
+        self._is_bold = np.zeros(table.row_count, bool)
+        for name, (texts, stored) in zip(self._names, self._arrays(), strict=True):
+            self._is_bold |= pc.starts_with(texts, "**").fill_null(False).to_numpy(zero_copy_only=False)
+            self._cells.append(Cells(name, texts, stored))
+        self.mark = _most_usual(each.shown.mark for each in self._cells)
+
+    def _arrays(self) -> Iterator[tuple[Any, Any]]:
+        """By column, what its cells show and what they store. Only a slice is ever held as Python's strings."""
+        texts: list[list[Any]] = [[] for _ in self._names]
+        stored: list[list[Any]] = [[] for _ in self._names]
+        first = 0
+        for each in self._table.slices:
+            for place, column in enumerate(each.columns(self._table.width)):
+                texts[place].append(_strings(column.texts))
+                stored[place].append(_strings(column.values))
+                self._repeats[place, first:][column.repeats] = True
+            first += len(each)
+        while texts:
+            yield pa.concat_arrays(texts.pop(0)), pa.concat_arrays(stored.pop(0))
+
+    def typed(self, name: str, file_format: str | None, usual_mark: DecimalMark | None) -> DocumentTable:
+        table = self._table
+        likely_mark = next((mark for mark in MARKS if mark == table.decimal_mark), None)
+        usual = Conventions(self.mark or usual_mark, _most_usual(each.shown.order for each in self._cells), likely_mark)
+        columns = {column: each.typed(usual) for column, each in zip(self._names, self._cells, strict=True)}
+        self._count_merged_once(columns)
+        labels = []
+        for cells, column in zip(self._cells, columns.values(), strict=True):
+            is_text = column.type == "VARCHAR"
+            labels.append(column.values if is_text else pc.if_else(column.values.is_null(), cells.texts, None))
+        totals = totals_in(list(columns.values()), labels, self._is_bold)
+        facts = {
+            "_page": pa.concat_arrays([pa.array(each.pages, pa.int32()) for each in table.slices]),
+            "_start": pa.concat_arrays([pa.array(each.starts, pa.int64()) for each in table.slices]),
+            "_end": pa.concat_arrays([pa.array(each.ends, pa.int64()) for each in table.slices]),
+            TOTAL: pa.array(totals.are),
+        }
+        typed = DocumentTable(
+            name=name,
+            columns=columns,
+            row_facts=facts,
+            title=table.title,
+            scale=table.scale,
+            first_page=table.first_page,
+            last_page=table.last_page,
+            start=table.start,
+            end=table.end,
+        )
+        header = table.header[0].shown()
+        typed.own_warnings += [*pitfalls.possible_totals(typed, totals.doubtful), *pitfalls.missing_header(typed)]
+        if file_format in SHEETS:
+            typed.own_warnings += pitfalls.doubtful_first_row(typed, header)
+        if file_format == "csv":
+            typed.own_warnings += pitfalls.surplus_cells(typed, header)
+        return typed
+
+    def _count_merged_once(self, columns: dict[str, Typed]) -> None:
+        """A merged amount stays in its first cell. A merged year or order's number names each of its rows."""
+        for (name, column), is_repeat in zip(columns.items(), self._repeats, strict=True):
+            if not column.is_numeric or not is_repeat.any():
+                continue
+            merged = pc.unique(column.values.filter(is_repeat).drop_null()).to_pylist()
+            are_years = name == self._names[0] and all(YEAR.fullmatch(str(value)) for value in merged)
+            is_key = column.type == "BIGINT" and not column.unit and (are_years or _NAME_OF_KEYS.search(name))
+            if merged and not is_key:
+                column.values = pc.if_else(is_repeat, None, column.values)
+                column.warnings.append("has merged cells. Each counts once, and is NULL where it would repeat.")
+
+
+def _strings(cells: Sequence[str]) -> Any:
+    if not any(cells):
+        return pa.nulls(len(cells), pa.string())
+    return pa.array([cell or None for cell in cells], pa.string())
+
+
+def _column_names(header: Sequence[Row], width: int) -> list[str]:
+    """The rows of a stacked header are joined. Names differ in more than case, as SQL needs."""
+    rows = [row.shown() for row in header]
+    taken = {"_page", "_start", "_end", TOTAL}
+    names = []
+    for column in range(width):
+        parts = dict.fromkeys(plain_cell(row[column]) for row in rows if column < len(row))
+        name = (
+            unicodedata.normalize("NFC", " ".join(" ".join(parts).split()))[:_MAX_NAME_CHARS] or f"column{column + 1}"
+        )
+        while name.lower() in taken:
+            name = f"{name}_{column + 1}"
+        taken.add(name.lower())
+        names.append(name)
+    return names
 
 
 def _most_usual(values: Iterable[T | None]) -> T | None:

@@ -36,6 +36,8 @@ _UNITS_NAMED = 6
 class Conventions:
     mark: DecimalMark | None = None
     order: Order | None = None
+    likely_mark: DecimalMark | None = None
+    """One that no cell shows, but that the file suggests, as a CSV file does by its semicolons."""
 
 
 @dataclass
@@ -112,8 +114,12 @@ class _Choice(Generic[Way]):
 class Column:
     """The different cells of a column."""
 
-    def __init__(self, cells: Sequence[str], kind: Kind | None = None, name: str = "") -> None:
+    def __init__(
+        self, cells: Sequence[str], kind: Kind | None = None, name: str = "", stored: Sequence[Number] = ()
+    ) -> None:
+        """`stored` are further cells, whose numbers the file gives. Their values follow those of `cells`."""
         self._cells = cells
+        self._stored = stored
         self._name = name
         self.kind = kind or kind_of(cells)
         self._numbers = _Choice(cells if self.kind == "number" else [], MARKS, number_in)
@@ -123,7 +129,8 @@ class Column:
     def read(self, usual: Conventions) -> Values:
         """What the column's own cells leave open is taken to be as is usual around it."""
         if self.kind == "number":
-            return _as_codes(self._cells, self._name) or self._as_numbers(self.shown.mark or usual.mark)
+            codes = None if self._stored else _as_codes(self._cells, self._name)
+            return codes or self._as_numbers(self.shown.mark or usual.mark, usual.likely_mark or ".")
         if self.kind == "date":
             return self._as_dates(usual.order)
         if self.kind == "time":
@@ -132,15 +139,16 @@ class Column:
             return _as_hours(self._cells)
         return Values("text")
 
-    def _as_numbers(self, mark: DecimalMark | None) -> Values:
-        numbers = self._numbers.values(mark or ".")
-        read = _in_one_unit(_signed(numbers))
+    def _as_numbers(self, mark: DecimalMark | None, likely: DecimalMark) -> Values:
+        numbers = self._numbers.values(mark or likely)
+        read = _in_one_unit([*_signed(numbers), *self._stored])
         if conflict := self._numbers.conflict():
             read.doubts.append(f"has both a decimal point and a decimal comma, as in {conflict}.")
-        if mark is None and self._numbers.open and read.unit not in _POINT_CURRENCIES:
-            example = self._numbers.open[0]
-            taken = "point is taken for a decimal point" if "." in example else "comma is taken to part thousands"
-            read.doubts.append(f"has the likes of {example!r}, whose {taken}. No cell shows the decimal mark.")
+        if mark is None and self._numbers.open and not (likely == "." and read.unit in _POINT_CURRENCIES):
+            example, taken = self._numbers.open[0], "point" if likely == "." else "comma"
+            read.doubts.append(
+                f"has the likes of {example!r}, and no cell shows the decimal mark. It is taken for a {taken}."
+            )
         if any(number and number.side for number in numbers):
             read.doubts.append("has amounts marked CR or DR. Credits are positive here, and debits negative.")
         return read

@@ -56,6 +56,19 @@ def number_in(cell: str, mark: DecimalMark = ".") -> Number | None:
     return _with_affixes(shifted(value, int((parts["exponent"] or "e0")[1:])), parts["before"], parts["after"])
 
 
+def stored_number(stored: str, shown: str) -> Number:
+    """What a sheet stores, in the unit that it shows. A stored 0.12 that shows as `12%` is 12, as that text is."""
+    # A sheet keeps 15 digits. Those after them are the noise of binary fractions.
+    value = Decimal(f"{float(stored):.15g}") if "." in stored else Decimal(stored)
+    seen = [number for mark in MARKS if (number := number_in(shown, mark))]
+    is_as_shown = any(number.value and abs(abs(number.value) - abs(value)) <= abs(value) / 2 for number in seen)
+    if "%" in shown:
+        return Number(value if is_as_shown else shifted(value, 2), "%")
+    # A format that shows 1200 as `1.2 km` names the unit of the figure that it shows, and not of the stored one.
+    keeps_unit = seen and (is_as_shown or not seen[0].value or is_currency(seen[0].unit))
+    return Number(value, seen[0].unit if keeps_unit else "")
+
+
 def value_of(digits: str, mark: DecimalMark) -> Decimal | None:
     """Of ASCII digits and their separators, with no sign."""
     found = _DIGITS[mark].fullmatch(digits)

@@ -1,28 +1,30 @@
 """knowledge-table."""
 
 import re
+import secrets
+from collections.abc import Sequence
 from itertools import pairwise
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 from pydantic import BaseModel, Field
 
 from postil.application.call import Call
 from postil.application.operations.operation import Arguments, Cursor, DocumentId, operation
-from postil.application.operations.paging import ROOM, cursor_at, fitting, json_size, place_of
+from postil.application.operations.paging import BAD_CURSOR, ROOM, cursor_at, fitting, json_size, place_of
 from postil.application.operations.reading import checked_page
 from postil.catalog.model import Edition
-from postil.errors import InvalidArgument, LimitExceeded, NotFound
+from postil.errors import Conflict, InvalidArgument, LimitExceeded, NotFound
 from postil.formats.registry import SHEETS
 from postil.layout import doubts
-from postil.tables.queries import run_query
+from postil.tables.queries import Place
 
 if TYPE_CHECKING:
-    from postil.tables.typed_tables import TypedTable
+    from postil.tables.model import TypedTable
+    from postil.tables.typed_tables import DocumentTable
 
-_TABLE_NAME = re.compile(r"\bt[0-9]+\b")
-_EVERY_COLUMN = re.compile(r"(?:select|distinct|,|\.)\s*\*|\bcolumns\s*\(|^\s*(?:from|summarize)\b")
 _SAMPLE_ROWS, _SAMPLE_CELL_CHARS = 3, 80
 _TABLES_NAMED = 30
+_TABLES_SAMPLED = 10
 _WARNINGS_ROOM = 4000
 _COLUMNS_ROOM = 16_000
 
@@ -31,6 +33,7 @@ class TableArguments(Arguments):
     document_id: DocumentId
     sql: str | None = Field(None, description='One DuckDB SELECT, such as: SELECT sum("Net amount") FROM t1')
     page: int | None = Field(None, ge=1, description="Only the tables on this page or sheet")
+    detail: Literal["full", "brief"] | None = Field(None, description="Samples of all tables, or of none. Default: ten")
     cursor: Cursor = None
 
 
@@ -44,9 +47,10 @@ class Table(BaseModel):
     name: str
     title: str | None
     page: int | None = Field(description="Where it begins")
+    scale: str | None = Field(None, description="Not applied to the cells", exclude_if=lambda value: value is None)
     row_count: int
     columns: list[Column]
-    sample: list[list[Any]] = Field(description="The first rows, with long cells cut")
+    sample: list[list[Any]] = Field([], description="The first rows", exclude_if=lambda value: not value)
 
 
 class Tables(BaseModel):
@@ -61,36 +65,34 @@ class Tables(BaseModel):
 @operation("knowledge-table", "Query a document's tables", "read")
 def table(call: Call, arguments: TableArguments) -> Tables:
     """Filter, count and sum any document's tables. Without `sql`, it lists them with their columns. Cells are typed:
-    `$1,749` is 1749, `(0.9)` is -0.9, `12%` is 12. Each row has `_page`, `_start` and `_end` to cite. Heed `warnings`.
+    `$1,749` is 1749, `(0.9)` is -0.9, `12%` is 12. Each row has `_page`, `_start` and `_end` to cite, and `_total`:
+    aggregates leave out rows of totals, unless the query names it. Heed `warnings`.
     """
     # Importing this loads Arrow, for which a cold `tools/list` must not wait.
+    from postil.tables.answers import named_in
     from postil.tables.typed_tables import tables_of
 
-    if len(arguments.sql or "") > (limit := call.settings.max_query_chars):
-        raise LimitExceeded.of("`sql` has too many characters", "max_query_chars", limit, "Shorten it.")
     document = call.workspace.catalog.require_readable(arguments.document_id)
-    first = place_of(arguments.cursor, 0, document.text_key)
     tables = tables_of(call.workspace.contents, document)
     if not tables:
         raise NotFound("This document has no table. Read it with knowledge-read, or use knowledge-find.")
     chosen = tables if arguments.page is None else _on_page(tables, checked_page(document, arguments.page))
     if arguments.sql is None:
-        answer = _listed(chosen, first, document.text_key)
+        answer = _listed(chosen, arguments, document.text_key)
     else:
-        answer = _queried(call, chosen, arguments.sql, first, document.text_key)
-        used = _named_in(arguments.sql, chosen)
+        answer = queried(call, chosen, arguments.sql, arguments.cursor, document.text_key)
+        used = named_in(arguments.sql, chosen)
         rests = _possible_rests(used, tables) if document.format in SHEETS else []
-        answer.warnings[:0] = [*_parts_left_out(used, tables), *rests]
+        answer.warnings[:0] = [*_scales(used), *_parts_left_out(used, tables), *rests]
     answer.warnings = _few([*answer.warnings, *_reading_warnings(document)])
     return answer
 
 
-def _named_in(sql: str, tables: list["TypedTable"]) -> list["TypedTable"]:
-    named = set(_TABLE_NAME.findall(sql.lower()))
-    return [each for each in tables if each.name in named]
+def _scales(used: list["DocumentTable"]) -> list[str]:
+    return [f"{each.name} has its figures {each.scale}, and they are given as written." for each in used if each.scale]
 
 
-def _parts_left_out(used: list["TypedTable"], tables: list["TypedTable"]) -> list[str]:
+def _parts_left_out(used: list["DocumentTable"], tables: list["DocumentTable"]) -> list[str]:
     """A list that titles or empty rows break up comes as several tables, and a sum over the first looks whole."""
     names = {each.name for each in used}
     others = [other.name for other in tables if other.name not in names and any(map(other.may_go_with, used))]
@@ -100,7 +102,7 @@ def _parts_left_out(used: list["TypedTable"], tables: list["TypedTable"]) -> lis
     return [f"Tables of the same columns ({len(others):,}) are not in this query: {listed}. UNION ALL takes them in."]
 
 
-def _possible_rests(used: list["TypedTable"], tables: list["TypedTable"]) -> list[str]:
+def _possible_rests(used: list["DocumentTable"], tables: list["DocumentTable"]) -> list[str]:
     names = {each.name for each in used}
     return [
         f"{lower.name} follows {upper.name} directly. If its header is a row, they are one table."
@@ -115,7 +117,7 @@ def _reading_warnings(document: Edition) -> list[str]:
     return [f"The document: {warning}" for warning in warnings if not warning.endswith(doubts.WARNING)]
 
 
-def _on_page(tables: list["TypedTable"], page: int) -> list["TypedTable"]:
+def _on_page(tables: list["DocumentTable"], page: int) -> list["DocumentTable"]:
     here = [each for each in tables if each.is_on(page)]
     if not here:
         pages = dict.fromkeys(str(each.first_page) for each in tables)
@@ -123,8 +125,11 @@ def _on_page(tables: list["TypedTable"], page: int) -> list["TypedTable"]:
     return here
 
 
-def _listed(tables: list["TypedTable"], first: int, text_key: str) -> Tables:
-    described, has_more = fitting(map(_described, tables[first:]), room=ROOM - _WARNINGS_ROOM)
+def _listed(tables: list["DocumentTable"], arguments: TableArguments, text_key: str) -> Tables:
+    first = place_of(arguments.cursor, 0, text_key)
+    sampled = {"full": len(tables), "brief": 0, None: _TABLES_SAMPLED}[arguments.detail]
+    every_table = (_described(tables[place], has_sample=place < sampled) for place in range(first, len(tables)))
+    described, has_more = fitting(every_table, room=ROOM - _WARNINGS_ROOM)
     warnings = []
     for source, shown in zip(tables[first:], described, strict=False):
         if len(shown.columns) < len(source.columns):
@@ -134,13 +139,13 @@ def _listed(tables: list["TypedTable"], first: int, text_key: str) -> Tables:
     return Tables(tables=described, total=len(tables), warnings=warnings, next_cursor=next_cursor)
 
 
-def _described(table: "TypedTable") -> Table:
-    from postil.tables.values import as_json
+def _described(table: "DocumentTable", has_sample: bool) -> Table:
+    from postil.tables.json_values import as_json
 
     every_column = (Column(name=name, type=each.type, unit=each.unit) for name, each in table.columns.items())
     columns = fitting(every_column, room=_COLUMNS_ROOM)[0]
     sample: list[list[Any]] = []
-    for row in table.arrow.slice(0, _SAMPLE_ROWS).to_pylist():
+    for row in table.arrow.slice(0, _SAMPLE_ROWS if has_sample else 0).to_pylist():
         cells = [as_json(row[column.name]) for column in columns]
         sample.append([cell[:_SAMPLE_CELL_CHARS] if isinstance(cell, str) else cell for cell in cells])
     while json_size(sample) > _COLUMNS_ROOM:
@@ -149,44 +154,39 @@ def _described(table: "TypedTable") -> Table:
         name=table.name,
         title=table.title,
         page=table.first_page,
+        scale=table.scale,
         row_count=table.arrow.num_rows,
         columns=columns,
         sample=sample,
     )
 
 
-def _queried(call: Call, tables: list["TypedTable"], sql: str, first: int, text_key: str) -> Tables:
-    lowered = sql.lower()
-    used = _named_in(sql, tables)
-    arrows = {each.name: each.arrow for each in used or tables}
-    answer = run_query(call.settings, arrows, sql, first, ROOM - _WARNINGS_ROOM)
-    if "error" in answer:
-        outlines = fitting(map(_outline, used or tables), room=_COLUMNS_ROOM // 4)[0]
-        raise InvalidArgument(
-            f"The query failed. {answer['error'][:1500].rstrip('.')}.\nWrite one SELECT over the document's tables, "
-            f"with column names in double quotes: {'; '.join(outlines)}. Leave `sql` out to list them all."
-        )
-    warnings = []
-    if answer["shortened"]:
-        warnings.append("Long cells are cut, and end in …. Select the rest with substr.")
-    has_every_column = _EVERY_COLUMN.search(lowered)
-    for each in used:
-        warnings += each.warnings(
-            name for name in each.columns if has_every_column or name.lower().replace('"', '""') in lowered
-        )
-    following = first + len(answer["rows"])
+def queried(call: Call, tables: Sequence["TypedTable"], sql: str, cursor: str | None, data: object) -> Tables:
+    """A page of a query over any typed tables. `data` is what `cursor_at` takes: it changes when they do."""
+    from postil.tables.answers import RowsMoved, answer
+
+    if len(sql) > (limit := call.settings.max_query_chars):
+        raise LimitExceeded.of("`sql` has too many characters", "max_query_chars", limit, "Shorten it.")
+    try:
+        found = answer(call.settings, tables, sql, _place_in_rows(cursor, data), ROOM - _WARNINGS_ROOM)
+    except RowsMoved:
+        raise Conflict(
+            "This query gives other rows each time, so its pages would not add up. Leave out what changes, such as "
+            "now() or a sample without a seed, and begin again without `cursor`."
+        ) from None
+    following = cursor_at(" ".join(map(str, found.following)), data) if found.following else None
     return Tables(
-        columns=answer["columns"],
-        rows=answer["rows"],
-        total=answer["total"],
-        warnings=warnings,
-        next_cursor=cursor_at(following, text_key) if following < answer["total"] else None,
+        columns=found.columns, rows=found.rows, total=found.total, warnings=found.warnings, next_cursor=following
     )
 
 
-def _outline(table: "TypedTable") -> str:
-    columns, has_more = fitting((f'"{name}" {each.type}' for name, each in table.columns.items()), room=3000)
-    return f"{table.name}({', '.join(columns)}{', …' * has_more})"
+def _place_in_rows(cursor: str | None, data: object) -> Place:
+    if not cursor:
+        return Place(seed=secrets.randbits(31))
+    parts = re.fullmatch(r"(\d{1,15}) (\d{1,10}) (\w+)", place_of(cursor, "", data), re.ASCII)
+    if parts is None:
+        raise InvalidArgument(BAD_CURSOR)
+    return Place(int(parts[1]), int(parts[2]), parts[3])
 
 
 def _few(warnings: list[str]) -> list[str]:

@@ -1,0 +1,243 @@
+"""Finds the rows that hold totals, subtotals or sums carried forward.
+
+A row is tried as the sum of the rows above it, and as that of the rows below. Each sign for or against it is weighed
+in powers of ten: a weight of 3 stands for a coincidence that one row in a thousand would show.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from postil.tables.model import Typed
+
+_SURE = 3.0
+_DOUBTFUL = 2.5
+_FOR_WORD = 3.0
+_FOR_LOOK = 2.0
+_MOST_FOR_WHOLE_TABLE = 3
+_AGAINST_FREE_START = 1.0
+_AGAINST_ROUNDING = 1.0
+_MOST_AGAINST_OTHER_COLUMNS = 2
+
+_WORD = (
+    r"(grand |sub[- ]?|sous[- ])?total(s|e|es|en|t)?|totaux|totaal|subtotaal|sum|summa|suma|soma|"
+    r"(zwischen|gesamt|end)?summe|(ins)?gesamt|razem|celkem|yhteensä|toplam|итого|всего|[合小总總][計计]|합계"
+)
+_CARRIED = (
+    r"((balance|amount|total|sub-?total|sum) )?((carried|brought) (forward|fwd|over|down)|[bc]/f(wd)?)( (to|from) .*)?|"
+    r"übertrag|à reporter|suma y sigue|a riportare|riporto"
+)
+# A cell that says nothing else makes a total. "Total assets" and "Total Wine" need arithmetic as well.
+_BARE_LABEL = rf"^[^\pL\pN]*(page )?({_WORD}|{_CARRIED})( due| amount| général| general)?( \(.*\))?[^\pL\pN]*$"
+_LABEL = rf"^[^\pL\pN]*({_WORD}|{_CARRIED}|all|overall)([^\pL\pN]|$)|[^\pL\pN]({_WORD})[^\pL\pN]*$"
+
+_MAX_PLACES = 4
+# Rounded parts miss their rounded total by up to this many of its last digit.
+_ROUNDING = 3
+# So that a long list stays quick, a row with no word or look of a total is tried only this near to a section's start.
+_REACH_ROWS = 200
+_MAX_HINTED_ROWS = 2000
+_STARTS_KEPT = 12
+
+
+@dataclass
+class Totals:
+    are: Any
+    """For each row, whether it is one."""
+    doubtful: list[int]
+    """The rows that may be, and are taken for none."""
+
+
+@dataclass
+class _Rows:
+    """Arrays with an entry for each row."""
+
+    amounts: Any
+    """A column for each that has numbers, counted in its last digit, with 0 for an empty cell."""
+    has_word: Any
+    has_look: Any
+    """Whether it is bold, or lacks a label or a date that most rows have."""
+    is_heading: Any
+    is_total: Any
+
+    def backwards(self) -> "_Rows":
+        """A view, so a total that is found in it is found here."""
+        return replace(self, **{name: array[::-1] for name, array in vars(self).items()})
+
+
+def totals_in(columns: Sequence[Typed], labels: Sequence[Any], is_bold: Any) -> Totals:
+    """`labels` are the texts of the cells that hold no number, by column."""
+    numeric = [column for column in columns if column.is_numeric]
+    if not numeric or len(is_bold) < 2:
+        return Totals(np.zeros(len(is_bold), bool), [])
+    has_number = np.any([_flags(column.values.is_valid()) for column in numeric], axis=0)
+    is_bare, has_word = _labelled(labels, len(is_bold))
+    rows = _Rows(
+        amounts=np.column_stack([_in_last_digits(column.values) for column in numeric]),
+        has_word=has_word & has_number,
+        has_look=_if_rare(is_bold) | _lacks_label(columns),
+        is_heading=_if_rare(~has_number),
+        is_total=is_bare & has_number,
+    )
+    doubtful = _find_sums(rows)
+    count = rows.is_total.sum()
+    doubtful += [len(is_bold) - 1 - row for row in _find_sums(rows.backwards())]
+    # A last row adds up only once the subtotals that stand above their parts are out of the way.
+    if rows.is_total.sum() > count:
+        _find_sums(rows)
+    return Totals(rows.is_total, sorted({row for row in doubtful if not rows.is_total[row]}))
+
+
+def _flags(booleans: Any) -> Any:
+    return booleans.fill_null(False).to_numpy(zero_copy_only=False)
+
+
+def _if_rare(flags: Any) -> Any:
+    """What most rows have tells none of them apart."""
+    return flags & (flags.sum() <= min(len(flags) / 2, _MAX_HINTED_ROWS))
+
+
+def _labelled(labels: Sequence[Any], row_count: int) -> tuple[Any, Any]:
+    is_bare, has_word = np.zeros(row_count, bool), np.zeros(row_count, bool)
+    for texts in labels:
+        worded = _flags(pc.match_substring_regex(texts, _LABEL, ignore_case=True))
+        if not worded.any():
+            continue
+        bare = _flags(pc.match_substring_regex(texts, _BARE_LABEL, ignore_case=True))
+        # Beside a label of its own, "Total" may be a kind of loss, or a brand. So it is in a column of nothing else.
+        is_label = _flags(texts.is_valid()) & ~_has_earlier_label(labels, texts)
+        if not bare.all():
+            is_bare |= bare & is_label
+            has_word |= worded
+    return is_bare, has_word
+
+
+def _has_earlier_label(labels: Sequence[Any], texts: Any) -> Any:
+    found = np.zeros(len(texts), bool)
+    for earlier in labels:
+        if earlier is texts:
+            break
+        found |= _flags(earlier.is_valid())
+    return found
+
+
+def _lacks_label(columns: Sequence[Typed]) -> Any:
+    """Only the first two columns name a row. Further ones, such as that of remarks, are often empty."""
+    lacks = np.zeros(len(columns[0].values), bool)
+    for column in columns[:2]:
+        if not column.is_numeric:
+            lacks |= _if_rare(_flags(column.values.is_null()))
+    return lacks
+
+
+def _in_last_digits(values: Any) -> Any:
+    numbers = np.nan_to_num(values.cast(pa.float64(), safe=False).fill_null(0).to_numpy(), posinf=0, neginf=0)
+    for places in range(_MAX_PLACES + 1):
+        scaled = numbers * 10**places
+        if np.abs(scaled - scaled.round()).max() < 1e-3:
+            break
+    return scaled.round()
+
+
+def _find_sums(rows: _Rows) -> list[int]:
+    """Marks the rows that are the sum of rows above them, and returns the doubtful ones."""
+    search = _Search(rows)
+    is_hinted = (rows.has_word | rows.has_look | rows.is_heading | rows.is_total).tolist()
+    doubtful = []
+    for row, has_hint in enumerate(is_hinted):
+        if not (has_hint or row - search.starts[-1] <= _REACH_ROWS or row >= search.last):
+            continue
+        if not rows.is_total[row] and not rows.is_heading[row]:
+            weight = search.weight_of(row)
+            rows.is_total[row] = weight >= _SURE
+            if weight >= _DOUBTFUL or (rows.has_word[row] and row):
+                doubtful.append(row)
+        if rows.is_total[row] or rows.is_heading[row]:
+            search.close_section(row)
+    return doubtful
+
+
+class _Search:
+    """Goes down the rows. A sum begins where a section does: at the top, after a heading or after a total."""
+
+    def __init__(self, rows: _Rows) -> None:
+        self._rows = rows
+        self._sums = np.zeros((len(rows.amounts) + 1, rows.amounts.shape[1]))
+        self._summed = 0
+        parts = np.flatnonzero(~rows.is_heading & ~rows.is_total)
+        self._first, self.last = (int(parts[0]), int(parts[-1])) if len(parts) else (0, 0)
+        # The first row may itself be a total of all that follows.
+        self.starts = [0, 1]
+
+    def close_section(self, row: int) -> None:
+        self.starts.append(row + 1)
+        del self.starts[2:-_STARTS_KEPT]
+
+    def weight_of(self, row: int) -> float:
+        rows = self._rows
+        amounts = rows.amounts[row]
+        if row and rows.is_total[row - 1] and self._repeats_total(row):
+            return _SURE
+        starts = self.starts
+        if rows.has_word[row]:
+            starts = [*starts, *range(max(row - _REACH_ROWS, 0), row - 1)]
+        sums = self._sums_up_to(row)
+        misses = np.abs(sums[row] - sums[starts] - amounts)
+        agreements = (misses <= _ROUNDING) & (amounts != 0)
+        weights = [self._weight(row, starts[at], misses[at]) for at in np.flatnonzero(agreements.any(axis=1))]
+        return max(weights, default=0.0)
+
+    def _repeats_total(self, row: int) -> bool:
+        """As a sum that is brought forward does. A section's only row also equals its total, but has no such sign."""
+        rows = self._rows
+        is_same = np.array_equal(rows.amounts[row], rows.amounts[row - 1]) and rows.amounts[row].any()
+        return bool(is_same and (rows.has_word[row] or np.abs(rows.amounts[row]).max() >= 10**_SURE))
+
+    def _sums_up_to(self, row: int) -> Any:
+        """Its entry for a row is the sum of those above that row that are no totals."""
+        new = slice(self._summed, row)
+        parts = self._rows.amounts[new] * ~self._rows.is_total[new, None]
+        self._sums[self._summed + 1 : row + 1] = self._sums[self._summed] + parts.cumsum(axis=0)
+        self._summed = row
+        return self._sums
+
+    def _weight(self, row: int, start: int, misses: Any) -> float:
+        rows = self._rows
+        parts = rows.amounts[start:row][~rows.is_total[start:row]]
+        count = int(parts.any(axis=1).sum())
+        has_word, has_look = rows.has_word[row], rows.has_look[row]
+        if count < (1 if has_word else 2):
+            return 0.0
+        weights = []
+        for column in np.flatnonzero(rows.amounts[row]):
+            weights.append(_coincidence(rows.amounts[row, column], parts[:, column], misses[column]))
+        agreeing = [weight for weight in weights if weight is not None]
+        if not agreeing:
+            return 0.0
+        weight = sum(agreeing) + _FOR_WORD * has_word + _FOR_LOOK * has_look
+        if start not in self.starts:
+            weight -= _AGAINST_FREE_START
+        if start <= self._first and row >= self.last:
+            weight += min(count - 1, _MOST_FOR_WHOLE_TABLE)
+        if not has_word:
+            weight -= min(len(weights) - len(agreeing), _MOST_AGAINST_OTHER_COLUMNS)
+        return float(weight)
+
+
+def _coincidence(total: float, parts: Any, miss: float) -> float | None:
+    """The weight of one column's agreement, or None if it disagrees. 10 + 20 = 30 weighs no more than 1 + 2 = 3."""
+    parts = parts[parts != 0]
+    if not len(parts):
+        return None
+    if miss == 0:
+        step = math.gcd(*map(int, parts[:_REACH_ROWS]), int(total))
+        return math.log10(abs(total) / step)
+    if miss > min(_ROUNDING, len(parts) // 2):
+        return None
+    weight = math.log10(abs(total) / (2 * miss + 1)) - _AGAINST_ROUNDING
+    return weight if weight > 0 else None
