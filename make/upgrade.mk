@@ -1,6 +1,6 @@
 # Each release is installed from this repository's history, with the versions that it pinned.
 
-RELEASES := 4afa291
+RELEASES := 4afa291 ad45395
 
 .PHONY: test-upgrade
 

@@ -1,26 +1,18 @@
-"""A release writes a store, and today's code gives all of it back and finishes its work."""
+"""Release 4afa291 writes a store, and today's code gives all of it back and finishes its work."""
 
-import json
-import os
-import subprocess
 from contextlib import nullcontext
-from pathlib import Path
 
 import pytest
 
-from infra.cloud.aws import environment
 from postil.application.client.local import LocalLibrary
 from postil.application.upkeep import repairs as upkeep
 from postil.server.auth.keys import Keys
 from postil.server.auth.sign_ins import SignIns
-from postil.wiring import stack_backends
-from tests.support.aws import loopback, new_stack
-from tests.support.running import in_process
 from tests.support.samples import BEES, KILN, TIDES, pdf
+from tests.upgrade.comparing import as_far_as
 
 pytestmark = pytest.mark.upgrade
 
-RELEASE = Path(__file__).parents[2] / ".tools/releases/4afa291/bin"
 FEES = """# Ports
 
 | Service | Fee |
@@ -43,37 +35,11 @@ FILES = {
     "book.md": "\n".join(f"# Loom {n}\n\nLoom {n} weaves linen for {n} hours." for n in range(70)).encode(),
     "kiln.md": KILN.encode(),
 }
-VOLATILE = {"download_url"}
 
 
-@pytest.fixture(params=["folder", "bucket", "stack"])
-def upgraded(request, tmp_path):
-    """Today's code, with no workers, on what the release left; and what the release printed."""
-    for name, content in FILES.items():
-        (tmp_path / "files" / name).parent.mkdir(exist_ok=True)
-        (tmp_path / "files" / name).write_bytes(content)
-    if request.param == "stack":
-        stack = new_stack()
-        store = json.dumps({name: getattr(stack, name) for name in ("name", "bucket", "table", "dead_letter_url")})
-        options = {"backends": stack_backends(stack)}
-    else:
-        store = request.getfixturevalue("moto_bucket") if request.param == "bucket" else str(tmp_path / "store")
-        options = {"store": store}
-    command = [RELEASE / "python", "-P", Path(__file__).with_name("write_with_4afa291.py"), tmp_path / "files", store]
-    variables = os.environ | environment(loopback().endpoint_url) | {"PYTHONPATH": ""}
-    done = subprocess.run(command, env=variables, capture_output=True, text=True)
-    assert done.returncode == 0, done.stderr
-    with in_process(tmp_path, workers=False, **options) as client:
-        yield client, json.loads(done.stdout)
-
-
-def as_far_as(old, new):
-    """`new` without the fields that were added since `old`."""
-    if isinstance(old, dict) and isinstance(new, dict):
-        return {key: old[key] if key in VOLATILE else as_far_as(old[key], new[key]) for key in old if key in new}
-    if isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
-        return [as_far_as(*pair) for pair in zip(old, new, strict=True)]
-    return new
+@pytest.fixture
+def upgraded(written_by):
+    return written_by("4afa291", FILES)
 
 
 def test_everything_is_given_back_and_queued_work_is_finished(upgraded, tmp_path):
