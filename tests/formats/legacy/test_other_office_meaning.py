@@ -55,8 +55,9 @@ def test_a_tracked_deletion_in_an_old_word_file_is_struck():
     assert "costs ~~40~~ 35 pounds" in manual_with(doc_formatting.DELETED).reading.text
 
 
-def test_hidden_text_in_an_old_word_file_is_a_warning():
-    assert "formatted as hidden was read" in manual_with(doc_formatting.HIDDEN).warnings[-1]
+def test_hidden_text_in_an_old_word_file_is_left_out_with_a_warning():
+    found = manual_with(doc_formatting.HIDDEN)
+    assert "costs 35 pounds" in " ".join(found.reading.text.split()) and HIDDEN in found.warnings
 
 
 def test_an_opendocument_text_shows_its_boxes_and_shapes_but_not_what_it_hides():

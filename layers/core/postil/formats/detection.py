@@ -33,7 +33,7 @@ _TAG = re.compile(
 _MARKDOWN_HEADING = re.compile(r"(?:\A|\n\n)#{1,6} +\S[^\n]*\n\n")
 _BY_SUFFIX = {suffix: name for name, known in FORMATS.items() if known.told_by_extension for suffix in known.extensions}
 # Names that say nothing true about a file of text. Under any other, such as `.py`, a `#` or a comma is no sign.
-_VAGUE_SUFFIX = re.compile(r"|\.(te?xt|dat|bin|tmp|tab|download|pdf|docx?|xlsx?|pptx?|png|jpe?g|tiff?|svg|msg|\d+)")
+_VAGUE_SUFFIX = re.compile(r"|\.(te?xt|dat|bin|tmp|tab|download|pdf|docx?|xlsx?|pptx?|png|jpe?g|tiff?|svg|msg|mbx|\d+)")
 SEPARATORS = ",;\t|"
 
 
@@ -116,7 +116,7 @@ def _identify_text(text: str, suffix: str, whole: bool) -> str | Foreign:
         return "svg"
     if suffix == ".svg" and body.startswith("<!"):
         return "svg"  # its comments or declarations run past the head
-    if named == "eml":
+    if named in ("eml", "mbox"):
         return named
     if opened := _by_opening(text, suffix):
         return opened

@@ -44,6 +44,8 @@ _OPENDOCUMENT = "application/vnd.oasis.opendocument"
 # Headers only, of which one names the sender and one is of a kind that no one types.
 _HEADERS = r"(?:[!-9;-~]++:.*+\n(?:[ \t].*+\n)*+)*?"
 _MAIL = rf"(?i)(?:From .*+\n)?(?={_HEADERS}From:){_HEADERS}(?:MIME-Version|Message-ID|Received):"
+MAILBOX_SEPARATOR = r"From \S++ (?=[^\n]{0,60}\d:\d\d)[^\n]*+\n(?=[!-9;-~]++:)"
+"""The line before each message of a mailbox. It has a time of day, and a header follows it."""
 FORMATS = {
     "pdf": Format(
         "application/pdf",
@@ -92,6 +94,9 @@ FORMATS = {
     "ods": Format(f"{_OPENDOCUMENT}.spreadsheet", (".ods", ".ots"), "sheets.ods:OdsReader", names_itself=True),
     "rtf": Format("application/rtf", (".rtf",), "legacy.rtf:RtfReader", signature=rb"\{\\rtf", opening=r"\s*\{\\rtf"),
     "epub": Format("application/epub+zip", (".epub",), "legacy.epub:EpubReader", names_itself=True),
+    "mbox": Format(
+        "application/mbox", (".mbox",), "mail.eml:EmlReader", opening=MAILBOX_SEPARATOR, told_by_extension=True
+    ),
     "eml": Format("message/rfc822", (".eml",), "mail.eml:EmlReader", opening=_MAIL, told_by_extension=True),
     "msg": Format("application/vnd.ms-outlook", (".msg",), "mail.msg:MsgReader", streams=("__properties_version1.0",)),
     "ipynb": Format(

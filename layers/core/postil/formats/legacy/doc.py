@@ -8,8 +8,9 @@ import anydoc
 
 from postil.errors import Unreadable
 from postil.formats import compound
-from postil.formats.legacy import doc_formatting, parsing
+from postil.formats.legacy import doc_formatting, doc_text, parsing
 from postil.formats.legacy.blocks import OBJECT_LEFT_OUT, Writer, read_text
+from postil.formats.legacy.doc_formatting import DELETED, HIDDEN, RAISED, STRUCK
 from postil.formats.reader import Reader
 from postil.settings import Settings
 from postil.text.model import Block, Notice, Original, Part
@@ -21,10 +22,7 @@ _LENGTHS_AT = 76
 
 Their texts are stored one after the other, in that order.
 """
-_NOT_MARKED = {
-    doc_formatting.RAISED: "Superscripts are not marked, so 10³ reads as 103. Save the file as .docx.",
-    doc_formatting.HIDDEN: "Text that is formatted as hidden was read as if it showed. Save the file as .docx.",
-}
+_RAISED_NOT_MARKED = "Superscripts are not marked, so 10³ reads as 103. Save the file as .docx."
 _FIRST_VERSION = 0xC0
 
 
@@ -39,9 +37,12 @@ class DocReader(Reader):
         with compound.opened(io.BytesIO(data)) as container:
             table = container.openstream(doc_formatting.table_name(stream)).read()
             properties = list(doc_formatting.switched_on(stream, table))
-        if deletions := [at for code, at in properties if code == doc_formatting.DELETED]:
-            stream = _struck(stream, deletions)
-            data = _with_stream(data, stream)
+        text = doc_text.Text(stream, table)
+        warnings = text.show_fields()
+        warnings += text.drop_hidden([run for each in properties if each.code == HIDDEN for run in each.runs])
+        mended = _struck(bytes(text.stream), [each.at for each in properties if each.code == DELETED])
+        if mended != stream:
+            stream, data = mended, _with_stream(data, mended)
         document = parsing.parse(data, "doc")
         part = read_text(document, original.settings)
         try:
@@ -50,8 +51,9 @@ class DocReader(Reader):
             part.notices.append(Notice("Headers, comments and text boxes were not read. Save the file as .docx."))
         if has_objects:
             part.notices.append(Notice(OBJECT_LEFT_OUT))
-        codes = {code for code, _ in properties}
-        part.notices += (Notice(message) for code, message in _NOT_MARKED.items() if code in codes)
+        if any(each.code == RAISED for each in properties):
+            warnings.append(_RAISED_NOT_MARKED)
+        part.notices += map(Notice, warnings)
         return part
 
 
@@ -59,7 +61,7 @@ def _struck(stream: bytes, deletions: list[int]) -> bytes:
     """anydoc reads a tracked deletion as live text, so each becomes struck text, which is how Word shows it."""
     changed = bytearray(stream)
     for at in deletions:
-        struct.pack_into("<H", changed, at, doc_formatting.STRUCK)
+        struct.pack_into("<H", changed, at, STRUCK)
     return bytes(changed)
 
 

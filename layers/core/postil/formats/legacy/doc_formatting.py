@@ -2,6 +2,7 @@
 
 import struct
 from collections.abc import Iterator
+from typing import NamedTuple
 
 DELETED, STRUCK, HIDDEN, RAISED = 0x0800, 0x0837, 0x083C, 0x2A48
 """The codes of these properties."""
@@ -13,30 +14,41 @@ _OPERAND_BYTES = (1, 1, 2, 4, 2, 2, None, 3)
 _ON = (b"\x01", b"\x81")
 
 
+class Property(NamedTuple):
+    code: int
+    at: int
+    """Where in the main stream its code stands."""
+    runs: list[range]
+    """Where in that stream the text lies that has it."""
+
+
 def table_name(stream: bytes) -> str:
     return "1Table" if stream[11] & 2 else "0Table"
 
 
-def switched_on(stream: bytes, table: bytes) -> Iterator[tuple[int, int]]:
-    """The code of each property that some run of text turns on, and where in the main stream that code stands."""
+def switched_on(stream: bytes, table: bytes) -> Iterator[Property]:
+    """Each property that some run of text turns on."""
     start, size = struct.unpack_from("<II", stream, _PAGE_LIST_AT)
     listing = table[start : start + size]
     count = max(len(listing) - 4, 0) // 8
     for number in set(struct.unpack(f"<{count}I", listing[len(listing) - 4 * count :])):
         page = stream[number * _PAGE_BYTES : (number + 1) * _PAGE_BYTES]
         if len(page) == _PAGE_BYTES:
-            yield from ((code, number * _PAGE_BYTES + at) for code, at in _on_page(page))
+            yield from _on_page(page, number * _PAGE_BYTES)
 
 
-def _on_page(page: bytes) -> Iterator[tuple[int, int]]:
+def _on_page(page: bytes, offset: int) -> Iterator[Property]:
     """A page has the bounds of its runs, then half the offset of each one's properties, and ends with their count."""
-    runs = page[-1]
-    for half in set(page[4 * (runs + 1) :][:runs]) - {0}:
+    count = page[-1]
+    runs: dict[int, list[range]] = {}
+    for number, half in enumerate(page[4 * (count + 1) :][:count]):
+        runs.setdefault(half, []).append(range(*struct.unpack_from("<II", page, 4 * number)))
+    for half in runs.keys() - {0}:
         at = 2 * half + 1
         end = min(at + page[at - 1], _PAGE_BYTES)
         while at + 2 < end:
             code = int.from_bytes(page[at : at + 2], "little")
             size = _OPERAND_BYTES[code >> 13] or page[at + 2] + 1
             if page[at + 2 : at + 2 + size] in _ON:
-                yield code, at
+                yield Property(code, offset + at, runs[half])
             at += 2 + size

@@ -8,8 +8,9 @@ from lxml import etree
 
 from postil.errors import Encrypted
 from postil.formats.legacy import parsing
-from postil.formats.legacy.blocks import read_text
-from postil.formats.office.package import Damaged
+from postil.formats.legacy.blocks import HIDDEN_LEFT_OUT, read_text
+from postil.formats.legacy.epub_unseen import Unseen
+from postil.formats.office.package import Damaged, opened
 from postil.formats.office.xml import Element
 from postil.formats.reader import Reader
 from postil.text.model import Notice, Original, Part
@@ -29,6 +30,7 @@ class EpubReader(Reader):
     def extract(self, original: Original, pages: range | None) -> Part:
         chapters: list[str] = []
         whole: set[str] = set()
+        with_hidden: set[str] = set()
 
         def mend(name: str, content: bytes) -> bytes:
             if name == "META-INF/encryption.xml":
@@ -37,10 +39,18 @@ class EpubReader(Reader):
                 chapters.extend(_chapters(name, _tree(content)))
             elif _PAGE_END.search(content[-4096:].replace(b"\0", b"")):
                 whole.add(name)
+                if unseen.drop(name, tree := _tree(content)):
+                    with_hidden.add(name)
+                    content = etree.tostring(tree.getroottree(), encoding="utf-8")
                 return _BLOCK_TAG.sub(rb"<p></p>\g<0>", _RAISED_FIGURE.sub(rb"\1^", content))
             return content
 
-        part = read_text(parsing.parse(parsing.repack(original, mend), "epub"), original.settings)
+        with opened(original) as package:
+            unseen = Unseen(package)
+            mended = parsing.repack(original, mend)
+        part = read_text(parsing.parse(mended, "epub"), original.settings)
+        if with_hidden.intersection(chapters):
+            part.notices.append(Notice(HIDDEN_LEFT_OUT))
         if not chapters:
             raise Damaged("that lists the chapters")
         if missing := set(chapters) - whole:

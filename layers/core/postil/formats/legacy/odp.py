@@ -8,11 +8,11 @@ import anydoc
 from lxml import etree
 
 from postil.formats import limits
-from postil.formats.legacy import opendocument
+from postil.formats.legacy import odp_unseen, opendocument
 from postil.formats.legacy.blocks import OBJECT_LEFT_OUT, Writer
 from postil.formats.legacy.opendocument import DRAW, PRESENTATION, STYLE, SVG, TEXT
 from postil.formats.legacy.slides import slide_blocks
-from postil.formats.office import slide_order
+from postil.formats.office import backdrops, slide_order
 from postil.formats.office.package import opened
 from postil.formats.office.xml import Element
 from postil.formats.reader import Reader
@@ -33,6 +33,11 @@ class OdpReader(Reader):
         with opened(original) as package:
             content = opendocument.content_of(package)
             slides = content.findall(f"*/*/{DRAW}page")
+            if package.size("styles.xml"):
+                unseen = odp_unseen.Unseen(content, package.tree("styles.xml"), _place)
+                for page, slide in enumerate(slides, 1):
+                    if unseen.drop(slide):
+                        package.warn(backdrops.LEFT_OUT, page)
             with_objects = [page for page, slide in enumerate(slides, 1) if opendocument.has_objects(package, slide)]
             template_texts = opendocument.master_texts(package, _is_shown_on_slides)
         etree.strip_elements(content, f"{TEXT}page-number", with_tail=False)

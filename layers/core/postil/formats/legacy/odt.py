@@ -2,7 +2,7 @@
 
 from lxml import etree
 
-from postil.formats.legacy import opendocument
+from postil.formats.legacy import odt_forms, opendocument
 from postil.formats.legacy.blocks import OBJECT_LEFT_OUT, read_text
 from postil.formats.legacy.opendocument import DRAW, OFFICE, TEXT
 from postil.formats.office.package import opened
@@ -19,6 +19,7 @@ class OdtReader(Reader):
             has_charts = opendocument.has_objects(package, content)
         comments = [_take_comment(annotation) for annotation in list(content.iter(f"{OFFICE}annotation"))]
         etree.strip_elements(content, f"{TEXT}tracked-changes", with_tail=False)
+        odt_forms.show_controls(content)
         _frame_shapes(content)
         part = read_text(opendocument.parse(original, content, "odt"), original.settings)
         part.notices += package.part.notices

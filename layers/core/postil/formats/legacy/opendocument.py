@@ -29,6 +29,8 @@ def content_of(package: Package) -> Element:
     content = package.tree("content.xml")
     mark_superscripts(content, raised_styles(content))
     drop_previews(content)
+    # A phonetic guide would be run into its word, which no search would then find.
+    etree.strip_elements(content, f"{TEXT}ruby-text", with_tail=False)
     trees = [package.tree("styles.xml"), content] if package.size("styles.xml") else [content]
     # The automatic styles of styles.xml belong to the headers, and may have the same names as the content's.
     styles = [style for tree in trees for style in tree.iterfind(f"{OFFICE}styles/{STYLE}style")]

@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple
 
 _MAY_HAVE_ANY = re.compile(rb"\\(?:v|deleted)(?![a-z])")
-_TOKEN = re.compile(rb"\\(?P<word>[a-zA-Z]++)(?P<number>-?\d++)? ?|\\'..|\\.|[{}]|[^\\{}]++", re.DOTALL)
+TOKEN = re.compile(rb"\\(?P<word>[a-zA-Z]++)(?P<number>-?\d++)? ?|\\'..|\\.|[{}]|[^\\{}]++", re.DOTALL)
 _CHARACTER_WORDS = frozenset(b"u tab line emdash endash bullet lquote rquote ldblquote rdblquote".split())
 # These groups define styles, or instruct the word processor. They are often hidden, and hold no text of the page.
 _NO_TEXT_WORDS = frozenset(
@@ -25,7 +25,7 @@ def without_unseen(data: bytes) -> tuple[bytes, bool]:
     kept = bytearray()
     hid_words = False
     groups = [_Group()]
-    for found in _TOKEN.finditer(data):
+    for found in TOKEN.finditer(data):
         token, word, group = found[0], found["word"], groups[-1]
         if token == b"{":
             groups.append(group)

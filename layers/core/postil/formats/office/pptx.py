@@ -5,8 +5,9 @@ from contextlib import suppress
 from dataclasses import replace
 
 from postil.formats import limits
-from postil.formats.office import drawings, slide_order, xml
+from postil.formats.office import backdrops, drawings, slide_order, xml
 from postil.formats.office.package import Damaged, Package, opened
+from postil.formats.office.pptx_unseen import Unseen
 from postil.formats.office.slide_order import Place
 from postil.formats.office.xml import Element, child, descendants, integer
 from postil.formats.reader import Reader
@@ -27,11 +28,11 @@ class PptxReader(Reader):
         budget = limits.TextBudget(original.settings)
         with opened(original) as package:
             links = _slide_links(package)
-            templates = _Templates(package)
+            templates, unseen = _Templates(package), Unseen(package)
             for page in pages or range(1, len(links) + 1):
                 with package.sparing("The slide", page):
                     path = package.target(package.main(_MAIN), links[page - 1])
-                    package.part.blocks += budget.watch(_slide(package, path, page, templates))
+                    package.part.blocks += budget.watch(_slide(package, path, page, templates, unseen))
             return package.part
 
 
@@ -75,9 +76,11 @@ def _holder(shape: Element) -> Element | None:
     return child(shape, "*", "nvPr", "ph")
 
 
-def _slide(package: Package, path: str, page: int, templates: _Templates) -> Iterator[Block]:
+def _slide(package: Package, path: str, page: int, templates: _Templates, unseen: Unseen) -> Iterator[Block]:
     """The title, then the shapes in the order in which they are seen, then notes and comments."""
     slide = package.tree(path)
+    if unseen.drop(slide, path, lambda shape: templates.place_of(shape, path)):
+        package.warn(backdrops.LEFT_OUT, page)
     reader = drawings.Drawings(package, path, page)
     shapes = child(slide, "cSld", "spTree")
     title_shape = _title_shape(shapes)

@@ -1,18 +1,21 @@
 """Text that lies over a page instead of in it: the values of form fields, typed text, and comments."""
 
 import ctypes
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
 import pypdfium2 as pdfium
 import pypdfium2.raw as raw
+from selectolax.lexbor import LexborHTMLParser
 
 from postil.formats.pdf.drawings import Drawings, Rectangle
 
 _TICKED = (raw.FPDF_FORMFIELD_CHECKBOX, raw.FPDF_FORMFIELD_RADIOBUTTON)
 _WRITTEN = (raw.FPDF_FORMFIELD_TEXTFIELD, raw.FPDF_FORMFIELD_COMBOBOX, raw.FPDF_FORMFIELD_LISTBOX)
 _MAX_COMPARISONS = 50_000
+_LINE_START = re.compile(r"<(p|br|li|div)\b")
 _SILENT = (raw.FPDF_ANNOT_LINK, raw.FPDF_ANNOT_POPUP)
 
 
@@ -31,7 +34,7 @@ def read(pdf: pdfium.PdfDocument, page: pdfium.PdfPage) -> Iterator[Entry]:
             if kind in _SILENT or raw.FPDFAnnot_GetFlags(note) & raw.FPDF_ANNOT_FLAG_HIDDEN:
                 continue
             is_field = kind == raw.FPDF_ANNOT_WIDGET
-            text = _value(pdf, note) if is_field else _string(raw.FPDFAnnot_GetStringValue, note, b"Contents")
+            text = _value(pdf, note) if is_field else _comment(note)
             edges = raw.FS_RECTF()
             raw.FPDFAnnot_GetRect(note, edges)
         finally:
@@ -83,9 +86,26 @@ def _value(pdf: pdfium.PdfDocument, widget: Any) -> str:
         return "☒" if raw.FPDFAnnot_IsChecked(pdf.formenv, widget) else "☐"
     if kind in _WRITTEN:
         is_secret = raw.FPDFAnnot_GetFormFieldFlags(pdf.formenv, widget) & raw.FPDF_FORMFLAG_TEXT_PASSWORD
-        return "" if is_secret else _string(raw.FPDFAnnot_GetFormFieldValue, pdf.formenv, widget)
+        if is_secret:
+            return ""
+        chosen = _chosen(pdf, widget) if kind != raw.FPDF_FORMFIELD_TEXTFIELD else ""
+        return chosen or _string(raw.FPDFAnnot_GetFormFieldValue, pdf.formenv, widget)
     # Merging PDFs often loses the form, and keeps its fields.
     return _string(raw.FPDFAnnot_GetStringValue, widget, b"V") if kind < 0 else ""
+
+
+def _chosen(pdf: pdfium.PdfDocument, widget: Any) -> str:
+    """The words of a list's chosen entries. The field's value is only a code for the first of them."""
+    entries = range(raw.FPDFAnnot_GetOptionCount(pdf.formenv, widget))
+    chosen = (entry for entry in entries if raw.FPDFAnnot_IsOptionSelected(pdf.formenv, widget, entry))
+    return ", ".join(_string(raw.FPDFAnnot_GetOptionLabel, pdf.formenv, widget, entry) for entry in chosen)
+
+
+def _comment(note: Any) -> str:
+    if plain := _string(raw.FPDFAnnot_GetStringValue, note, b"Contents"):
+        return plain
+    rich = _string(raw.FPDFAnnot_GetStringValue, note, b"RC")
+    return " ".join(LexborHTMLParser(_LINE_START.sub(r" \g<0>", rich)).text().split()) if rich else ""
 
 
 def _string(function: Any, *arguments: Any) -> str:

@@ -1,6 +1,7 @@
 """Tells a text layer that says what the page shows from one that a broken font map or a poor OCR has garbled."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable
 from functools import lru_cache
@@ -19,6 +20,13 @@ _MOJIBAKE = re.compile("[\xa1-\xff]{4}|[ÃÐÑ][\x80-\xbf]")
 _PUNCTUATION = re.compile(r"[!-/:-@\[-`{-~]")
 _SAMPLE = 250
 _COMMON_LETTERS = frozenset("aeioulnrst")
+_RIGHT_TO_LEFT = {
+    re.compile("[א-ת]"): frozenset("יוהלארתמבע"),
+    re.compile("[ء-غف-يٮ-ۓ]"): frozenset("اليیونمرتهہدے"),
+}
+"""The letters of Hebrew and of Arabic, each with those that make up over half of a text in any of their languages."""
+_FINAL_WITHIN = re.compile("[א-ת][ךםןףץ][א-ת]|[ء-ي]ة[ء-ي]")
+"""These forms of letters only end a word."""
 
 
 def is_doubtful(layer: Layer, is_scanned: bool) -> bool:
@@ -30,7 +38,7 @@ def is_doubtful(layer: Layer, is_scanned: bool) -> bool:
     for words in layer.by_font.values():
         # A word counts once, so that an abbreviation that recurs does not condemn its font.
         sample = list({word for word in words[:: len(words) // _SAMPLE + 1] if len(word) > 2})
-        if _has_wrong_letters(sample):
+        if _has_wrong_letters(sample) or _has_wrong_right_to_left_letters(sample):
             return True
         # A font of symbols sets one sign at a time.
         is_enough = sum(map(len, sample)) >= 30 or len(words) > layer.count / 2
@@ -45,6 +53,19 @@ def _has_wrong_letters(words: list[str]) -> bool:
     letters = "".join(word for word in words if word.isascii() and word.isalpha()).lower()
     is_enough = len(letters) >= 100 and len(letters) > 0.5 * sum(map(len, words))
     return is_enough and sum(letter in _COMMON_LETTERS for letter in letters) < 0.5 * len(letters)
+
+
+def _has_wrong_right_to_left_letters(words: list[str]) -> bool:
+    text = " ".join(words)
+    if text.isascii():
+        return False
+    text = unicodedata.normalize("NFKC", text)
+    for script, common in _RIGHT_TO_LEFT.items():
+        letters = script.findall(text)
+        if len(letters) >= 100 and sum(letter in common for letter in letters) < 0.42 * len(letters):
+            return True
+    misplaced = len(_FINAL_WITHIN.findall(text))
+    return misplaced >= 5 and misplaced > 0.2 * len(words)
 
 
 def _is_misspelt(words: list[str]) -> bool:

@@ -17,7 +17,7 @@ import pypdfium2.raw as raw
 from numpy.typing import NDArray
 
 from postil.formats.pdf import underscores, visibility
-from postil.formats.pdf.drawings import Drawings, Rectangle, fill_colour, is_pale
+from postil.formats.pdf.drawings import Drawings, Rectangle, fill_colour
 from postil.formats.pdf.file import address, by_address
 from postil.layout.lines import RIGHT_TO_LEFT, UNSPACED, Piece
 
@@ -198,8 +198,8 @@ class _Characters:
         starts, ends, spaced = table.T.tolist()
         objects = list(map(_text_object, repeat(self._handle), starts))
         kinds = [self._types.get(drawn) or self._type(drawn, at) for drawn, at in zip(objects, starts, strict=True)]
-        pale = {drawn for drawn, kind in self._types.items() if is_pale(kind.colour) and not kind.invisible}
-        unseen = visibility.unseen(page, drawings, objects, boxes, [drawn in pale for drawn in objects]).tolist()
+        inks = [visibility.NO_INK if kind.invisible else kind.colour for kind in kinds]
+        unseen = visibility.unseen(page, drawings, objects, boxes, inks).tolist()
         # An earlier OCR's words are out of sight by design, but they have a picture or outlines to stand for.
         is_transcript = bool(drawings.pictures or drawings.outlines or drawings.path_count > 50)
         for index, kind in enumerate(kinds):

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from postil.formats.pdf.drawings import Drawings, Rectangle, fill_colour, is_pale, left_out
 from postil.formats.pdf.file import Frame
 
+NO_INK = -1
 _BATCH = 256
 """Shapes compared with all words at once, which bounds the memory."""
 _MAX_PIXELS = 2000
@@ -18,11 +19,11 @@ _FAINTEST = 8
 
 
 def unseen(
-    page: pdfium.PdfPage, drawings: Drawings, objects: list[int], boxes: NDArray[np.float32], pale: list[bool]
+    page: pdfium.PdfPage, drawings: Drawings, objects: list[int], boxes: NDArray[np.float32], inks: list[int]
 ) -> NDArray[np.bool_]:
     """For each word, given as its text object and its rectangle, whether the page leaves it out of sight.
 
-    `pale` says which words would not show on bare paper.
+    `inks` has their colours as 0xRRGGBB, or NO_INK for those that are not painted.
     """
     x, y = (boxes[:, 0] + boxes[:, 2]) / 2, (boxes[:, 1] + boxes[:, 3]) / 2
     bounds = page.get_bbox()
@@ -30,7 +31,7 @@ def unseen(
     if clips := drawings.clips(filter(None, objects)):
         hidden |= ~_within(x, y, np.array([clips.get(drawn, bounds) for drawn in objects]))
     # Each kind is tried alone, since white words may stand on the patch that covers others.
-    for is_suspect in (_painted_over(page, drawings, objects, boxes), _on_paper(np.array(pale, bool), drawings, x, y)):
+    for is_suspect in (_painted_over(page, drawings, objects, boxes), _like_their_ground(inks, drawings, x, y)):
         suspects = np.flatnonzero(is_suspect & ~hidden)
         if len(suspects):
             tried = {objects[index] for index in suspects} | _repeats(drawings, objects)
@@ -78,16 +79,26 @@ def _repeats(drawings: Drawings, objects: list[int]) -> set[int]:
     return drawings.turns.keys() - {*objects, *shapes}
 
 
-def _on_paper(
-    words: NDArray[np.bool_], drawings: Drawings, x: NDArray[np.float32], y: NDArray[np.float32]
+def _like_their_ground(
+    inks: list[int], drawings: Drawings, x: NDArray[np.float32], y: NDArray[np.float32]
 ) -> NDArray[np.bool_]:
-    """Those of the words that stand on no coloured shape. Sparing the others saves most pages a rendering."""
+    """The words that have the colour of the topmost shape at their place, or of the paper. Most pages have none."""
+    shades = sorted(set(inks) - {NO_INK})
+    colours = np.array(inks)
+    suspects = np.isin(colours, [shade for shade in shades if is_pale(shade)])
+    alike: dict[int, list[int]] = {}
     for drawn, place in drawings.fills:
-        if not words.any():
-            break
-        if not is_pale(fill_colour(drawn)):
-            words = words & ~_within(x, y, np.array([place]))
-    return words
+        ground = fill_colour(drawn)
+        if ground not in alike:
+            alike[ground] = [shade for shade in shades if _are_close(shade, ground)]
+        if alike[ground] or suspects.any():
+            is_on_it = _within(x, y, np.array([place]))
+            suspects[is_on_it] = np.isin(colours[is_on_it], alike[ground])
+    return suspects
+
+
+def _are_close(one: int, other: int) -> bool:
+    return all(abs(a - b) < 2 * _FAINTEST for a, b in zip(one.to_bytes(3), other.to_bytes(3), strict=True))
 
 
 def _painted_over(

@@ -3,6 +3,8 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
+from urllib.parse import urljoin
 
 from selectolax.lexbor import LexborHTMLParser
 
@@ -28,6 +30,7 @@ class HtmlReader(Reader):
         part = Part(notices=decoded.notices)
         if not style_sheets.apply(page):
             part.notices.append(Notice("The style sheets are too long to apply, so hidden text may read as visible."))
+        _make_links_absolute(page, original.url or "")
         flow = Flow(part, original.settings)
         blocks = flow.read(page.root) if page.root else []
         blocks = type_sizes.promote(list(limits.TextBudget(original.settings).watch(blocks)))
@@ -37,6 +40,22 @@ class HtmlReader(Reader):
         if page.css_first("script") and sum(len(block.text) for block in blocks if block.kind != "furniture") < 20:
             part.notices.append(Notice("Scripts were not run. If they write the page's text, print it to PDF instead."))
         return part
+
+
+def _make_links_absolute(page: LexborHTMLParser, url: str) -> None:
+    """A link to a place in the page itself stays mere words."""
+    if base := page.css_first("base[href]"):
+        url = _joined(url, base.attributes["href"] or "")
+    for link in page.css("a[href]") if url else ():
+        target = (link.attributes["href"] or "").strip()
+        if target and not target.startswith("#"):
+            link.attrs["href"] = _joined(url, target)
+
+
+def _joined(url: str, target: str) -> str:
+    with suppress(ValueError):
+        return urljoin(url, target.strip())
+    return ""
 
 
 def _title(title: str, blocks: list[Block]) -> list[Block]:

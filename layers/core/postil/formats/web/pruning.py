@@ -5,6 +5,8 @@ from typing import Literal
 
 from selectolax.lexbor import LexborNode
 
+from postil.formats.web import style_sheets
+
 Verdict = Literal["content", "furniture", "hidden", "skipped"]
 
 _NEVER_TEXT = frozenset(
@@ -16,7 +18,6 @@ _NAVIGATION_NAME = re.compile(
     r"editsection|skip|jump-link)(?![a-z])"
 )
 _FRAME_NAME = re.compile(r"(^| )((site|page|global)[-_]?)?(footer|masthead)( |$)|cookie[-_]?(banner|consent|notice)")
-_INVISIBLE = re.compile(r"(^|;)\s*(display\s*:\s*none|visibility\s*:\s*(hidden|collapse))")
 _FOLDED = re.compile(r"tab(?!l)|accordion|collaps|panel|answer|toggle|expand|spoiler")
 _CONTAINERS = frozenset(("div", "ul", "ol", "span", "table", "td", "p", "a", "section", "aside", "header"))
 
@@ -41,7 +42,7 @@ def judge(node: LexborNode, attributes: dict[str, str | None], in_article: bool)
     is_named = tag in _CONTAINERS and _NAVIGATION_NAME.search(names)
     if is_named and ("editsection" in names or _is_links(node)) and not _holds_the_page(node):
         return "skipped"
-    if "hidden" in attributes or _INVISIBLE.search((attributes.get("style") or "").lower()):
+    if style_sheets.is_hidden(attributes):
         opens = attributes.get("hidden") == "until-found" or _FOLDED.search(f"{names} {role}")
         if not (opens or tag in ("html", "body") or _holds_the_page(node)):
             return "hidden"

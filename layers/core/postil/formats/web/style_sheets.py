@@ -1,21 +1,32 @@
 """Copies what a page's own style sheets hide or strike into the `style` of the elements concerned."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
-from typing import NamedTuple
+from functools import lru_cache
+from itertools import groupby
+from typing import Any, NamedTuple
 
+import tinycss2
 from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
 
-_COMMENT = re.compile(r"/\*.*?(?:\*/|\Z)|<!--|-->", re.DOTALL)
-_PIECE = re.compile(r"([^{}]*)([{}]|\Z)")
-_DECLARATION = re.compile(r"(?:^|;)\s*(display|visibility|text-decoration)(?:-line)?\s*:([^;]*)")
+_PROPERTIES = {"display": "display", "visibility": "visibility"}
+_PROPERTIES |= dict.fromkeys(("text-decoration", "text-decoration-line"), "text-decoration")
+_MAY_MATTER = re.compile(r"display|visibility|text-decoration|\\", re.IGNORECASE)
+"""Parsing is slow, and most styles name none of these properties, not even by an escape."""
 _UNSEEN = re.compile(r"display:none|visibility:(hidden|collapse)|text-decoration:.*line-through")
 _ALWAYS = re.compile(r"|@media( only)?( (all|screen|print),?)*(?<!print)|@media screen, print|@layer.*")
 _PARTS = re.compile(r"::|:(before|after|first-l)")
 _STATES = re.compile(r":(hover|focus[\w-]*|active|target|checked)")
+_MAX_DEPTH = 20
+"""Of at-rules within each other."""
 _MAX_STEPS = 200_000_000
 """Each selector takes a walk through the page's elements."""
+
+
+class _Declared(NamedTuple):
+    value: str
+    is_important: bool
 
 
 class _Rule(NamedTuple):
@@ -27,12 +38,20 @@ class _Rule(NamedTuple):
 
     @property
     def takes_away(self) -> bool:
-        return _UNSEEN.match(f"{self.name}:{self.value}") is not None
+        return _takes_away(self.name, self.value)
 
 
-def apply(page: LexborHTMLParser) -> bool:
-    """Returns False if there are too many rules to try."""
-    rules = [rule for sheet in page.css("style") for rule in _rules(sheet)]
+def is_hidden(attributes: Mapping[str, str | None]) -> bool:
+    """By an element's own attributes, which after `apply` include what the style sheets say."""
+    style = _inline(attributes.get("style") or "")
+    is_invisible = any(_takes_away(name, style[name].value) for name in ("display", "visibility") if name in style)
+    return is_invisible or "hidden" in attributes
+
+
+def apply(page: LexborHTMLParser, linked: Iterable[tuple[str, str | None]] = ()) -> bool:
+    """Returns False if there are too many rules to try. `linked` has further sheets, each with its media."""
+    sheets = [*linked, *((sheet.text(), sheet.attributes.get("media")) for sheet in page.css("style"))]
+    rules = [rule for text, media in sheets for rule in _rules(text, media)]
     contested = {rule.name for rule in rules if rule.takes_away}
     if not contested:
         return True
@@ -49,42 +68,73 @@ def apply(page: LexborHTMLParser) -> bool:
                 winners[node.mem_id, rule.name] = node, rule
     for node, rule in winners.values():
         own = node.attrs.get("style") or ""
-        is_overridden = not rule.weight[0] and rule.name in dict(_DECLARATION.findall(own.lower()))
+        declared = _inline(own).get(rule.name)
+        is_overridden = declared and (declared.is_important or not rule.weight[0])
         if rule.takes_away and not is_overridden:
-            node.attrs["style"] = f"{own};{rule.name}:{rule.value}"
+            node.attrs["style"] = f"{rule.name}:{rule.value}!important;{own}"
     return True
 
 
-def _rules(sheet: LexborNode) -> Iterator[_Rule]:
+def _takes_away(name: str, value: str) -> bool:
+    return _UNSEEN.match(f"{name}:{value}") is not None
+
+
+@lru_cache(maxsize=1024)
+def _inline(style: str) -> dict[str, _Declared]:
+    return _declarations(style) if _MAY_MATTER.search(style) else {}
+
+
+@lru_cache(maxsize=8)
+def _rules(sheet: str, media: str | None) -> list[_Rule]:
     """Text that shows on some screen, or when it is pointed at, is content. So a rule with a condition only shows."""
-    media = " ".join((sheet.attributes.get("media") or "all").lower().split())
-    # For each open block: its selectors or its at-rule, and whether it holds on every screen.
-    opened = [("", bool(_ALWAYS.fullmatch(f"@media {media}")))]
-    for text, brace in _PIECE.findall(_COMMENT.sub("", sheet.text())):
-        selectors, is_always = opened[-1]
-        if brace == "{":
-            prelude = " ".join(text.rpartition(";")[2].split())
-            is_nested = bool(selectors) and not selectors.startswith("@")
-            holds = not prelude.startswith("@") or bool(_ALWAYS.fullmatch(prelude.lower()))
-            opened.append(("@nested" if is_nested else prelude, is_always and holds))
-        elif len(opened) > 1:
-            opened.pop()
-            if not selectors.startswith("@"):
-                yield from _declared(selectors, text.lower(), is_always)
+    if not _MAY_MATTER.search(sheet):
+        return []
+    is_always = _always_holds(f"@media {media or 'all'}")
+    return list(_rules_among(tinycss2.parse_stylesheet(sheet, skip_comments=True), is_always, 0))
 
 
-def _declared(selectors: str, declarations: str, is_always: bool) -> Iterator[_Rule]:
-    last = dict(_DECLARATION.findall(declarations))
-    for selector in re.findall(r"(?:\([^()]*\)|[^,])+", selectors) if last else ():
-        if _PARTS.search(selector):
+def _rules_among(nodes: list[Any], is_always: bool, depth: int) -> Iterator[_Rule]:
+    for node in nodes:
+        if node.type == "qualified-rule":
+            yield from _declared(node.prelude, _declarations(node.content), is_always)
+        elif node.type == "at-rule" and node.content and depth < _MAX_DEPTH:
+            holds = is_always and _always_holds(f"@{node.at_keyword} {_text(node.prelude)}")
+            yield from _rules_among(tinycss2.parse_rule_list(node.content), holds, depth + 1)
+
+
+def _always_holds(at_rule: str) -> bool:
+    return _ALWAYS.fullmatch(" ".join(at_rule.lower().split())) is not None
+
+
+def _declarations(block: str | list[Any]) -> dict[str, _Declared]:
+    """The one that counts for each property that can hide or strike text."""
+    found: dict[str, _Declared] = {}
+    for each in tinycss2.parse_blocks_contents(block, skip_comments=True):
+        name = _PROPERTIES.get(each.lower_name) if each.type == "declaration" else None
+        if name and (each.important or name not in found or not found[name].is_important):
+            found[name] = _Declared(_text(each.value).lower(), each.important)
+    return found
+
+
+def _declared(prelude: list[Any], declarations: dict[str, _Declared], is_always: bool) -> Iterator[_Rule]:
+    for is_comma, tokens in groupby(prelude, lambda token: token == ",") if declarations else ():
+        selector = _text(list(tokens))
+        if is_comma or _PARTS.search(selector):
             continue
         ids, classes = selector.count("#"), len(re.findall(r"[.\[:]", selector))
         tags = len(re.findall(r"(?:^|[ >+~])[a-zA-Z]", selector))
-        for name, value in last.items():
-            rule = _Rule(("!" in value, ids, classes, tags), _STATES.sub("", selector).strip(), name, value.strip())
+        for name, (value, is_important) in declarations.items():
+            rule = _Rule((is_important, ids, classes, tags), _STATES.sub("", selector).strip(), name, value)
             is_conditional = not is_always or _STATES.search(selector)
             if not is_conditional or not (rule.takes_away or name == "text-decoration"):
                 yield rule
+
+
+def _text(tokens: list[Any]) -> str:
+    # Brackets that are nested too deeply to write out mean nothing to a browser either.
+    with suppress(RecursionError):
+        return " ".join(tinycss2.serialize(tokens).replace("/**/", "").split())
+    return ""
 
 
 def _may_match(selector: str, classes: set[str]) -> bool:

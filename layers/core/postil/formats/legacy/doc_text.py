@@ -1,0 +1,109 @@
+"""Mends the characters of a Word 97 file in place, where anydoc would misread them. The layout is that of [MS-DOC]."""
+
+import re
+import struct
+from bisect import bisect_right
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from postil.formats.legacy import field_codes
+from postil.formats.legacy.blocks import HIDDEN_LEFT_OUT
+
+_PIECE_LIST_AT = 0x1A2
+_IS_NARROW = 1 << 30
+_BEGIN, _SEPARATOR, _END = "\x13", "\x14", "\x15"
+_NOTHING = "\x1f"
+"""An optional hyphen. It fills the place of a character that is taken out, since no offset may move."""
+_FIELD_WITHOUT_RESULT = re.compile("\x13([^\x13-\x15]*+)\x14?\x15")
+_FORM_LEFT_OUT = "The ticks and choices of form fields were not read. Save the file as .docx."
+
+
+class _Piece(NamedTuple):
+    first: int
+    """The place of its first character in the text."""
+    offset: int
+    width: int
+
+
+class Text:
+    def __init__(self, stream: bytes, table: bytes) -> None:
+        self.stream = bytearray(stream)
+        self._pieces: list[_Piece] = []
+        texts = []
+        length = 0
+        for count, offset, width in _pieces(stream, table):
+            data = stream[offset : offset + count * width]
+            if len(data) < count * width or length + count > len(stream):
+                break
+            self._pieces.append(_Piece(length, offset, width))
+            texts.append("".join(map(chr, struct.unpack(f"<{count}H", data))) if width == 2 else data.decode("latin-1"))
+            length += count
+        self._text = "".join(texts)
+
+    def drop_hidden(self, runs: list[range]) -> list[str]:
+        """Takes out what lies in these ranges of the stream, and returns the warnings for that."""
+        if not runs:
+            return []
+        is_hidden = bytearray(len(self.stream))
+        for run in runs:
+            is_hidden[run.start : run.stop] = b"\1" * len(is_hidden[run.start : run.stop])
+        hid_words = False
+        for place in self._printed():
+            if is_hidden[self._locate(place)[0]]:
+                hid_words |= not self._text[place].isspace()
+                self._blank(place)
+        return [HIDDEN_LEFT_OUT] if hid_words else []
+
+    def show_fields(self) -> list[str]:
+        """Leaves the word alone of each phonetic guide's field, and returns warnings of the fields that stay unread."""
+        warnings = []
+        for field in _FIELD_WITHOUT_RESULT.finditer(self._text):
+            if word := field_codes.GUIDED_WORD.match(self._text, *field.span(1)):
+                for place in (*range(field.start(), word.start(1)), *range(word.end(1), field.end())):
+                    self._blank(place)
+            elif field_codes.EQUATION.match(field[1]):
+                warnings.append(field_codes.EQUATION_LEFT_OUT)
+            elif field_codes.CHECK_BOX.match(field[1]) or field_codes.DROP_DOWN.match(field[1]):
+                warnings.append(_FORM_LEFT_OUT)
+        return list(dict.fromkeys(warnings))
+
+    def _printed(self) -> Iterator[int]:
+        """The places of the characters that are neither marks nor the code of a field, which is often hidden."""
+        depth = 0
+        codes: list[int] = []
+        for place, character in enumerate(self._text):
+            if character == _BEGIN:
+                depth += 1
+                codes.append(depth)
+            elif character in (_SEPARATOR, _END):
+                if codes and codes[-1] == depth:
+                    codes.pop()
+                depth -= character == _END
+            elif character >= " " and not codes:
+                yield place
+
+    def _locate(self, place: int) -> tuple[int, int]:
+        """A character's offset in the stream, and its width."""
+        piece = self._pieces[bisect_right(self._pieces, place, key=lambda piece: piece.first) - 1]
+        return piece.offset + (place - piece.first) * piece.width, piece.width
+
+    def _blank(self, place: int) -> None:
+        offset, width = self._locate(place)
+        self.stream[offset : offset + width] = ord(_NOTHING).to_bytes(width, "little")
+
+
+def _pieces(stream: bytes, table: bytes) -> Iterator[tuple[int, int, int]]:
+    """The text is stored in pieces. Of each: the count of its characters, its offset, and the bytes for each."""
+    at, size = struct.unpack_from("<II", stream, _PIECE_LIST_AT)
+    listing = table[at : at + size]
+    start = 0
+    # Lists of properties may come first.
+    while listing[start : start + 1] == b"\1":
+        start += 3 + int.from_bytes(listing[start + 1 : start + 3], "little")
+    listing = listing[start + 5 :]
+    count = max(len(listing) - 4, 0) // 12
+    for number in range(count):
+        first, after = struct.unpack_from("<II", listing, 4 * number)
+        (offset,) = struct.unpack_from("<I", listing, 4 * (count + 1) + 8 * number + 2)
+        length = max(after - first, 0)
+        yield (length, (offset - _IS_NARROW) // 2, 1) if offset & _IS_NARROW else (length, offset, 2)
