@@ -51,11 +51,14 @@ class Writer:
         self._counts: Counter[str] = Counter()
 
     def blocks(self, sources: Iterable[anydoc.Block], depth: int = 0) -> Iterator[Block]:
+        previous = None
         for source in sources:
             if source.kind in ("heading", "paragraph"):
                 yield from self._paragraph(source)
             elif source.list is not None:
-                yield from self._list(source.list, depth)
+                # Word counts a level that was skipped as that level's first item.
+                follows_skip = source.list.start == 1 and _is_skipped_level(previous)
+                yield from self._list(source.list, depth, source.list.start + follows_skip)
             elif source.table is not None:
                 yield from self._table(source.table)
             elif source.kind == "block_quote":
@@ -64,6 +67,7 @@ class Writer:
                 yield fenced(source.text or "", source.lang or "", self.page)
             elif source.kind == "math":
                 yield Block("paragraph", f"$${source.text}$$", self.page)
+            previous = source.list
 
     def leftovers(self) -> Iterator[Block]:
         """The notes that nothing cites, and the pictures and objects whose place anydoc does not tell."""
@@ -144,8 +148,8 @@ class Writer:
         self.part.notices.append(Notice(OBJECT_LEFT_OUT, self.page))
         return markup.absent_picture(alt, self.page)
 
-    def _list(self, source: anydoc.List, depth: int) -> Iterator[Block]:
-        for number, item in enumerate(source.items, source.start):
+    def _list(self, source: anydoc.List, depth: int, start: int) -> Iterator[Block]:
+        for number, item in enumerate(source.items, start):
             label: str | None = item.marker_label or _label(source.marker, number)
             for block in self.blocks(item.blocks, depth + 1):
                 if label and block.kind == "paragraph":
@@ -162,6 +166,13 @@ class Writer:
                 [table_layout.Content(list(self.blocks(c.blocks)), c.col_span, c.row_span, is_header) for c in cells]
             )
         return table_layout.lay_out(rows, self.page)
+
+
+def _is_skipped_level(source: anydoc.List | None) -> bool:
+    """anydoc stands in for such a level by one bullet that has no text of its own."""
+    if source is None or source.marker != "bullet" or len(source.items) != 1:
+        return False
+    return all(block.list is not None for block in source.items[0].blocks)
 
 
 def _label(marker: str, number: int) -> str:

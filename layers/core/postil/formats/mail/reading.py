@@ -3,8 +3,9 @@
 import base64
 import re
 from abc import abstractmethod
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
+from functools import partial
 from urllib.parse import unquote
 
 from postil.errors import Encrypted, LimitExceeded, Unreadable, UnsupportedFormat
@@ -12,6 +13,7 @@ from postil.formats import limits, steps
 from postil.formats.detection import detect
 from postil.formats.enclosed import as_file, read_html
 from postil.formats.images import pictures
+from postil.formats.mail import wrappings
 from postil.formats.mail.letter import AttachedLetter, Attachment, Body, Letter
 from postil.formats.reader import Reader
 from postil.formats.registry import FORMATS, reader_for
@@ -33,9 +35,17 @@ class MailReader(Reader):
     @abstractmethod
     def parse(self, data: bytes) -> Letter: ...
 
+    def messages(self, data: bytes) -> list[Callable[[], Letter]]:
+        """What parses each message of the file. Only a mailbox has several."""
+        return [partial(self.parse, data)]
+
     def extract(self, original: Original, pages: range | None) -> Part:
         writer = _Writer(original)
-        letter = self.parse(original.path.read_bytes())
+        messages = self.messages(original.path.read_bytes())
+        if len(messages) > 1:
+            writer.mailbox(messages)
+            return writer.part
+        letter = messages[0]()
         if letter.subject.strip():
             writer.add([markup.heading(letter.subject, 1)])
         writer.letter(letter, [])
@@ -75,11 +85,26 @@ class _Writer:
         self._budget = limits.TextBudget(original.settings)
         self._attachments = 0
         self._scanned_pages = 0
+        self._place = ""
+        """Which message of a mailbox is at hand, as warnings name it."""
+
+    def mailbox(self, messages: list[Callable[[], Letter]]) -> None:
+        """One message that cannot be read does not cost the others."""
+        for number, parse in enumerate(messages, 1):
+            self._place, self._attachments = f"Message {number:,}: ", 0
+            try:
+                letter = parse()
+            except _REFUSALS as error:
+                self._warn(f"It was not read. {error.message}", [])
+                continue
+            self.add([markup.heading(letter.subject.strip() or f"Message {number:,}", 1)])
+            self.letter(letter, [])
 
     def add(self, blocks: Iterable[Block]) -> None:
         self.part.blocks += self._budget.watch(blocks)
 
     def letter(self, letter: Letter, trail: list[str]) -> None:
+        wrappings.unwrap(letter)
         fields = {"Subject": letter.subject, **letter.fields}
         lines = [f"{label}: {markup.one_line(value)}" for label, value in fields.items() if value.strip()]
         self.add([Block("paragraph", "\n".join(lines))])
@@ -88,13 +113,18 @@ class _Writer:
         if not (any(letter.bodies) or letter.attachments):
             self._warn("The message has no text besides its headers. If it should have, save it again.", trail)
         inline = _InlinePictures(letter)
+        said: set[str] = set()
         for versions in letter.bodies:
-            self._body(versions, inline, trail)
+            found = self._body(versions, inline)
+            # The text in a winmail.dat is mostly the message's own once more.
+            words = " ".join(" ".join(block.text for block in found.blocks).split())
+            self._take(Part(notices=found.notices) if words in said else found, trail)
+            said.add(words)
         for attachment in letter.attachments:
             if not inline.is_shown(attachment):
                 self._attachment(attachment, [*trail, markup.one_line(attachment.name)[:200] or "Unnamed attachment"])
 
-    def _body(self, versions: list[Body], inline: _InlinePictures, trail: list[str]) -> None:
+    def _body(self, versions: list[Body], inline: _InlinePictures) -> Part:
         """The first version that has any text."""
         found = Part()
         for body in versions:
@@ -104,7 +134,7 @@ class _Writer:
                 found = Part(notices=[Notice(f"The message's text was not read. {error.message}")])
             if any(block.text.strip() for block in found.blocks):
                 break
-        self._take(found, trail)
+        return found
 
     def _read_body(self, body: Body, inline: _InlinePictures) -> Part:
         if isinstance(body.content, bytes):
@@ -138,7 +168,8 @@ class _Writer:
             reader = reader_for(format_name)
             if isinstance(reader, MailReader):
                 _check_depth(trail)
-                self.letter(reader.parse(data), trail)
+                for parse in reader.messages(data):
+                    self.letter(parse(), trail)
                 return
             found = Part()
             is_picture = FORMATS[format_name].media_type.startswith("image/")
@@ -163,7 +194,7 @@ class _Writer:
                     self._scanned_pages += 1
                     scanned[scan.id] = steps.recognise(format_name, original, scan, None)
                 else:
-                    limit = f"Only {MAX_SCANNED_PAGES} scanned pages of a message are read. Add this file by itself."
+                    limit = f"Only {MAX_SCANNED_PAGES} scanned pages of attachments are read. Add this file by itself."
                     scanned[scan.id] = Part(notices=[Notice(limit, scan.page)])
         assembly = steps.assemble(format_name, original, parts, scanned)
         rows = {row.start: row for table in assembly.tables for row in table.rows() if not row.offsets}
@@ -189,7 +220,8 @@ class _Writer:
             self._warn(notice.message, trail)
 
     def _warn(self, message: str, trail: list[str]) -> None:
-        self.part.notices.append(Notice(f"Attachment {' > '.join(trail)}: {message}" if trail else message))
+        attachment = f"Attachment {' > '.join(trail)}: " if trail else ""
+        self.part.notices.append(Notice(self._place + attachment + message))
 
 
 def _check_depth(trail: list[str]) -> None:
