@@ -55,7 +55,13 @@ def test_the_controls_of_an_opendocument_form_read_as_they_show():
     form = f'<office:forms><f:form xmlns:f="urn:oasis:names:tc:opendocument:xmlns:form:1.0">{controls}</f:form>'
     places = "".join(f'<draw:control draw:control="{name}"/>' for name in "abc")
     body = f'{form}</office:forms><draw:control draw:control="d"/><text:p>By{places}</text:p>'
-    assert read_bytes(formats.opendocument("text", body), "a.odt").reading.text.split() == "Glaze By Zoë ☐ Gas".split()
+    assert read_bytes(formats.opendocument("text", body), "a.odt").reading.text.split() == [
+        "Glaze",
+        "By",
+        "Zoë",
+        "☐",
+        "Gas",
+    ]
 
 
 def test_an_opendocument_word_is_read_without_its_phonetic_guide():
