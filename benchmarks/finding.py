@@ -52,8 +52,11 @@ def main() -> None:
         blobs = store.backends.blobs
         texts = sum(blob.size for blob in blobs.list("default/documents") if blob.key.endswith("text.md"))
         sketches = sum(blob.size for blob in blobs.list("default/sketches"))
+        visible = sum(blob.size for blob in blobs.list("default/documents") if "/visible-" in blob.key)
         verdicts.note(f"{documents:,} documents, {texts / 1e6:.0f} MB of text")
-        verdicts.note(f"{sketches / 1e6:.0f} MB of sketches, made in {took:.0f} s of CPU")
+        verdicts.note(
+            f"{sketches / 1e6:.0f} MB of sketches, {visible / 1e6:.0f} MB of visible text: {took:.0f} s of CPU"
+        )
 
         with serving(folder) as server, connect(server.url) as client:
 
@@ -70,11 +73,17 @@ def main() -> None:
             by_name = partial(client.call, "knowledge-show", path="7.md")
             assert by_name()["total"] == 1
             verdicts.note(f"knowledge-show by `path`: {spread([seconds(by_name) for _ in range(20)])}")
-            began = time.perf_counter()
-            pages = list(client.pages("knowledge-find", pattern=rare["word of 8 letters"][0]))
-            took = time.perf_counter() - began
-            assert pages[-1]["total"] and pages[-1]["complete"]
-            verdicts.note(f"a word as a pattern, which reads every text: {took:.1f} s, calls: {len(pages)}")
+
+            def count(**arguments: str) -> str:
+                began = time.perf_counter()
+                pages = client.pages("knowledge-find", **arguments)
+                calls, last = next((calls, page) for calls, page in enumerate(pages, start=1) if page["complete"])
+                assert last["total"]
+                return f"{last['total']:,} counted in {time.perf_counter() - began:.1f} s, calls: {calls}"
+
+            verdicts.note(f"a word as a pattern, which reads every text: {count(pattern=rare['word of 8 letters'][0])}")
+            common = max(material.page(0, 130).split(), key=len)
+            verdicts.note(f"a word that most texts have: {count(text=common)}")
 
 
 if __name__ == "__main__":

@@ -1,6 +1,5 @@
 """knowledge-diff."""
 
-from functools import cached_property
 from typing import Any, Literal
 
 from pydantic import BaseModel, Field
@@ -12,17 +11,21 @@ from postil.application.operations.operation import Arguments, Cursor, DocumentI
 from postil.application.operations.paging import ROOM, cursor_at, fitting, place_of
 from postil.application.operations.sessions import unless_empty
 from postil.application.viewer_links import viewer_link
+from postil.catalog.contents import Recent
 from postil.catalog.model import Edition
 from postil.errors import InvalidArgument, NotFound
 from postil.exchange.imported_annotations import imported_on
-from postil.text import comparing
-from postil.text.model import Span
+from postil.text.differences import Difference, Passage, differences
 
 # In characters of JSON. Both sides of a change, each with its annotations, fit one result.
 _TEXT_ROOM = ROOM // 2 - 7_000
 _ANNOTATIONS_ROOM = 4_000
 _HEADER_CHARS = 300
 _HOW_TO_KEEP = "Add the next version with `keep_previous: true`, or set POSTIL_KEEP_VERSIONS."
+_DIFFERENCE_BYTES = 600
+
+# Each page of a diff needs the whole comparison, which must not be made again for each.
+_recent = Recent(capacity=200_000_000)
 
 
 class DiffArguments(Arguments):
@@ -58,15 +61,15 @@ class Diff(BaseModel):
 
 @operation("knowledge-diff", "Compare two versions", "read")
 def diff(call: Call, arguments: DiffArguments) -> Diff:
-    """List every table row, paragraph, heading and footnote that a revision changed, added or removed, with its
+    """List every table row, paragraph, heading and footer that a revision changed, added or removed, with its
     annotations. The older version must have been kept.
     """
     new = _Version(call, call.workspace.catalog.require_readable(arguments.document_id))
     old = _Version(call, _older(call, new.document, arguments.against))
     texts = [old.document.text_key, new.document.text_key]
     first = place_of(arguments.cursor, 0, texts)
-    every = comparing.compare_readings(old.reading, new.reading).changes
-    changes, has_more = fitting(_change(old, new, each) for each in every[first:])
+    every = _differences(call, old, new)
+    changes, has_more = fitting(_change(old, new, every[at]) for at in range(first, len(every)))
     following = cursor_at(first + len(changes), texts) if has_more else None
     return Diff(against=old.document.id, changes=changes, total=len(every), next_cursor=following)
 
@@ -97,52 +100,50 @@ class _Version:
         self._call = call
         self.document = document
         self.reading = call.workspace.contents.reading(document)
-        self._blocks = comparing.blocks_of(self.reading)
         self._tree = call.workspace.outlines.of(document)
         self._sessions = call.workspace.sessions.of(document)
         self._imported = call.workspace.imported_annotations.of(document)
 
-    def side(self, index: int) -> Side:
-        span = self._blocks[index]
-        titles = [title[:200] for title in self._tree.titles_at(span.start, span.end)[-9:]]
-        fields = shortened({"text": self.reading.of(span), "section": titles}, _TEXT_ROOM)
-        written = self._annotations(span)
+    def side(self, passage: Passage) -> Side:
+        page = passage.spans[0].page
+        text = " ".join(map(self.reading.of, passage.spans))
+        titles = [title[:200] for title in self._tree.titles_at(passage.start, passage.end)[-9:]]
+        fields = shortened({"text": text, "section": titles}, _TEXT_ROOM)
+        written = self._annotations(passage)
         annotations = sharing(written, _ANNOTATIONS_ROOM)
         if len(annotations) < len(written):
             fields["shortened"] = [*fields.get("shortened", []), "annotations"]
+        header = passage.table_header
+        if header and len(header) > _HEADER_CHARS:
+            header = f"{header[:_HEADER_CHARS]}…"
         return Side(
             **fields,
-            header=self._headers.get(index),
-            page=span.page,
-            start=span.start,
-            end=span.end,
-            url=viewer_link(self._call, self.document.id, span.page, span.start, span.end),
+            header=header,
+            page=page,
+            start=passage.start,
+            end=passage.end,
+            url=viewer_link(self._call, self.document.id, page, passage.start, passage.end),
             annotations=annotations,
         )
 
-    def _annotations(self, span: Span) -> list[dict[str, Any]]:
-        own = [each for opened in self._sessions for each in written_on(opened, span.start, span.end)]
-        return own + imported_on(self._imported, span.start, span.end)
-
-    @cached_property
-    def _headers(self) -> dict[int, str]:
-        """By the index of a row. A table goes on past the foot of its page."""
-        headers = {}
-        header = ""
-        for index, span in enumerate(self._blocks):
-            if span.kind == "table_header":
-                header = self.reading.of(span).partition("\n")[0]
-                header = header if len(header) <= _HEADER_CHARS else f"{header[:_HEADER_CHARS]}…"
-            elif span.kind == "table_row":
-                headers[index] = header
-            elif span.kind != "footnote":
-                header = ""
-        return headers
+    def _annotations(self, passage: Passage) -> list[dict[str, Any]]:
+        own = [each for opened in self._sessions for each in written_on(opened, passage.start, passage.end)]
+        return own + imported_on(self._imported, passage.start, passage.end)
 
 
-def _change(old: _Version, new: _Version, change: comparing.Change) -> Change:
-    before = None if change.before is None else old.side(change.before)
-    after = None if change.after is None else new.side(change.after)
+def _differences(call: Call, old: _Version, new: _Version) -> list[Difference]:
+    contents = call.workspace.contents
+
+    def compare() -> list[Difference]:
+        return differences(old.reading, contents.tables(old.document), new.reading, contents.tables(new.document))
+
+    key = f"{call.workspace.name}/{old.document.text_key}/{new.document.text_key}"
+    return _recent.get(key, compare, lambda found: _DIFFERENCE_BYTES * (len(found) + 1))
+
+
+def _change(old: _Version, new: _Version, difference: Difference) -> Change:
+    before = old.side(difference.before) if difference.before else None
+    after = new.side(difference.after) if difference.after else None
     if before and after:
         return Change(kind="changed", before=before, after=after)
     return Change(kind="added" if after else "removed", before=before, after=after)
