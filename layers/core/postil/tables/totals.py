@@ -34,11 +34,14 @@ _CARRIED = (
 )
 # A cell that says nothing else makes a total. "Total assets" and "Total Wine" need arithmetic as well.
 _BARE_LABEL = rf"^[^\pL\pN]*(page )?({_WORD}|{_CARRIED})( due| amount| général| general)?( \(.*\))?[^\pL\pN]*$"
-_LABEL = rf"^[^\pL\pN]*({_WORD}|{_CARRIED}|all|overall)([^\pL\pN]|$)|[^\pL\pN]({_WORD})[^\pL\pN]*$"
+_LABEL = rf"^[^\pL\pN]*({_WORD}|{_CARRIED}|all|overall)([^\pL\pN]|$)|[^\pL\pN]({_WORD})( \(rounded\))?[^\pL\pN]*$"
 
 _MAX_PLACES = 4
+_MAX_ZEROS = 3
 # Rounded parts miss their rounded total by up to this many of its last digit.
 _ROUNDING = 3
+# A row that is called a total may be rounded further, or lack a small part.
+_SHARE_MISSED = 0.01
 # So that a long list stays quick, a row with no word or look of a total is tried only this near to a section's start.
 _REACH_ROWS = 200
 _MAX_HINTED_ROWS = 2000
@@ -137,9 +140,9 @@ def _lacks_label(columns: Sequence[Typed]) -> Any:
 
 def _in_last_digits(values: Any) -> Any:
     numbers = np.nan_to_num(values.cast(pa.float64(), safe=False).fill_null(0).to_numpy(), posinf=0, neginf=0)
-    for places in range(_MAX_PLACES + 1):
+    for places in range(-_MAX_ZEROS, _MAX_PLACES + 1):
         scaled = numbers * 10**places
-        if np.abs(scaled - scaled.round()).max() < 1e-3:
+        if np.abs(scaled - scaled.round()).max() < min(1e-3, 10**places / 1000):
             break
     return scaled.round()
 
@@ -188,7 +191,8 @@ class _Search:
             starts = [*starts, *range(max(row - _REACH_ROWS, 0), row - 1)]
         sums = self._sums_up_to(row)
         misses = np.abs(sums[row] - sums[starts] - amounts)
-        agreements = (misses <= _ROUNDING) & (amounts != 0)
+        allowed = np.maximum(_ROUNDING, _SHARE_MISSED * np.abs(amounts)) if rows.has_word[row] else _ROUNDING
+        agreements = (misses <= allowed) & (amounts != 0)
         weights = [self._weight(row, starts[at], misses[at]) for at in np.flatnonzero(agreements.any(axis=1))]
         return max(weights, default=0.0)
 
@@ -215,7 +219,9 @@ class _Search:
             return 0.0
         weights = []
         for column in np.flatnonzero(rows.amounts[row]):
-            weights.append(_coincidence(rows.amounts[row, column], parts[:, column], misses[column]))
+            total = rows.amounts[row, column]
+            slack = _SHARE_MISSED * abs(total) if has_word and count > 1 and start in self.starts else 0
+            weights.append(_coincidence(total, parts[:, column], misses[column], slack))
         agreeing = [weight for weight in weights if weight is not None]
         if not agreeing:
             return 0.0
@@ -229,7 +235,7 @@ class _Search:
         return float(weight)
 
 
-def _coincidence(total: float, parts: Any, miss: float) -> float | None:
+def _coincidence(total: float, parts: Any, miss: float, slack: float) -> float | None:
     """The weight of one column's agreement, or None if it disagrees. 10 + 20 = 30 weighs no more than 1 + 2 = 3."""
     parts = parts[parts != 0]
     if not len(parts):
@@ -237,7 +243,7 @@ def _coincidence(total: float, parts: Any, miss: float) -> float | None:
     if miss == 0:
         step = math.gcd(*map(int, parts[:_REACH_ROWS]), int(total))
         return math.log10(abs(total) / step)
-    if miss > min(_ROUNDING, len(parts) // 2):
+    if miss > max(slack, min(_ROUNDING, len(parts) // 2)):
         return None
     weight = math.log10(abs(total) / (2 * miss + 1)) - _AGAINST_ROUNDING
     return weight if weight > 0 else None
