@@ -9,8 +9,9 @@ from statistics import median
 from postil.layout.cells import is_amount
 from postil.layout.lines import Piece, Placed, Row, Rule, Run, ToBox, box_of, join_lines, rows_of, runs_of
 from postil.text.model import Block
+from postil.values.figures import has_figure_shape
+from postil.values.numbers import number_in
 
-_TICK = re.compile(r"[$€£¥]? ?([-−(]?)[$€£¥]?(\d[\d,]{0,14}(?:\.\d+)?)\)? ?[%kKmMxB]?")
 _MAX_LARGE = 60
 """A page with more large words than this is a poster, and none of them stands out."""
 _MAX_CAPTION_LINES = 6
@@ -170,10 +171,10 @@ def _axes(runs: Sequence[Run]) -> Iterator[list[Run]]:
     """From left to right, so that a chart takes its second axis with it."""
     stacks: list[list[tuple[Run, float]]] = []
     for run in sorted(runs, key=attrgetter("right")):
-        if tick := _TICK.fullmatch(run.text):
+        if has_figure_shape(run.text) and (tick := number_in(run.text)):
             if not stacks or run.right - stacks[-1][-1][0].right > 0.3 * run.size:
                 stacks.append([])
-            stacks[-1].append((run, float(tick[2].replace(",", "")) * (-1 if tick[1] else 1)))
+            stacks[-1].append((run, float(tick.value)))
     for stack in stacks:
         stack.sort(key=lambda tick: tick[0].base)
         steps = [(value - lower, below.base - run.base) for (run, value), (below, lower) in pairwise(stack)]

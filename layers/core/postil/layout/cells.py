@@ -7,6 +7,7 @@ from functools import lru_cache
 from postil.layout.lines import Row, Run, ToBox, box_of, join_lines
 from postil.text import cells, markup
 from postil.text.model import Block
+from postil.values import figures
 
 BULLETS = "•◦▪▫■□●○◆◇►▸➢➤✓✔‣⁃·∙"
 NUMBERING = r"\(?(?:\d{1,3}|[a-zA-Zа-я]|[ivx]{1,5}|[IVX]{1,5})[.)]"
@@ -15,8 +16,6 @@ _MARKER = re.compile(
     r"|(?i:item|section|article|note|table|figure|§) ?[\d.]+[A-C]?[.:]?"
 )
 _NOTE = re.compile(r"\[\^[^\]]+\]")
-_AMOUNT = re.compile(r"[-−–+(<>~ ]*[$€£¥]?[-−( ]*\.?\d[\d.,'’ /:-]*(?:[)% ]|bps|pts|[xkKmMB])*|[$€£¥]? ?[—–-]+ ?%?")
-_YEAR = re.compile(r"(?:[123]?\d, )?(?:19|20)\d\d(?:[-–/ ]+\d{2,4})?")
 
 
 @dataclass(slots=True)
@@ -47,8 +46,7 @@ def is_marker(text: str) -> bool:
 def is_amount(text: str) -> bool:
     """Whether this is a figure. A year is none, nor is the end of a date ("31, 2022"): they head columns."""
     bare = _NOTE.sub("", text) if "[" in text else text
-    bare = bare.replace("~~", "")
-    return bool(_AMOUNT.fullmatch(bare)) and not _YEAR.fullmatch(bare)
+    return figures.is_amount(bare.replace("~~", ""))
 
 
 def has_figures(row: Row) -> bool:
@@ -63,7 +61,7 @@ def blocks_of(table: Table, page: int | None, to_box: ToBox) -> list[Block]:
     names = [join_lines(dict.fromkeys(line.cells[index] for line in heads)) for index in used]
     head_runs = [run for line in heads for run in line.runs]
     is_marked = bool(head_runs) and (
-        all(run.bold for run in head_runs) or any(_YEAR.search(name) for name in names) or header_count > 1
+        all(run.bold for run in head_runs) or any(figures.YEAR.search(name) for name in names) or header_count > 1
     )
     box = box_of(head_runs or lines[0].runs, to_box)
     header = markup.table_header([cells.Row.of_texts(names)], page, box)

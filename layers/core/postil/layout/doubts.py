@@ -5,13 +5,9 @@ from collections.abc import Iterator, Sequence
 
 from postil.layout.cells import is_amount
 from postil.text.model import Block
+from postil.values.figures import YEAR, are_several_numbers
 
 WARNING = "A table may have been misread. Check its figures against the page with knowledge-view."
-
-_FIGURE = r"[$€£¥]?[-−(]?\d[\d,.]*[)%]*"
-# "1 234" is one figure, with a space between its thousands.
-_FUSED = re.compile(rf"{_FIGURE} (?!\d{{3}}\b(?![,.]\d{{3}})){_FIGURE}(?: {_FIGURE})*")
-_YEAR = re.compile(r"(?:19|20)\d\d")
 
 
 def pages(blocks: Sequence[Block]) -> list[int]:
@@ -34,7 +30,7 @@ def _looks_wrong(header: Block, rows: list[Block]) -> bool:
     figures = [index for index, cells in enumerate(columns) if index and sum(map(is_amount, cells)) > len(cells) / 2]
     if not figures:
         return False
-    has_fused_cell = any(_FUSED.fullmatch(cell) for cells in columns[1:] for cell in cells)
+    has_fused_cell = any(are_several_numbers(cell) for cells in columns[1:] for cell in cells)
     has_unnamed_column = len(figures) > 1 and not all(names[index] for index in figures)
     has_empty_column = any(names[index] and not columns[index] for index in range(1, len(names)))
     has_figures_for_names = sum(is_amount(names[index]) and "," in names[index] for index in figures) > 1
@@ -49,4 +45,4 @@ def _looks_wrong(header: Block, rows: list[Block]) -> bool:
 def _is_header(row: list[str], figures: list[int]) -> bool:
     """Whether a row has no label, and words or years where the others have figures."""
     cells = [row[index] for index in figures if index < len(row)]
-    return not row[0] and sum(bool(_YEAR.fullmatch(cell) or re.search(r"[^\W\d]{4}", cell)) for cell in cells) > 1
+    return not row[0] and sum(bool(YEAR.fullmatch(cell) or re.search(r"[^\W\d]{4}", cell)) for cell in cells) > 1

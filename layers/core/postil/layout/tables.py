@@ -8,6 +8,7 @@ from postil.layout import table_columns, table_headers
 from postil.layout.cells import Line, Table, has_figures, is_amount, is_marker
 from postil.layout.lines import Piece, Placed, Row, Rule, Run, join_lines, merged, rows_of
 from postil.layout.table_columns import Column, place
+from postil.values.figures import CURRENCY_SIGN, has_thousands
 
 Stretch = list[Row] | Table | Placed
 """Rows of running text, a table, or what was laid out before."""
@@ -16,8 +17,7 @@ _MAX_HEADER_LINES = 12
 _NO_FIGURE = re.compile(r"(?i)n[./]?[am]\.?|nil|none|\W+|\(?[a-z]\)?")
 _CURRENCIES = ("$", "€", "£", "¥", "($")
 _SUFFIX = re.compile(r"[)%]+|(?:\[\^[^\]]+\])+|pts|bps")
-_LOOSE_SIGN = re.compile(r"(?<=[$€£¥(]) (?=[\d(—])|(?<=[\d)—]) (?=[)%])")
-_GROUPED = re.compile(r"[$€£¥(]*\d{1,3}(?:,\d{3})+\)?")
+_LOOSE_SIGN = re.compile(rf"(?:(?<={CURRENCY_SIGN})|(?<=\()) (?=[\d(—])|(?<=[\d)—]) (?=[)%])")
 _CAPTION = re.compile(r"(?i)(?:table|tabelle|tableau|tabla|таблица) [A-Z]?\d[\d.-]*[.:] \w")
 _LEADER = re.compile(r"[.·…_]+")
 
@@ -101,7 +101,7 @@ def _parts(run: Run) -> list[Run]:
             continue
         if groups[-1] and (before := groups[-1][-1]).text[-1] in "0123456789)%—":
             is_far = piece.left - before.right > 0.5 * piece.size and is_amount(piece.text)
-            is_far |= bool(_GROUPED.fullmatch(before.text) and _GROUPED.fullmatch(piece.text)) and piece.spaced
+            is_far |= piece.spaced and has_thousands(before.text) and has_thousands(piece.text)
             so_far = "".join(each.text for each in groups[-1])
             is_sign = piece.text in _CURRENCIES and (is_amount(so_far) or so_far in (")", "%", ")%"))
             if is_sign or (is_far and is_amount(before.text)):

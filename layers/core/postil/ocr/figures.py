@@ -8,8 +8,7 @@ from operator import attrgetter
 from PIL import Image
 
 from postil.ocr.tesseract import BLOCK, Line, Seen
-
-FIGURE = re.compile(r"\W{0,2}\d[\d.,]*\d\W{0,2}")
+from postil.values.figures import is_long_figure
 
 _CERTAIN = 94
 _SURE = 70
@@ -23,7 +22,7 @@ _Place = tuple[int, int, int, int]
 
 def mend(image: Image.Image, words: Sequence[Seen], run: Callable[[Image.Image, int], list[Line]]) -> bool:
     """Gives each figure the text that most readings agree on. Returns whether all figures are sure by then."""
-    figures = [word for word in words if FIGURE.fullmatch(word.text) and word.confidence < _CERTAIN]
+    figures = [word for word in words if is_long_figure(word.text) and word.confidence < _CERTAIN]
     figures.sort(key=attrgetter("confidence"))
     checked, unchecked = figures[:_MAX_FIGURES], figures[_MAX_FIGURES:]
     if not checked:
@@ -35,7 +34,7 @@ def mend(image: Image.Image, words: Sequence[Seen], run: Callable[[Image.Image, 
         readings = [figure]
         for place in copies:
             found = [word for word in seen if _is_in(word, place)]
-            if len(found) == 1 and FIGURE.fullmatch(found[0].text):
+            if len(found) == 1 and is_long_figure(found[0].text):
                 readings += found
         number, is_agreed = _vote(readings)
         figure.text = figure.text.replace(_number(figure), number)

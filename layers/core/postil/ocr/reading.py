@@ -14,6 +14,7 @@ from postil.ocr.page_image import PageImage, cleaned, slant
 from postil.ocr.tesseract import PAGE, SPARSE, Line, Seen
 from postil.settings import Settings
 from postil.text.model import Block, Box, Notice, Part, Word
+from postil.values.figures import is_long_figure
 
 DPI = 200
 
@@ -140,7 +141,7 @@ def _with_passed_over(scan: PageImage, lines: list[Line], rules: list[Rule], run
 
 def _stands_alone(word: Seen) -> bool:
     """Whether a short word needs no line to bear it out. A figure may be less sure, because it is read again."""
-    if figures.FIGURE.fullmatch(word.text):
+    if is_long_figure(word.text):
         return word.confidence >= 70
     return word.is_sure and word.confidence > 88
 
