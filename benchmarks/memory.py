@@ -21,21 +21,21 @@ def peak_of(process: psutil.Process) -> float:
 
 
 def watch(cloud: Cloud, peaks: Counter[str], stop: threading.Event) -> None:
-    """A function's runtime and its Tesseract count together, and the emulator does not."""
+    """A function's runtime and its children count together, and the emulator does not."""
     while not stop.wait(0.2):
         for name, fleet in cloud.fleets.items():
             for emulator in filter(None, (instance.process for instance in fleet.instances)):
                 with suppress(psutil.Error, OSError, TypeError):
                     family = psutil.Process(emulator.pid).children(recursive=True)
                     # A child that has been forked, and runs no program yet, only shares its parent's memory.
-                    own = {process.name(): peak_of(process) for process in reversed(family)}
+                    own = {tuple(process.cmdline()): peak_of(process) for process in reversed(family)}
                     peaks[name] = max(peaks[name], sum(own.values()))
 
 
 def measure(shared_workers: str) -> Counter[str]:
     peaks, stop = Counter(), threading.Event()
     stack = {"name": f"shared-{shared_workers}", "parameters": {"SharedWorkers": shared_workers}}
-    with scratch() as folder, Cloud(folder / "logs", **stack) as cloud:
+    with scratch() as folder, Cloud(folder / "logs", api_slack=80, **stack) as cloud:
         threading.Thread(target=watch, args=[cloud, peaks, stop], daemon=True).start()
         (folder / "book.pdf").write_bytes(book(PAGES))
         (folder / "scan.pdf").write_bytes(book(SCANNED_PAGES, first=PAGES, scanned=True))

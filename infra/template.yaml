@@ -116,6 +116,7 @@ Conditions:
   HasPublicUrl: !Not [!Equals [!Ref PublicUrl, ""]]
   HasEndpointUrl: !Not [!Equals [!Ref EndpointUrl, ""]]
   HasUsualMemory: !Equals [!Ref MemorySize, "3008"]
+  HasLeastMemory: !Equals [!Ref MemorySize, "512"]
   SharesWorkers: !Equals [!Ref SharedWorkers, "true"]
 
 # The bucket's name is composed wherever it is needed: it refers to the API and the inbox's queue, so a reference
@@ -595,7 +596,8 @@ Resources:
       PackageType: Image
       ImageConfig: {Command: [functions.extract.handler.handler]}
       Role: !GetAtt ExtractRole.Arn
-      MemorySize: !Ref MemorySize
+      # Doing every step takes 573 MB, so the least size would kill it in the middle of a document.
+      MemorySize: !If [SharesWorkers, !If [HasLeastMemory, 768, !Ref MemorySize], !Ref MemorySize]
       EphemeralStorage: {Size: 4096}
       Timeout: 900
       # When it does every step, it is also the index writer.

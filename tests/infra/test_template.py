@@ -70,6 +70,16 @@ def test_the_functions_get_only_variables_that_the_code_reads():
         assert function.variables["POSTIL_MODEL"] == DEFAULT_MODEL
 
 
+@pytest.mark.parametrize("size", [512, 1024, 3008])
+@pytest.mark.parametrize("shared", ["false", "true"])
+def test_each_function_has_the_memory_that_it_was_measured_to_need(shared, size):
+    # The peaks of `benchmarks.memory`, in megabytes.
+    peaks = {"api": 437, "index": 316, "embed": 315, "ocr": 226, "intake": 93}
+    peaks["extract"] = 573 if shared == "true" else 144
+    functions = Template(parameters={"SharedWorkers": shared, "MemorySize": size}).functions
+    assert [name for name, function in functions.items() if function.megabytes < 1.1 * peaks[name]] == []
+
+
 def test_the_sweep_cannot_start_before_the_bucket_exists():
     resources = TEMPLATE.source["Resources"]
     assert "BucketPolicy" in resources["IntakeFunction"]["DependsOn"]
