@@ -4,7 +4,15 @@
 	scripts/system-package npm npm npm node
 	npm install --silent --prefix .tools/axe --ignore-scripts --no-audit --no-fund axe-core@4.14.1
 
-test-browser: install-dev .tools/axe/node_modules/axe-core .tools/sam/bin/sam
+# What a chat needs to show an MCP App, as one script for the tests' host page.
+.tools/apps/app-bridge.js:
+	scripts/system-package npm npm npm node
+	npm install --silent --prefix .tools/apps --ignore-scripts --no-audit --no-fund \
+	    @modelcontextprotocol/ext-apps@2.2.0 esbuild@0.28.2
+	cd .tools/apps && node_modules/.bin/esbuild @modelcontextprotocol/ext-apps/app-bridge --bundle \
+	    --global-name=extApps --log-level=warning --outfile=app-bridge.js
+
+test-browser: install-dev .tools/axe/node_modules/axe-core .tools/apps/app-bridge.js .tools/sam/bin/sam
 	scripts/install-tools
 	scripts/system-package chromium chromium chromium chromium
 	$(BIN)/pytest -m browser

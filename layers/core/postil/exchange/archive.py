@@ -16,6 +16,7 @@ from postil.exchange.format import DATA, SECTION, Annotation, Corpus, Document, 
 from postil.formats.containers import ZIP_ERRORS
 from postil.outline.model import in_cycles
 from postil.settings import Settings
+from postil.validation import plain_faults
 
 _AGAIN = "Export or download it again."
 
@@ -80,7 +81,8 @@ class Archive:
             # Half of a surrogate pair gets through JSON, and cannot be stored.
             return Corpus.model_validate_json(json.dumps(value, ensure_ascii=False).encode(errors="replace"))
         except ValidationError as error:
-            faults = [f"{'.'.join(map(str, each['loc']))[:200] or 'top'}: {each['msg']}" for each in error.errors()[:5]]
+            found = plain_faults(error.errors(), value)[:5]
+            faults = [f"{'.'.join(map(str, each['loc']))[:200] or 'top'}: {each['msg']}" for each in found]
             raise InvalidArgument(f"Correct {DATA} at {'; '.join(faults)}.") from None
         except (ValueError, RecursionError) as error:
             raise Unreadable(f"{DATA} is not valid JSON ({error}). {_AGAIN}") from None

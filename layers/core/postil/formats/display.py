@@ -18,7 +18,7 @@ from typing import Any, NamedTuple
 from postil import errors
 from postil.errors import LimitExceeded, Unavailable, Unreadable
 from postil.settings import Settings
-from postil.text.model import Original, Word
+from postil.text.model import Box, Original, Word
 
 MAX_SECONDS = 25
 """For one request. An HTTP API on AWS gives up after 30."""
@@ -36,9 +36,12 @@ class Encoded(NamedTuple):
     media_type: str
 
 
-def page_image(format_name: str, original: Original, page: int, dpi: int, max_bytes: int, as_jpeg: bool) -> Encoded:
+def page_image(
+    format_name: str, original: Original, page: int, dpi: int, max_bytes: int, as_jpeg: bool, marks: Sequence[Box] = ()
+) -> Encoded:
+    """The boxes of `marks` are highlighted."""
     media_type, data = _ask_about(
-        "page_image", format_name, original, page=page, dpi=dpi, max_bytes=max_bytes, as_jpeg=as_jpeg
+        "page_image", format_name, original, page=page, dpi=dpi, max_bytes=max_bytes, as_jpeg=as_jpeg, marks=list(marks)
     )
     return Encoded(data, media_type)
 

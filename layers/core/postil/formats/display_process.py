@@ -9,21 +9,41 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from PIL import Image, ImageChops, ImageDraw
+
 from postil.errors import PostilError, classify
 from postil.formats import steps
 from postil.formats.display import MAX_SECONDS
 from postil.formats.images import pictures
 from postil.formats.registry import reader_for
 from postil.settings import Settings
-from postil.text.model import Original
+from postil.text.model import Box, Original
 
 Answer = tuple[Any, bytes]
 """What goes back as JSON, and the bytes that follow it."""
 
+# The viewer's yellow.
+_HIGHLIGHT = "#ffe27a"
+_HIGHLIGHT_MARGIN_PIXELS = 2
 
-def _page_image(format_name: str, original: Original, page: int, dpi: int, max_bytes: int, as_jpeg: bool) -> Answer:
-    data, media_type = pictures.encode(reader_for(format_name).render(original, page, dpi), max_bytes, as_jpeg)
+
+def _page_image(
+    format_name: str, original: Original, page: int, dpi: int, max_bytes: int, as_jpeg: bool, marks: list[Box]
+) -> Answer:
+    image = reader_for(format_name).render(original, page, dpi)
+    data, media_type = pictures.encode(_highlighted(image, marks) if marks else image, max_bytes, as_jpeg)
     return media_type, data
+
+
+def _highlighted(image: Image.Image, marks: list[Box]) -> Image.Image:
+    """As a marker pen does it: paper turns yellow, and ink stays dark."""
+    ink, margin = Image.new("RGB", image.size, "white"), _HIGHLIGHT_MARGIN_PIXELS
+    pen = ImageDraw.Draw(ink)
+    for left, top, right, bottom in marks:
+        across = sorted((left * image.width, right * image.width))
+        down = sorted((top * image.height, bottom * image.height))
+        pen.rectangle((across[0] - margin, down[0] - margin, across[1] + margin, down[1] + margin), _HIGHLIGHT)
+    return ImageChops.multiply(image.convert("RGB"), ink)
 
 
 def _picture(max_bytes: int, data: bytes = b"") -> Answer:

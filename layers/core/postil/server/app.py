@@ -17,6 +17,7 @@ from postil.server.replies import error_reply
 from postil.server.routes import clients, consent, discovery, documents, library, links, oauth, signin, tools, viewer
 from postil.server.service import Service
 from postil.server.tool_sets import TOOL_SETS, ToolSet
+from postil.validation import plain_faults
 from postil.version import __version__
 
 
@@ -81,8 +82,10 @@ async def _health() -> dict[str, str]:
     return {"status": "ok"}
 
 
-async def _explain(_: Request, error: Exception) -> Response:
+async def _explain(request: Request, error: Exception) -> Response:
     if isinstance(error, RequestValidationError):
-        faults = "; ".join(f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}" for fault in error.errors()[:10])
+        given = {"body": error.body, "query": request.query_params, "path": request.path_params}
+        found = plain_faults(error.errors(), given)[:10]
+        faults = "; ".join(f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}" for fault in found)
         return error_reply(InvalidArgument(f"Correct the request ({faults}). /api/openapi.json describes it."))
     return error_reply(classify(error))

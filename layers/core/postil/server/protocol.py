@@ -15,7 +15,9 @@ from starlette.requests import Request
 from postil.application.call import ROLES, Caller
 from postil.application.client.local import LocalLibrary
 from postil.application.operations.operation import Operation, Picture
+from postil.application.operations.viewing import View
 from postil.errors import NotFound, PostilError
+from postil.server import chat_app
 from postil.server.prompts import prompts
 from postil.server.schemas import input_schema, output_schema
 from postil.server.service import Service
@@ -24,6 +26,16 @@ from postil.version import __version__
 
 # An add holds its thread while it waits. With the default of 40, a burst of adds would stall searches.
 _THREADS = 256
+# By tool and argument, the setting that limits it, and that setting's unit.
+_SET_LIMITS = {
+    ("knowledge-add", "text"): ("max_inline_bytes", "bytes"),
+    ("knowledge-add", "content_base64"): ("max_inline_bytes", "bytes"),
+    ("knowledge-upload", "size_bytes"): ("max_file_bytes", "bytes"),
+    ("knowledge-search", "query"): ("max_query_chars", "characters"),
+    ("knowledge-find", "text"): ("max_query_chars", "characters"),
+    ("knowledge-find", "pattern"): ("max_query_chars", "characters"),
+    ("knowledge-table", "sql"): ("max_query_chars", "characters"),
+}
 
 
 class PostilServer(MCPServer):
@@ -37,6 +49,7 @@ class PostilServer(MCPServer):
             version=__version__,
             subscriptions=False,
             log_level=None,
+            extensions=[chat_app.chat_apps()] if chat_app.TOOL in tool_set.tools else [],
         )
         self._service, self._stdio_base_url = service, stdio_base_url
         self._threads = CapacityLimiter(_THREADS)
@@ -46,7 +59,7 @@ class PostilServer(MCPServer):
                 self.add_prompt(prompt)
 
     async def list_tools(self) -> list[types.Tool]:
-        return [_describe(tool) for tool in self._tools.values()]
+        return [self._describe(tool) for tool in self._tools.values()]
 
     async def _handle_list_tools(
         self, ctx: ServerRequestContext[Any], params: types.PaginatedRequestParams | None
@@ -54,7 +67,14 @@ class PostilServer(MCPServer):
         """Those that the caller's role allows. The SDK does not tell `list_tools` who asks."""
         role = self._library_of(ctx.request).call.caller.role
         allowed = [tool for tool in self._tools.values() if ROLES.index(tool.role) <= ROLES.index(role)]
-        return types.ListToolsResult(tools=[_describe(tool) for tool in allowed])
+        return types.ListToolsResult(tools=[self._describe(tool) for tool in allowed])
+
+    def _describe(self, tool: Operation) -> types.Tool:
+        settings, limits = self._service.store.settings, []
+        for (name, argument), (setting, unit) in _SET_LIMITS.items():
+            if name == tool.name:
+                limits.append((argument, f"{getattr(settings, setting):,} {unit}"))
+        return _described(tool, tuple(limits))
 
     def _library_of(self, request: Request | None) -> LocalLibrary:
         if request is None:
@@ -74,13 +94,20 @@ class PostilServer(MCPServer):
         except PostilError as error:
             # No structuredContent: some clients would check it against the output schema.
             return types.CallToolResult(content=[_as_text({"error": error.as_json()})], is_error=True)
-        if isinstance(result, Picture):
-            data = base64.b64encode(result.data).decode()
-            return types.CallToolResult(
-                content=[types.ImageContent(type="image", data=data, mime_type=result.media_type)]
-            )
+        if isinstance(result, View):
+            return _shown(result)
         value = result.model_dump(mode="json")
         return types.CallToolResult(content=[_as_text(value)], structured_content=value)
+
+
+def _shown(view: View) -> types.CallToolResult:
+    content: list[types.ContentBlock] = []
+    if view.media_type.startswith("image/"):
+        data = base64.b64encode(view.data).decode()
+        content.append(types.ImageContent(type="image", data=data, mime_type=view.media_type))
+    if text := view.caption if content else view.data.decode():
+        content.append(types.TextContent(type="text", text=text))
+    return types.CallToolResult(content=content, _meta={chat_app.PLACE_KEY: view.place.model_dump(mode="json")})
 
 
 def _as_text(value: object) -> types.TextContent:
@@ -89,13 +116,14 @@ def _as_text(value: object) -> types.TextContent:
 
 
 @cache
-def _describe(tool: Operation) -> types.Tool:
+def _described(tool: Operation, limits: tuple[tuple[str, str], ...]) -> types.Tool:
     return types.Tool(
         name=tool.name,
         title=tool.title,
         description=tool.description,
-        input_schema=input_schema(tool.arguments),
+        input_schema=input_schema(tool.arguments, dict(limits)),
         output_schema=None if tool.result is Picture else output_schema(tool.result),
+        _meta={"ui": {"resourceUri": chat_app.URI}} if tool.name == chat_app.TOOL else None,
         annotations=types.ToolAnnotations(
             read_only_hint=tool.role == "read", destructive_hint=tool.destructive, open_world_hint=tool.open_world
         ),

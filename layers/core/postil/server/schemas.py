@@ -1,7 +1,7 @@
 """The tools' JSON schemas, as clients take them best."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from pydantic import BaseModel
@@ -10,7 +10,7 @@ from pydantic.json_schema import GenerateJsonSchema
 Schema = dict[str, Any]
 
 # The server checks these, and names them when it refuses. Listed, they would cost every agent's context.
-_UNLISTED = ("pattern", "minItems", "maxItems", "maxLength", "maxProperties", "title")
+_UNLISTED = ("pattern", "minimum", "maximum", "minItems", "maxItems", "maxLength", "maxProperties", "title")
 # Many clients show a model only an argument's type and description, so its limits are said in words.
 _LIMITS = {"maximum": "", "maxItems": "", "maxLength": " characters", "maxProperties": " keys"}
 # A result is the server's own, so a client has no need to be told what it must hold.
@@ -25,9 +25,15 @@ class _Untitled(GenerateJsonSchema):
         return False
 
 
-def input_schema(arguments: type[BaseModel]) -> Schema:
-    """Without `$ref`, which Gemini's clients refuse, and without the null that any optional argument may be."""
-    return _rewritten(inlined(arguments.model_json_schema(schema_generator=_Untitled)), _as_argument)
+def input_schema(arguments: type[BaseModel], limits: Mapping[str, str]) -> Schema:
+    """Without `$ref`, which Gemini's clients refuse, and without the null that any optional argument may be.
+
+    `limits` has, by argument, those that the schema does not know.
+    """
+    schema = _rewritten(inlined(arguments.model_json_schema(schema_generator=_Untitled)), _as_argument)
+    for name, limit in limits.items():
+        schema["properties"][name] = _with_limit(schema["properties"][name], limit)
+    return schema
 
 
 def output_schema(result: type[BaseModel]) -> Schema:
@@ -35,7 +41,9 @@ def output_schema(result: type[BaseModel]) -> Schema:
     schema = result.model_json_schema(mode="serialization", schema_generator=_Untitled)
     text = json.dumps(schema)
     shared = frozenset(name for name in schema.get("$defs", {}) if text.count(f'"#/$defs/{name}"') > 1)
-    return _rewritten(inlined(schema, shared), _as_result)
+    schema = _rewritten(_rewritten(inlined(schema, shared), _as_result), _without_evident_type)
+    # The protocol wants this one said.
+    return schema | {"type": "object"}
 
 
 def inlined(schema: Schema, kept: frozenset[str] = frozenset()) -> Schema:
@@ -79,8 +87,6 @@ def _as_argument(schema: Schema) -> Schema:
         field["anyOf"] = choices
     if field.get("default") in (None, {}, []) or field["default"] is False:
         field.pop("default", None)
-    if field.get("minimum") == 0:
-        del field["minimum"]
     return field if "properties" not in field else _with_plain_fields(field)
 
 
@@ -91,12 +97,15 @@ def _with_plain_fields(owner: Schema) -> Schema:
 
 
 def _with_limits_told(field: Schema) -> Schema:
-    description = field.get("description", "")
     for keyword, unit in _LIMITS.items():
-        if keyword in field and f"{field[keyword]:,}" not in description:
-            limit = f"{field[keyword]:,}{unit}"
-            description = f"{description}; at most {limit}" if description else f"At most {limit}"
-    return field | {"description": description} if description else field
+        if keyword in field and f"{field[keyword]:,}" not in field.get("description", ""):
+            field = _with_limit(field, f"{field[keyword]:,}{unit}")
+    return field
+
+
+def _with_limit(field: Schema, limit: str) -> Schema:
+    description = field.get("description")
+    return field | {"description": f"{description}; at most {limit}" if description else f"At most {limit}"}
 
 
 def _as_result(schema: Schema) -> Schema:
@@ -115,6 +124,11 @@ def _with_types_listed(field: Schema) -> Schema:
     # A keyword such as `items` speaks only of its own type, so a list of types says the same as the choices.
     types = list(dict.fromkeys(choice["type"] for choice in choices))
     return (detailed[0] if detailed else {}) | _without(field, "anyOf") | {"type": types}
+
+
+def _without_evident_type(field: Schema) -> Schema:
+    is_evident = isinstance(field.get("type"), str) and field.keys() & {"properties", "items", "enum"}
+    return _without(field, "type") if is_evident else field
 
 
 def _without(schema: Schema, *keywords: str) -> Schema:

@@ -12,10 +12,24 @@ from postil.application.operations import (
     sessions,
     tables,
     versions,
+    viewing,
 )
 from postil.application.operations.operation import Operation
 
-_MODULES = (adding, searching, finding, tables, reading, managing, sections, sessions, annotating, listing, versions)
+_MODULES = (
+    adding,
+    searching,
+    finding,
+    tables,
+    reading,
+    viewing,
+    managing,
+    sections,
+    sessions,
+    annotating,
+    listing,
+    versions,
+)
 
 OPERATIONS: dict[str, Operation] = {
     value.name: value for module in _MODULES for value in vars(module).values() if isinstance(value, Operation)

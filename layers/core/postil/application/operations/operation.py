@@ -17,6 +17,7 @@ from postil.application.operations.paging import paged
 from postil.catalog.state import EVERY_COLLECTION
 from postil.errors import InvalidArgument, PostilError, classify
 from postil.settings import NAME_PATTERN
+from postil.validation import plain_faults
 
 _log = logging.getLogger(__name__)
 _FAULTS_NAMED = 10
@@ -96,7 +97,7 @@ class Operation:
         try:
             return self.arguments.model_validate(given)
         except ValidationError as error:
-            faults = error.errors()
+            faults = plain_faults(error.errors(), given)
         named = [self._explain(fault) for fault in faults[:_FAULTS_NAMED]]
         more = f" {len(faults) - len(named)} more faults follow." if len(faults) > len(named) else ""
         options: list[str] | None = None
@@ -119,13 +120,13 @@ class Operation:
     def _explain(self, fault: Mapping[str, Any]) -> str:
         field = ".".join(str(step)[:80] for step in fault["loc"])
         if fault["type"] == "extra_forbidden":
-            near = difflib.get_close_matches(field, self.arguments.model_fields, 1)
+            near = difflib.get_close_matches(field, self.arguments.model_fields, 1) if len(fault["loc"]) == 1 else []
             return f"`{field}` is unknown" + (f"; did you mean `{near[0]}`?" if near else ".")
         if fault.get("ctx", {}).get("pattern") in (NAME_PATTERN, _SCOPE_PATTERN):
             if fault["input"] == EVERY_COLLECTION:
                 return f"`{field}` cannot be `*` in a tool that writes. Name one collection."
             return f"`{field}` must be 1 to 64 of A-Z, a-z, 0-9, '.', '_' and '-', starting with a letter or digit."
-        message = fault["msg"].removeprefix("Value error, ").rstrip(".")
+        message = fault["msg"].rstrip(".")
         return f"`{field}`: {message}." if field else f"{message}."
 
 

@@ -1,4 +1,4 @@
-"""knowledge-read and knowledge-view."""
+"""knowledge-read."""
 
 from bisect import bisect_right
 from typing import Self
@@ -6,17 +6,12 @@ from typing import Self
 from pydantic import BaseModel, Field, model_validator
 
 from postil.application.call import Call
-from postil.application.operations.operation import Arguments, Cursor, DocumentId, Picture, operation
+from postil.application.operations.operation import Arguments, Cursor, DocumentId, operation
 from postil.application.operations.paging import ROOM, cursor_at, fitting_text, json_size, place_of
 from postil.catalog.model import Edition
 from postil.errors import InvalidArgument
-from postil.formats import steps
-from postil.formats.images import pictures
 from postil.text.model import Reading
 
-# A megabyte, once it is base64.
-_MAX_PICTURE_BYTES = 740_000
-_VIEW_DPI = 130
 _HEADER_ROOM = 8000
 
 
@@ -103,34 +98,3 @@ def checked_page(document: Edition, page: int) -> int:
     if not 1 <= page <= document.reading.page_count:
         raise InvalidArgument(f"There is no page {page}. Give a `page` from 1 to {document.reading.page_count}.")
     return page
-
-
-class ViewArguments(Arguments):
-    document_id: DocumentId
-    page: int | None = Field(None, ge=1, description="A page of a PDF or an image file; default 1")
-    picture_id: str | None = Field(None, description="The ID in a `(picture:ID)` of the document's text")
-
-    @model_validator(mode="after")
-    def _names_one_thing(self) -> Self:
-        if self.page is not None and self.picture_id is not None:
-            raise ValueError("Give `page` or `picture_id`, not both")
-        return self
-
-
-@operation("knowledge-view", "Look at a page or picture", "read")
-def view(call: Call, arguments: ViewArguments) -> Picture:
-    """Look at a page of a PDF or an image file, or at a picture inside any document. Use it for charts, diagrams and
-    photos, and to check a table or a scan against its extracted text.
-    """
-    document = call.workspace.catalog.require_readable(arguments.document_id)
-    assert document.format is not None
-    if arguments.picture_id is not None:
-        image = pictures.decode(
-            call.workspace.contents.picture(document.id, arguments.picture_id.removeprefix("picture:"))
-        )
-    else:
-        page = checked_page(document, arguments.page) if arguments.page and document.reading.page_count else 1
-        with call.workspace.contents.original(document) as original:
-            image = steps.render(document.format, original, page, _VIEW_DPI)
-    data, media_type = pictures.encode(image, _MAX_PICTURE_BYTES)
-    return Picture(data=data, media_type=media_type)
