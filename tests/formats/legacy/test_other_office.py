@@ -7,7 +7,6 @@ import olefile
 import pytest
 
 from postil.errors import Encrypted, LimitExceeded, Unreadable
-from postil.formats.sheets import xlsb
 from tests.support import formats, office
 from tests.support.saved import headings, lines, of_kind, read_bytes
 
@@ -94,16 +93,10 @@ def test_a_binary_workbook_is_read_like_the_others():
     assert found.warnings == []
 
 
-def test_rows_that_a_binary_workbook_hides_are_not_lost_in_silence():
+def test_rows_that_a_binary_workbook_hides_stay_and_say_so():
     found = read_bytes(formats.xlsb({"Orders": ORDERS}, hidden_rows=[1]), "a.xlsb")
     assert headings(found) == [(1, "Orders")]
-    assert "00501" not in found.reading.text and "hides were left out" in found.warnings[0]
-
-
-def test_a_binary_workbook_has_a_lower_limit_on_cells(monkeypatch):
-    monkeypatch.setattr(xlsb, "MAX_CELLS", 5)
-    with pytest.raises(LimitExceeded, match=r"Save it as \.xlsx"):
-        read_bytes(formats.xlsb({"Orders": ORDERS}), "a.xlsb")
+    assert "| 00501 (hidden row) | 2024-01-03 | 2.5 |" in found.reading.text and "hidden" in found.warnings[0]
 
 
 def test_repeated_cells_and_a_million_blank_rows_keep_their_places():

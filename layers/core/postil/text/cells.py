@@ -4,6 +4,7 @@ A sheet may have millions of cells, so a row packs its own into a few strings, a
 """
 
 import re
+import sys
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
@@ -57,8 +58,7 @@ class Row:
 
     @classmethod
     def of_texts(cls, texts: Iterable[str]) -> "Row":
-        """Each text becomes one line."""
-        return cls(BETWEEN_CELLS.join([" ".join(text.split()) for text in texts]))
+        return cls(BETWEEN_CELLS.join(map(tidy, texts)))
 
     @classmethod
     def of(cls, cells: Sequence[Cell]) -> "Row":
@@ -69,7 +69,7 @@ class Row:
         return cls(
             BETWEEN_CELLS.join([tidy(cell.text) for cell in cells]),
             packed([cell.value for cell in cells]),
-            packed([" ".join(cell.format.split()) for cell in cells]),
+            sys.intern(packed([cell.format for cell in cells])),
             tuple(merges),
         )
 

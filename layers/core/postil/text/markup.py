@@ -6,9 +6,7 @@ from dataclasses import replace
 
 from postil.text.cells import Row, markdown_of
 from postil.text.model import Block, Box
-
-_FIGURE = re.compile(r"[^\w]{0,3}\d[\d\W_TeE]*|n/?a|null|nan|true|false|\W+", re.IGNORECASE)
-_PERIOD = re.compile(r"(19|20)\d\d([-/–]\d{2,4}){0,2}")
+from postil.values.figures import is_figure, is_period
 
 
 def one_line(text: str) -> str:
@@ -37,15 +35,10 @@ def rewrite(block: Block, change: Callable[[str], str]) -> None:
     block.text = markdown_of(block.rows, block.kind == "table_header")
 
 
-def is_figure(cell: str) -> bool:
-    """Whether a cell holds a number, a date or the mark for a missing one."""
-    return _FIGURE.fullmatch(cell) is not None
-
-
 def are_labels(cells: Sequence[str]) -> bool:
     """Whether these could name columns: words, or a run of years or dates."""
     figures = [cell for cell in cells if is_figure(cell) and any(map(str.isdigit, cell))]
-    if len(figures) > 1 and all(_PERIOD.fullmatch(figure) for figure in figures):
+    if len(figures) > 1 and all(map(is_period, figures)):
         return True
     return len(figures) <= len(cells) / 5 and not all(map(is_figure, cells))
 

@@ -25,8 +25,8 @@ _SCALE = re.compile(
     r"|(?<![\d,])(?:百万円|千円|万元|千元|亿元|백만원|천원)",
     re.IGNORECASE | re.MULTILINE,
 )
-_BEFORE_A_PHRASE = re.compile(r"[(（|\n]|[.:;]\s(?=[A-Z(])")
-_AFTER_A_PHRASE = re.compile(r"[)）|\n]|[.:;](?:\s+(?=[A-Z(])|$)")
+_BEFORE_A_PHRASE = re.compile(r"[(（|\n]|[.:;]\s(?=[A-Z][a-z]|\()")
+_AFTER_A_PHRASE = re.compile(r"[)）|\n]|[.:;](?:\s+(?=[A-Z][a-z]|\()|$)")
 _AMOUNT = re.compile(r"\|[^\w|]*\d")
 _MAX_SCALE_CHARS = 120
 _BLOCKS_ABOVE = 6

@@ -3,13 +3,14 @@
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import zip_longest
+from itertools import islice, zip_longest
 
 from postil.text.cells import BETWEEN_CELLS, BETWEEN_ROWS, Merge, Row, rows_in_markdown
 from postil.text.model import Reading, Span
 from postil.text.table_context import scale_of
 
 _SLICE_ROWS = 5000
+_SAMPLE_ROWS = 100
 _MAX_TITLE_CHARS = 200
 
 
@@ -140,6 +141,8 @@ class Collector:
         tables = [table for table in self._tables if table.slices]
         for table in tables:
             table.scale = scale_of(reading, bisect_left(reading.spans, table.start, key=lambda span: span.start))
+            if table.scale and _stores_more_than_it_shows(table):
+                table.scale += ", as shown. The values are the stored ones, in full"
         return tables
 
     def _add_header(self, span: Span, text: str, rows: Sequence[Row]) -> None:
@@ -177,6 +180,16 @@ class Collector:
         if self._rows:
             self._tables[-1].slices.append(Slice.of(self._rows))
             self._rows = []
+
+
+def _stores_more_than_it_shows(table: Table) -> bool:
+    """A sheet's format may do the scaling, and then a value that was multiplied again would be far too large."""
+    for row in islice(table.rows(), _SAMPLE_ROWS) if table.slices[0].values else ():
+        for cell in row.cells():
+            whole = cell.value.lstrip("-").partition(".")[0]
+            if whole.isdigit() and len(whole) > sum(map(str.isdigit, cell.text)) + 1:
+                return True
+    return False
 
 
 def _ranges_of_lines(start: int, text: str) -> list[tuple[int, int]]:

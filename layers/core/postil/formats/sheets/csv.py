@@ -9,6 +9,7 @@ from itertools import chain, islice
 from postil.formats import decoding, limits
 from postil.formats.reader import Reader
 from postil.formats.sheets import sheet_tables
+from postil.formats.sheets.sheet_shapes import SheetRow
 from postil.text.model import Notice, Original, Part, Plan
 
 # Where several fit equally well, the one least likely to be part of a value wins.
@@ -35,6 +36,10 @@ class CsvReader(Reader):
     def extract(self, original: Original, pages: range | None) -> Part:
         records = _Records(original)
         blocks = list(limits.TextBudget(original.settings).watch(sheet_tables.blocks_of(records.rows(), 1)))
+        if records.separator == ";":
+            # Spreadsheets part cells by semicolons where the comma is taken for decimals.
+            for header in (block for block in blocks if block.kind == "table_header"):
+                header.hints = {"decimal_mark": ","}
         notices = records.encoding.notices(records.undecoded)
         if records.unclosed:
             lines = ", ".join(map(str, records.unclosed[:5])) + ", …" * (len(records.unclosed) > 5)
@@ -48,11 +53,12 @@ class _Records:
     def __init__(self, original: Original) -> None:
         self._original = original
         self.encoding = decoding.encoding_of(original.path.read_bytes())
+        self.separator = ","
         self.undecoded = 0
         self.unclosed: list[int] = []
         self.may_be_two_columns = False
 
-    def rows(self) -> Iterator[sheet_tables.Row]:
+    def rows(self) -> Iterator[SheetRow]:
         lines = self._lines()
         head = list(islice(lines, 200))
         if head and (declared := _DECLARED.fullmatch(head[0])):
@@ -61,6 +67,7 @@ class _Records:
             separator = max(_SEPARATORS, key=lambda candidate: _fit(head, candidate))
             body = [text for line in head if (text := line.strip())][1:]
             self.may_be_two_columns = separator != "," and bool(body) and all(map(_TWO_NUMBERS.fullmatch, body))
+        self.separator = separator
         filled = 0
         for number, fields in enumerate(_parse(chain(head, lines), separator, self.unclosed)):
             cells = {column: text for column, field in enumerate(fields) if (text := field.strip())}
@@ -70,7 +77,7 @@ class _Records:
             if cells:
                 filled += len(cells)
                 limits.check_cells(filled, self._original.settings)
-                yield sheet_tables.Row(number, cells)
+                yield SheetRow(number, cells)
 
     def _lines(self) -> Iterator[str]:
         with self._original.path.open(encoding=self.encoding.name, errors="replace") as file:

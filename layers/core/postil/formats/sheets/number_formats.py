@@ -1,10 +1,14 @@
 """Shows a cell's number as its format means it: dates as ISO 8601, codes with their zeros, units."""
 
+import math
 import operator
 import re
 from collections.abc import Callable
 from datetime import datetime, timedelta
 from functools import lru_cache, partial
+from typing import Literal
+
+from postil.text.cells import Cell
 
 Show = Callable[[float], str]
 
@@ -30,6 +34,8 @@ _COMPARISONS = {
     "=": operator.eq,
     "<>": operator.ne,
 }
+_HOURS = re.compile(r"\d+:\d\d:\d\d")
+_MOMENT = re.compile(r"\d\d(?::|\d\d-)[-\d :.]+")
 _PLACEHOLDERS = frozenset("0123456789#?")
 
 
@@ -38,16 +44,79 @@ def plain(number: float) -> str:
     return str(int(number)) if number.is_integer() and abs(number) < 1e21 else f"{number:.15g}"
 
 
+class NumberFormat:
+    """Makes cells of stored numbers."""
+
+    def __init__(self, code: str, from_1904: bool = False) -> None:
+        self._code = " ".join(code.split())
+        self._show = shower(code, from_1904)
+        self._kind = _kind(_sections(code)[0])
+
+    def cell(self, number: float) -> Cell:
+        if not math.isfinite(number):
+            return Cell("#NUM!")
+        shown = self._show(number)
+        return Cell(shown, self._value(number, shown), self._code)
+
+    def _value(self, number: float, shown: str) -> str:
+        if self._kind == "label":
+            return ""
+        if self._kind == "number":
+            return plain(number)
+        if self._kind == "duration" or (number >= 1 and _HOURS.fullmatch(shown)):
+            return duration_value(number * 86_400)
+        return shown.replace(" ", "T") if _MOMENT.fullmatch(shown) else ""
+
+
 @lru_cache(maxsize=1024)
-def shower(code: str, from_1904: bool = False) -> Show:
-    """A format has up to three sections for numbers: positive, negative and zero, unless they state conditions."""
+def format_of(code: str, from_1904: bool) -> NumberFormat:
+    """A workbook may have thousands of styles, and few formats among them."""
+    return NumberFormat(code, from_1904)
+
+
+def duration_value(seconds: float) -> str:
+    return f"{'-' * (seconds < 0)}PT{plain(round(abs(seconds), 3))}S"
+
+
+def _kind(code: str) -> Literal["number", "moment", "duration", "label"]:
+    """A label is a number only in the file: a postcode, a telephone number, or a 1 that is shown as "Yes"."""
+    bare = _bare(code)
+    if re.search(r"\[(h+|m+|s+)\]", code, re.IGNORECASE):
+        return "duration"
+    if re.search("[ymdhs]", bare) and not re.search("[#?]|(?<![.,0])0", bare):
+        return "moment"
+    if not _has_digits(code):
+        return "label" if any(map(str.isalpha, _affixes(code)[0])) else "number"
+    is_code = _is_mask(bare) and re.search(r"00|[0#]\\?[-/.)]+\\? ?[0#]", code) and not _CURRENCY.search(code)
+    return "label" if is_code else "number"
+
+
+def _bare(code: str) -> str:
+    return _LITERAL.sub("", code).lower().replace("general", "")
+
+
+def _has_digits(code: str) -> bool:
+    return bool(re.search("[0#?]", _bare(code))) or "general" in code.lower()
+
+
+def _is_mask(bare: str) -> bool:
+    return bool(re.fullmatch(r"[0#\-() /+]*|0+(\.0+){2,}", bare)) and len(re.findall("[0#]", bare)) > 1
+
+
+def _sections(code: str) -> list[str]:
     sections = [""]
     for token in _TOKEN.findall(code):
         if token == ";":
             sections.append("")
         else:
             sections[-1] += token
-    sections = [section for section in sections[:3] if "@" not in _LITERAL.sub("", section)] or [""]
+    return [section for section in sections[:3] if "@" not in _LITERAL.sub("", section)] or [""]
+
+
+@lru_cache(maxsize=1024)
+def shower(code: str, from_1904: bool = False) -> Show:
+    """A format has up to three sections for numbers: positive, negative and zero, unless they state conditions."""
+    sections = _sections(code)
     if len(sections) > 1 and not any(sections):
         return lambda number: f"{plain(number)} (hidden)"
     shows = [_section(section, from_1904) for section in sections]
@@ -76,16 +145,16 @@ def _by_condition(number: float, conditions: list[re.Match[str] | None], shows: 
 
 
 def _section(code: str, from_1904: bool) -> Show:
-    bare = _LITERAL.sub("", code).lower().replace("general", "")
-    if re.search(r"\[(h+|m+|s+)\]", code, re.IGNORECASE):
+    bare, kind = _bare(code), _kind(code)
+    if kind == "duration":
         return _duration
-    if re.search("[ymdhs]", bare) and not re.search("[#?]|(?<![.,0])0", bare):
+    if kind == "moment":
         return partial(_moment, has_date=bool(re.search("[yd]|mmm", bare)), from_1904=from_1904)
     digits = _digits(bare)
     before, after = _affixes(code)
-    if not re.search("[0#?]", bare) and "general" not in code.lower():
-        return (lambda number: before) if any(map(str.isalpha, before)) else plain
-    is_mask = re.fullmatch(r"[0#\-() /+]*|0+(\.0+){2,}", bare) and len(re.findall("[0#]", bare)) > 1
+    if not _has_digits(code):
+        return (lambda number: before) if kind == "label" else plain
+    is_mask = _is_mask(bare)
     if not (before or after):
         return partial(_masked, mask=_TOKEN.findall(code), otherwise=digits) if is_mask else digits
 
@@ -181,3 +250,6 @@ def _masked(number: float, mask: list[str], otherwise: Show) -> str:
         elif token[0] not in "[_*":
             shown.append(token.strip('"').removeprefix("\\"))
     return "".join(reversed(shown)).strip()
+
+
+GENERAL = NumberFormat("")

@@ -16,25 +16,41 @@ from postil.formats.legacy.opendocument import DRAW, FO, OFFICE, STYLE, TABLE, T
 from postil.formats.office.package import Package, opened
 from postil.formats.office.xml import Element, integer
 from postil.formats.reader import Reader
-from postil.formats.sheets import sheet_tables
+from postil.formats.sheets import ods_margins, ods_values, sheet_tables
+from postil.formats.sheets.margins import Margins
 from postil.formats.sheets.merged_cells import Merges
-from postil.formats.sheets.sheet_shapes import HIDDEN_WARNING
+from postil.formats.sheets.sheet_shapes import HIDDEN_WARNING, UNCALCULATED_WARNING, SheetRow
 from postil.text import links, markup
+from postil.text.cells import Cell
 from postil.text.model import Block, Original, Part, Plan
 
 _MAX_COLUMNS = 16_384
 _MAX_SPAN = 16_384
+_SMALLEST_CELL = len('<table:table-cell office:value-type=""/>')
+_FILLED = b" office:value-type="
 
 
 class OdsReader(Reader):
     def inspect(self, original: Original) -> Plan:
         with opened(original) as package:
+            if package.size("content.xml") > original.settings.max_cells * _SMALLEST_CELL:
+                _count_cells(package)
             return Plan(sum(sheet is not None for sheet, _ in _by_sheet(package)))
 
     def extract(self, original: Original, pages: range | None) -> Part:
         with opened(original) as package:
             package.part.blocks += limits.TextBudget(original.settings).watch(_Workbook(package).blocks())
             return package.part
+
+
+def _count_cells(package: Package) -> None:
+    """Far quicker than parsing. A cell that is repeated counts once here, and in full when it is read."""
+    filled = 0
+    rest = b""
+    for piece in package.pieces("content.xml"):
+        filled += (rest + piece).count(_FILLED)
+        rest = piece[1 - len(_FILLED) :]
+        limits.check_cells(filled, package.settings)
 
 
 def _by_sheet(package: Package) -> Iterator[tuple[Element | None, Iterator[Element]]]:
@@ -44,7 +60,8 @@ def _by_sheet(package: Package) -> Iterator[tuple[Element | None, Iterator[Eleme
         outwards = (element, *element.iterancestors())
         return next((each for each in reversed(outwards) if each.tag == f"{TABLE}table"), None)
 
-    return groupby(package.stream("content.xml", "style", "table", "table-column", "table-row", "shapes"), sheet_of)
+    names = (*ods_values.STYLE_TAGS, "table", "table-column", "table-row", "shapes")
+    return groupby(package.stream("content.xml", *names), sheet_of)
 
 
 class _Workbook:
@@ -55,6 +72,7 @@ class _Workbook:
         self._raised: set[str | None] = set()
         self._weights: dict[str | None, str] = {}
         self._strikes: dict[str | None, str] = {}
+        self._values = ods_values.Values(package)
         self._column_styles: dict[int, str | None] = {}
         """A cell that names no style has its column's."""
         self._extras: list[Block] = []
@@ -62,27 +80,31 @@ class _Workbook:
 
     def blocks(self) -> Iterator[Block]:
         hidden_styles: set[str | None] = set()
+        margins = ods_margins.by_page_style(self._package)
+        page_styles: dict[str | None, str | None] = {}
         for sheet, elements in _by_sheet(self._package):
             if sheet is None:
                 for style in elements:
                     self._raised.update(opendocument.raised_styles(style))
                     self._weights |= opendocument.text_property([style], f"{FO}font-weight")
                     self._strikes |= opendocument.text_property([style], f"{STYLE}text-line-through-style")
+                    page_styles[style.get(f"{STYLE}name")] = style.get(f"{STYLE}master-page-name")
+                    self._values.note(style)
                     if _hides_its_sheet(style):
                         hidden_styles.add(style.get(f"{STYLE}name"))
                 continue
             self._page += 1
             self._extras = []
             self._column_styles = {}
-            yield markup.heading(sheet.get(f"{TABLE}name") or f"Sheet {self._page}", 1, self._page)
-            if sheet.get(f"{TABLE}style-name") in hidden_styles:
-                yield Block("paragraph", "(Hidden sheet)", self._page)
-            yield from sheet_tables.blocks_of(self._rows(elements), self._page)
+            sheet_style = sheet.get(f"{TABLE}style-name")
+            yield from sheet_tables.opening(sheet.get(f"{TABLE}name"), sheet_style in hidden_styles, self._page)
+            own = margins.get(page_styles.get(sheet_style) or "Default", Margins())
+            yield from own.around(sheet_tables.blocks_of(self._rows(elements), self._page), self._page)
             yield from self._extras
         if not self._filled:
             self._package.warn("No sheet has a filled cell.")
 
-    def _rows(self, elements: Iterable[Element]) -> Iterator[sheet_tables.Row]:
+    def _rows(self, elements: Iterable[Element]) -> Iterator[SheetRow]:
         merges = Merges()
         number = column = 0
         hidden_columns: set[int] = set()
@@ -93,7 +115,7 @@ class _Workbook:
             elif element.tag == f"{TABLE}table-column":
                 first, column = column, min(column + _count(element, "columns-repeated"), _MAX_COLUMNS)
                 style = element.get(f"{TABLE}default-cell-style-name")
-                if style in self._weights or style in self._strikes:
+                if style in self._weights or style in self._strikes or self._values.kind(style):
                     self._column_styles.update(dict.fromkeys(range(first, column), style))
                 if is_hidden:
                     hidden_columns.update(range(first, column))
@@ -108,9 +130,9 @@ class _Workbook:
                         yield replace(merges.row(each, cells), bold=bold, hidden=hidden_columns, is_hidden=is_hidden)
                 number += repeats
 
-    def _cells(self, row: Element, number: int, row_repeats: int, merges: Merges) -> tuple[dict[int, str], set[int]]:
+    def _cells(self, row: Element, number: int, row_repeats: int, merges: Merges) -> tuple[dict[int, Cell], set[int]]:
         """The filled cells, and which of them are bold."""
-        cells: dict[int, str] = {}
+        cells: dict[int, Cell] = {}
         bold: set[int] = set()
         column = 0
         for cell in row:
@@ -120,10 +142,12 @@ class _Workbook:
                 limits.check_cells(self._filled, self._package.settings)
                 style = cell.get(f"{TABLE}style-name") or self._column_styles.get(column)
                 if self._is_struck(style):
-                    text = markup.struck(text.replace("~~", ""))
+                    filled = Cell(markup.struck(text.replace("~~", "")))
+                else:
+                    filled = Cell(text, self._values.of(cell, text, style))
                 if self._weights.get(style) == "bold":
                     bold.update(range(column, column + repeats))
-                cells.update(dict.fromkeys(range(column, column + repeats), text))
+                cells.update(dict.fromkeys(range(column, column + repeats), filled))
                 bottom = number + _count(cell, "rows-spanned") - 1
                 merges.add(number, column, bottom, column + min(_count(cell, "columns-spanned"), _MAX_SPAN) - 1)
             column += repeats
@@ -152,9 +176,13 @@ class _Workbook:
                 self._drawing(child)
             else:
                 paragraphs.append(self._paragraph(child))
+        formula = cell.get(f"{TABLE}formula")
+        if formula and not paragraphs and ods_values.is_uncalculated(cell):
+            self._package.warn(UNCALCULATED_WARNING, self._page)
+            return "=" + formula.partition("=")[2]
         if moment := cell.get(f"{OFFICE}date-value"):
             return _as_iso(moment)
-        return " ".join(paragraphs).strip() or cell.get(f"{OFFICE}string-value") or cell.get(f"{OFFICE}value", "")
+        return "\n".join(paragraphs).strip() or cell.get(f"{OFFICE}string-value") or cell.get(f"{OFFICE}value", "")
 
     def _drawing(self, drawing: Element) -> None:
         if next(drawing.iter(f"{DRAW}object", f"{DRAW}object-ole"), None) is not None:

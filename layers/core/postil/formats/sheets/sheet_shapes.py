@@ -3,16 +3,18 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 from postil.text import markup
+from postil.text.cells import Cell
+from postil.values.figures import YEAR, is_figure
 
 HIDDEN_WARNING = 'Some rows or columns are hidden or filtered out. They are marked "(hidden row)" or "(hidden column)".'
+UNCALCULATED_WARNING = "Some formulas have no stored result, and are shown as written. Open the workbook and save it."
 
 _CODED = re.compile(r"[\d@]")
 _NUMBER = re.compile(r"-?\d[\d.,]*")
-_YEAR = re.compile(r"(19|20)\d\d")
 _DATE = re.compile(r"\d{1,4}([-/.])\d\d?\1\d{2,4}\b|\d{4}[-/]\d\d$")
 _PAST_YEAR = re.compile(r"1[5-8]\d\d")
 _MONTH = re.compile(r"\d\d?[-/.](19|20)\d\d")
@@ -30,16 +32,20 @@ _USUAL_NAME = re.compile(
 
 
 @dataclass(slots=True)
-class Row:
+class SheetRow:
+    """A row of a sheet, before it is known which table it belongs to."""
+
     number: int
     cells: dict[int, str]
-    """The filled cells, by column. There is at least one."""
+    """The texts of the filled cells, by column. There is at least one."""
     spans: Mapping[int, int] | None = None
     """For cells merged sideways, the last column of each."""
     bold: Collection[int] = ()
     hidden: Collection[int] = ()
     """The hidden columns of its sheet."""
     is_hidden: bool = False
+    details: Mapping[int, Cell] | None = None
+    """The same cells, where the file holds more than their texts."""
 
     @property
     def has_labels(self) -> bool:
@@ -58,7 +64,7 @@ def has_usual_name(cells: Iterable[str]) -> bool:
     return any(map(_USUAL_NAME.fullmatch, cells))
 
 
-def is_a_record(row: Row, below: Sequence[Row]) -> bool:
+def is_a_record(row: SheetRow, below: Sequence[SheetRow]) -> bool:
     """Whether a table's first row is like the rows below in every column, so that the table has no header.
 
     Several figures of one kind are no proof, since they may name the columns, as sizes or grades do.
@@ -75,17 +81,17 @@ def is_a_record(row: Row, below: Sequence[Row]) -> bool:
     return len(figures) == 1 or len(set(figures)) > 1 or _recurs(row, below) > 1
 
 
-def _recurs(row: Row, others: Sequence[Row]) -> int:
+def _recurs(row: SheetRow, others: Sequence[SheetRow]) -> int:
     """How many of its words stand again in their columns, among other values. A tick may repeat its column's name."""
     others = [other for other in others if not _repeats(other, row)]
     count = 0
     for column, text in row.cells.items():
         values = {other.cells[column] for other in others if column in other.cells}
-        count += not markup.is_figure(text) and text in values and len(values) > 1
+        count += not is_figure(text) and text in values and len(values) > 1
     return count
 
 
-def _repeats(row: Row, header: Row) -> bool:
+def _repeats(row: SheetRow, header: SheetRow) -> bool:
     """Exports that were joined repeat a header, and may have renamed one of its columns."""
     same = len(row.cells.items() & header.cells.items())
     return same >= max(2, len(header.cells) - 1)
@@ -93,11 +99,11 @@ def _repeats(row: Row, header: Row) -> bool:
 
 def _kind_of(cell: str) -> str | None:
     """None for the mark of a missing value, which fits any column."""
-    if not markup.is_figure(cell):
+    if not is_figure(cell):
         return "words"
     if not any(map(str.isdigit, cell)):
         return None
-    if _YEAR.fullmatch(cell) or _PAST_YEAR.fullmatch(cell):
+    if YEAR.fullmatch(cell) or _PAST_YEAR.fullmatch(cell):
         return "year"
     if _DATE.match(cell) or _MONTH.fullmatch(cell):
         return "date"
@@ -106,13 +112,13 @@ def _kind_of(cell: str) -> str | None:
     return "span" if _SPAN.search(cell) else "amount"
 
 
-def may_start_anew(previous: Row, row: Row) -> bool:
+def may_start_anew(previous: SheetRow, row: SheetRow) -> bool:
     """A quick look, since it is taken at every row."""
     is_title = len(row.cells) == 1 < len(previous.cells)
     return row.number > previous.number + 1 or is_title or (row.is_bold and not previous.is_bold)
 
 
-def starts_anew(above: Sequence[Row], below: Sequence[Row], header: Row | None) -> bool:
+def starts_anew(above: Sequence[SheetRow], below: Sequence[SheetRow], header: SheetRow | None) -> bool:
     """Whether the rows below, past any titles, begin with a header of their own."""
     at = next((at for at, row in enumerate(below[:-1]) if len(row.cells) > 1), None)
     if at is None or not below[at].has_labels:
@@ -138,7 +144,7 @@ def starts_anew(above: Sequence[Row], below: Sequence[Row], header: Row | None) 
     return _heads_words(head, above, body, blank_rows, names_above)
 
 
-def _is_a_row_under(header: Row, row: Row, last: Row, others: Sequence[Row]) -> bool:
+def _is_a_row_under(header: SheetRow, row: SheetRow, last: SheetRow, others: Sequence[SheetRow]) -> bool:
     """A row may have a word, such as "pending", in the place of its one figure, and then looks like a header."""
     if row.is_bold or has_usual_name(row.cells.values()):
         return False
@@ -146,7 +152,7 @@ def _is_a_row_under(header: Row, row: Row, last: Row, others: Sequence[Row]) -> 
         return False
     if _recurs(row, others):
         return True
-    for_figures = [text for column, text in row.cells.items() if markup.is_figure(last.cells.get(column, ""))]
+    for_figures = [text for column, text in row.cells.items() if is_figure(last.cells.get(column, ""))]
     if len(for_figures) != 1 or not for_figures[0].islower() or not _REMARK.match(for_figures[0]):
         return False
     has_capitals = all(name[0].isupper() for name in header.cells.values())
@@ -155,31 +161,27 @@ def _is_a_row_under(header: Row, row: Row, last: Row, others: Sequence[Row]) -> 
 
 def _have_one_unit(one: str, other: str) -> bool:
     """`12 kg` under `3.5 kg` is a figure, though it has letters."""
-    if not _NUMBER.match(one) or markup.is_figure(one):
+    if not _NUMBER.match(one) or is_figure(one):
         return False
     return _NUMBER.sub("0", one) == _NUMBER.sub("0", other)
 
 
-def _names_figures(head: Row, last: Row) -> bool:
+def _names_figures(head: SheetRow, last: SheetRow) -> bool:
     """Whether labels come where figures stood."""
-    figures = {column for column, text in last.cells.items() if markup.is_figure(text)}
+    figures = {column for column, text in last.cells.items() if is_figure(text)}
     over_figures = [head.cells[column] for column in sorted(figures & head.cells.keys())]
     return bool(over_figures) and markup.are_labels(over_figures) and not last.has_labels
 
 
-def _heads_words(head: Row, above: Sequence[Row], body: Sequence[Row], blank_rows: int, names_above: set[str]) -> bool:
+def _heads_words(
+    head: SheetRow, above: Sequence[SheetRow], body: Sequence[SheetRow], blank_rows: int, names_above: set[str]
+) -> bool:
     """Among words, a header looks like any row. But its cells are short, and unlike the values in their columns."""
     unlike = 0
     for column, name in head.cells.items():
         over, under = ([row.cells.get(column, "") for row in rows] for rows in (above[1:], body))
         over = [text for text in over if text not in names_above]
-        if (
-            name in over
-            or name in under
-            or len(name) > _MAX_NAME_CHARS
-            or _CODED.search(name)
-            or markup.is_figure(name)
-        ):
+        if name in over or name in under or len(name) > _MAX_NAME_CHARS or _CODED.search(name) or is_figure(name):
             return False
         is_one_value = len(under) > 2 and len(set(under)) == 1 and bool(under[0])
         coded_over, coded_under = (len(texts) > 1 and all(map(_CODED.search, texts)) for texts in (over, under))
@@ -195,17 +197,17 @@ def _heads_words(head: Row, above: Sequence[Row], body: Sequence[Row], blank_row
     return blank_rows > 1 or unlike > 1 or (has_other_columns and body[0].cells.keys() == head.cells.keys())
 
 
-def gutters(sample: Sequence[Row]) -> list[range]:
+def gutters(sample: Sequence[SheetRow]) -> list[range]:
     """The runs of empty columns that part tables. Others only space out the columns of one table."""
     return _gaps(sample, _stand_apart)
 
 
-def doubtful_gutters(sample: Sequence[Row]) -> list[range]:
+def doubtful_gutters(sample: Sequence[SheetRow]) -> list[range]:
     """Those with row labels on each side, which may part two tables or space out one."""
     return _gaps(sample, lambda left, right, _: right[0].has_labels and all(map(_has_row_labels, (left, right))))
 
 
-def _gaps(sample: Sequence[Row], parts: Callable[[list[Row], list[Row], int], bool]) -> list[range]:
+def _gaps(sample: Sequence[SheetRow], parts: Callable[[list[SheetRow], list[SheetRow], int], bool]) -> list[range]:
     columns = sorted({column for row in sample if len(row.cells) > 1 for column in row.cells})
     if len(columns) > _MAX_COLUMNS_SIDE_BY_SIDE:
         return []
@@ -220,22 +222,22 @@ def _gaps(sample: Sequence[Row], parts: Callable[[list[Row], list[Row], int], bo
     return found
 
 
-def part_of(row: Row, columns: range) -> Row | None:
+def part_of(row: SheetRow, columns: range) -> SheetRow | None:
     cells = {column: text for column, text in row.cells.items() if column in columns}
-    return Row(row.number, cells, row.spans, row.bold, row.hidden, row.is_hidden) if cells else None
+    return replace(row, cells=cells) if cells else None
 
 
-def _table_in(sample: Sequence[Row], columns: range) -> list[Row]:
+def _table_in(sample: Sequence[SheetRow], columns: range) -> list[SheetRow]:
     parts = (part_of(row, columns) for row in sample)
     return [part for part in parts if part and len(part.cells) > 1]
 
 
-def _stand_apart(left: list[Row], right: list[Row], gap: int) -> bool:
+def _stand_apart(left: list[SheetRow], right: list[SheetRow], gap: int) -> bool:
     if not (left[0].has_labels and right[0].has_labels):
         return False
     left_names, right_names = ([text for _, text in sorted(side[0].cells.items())] for side in (left, right))
     has_corner = min(left[0].cells) == min(left[-1].cells)
-    if has_corner and left_names[0] == right_names[0] and not markup.is_figure(left_names[0]):
+    if has_corner and left_names[0] == right_names[0] and not is_figure(left_names[0]):
         return True
     # Figures without row labels of their own belong to the labels on their left. So do scattered remarks.
     if not _has_row_labels(right) or right[-1].number - right[0].number >= 1.5 * len(right):
@@ -245,19 +247,19 @@ def _stand_apart(left: list[Row], right: list[Row], gap: int) -> bool:
     return gap > 1 or has_other_rows or are_accounts or not set(left_names).isdisjoint(right_names)
 
 
-def _has_row_labels(table: list[Row]) -> bool:
+def _has_row_labels(table: list[SheetRow]) -> bool:
     labels = [row.cells[min(row.cells)] for row in table[1:]]
-    are_years = len(set(labels)) == len(labels) > 1 and all(map(_YEAR.fullmatch, labels))
-    return are_years or not any(map(markup.is_figure, labels))
+    are_years = len(set(labels)) == len(labels) > 1 and all(map(YEAR.fullmatch, labels))
+    return are_years or not any(map(is_figure, labels))
 
 
-def _is_account(table: list[Row]) -> bool:
+def _is_account(table: list[SheetRow]) -> bool:
     """Labels, and nothing but figures beside them."""
     figures = (text for row in table[1:] for _, text in sorted(row.cells.items())[1:])
-    return _has_row_labels(table) and all(map(markup.is_figure, figures))
+    return _has_row_labels(table) and all(map(is_figure, figures))
 
 
-def group_names(upper: Row, lower: Row) -> dict[int, str]:
+def group_names(upper: SheetRow, lower: SheetRow) -> dict[int, str]:
     """The group of each column, where the upper row names groups without merged cells, as it must in CSV."""
     columns = sorted(lower.cells)
     names = sorted(column for column in upper.cells if column >= columns[0])
@@ -278,7 +280,7 @@ def group_names(upper: Row, lower: Row) -> dict[int, str]:
     return named
 
 
-def _repeating_runs(row: Row) -> list[range]:
+def _repeating_runs(row: SheetRow) -> list[range]:
     """In `Region, Q1, Q2, Q1, Q2`, the two pairs."""
     places: dict[str, list[int]] = {}
     for column, text in sorted(row.cells.items()):

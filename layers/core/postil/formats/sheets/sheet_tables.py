@@ -1,17 +1,20 @@
 """Finds the titles, headers and tables in a sheet's rows, as they stream by."""
 
 import sys
+from bisect import bisect_left
 from collections import deque
 from collections.abc import Iterable, Iterator
-from itertools import islice
+from dataclasses import replace
+from itertools import islice, pairwise
 
 from postil.formats.sheets import sheet_shapes
-from postil.formats.sheets.sheet_shapes import Row as Row
-from postil.text import cells as cells_
+from postil.formats.sheets.sheet_shapes import SheetRow
 from postil.text import markup
-from postil.text.cells import MAX_REPEATED_CHARS
+from postil.text.cells import MAX_REPEATED_CHARS, Cell, Row
 from postil.text.model import Block
+from postil.values.figures import is_figure
 
+_EMPTY = Cell("")
 _SAMPLE_ROWS = 60
 _MAX_TITLE_ROWS = 30
 _MAX_HEADER_ROWS = 3
@@ -21,19 +24,25 @@ _NEARBY_ROWS = 6
 class _Rows:
     """An iterator that can look ahead."""
 
-    def __init__(self, rows: Iterable[Row]) -> None:
+    def __init__(self, rows: Iterable[SheetRow]) -> None:
         self._source = iter(rows)
-        self._ahead: deque[Row] = deque()
+        self._ahead: deque[SheetRow] = deque()
 
-    def peek(self, count: int) -> list[Row]:
+    def peek(self, count: int) -> list[SheetRow]:
         self._ahead.extend(islice(self._source, max(0, count - len(self._ahead))))
         return list(islice(self._ahead, count))
 
-    def take(self) -> Row:
+    def take(self) -> SheetRow:
         return self._ahead.popleft()
 
 
-def blocks_of(rows: Iterable[Row], page: int | None, may_part: bool = True) -> Iterator[Block]:
+def opening(name: str | None, is_hidden: bool, page: int) -> Iterator[Block]:
+    yield markup.heading(name or f"Sheet {page}", 1, page)
+    if is_hidden:
+        yield Block("paragraph", "(Hidden sheet)", page)
+
+
+def blocks_of(rows: Iterable[SheetRow], page: int | None, may_part: bool = True) -> Iterator[Block]:
     """`may_part` allows for tables side by side."""
     stream = _Rows(rows)
     while sample := stream.peek(_SAMPLE_ROWS):
@@ -49,10 +58,12 @@ def blocks_of(rows: Iterable[Row], page: int | None, may_part: bool = True) -> I
             yield from _table(stream, sample[start:], depth, page)
 
 
-def _sides(stream: _Rows, gutters: list[range]) -> list[list[Row]]:
+def _sides(stream: _Rows, gutters: list[range]) -> list[list[SheetRow]]:
     """The rows of each of the tables that stand side by side, down to where another begins under them."""
     starts = [0, *(gutter.stop for gutter in gutters)]
-    sides: dict[range, list[Row]] = {range(*ends): [] for ends in zip(starts, [*starts[1:], sys.maxsize], strict=True)}
+    sides: dict[range, list[SheetRow]] = {
+        range(*ends): [] for ends in zip(starts, [*starts[1:], sys.maxsize], strict=True)
+    }
     for row in _rows_of_table(stream, [], gutters):
         for columns, side in sides.items():
             if part := sheet_shapes.part_of(row, columns):
@@ -60,7 +71,7 @@ def _sides(stream: _Rows, gutters: list[range]) -> list[list[Row]]:
     return list(sides.values())
 
 
-def _rows_of_table(stream: _Rows, heads: list[Row], gutters: list[range]) -> Iterator[Row]:
+def _rows_of_table(stream: _Rows, heads: list[SheetRow], gutters: list[range]) -> Iterator[SheetRow]:
     """Takes rows until one begins another table, or runs across a gutter."""
     recent = deque(heads[-1:], maxlen=_NEARBY_ROWS)
     header = heads[-1] if heads else None
@@ -77,7 +88,7 @@ def _rows_of_table(stream: _Rows, heads: list[Row], gutters: list[range]) -> Ite
         yield row
 
 
-def _table(stream: _Rows, sample: list[Row], depth: int, page: int | None) -> Iterator[Block]:
+def _table(stream: _Rows, sample: list[SheetRow], depth: int, page: int | None) -> Iterator[Block]:
     known = {column for row in sample for column in row.cells}
     # Where the cells on either side may be unrelated, an empty column stays between them, as on the sheet.
     known.update(gutter.start for gutter in sheet_shapes.doubtful_gutters(sample))
@@ -91,42 +102,61 @@ def _table(stream: _Rows, sample: list[Row], depth: int, page: int | None) -> It
             # The rows above are written already, so a column that first shows here goes last. It has no name.
             columns += sorted(row.cells.keys() - known)
             known.update(row.cells)
-        cells = _marked(row)
-        yield Block("table_row", "", page, rows=(cells_.Row.of_texts([cells.get(column, "") for column in columns]),))
+        yield Block("table_row", "", page, rows=(_row(row, columns),))
     if len(columns) > width:
         wider = _header(heads, columns, sample[0], page)
         header.text, header.rows = wider.text, wider.rows
 
 
-def _paragraph(row: Row, page: int | None) -> Block:
+def _row(row: SheetRow, columns: list[int]) -> Row:
+    if row.details is None:
+        texts = _marked(row)
+        return Row.of_texts([texts.get(column, "") for column in columns])
+    return Row.of(_cells(row, columns))
+
+
+def _cells(row: SheetRow, columns: list[int]) -> list[Cell]:
+    texts, details = _marked(row), row.details or {}
+    cells = []
+    for column in columns:
+        cell = details.get(column, _EMPTY)
+        text = texts.get(column, "")
+        if cell.text != text:
+            cell = replace(cell, text=text)
+        if cell.columns > 1:
+            # The columns in which no cell begins are left out, so a span may have shrunk.
+            cell = replace(cell, columns=bisect_left(columns, column + cell.columns) - bisect_left(columns, column))
+        cells.append(cell)
+    return cells
+
+
+def _paragraph(row: SheetRow, page: int | None) -> Block:
     texts = (text + " (hidden column)" * (column in row.hidden) for column, text in sorted(_marked(row).items()))
     return Block("paragraph", " | ".join(texts), page)
 
 
-def _marked(row: Row) -> dict[int, str]:
+def _marked(row: SheetRow) -> dict[int, str]:
     """A hidden row says so in its first cell of words, which leaves its figures fit for sums."""
     if not row.is_hidden:
         return row.cells
-    first = min(row.cells, key=lambda column: (markup.is_figure(row.cells[column]), column))
+    first = min(row.cells, key=lambda column: (is_figure(row.cells[column]), column))
     return row.cells | {first: f"{row.cells[first]} (hidden row)"}
 
 
-def _header(rows: list[Row], columns: list[int], first_row: Row, page: int | None) -> Block:
-    lines = []
-    for at, row in enumerate(rows):
-        cells = _marked(row)
-        if at + 1 < len(rows):
-            cells = _spread(row, rows[at + 1]) | cells
-        lines.append([cells.get(column, "") for column in columns])
-    lines = lines or [[""] * len(columns)]
-    # Where a header is too long to repeat whole, chunks keep its first line.
-    lines[0] = [
-        name + " (hidden column)" * (column in first_row.hidden) for column, name in zip(columns, lines[0], strict=True)
-    ]
-    return markup.table_header([cells_.Row.of_texts(line) for line in lines], page)
+def _header(rows: list[SheetRow], columns: list[int], first_row: SheetRow, page: int | None) -> Block:
+    lines = [_cells(row, columns) for row in rows] or [[_EMPTY] * len(columns)]
+    for line, (row, lower) in zip(lines, pairwise(rows), strict=False):
+        groups = _spread(row, lower)
+        for place, column in enumerate(columns):
+            if column in groups and column not in row.cells:
+                line[place] = Cell(groups[column], is_repeat=True)
+    for place, column in enumerate(columns):
+        if column in first_row.hidden:
+            lines[0][place] = replace(lines[0][place], text=f"{lines[0][place].text} (hidden column)")
+    return markup.table_header([Row.of(line) for line in lines], page)
 
 
-def _spread(row: Row, lower: Row) -> dict[int, str]:
+def _spread(row: SheetRow, lower: SheetRow) -> dict[int, str]:
     """The name of a group, over each of its columns."""
     if not row.spans:
         names = sheet_shapes.group_names(row, lower)
@@ -136,7 +166,7 @@ def _spread(row: Row, lower: Row) -> dict[int, str]:
     return {column: name for column, name in names.items() if len(name) <= MAX_REPEATED_CHARS}
 
 
-def _first_table(sample: list[Row]) -> list[Row]:
+def _first_table(sample: list[SheetRow]) -> list[SheetRow]:
     for at in range(2, len(sample)):
         if not sheet_shapes.may_start_anew(sample[at - 1], sample[at]):
             continue
@@ -149,7 +179,7 @@ def _first_table(sample: list[Row]) -> list[Row]:
     return sample
 
 
-def _find_header(sample: list[Row]) -> tuple[int, int]:
+def _find_header(sample: list[SheetRow]) -> tuple[int, int]:
     """How many rows are titles, and how many then make the header."""
     counts = sorted(len(row.cells) for row in sample if len(row.cells) > 1)
     if not counts:
@@ -170,7 +200,7 @@ def _find_header(sample: list[Row]) -> tuple[int, int]:
     elif not sample[start].has_labels:
         named = [at for at in range(start) if len(sample[at].cells) > 1 and sample[at].has_labels]
         if not named:
-            return start, int(not all(map(markup.is_figure, sample[start].cells.values())))
+            return start, int(not all(map(is_figure, sample[start].cells.values())))
         start = max(reversed(named), key=lambda at: len(sample[at].cells))
     end = start + 1
     while end - start < _MAX_HEADER_ROWS and end < len(sample) - 1 and _groups(sample[end - 1], sample[end]):
@@ -180,11 +210,11 @@ def _find_header(sample: list[Row]) -> tuple[int, int]:
     return start, end - start
 
 
-def _names_all_but_the_first(upper: Row, lower: Row) -> bool:
+def _names_all_but_the_first(upper: SheetRow, lower: SheetRow) -> bool:
     return sorted(upper.cells) == sorted(lower.cells)[1:] and not upper.spans
 
 
-def _groups(upper: Row, lower: Row) -> bool:
+def _groups(upper: SheetRow, lower: SheetRow) -> bool:
     """Whether the upper row names groups of the lower one's columns. A lone cell over them all is a title."""
     if lower.number != upper.number + 1 or not lower.has_labels:
         return False

@@ -10,7 +10,7 @@ from postil.formats.office.xml import Element
 from postil.formats.reader import Reader
 from postil.formats.sheets import sheet_tables
 from postil.formats.sheets import xlsx_cells as sheets
-from postil.text import markup
+from postil.formats.sheets.xlsx_layout import layout_of
 from postil.text.model import Block, Original, Part, Plan
 
 _SMALLEST_CELL = len("<c><v>1</v></c>")
@@ -43,14 +43,16 @@ def _sheets(workbook: Element) -> list[Element]:
 def _workbook(package: Package) -> Iterator[Block]:
     workbook = package.main("xl/workbook.xml")
     root = package.tree(workbook)
-    cells = sheets.Cells(package, workbook, xml.is_true(xml.attribute(xml.child(root, "workbookPr"), "date1904")))
+    cells = sheets.Cells(package, workbook, root)
     for page, sheet in enumerate(_sheets(root), 1):
-        yield markup.heading(sheet.get("name") or f"Sheet {page}", 1, page)
-        if sheet.get("state", "visible") != "visible":
-            yield Block("paragraph", "(Hidden sheet)", page)
+        yield from sheet_tables.opening(sheet.get("name"), sheet.get("state", "visible") != "visible", page)
         with package.sparing("The sheet", page):
             path = package.target(workbook, xml.reference(sheet))
-            yield from sheet_tables.blocks_of(cells.rows(path, page), page)
+            cells.guides.clear()
+            with package.sparing("The sheet", page):
+                layout = layout_of(package, path)
+                yield from layout.margins.around(sheet_tables.blocks_of(cells.rows(path, layout, page), page), page)
+            yield from (Block("paragraph", f"Phonetic guide: {guide}", page) for guide in cells.guides)
             yield from _attachments(package, path, page)
 
 

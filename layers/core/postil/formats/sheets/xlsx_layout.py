@@ -1,65 +1,63 @@
-"""What a sheet says outside its rows: merged cells, links and hidden columns. Most of it follows them in the file."""
+"""Reads what an XLSX sheet says outside its rows. Most of it follows them in the file, so it is looked for first."""
 
 import html
 import re
-from collections import defaultdict
 from functools import lru_cache
 
 from postil.formats.office.package import Package
 from postil.formats.office.xml import integer, is_true
+from postil.formats.sheets.sheet_layout import Layout
 
 _MERGE = re.compile(rb"""mergeCell\s+ref=["']([A-Z]{1,3})(\d{1,7}):([A-Z]{1,3})(\d{1,7})["']""")
 _LINK = re.compile(rb"[<:]hyperlink\s([^<>]*)")
 _COLUMNS = re.compile(rb"[<:]col\s([^<>]*)")
+_MARGINS_START = re.compile(rb"[<:]headerFooter")
+_MARGIN = re.compile(
+    rb"<(?:\w+:)?(?:odd|even|first)(Header|Footer)\b[^<>]*>(?:<!\[CDATA\[(.*?)\]\]>|([^<]*)<)", re.DOTALL
+)
 _ATTRIBUTE = re.compile(r"""(?<!\w)(\w+)\s*=\s*(["'])(.*?)\2""")
 _RANGE = re.compile(r"([A-Z]{1,3})(\d{1,7})(?::([A-Z]{1,3})(\d{1,7}))?")
-_MAX_MERGES = 2_000_000
-_MAX_LINKED_CELLS = 500_000
-_LAST_COLUMN = 16_384
+_ESCAPE = re.compile(r"_x([0-9A-Fa-f]{4})_")
+_MAX_MARGINS_BYTES = 20_000
 
 
-class Layout:
-    def __init__(self, package: Package, path: str) -> None:
-        self.merges: dict[int, list[tuple[int, int, int]]] = defaultdict(list)
-        """By first row: first column, last column, last row."""
-        self.links: dict[int, dict[int, str]] = defaultdict(dict)
-        """By row and column."""
-        self.hidden_columns: set[int] = set()
-        self._addresses = package.addresses(path)
-        self._merge_count = self._link_count = self._last_column = 0
-        rest = b""
-        for piece in package.pieces(path):
-            whole, _, rest = (rest[-5000:] + piece).rpartition(b">")
-            self._read_merges(whole)
-            for tag in _COLUMNS.findall(whole) if b"col " in whole else ():
-                self._read_columns(_attributes(tag))
-            for tag in _LINK.findall(whole) if self._addresses and b"hyperlink" in whole else ():
-                self._read_link(_attributes(tag))
+def layout_of(package: Package, path: str) -> Layout:
+    layout = Layout()
+    addresses = package.addresses(path)
+    rest = margins = b""
+    for piece in package.pieces(path):
+        xml = rest[-5000:] + piece
+        whole, _, rest = xml.rpartition(b">")
+        for first, top, last, bottom in _MERGE.findall(whole):
+            layout.merge(int(top), column_number(first.decode()), int(bottom), column_number(last.decode()))
+        for tag in _COLUMNS.findall(whole) if b"col " in whole else ():
+            _read_columns(layout, _attributes(tag))
+        for tag in _LINK.findall(whole) if addresses and b"hyperlink" in whole else ():
+            _read_link(layout, _attributes(tag), addresses)
+        if margins:
+            margins = (margins + piece)[:_MAX_MARGINS_BYTES]
+        elif (start := _MARGINS_START.search(xml) if b"headerFooter" in xml else None) is not None:
+            margins = xml[start.start() :][:_MAX_MARGINS_BYTES]
+    for kind, literal, escaped in _MARGIN.findall(margins):
+        text = literal.decode(errors="replace") or html.unescape(escaped.decode(errors="replace"))
+        layout.margins.add_coded(kind == b"Header", unescape(text))
+    return layout
 
-    def _read_merges(self, xml: bytes) -> None:
-        for first, top, last, bottom in _MERGE.findall(xml) if self._merge_count < _MAX_MERGES else ():
-            self.merges[int(top)].append((column_number(first.decode()), column_number(last.decode()), int(bottom)))
-            self._merge_count += 1
 
-    def _read_columns(self, attributes: dict[str, str]) -> None:
-        if is_true(attributes.get("hidden")) or attributes.get("width") == "0":
-            first, last = integer(attributes.get("min")), min(integer(attributes.get("max")), _LAST_COLUMN)
-            # Ranges ascend and never overlap. A file in which they do must not cost a step for each column of each.
-            self.hidden_columns.update(range(max(first, self._last_column + 1), last + 1))
-            self._last_column = max(last, self._last_column)
+def _read_columns(layout: Layout, attributes: dict[str, str]) -> None:
+    if is_true(attributes.get("hidden")) or attributes.get("width") == "0":
+        layout.hide_columns(integer(attributes.get("min")), integer(attributes.get("max")))
 
-    def _read_link(self, attributes: dict[str, str]) -> None:
-        address, place = self._addresses.get(attributes.get("id", "")), _RANGE.fullmatch(attributes.get("ref", ""))
-        if not address or not place:
-            return
-        if fragment := attributes.get("location"):
-            address += f"#{fragment}"
+
+def _read_link(layout: Layout, attributes: dict[str, str], addresses: dict[str, str]) -> None:
+    if place := _RANGE.fullmatch(attributes.get("ref", "")):
         rows = range(int(place[2]), int(place[4] or place[2]) + 1)
         columns = range(column_number(place[1]), column_number(place[3] or place[1]) + 1)
-        if columns and self._link_count + len(rows) * len(columns) <= _MAX_LINKED_CELLS:
-            self._link_count += len(rows) * len(columns)
-            for row in rows:
-                self.links[row].update(dict.fromkeys(columns, address))
+        layout.link(rows, columns, addresses.get(attributes.get("id", "")), attributes.get("location"))
+
+
+def unescape(text: str) -> str:
+    return _ESCAPE.sub(lambda found: chr(int(found[1], 16)), text) if "_x" in text else text
 
 
 @lru_cache(maxsize=20_000)
