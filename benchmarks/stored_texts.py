@@ -9,7 +9,8 @@ from postil.catalog.model import DocumentRecord, ReadingRecord
 from postil.formats.assembly import lay_out_with_tables
 from postil.formats.reader import READERS_VERSION
 from postil.storage.sqlite import SqliteRecords
-from postil.text.model import Assembly, Block
+from postil.text.assembled import Assembly
+from postil.text.model import Block
 from postil.wiring import Workspace
 
 

@@ -24,7 +24,8 @@ from postil.errors import Damaged, NotFound
 from postil.formats import display
 from postil.settings import Settings
 from postil.storage.blobs import Blobs, MissingBlob
-from postil.text.model import Assembly, Chunk, Original, Reading, Span, Word
+from postil.text.assembled import Assembly
+from postil.text.model import Chunk, Original, Reading, Span, Word
 from postil.text.tables import Table, tables_in_markdown
 
 T = TypeVar("T")

@@ -8,8 +8,9 @@ from itertools import groupby
 
 from postil.formats.reader import Reader
 from postil.layout import doubts
+from postil.text.assembled import Assembly
 from postil.text.cells import markdown_of
-from postil.text.model import Assembly, Block, Method, Notice, Original, Part, Reading, Span
+from postil.text.model import Block, Method, Notice, Original, Part, Reading, Span
 from postil.text.tables import Collector, Table
 
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f\ud800-\udfff\ufeff\ufffe\uffff]")

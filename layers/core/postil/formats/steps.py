@@ -9,7 +9,8 @@ from postil.errors import LimitExceeded, PostilError, SetupNeeded, Unreadable
 from postil.formats import assembly
 from postil.formats.registry import reader_for
 from postil.settings import Settings
-from postil.text.model import Assembly, Notice, Original, Part, Plan, Scan
+from postil.text.assembled import Assembly
+from postil.text.model import Notice, Original, Part, Plan, Scan
 
 if TYPE_CHECKING:
     from PIL.Image import Image

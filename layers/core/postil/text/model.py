@@ -4,13 +4,10 @@ from bisect import bisect_left, bisect_right
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 from postil.settings import Settings
 from postil.text.cells import Row
-
-if TYPE_CHECKING:
-    from postil.text.tables import Table
 
 Box = tuple[float, float, float, float]
 """Left, top, right and bottom, as fractions of the page the way it is displayed."""
@@ -189,16 +186,6 @@ class LineCounter:
         self._line += self._reading.text.count("\n", self._offset, offset)
         self._offset = offset
         return self._line
-
-
-@dataclass(frozen=True, slots=True)
-class Assembly:
-    reading: Reading
-    warnings: list[str]
-    method: Method
-    doubtful_tables: list[int] = field(default_factory=list)
-    """The pages on which a table looks misread."""
-    tables: list["Table"] = field(default_factory=list)
 
 
 @dataclass(frozen=True, slots=True)

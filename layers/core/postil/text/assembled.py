@@ -1,0 +1,16 @@
+"""All that reading a file yields."""
+
+from dataclasses import dataclass, field
+
+from postil.text.model import Method, Reading
+from postil.text.tables import Table
+
+
+@dataclass(frozen=True, slots=True)
+class Assembly:
+    reading: Reading
+    warnings: list[str]
+    method: Method
+    doubtful_tables: list[int] = field(default_factory=list)
+    """The pages on which a table looks misread."""
+    tables: list[Table] = field(default_factory=list)
