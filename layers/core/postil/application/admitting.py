@@ -6,8 +6,8 @@ from pathlib import Path
 
 from postil.catalog.model import DocumentRecord, Origin
 from postil.errors import Conflict, InvalidArgument, from_json
-from postil.ingest.admission import Admitted, Request
 from postil.ingest.files import source_name
+from postil.ingest.request import Admitted, Request
 from postil.ingest.web import filename_of
 from postil.wiring import Workspace
 
@@ -55,16 +55,16 @@ def outcome(workspace: Workspace, admitted: Admitted, now: DocumentRecord | None
     """What has become of an add whose id nobody has been told yet. Raises its failure."""
     if now is None:
         raise Conflict("The document was removed or replaced while it was being added. Add it again if you need it.")
-    if now.duplicate_of:
-        workspace.lifecycle.remove(now.id)
+    if now.standing == "duplicate":
+        workspace.lifecycle.remove_stray(now.id)
         holder = workspace.catalog.get(now.duplicate_of)
-        return outcome(workspace, Admitted(holder or now, duplicate=True), holder)
+        return outcome(workspace, Admitted(holder or now, duplicate=True, outcome=now.duplicate_outcome), holder)
     if now.error:
         # No retry can mend these, so the library stays as it was. Other failures wait for `postil retry`.
         if now.error.code in _FAULTS_OF_THE_FILE and not admitted.duplicate:
-            workspace.lifecycle.remove(now.id)
+            workspace.lifecycle.remove(now, keep_earlier=True)
         raise from_json(now.error.model_dump())
     if now.status == "ready" and now.replaces:
-        # The writer does this too, a moment later; the caller must not find the old text meanwhile.
-        workspace.lifecycle.settle(now)
-    return Admitted(now, admitted.duplicate)
+        # The writer does this too, a moment later; the caller must find all that was carried over.
+        workspace.lifecycle.settle(now.history_id)
+    return replace(admitted, document=now)

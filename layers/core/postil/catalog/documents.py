@@ -6,7 +6,10 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
 from typing import Concatenate, NamedTuple, ParamSpec
 
+from postil.catalog import transitions
 from postil.catalog.directory import Entry
+from postil.catalog.histories import Histories
+from postil.catalog.history import History
 from postil.catalog.marks import Marks
 from postil.catalog.migrations import dump_document, load_document
 from postil.catalog.model import DocumentRecord, Edition
@@ -37,6 +40,7 @@ class Catalog:
         self.state = StateStore(records, workspace, default_model)
         self.summaries = Summaries(records, workspace)
         self.marks = Marks(records, workspace)
+        self.histories = Histories(records, workspace)
         self.successions = Successions(records, workspace)
         self._documents = f"{workspace}/documents"
         self._listing = f"{workspace}/listing"
@@ -53,7 +57,7 @@ class Catalog:
         if document_id is None or not _ID.fullmatch(document_id):
             return None
         record = self.records.get(self._documents, document_id)
-        return load_document(record.value) if record else None
+        return self._with_swaps([load_document(record.value)])[0] if record else None
 
     def get_many(self, document_ids: Iterable[str], state: WorkspaceState | None = None) -> dict[str, DocumentRecord]:
         kept = self.get_many_kept(document_ids, state)
@@ -64,8 +68,30 @@ class Catalog:
     ) -> dict[str, DocumentRecord]:
         records = self.records.get_many(self._documents, {key for key in document_ids if _ID.fullmatch(key)})
         state = state or self.state.get()
-        documents = (load_document(record.value) for record in records.values())
+        documents = self._with_swaps([load_document(record.value) for record in records.values()])
         return {document.id: document for document in documents if _is_kept(document, state)}
+
+    def as_stored(self, document_ids: Iterable[str]) -> dict[str, DocumentRecord]:
+        """The records themselves, of documents that are gone too."""
+        records = self.records.get_many(self._documents, document_ids)
+        return {key: load_document(record.value) for key, record in records.items()}
+
+    def _with_swaps(self, documents: list[DocumentRecord]) -> list[DocumentRecord]:
+        """One write to a history swaps two versions. Until their records have followed, readers ask the history."""
+        swapping = {document.history_id for document in documents if document.is_outgoing or document.awaits_swap}
+        if not swapping:
+            return documents
+        histories = self.histories.get_many(swapping)
+        followed = []
+        for document in documents:
+            history = histories.get(document.history_id) if document.standing != "removed" else None
+            followed.append((history and transitions.follow(document, history)) or document)
+        return followed
+
+    def history(self, history_id: str | None) -> History | None:
+        """Unless it has been cleared."""
+        history = self.histories.get(history_id)
+        return history if history and not self.state.get().is_void(history.collection, history.epoch) else None
 
     def require(self, document_id: str) -> DocumentRecord:
         if document := self.get(document_id):
@@ -120,7 +146,7 @@ class Catalog:
     def require_published(self, document_id: str) -> Edition:
         """For writing on a document. What is written on a text that may yet fail would be lost with it."""
         edition = self.require_readable(document_id)
-        if not edition.is_published:
+        if not edition.is_published or edition.standing == "incoming":
             raise Conflict(
                 f"Document {edition.id} can be read, but not written on until it is embedded. "
                 "Wait until knowledge-show calls it ready."
@@ -131,9 +157,8 @@ class Catalog:
         """The mark comes first, so that after a crash the sweep finds whatever was stored under the id."""
         self.marks.put(document.id)
         store_original()
-        for key in _listing_keys(document):
-            self.records.put(self._listing, key, {"collection": document.collection, "epoch": document.epoch})
         self.records.put(self._documents, document.id, dump_document(document), expected=None)
+        self.enlist(document)
         self.summaries.follow(document.id)
 
     def commit(
@@ -166,6 +191,16 @@ class Catalog:
         if before and after and not counts_alike(before, after):
             self.summaries.follow(document_id)
         return after
+
+    def enlist(self, document: DocumentRecord) -> None:
+        for key in _listing_keys(document):
+            self.records.put(self._listing, key, {"collection": document.collection, "epoch": document.epoch})
+
+    def relist(self, before: DocumentRecord, after: DocumentRecord) -> None:
+        """For a move to another collection. It comes ahead of the record's change, so a crash only repeats it."""
+        self.enlist(after)
+        for key in set(_listing_keys(before)) - set(_listing_keys(after)):
+            self.records.delete(self._listing, key)
 
     def unlist(self, document: DocumentRecord) -> None:
         for key in _listing_keys(document):
@@ -259,11 +294,11 @@ def _is_kept(document: DocumentRecord, state: WorkspaceState) -> bool:
 
 
 def _leaves_work(before: DocumentRecord, after: DocumentRecord) -> bool:
-    """Whether the queue, the search index or a source has to follow the change.
+    """Whether the queue, the search index or an overlay has to follow the change.
 
     A job's own progress needs no new mark: the one that was put when it began stays until it has ended.
     """
-    followed = ("standing", "attempt", "sources", "replaces", "filename", "metadata", "indexes")
+    followed = ("standing", "attempt", "collection", "filename", "metadata", "indexes", "former_reading")
     return any(getattr(before, name) != getattr(after, name) for name in followed)
 
 

@@ -1,9 +1,8 @@
-"""When the wait for each retired document's bytes ends. Entries sort by time, so the sweep reads only the due ones."""
+"""When each history's waits for vanished bytes end. Entries sort by time, so the sweep reads only the due ones."""
 
 import math
 from collections.abc import Iterator
 
-from postil.catalog.model import DocumentRecord
 from postil.storage.records import Records
 
 
@@ -12,15 +11,14 @@ class Expiries:
         self._records = records
         self._partition = f"{workspace}/expiries"
 
-    def schedule(self, document: DocumentRecord) -> None:
-        if document.kept_until is not None:
-            self._records.put(self._partition, f"{math.ceil(document.kept_until):012d}-{document.id}", {})
+    def schedule(self, history_id: str, at: float) -> None:
+        self._records.put(self._partition, f"{math.ceil(at):012d}-{history_id}", {})
 
     def due(self, now: float) -> Iterator[str]:
-        """The documents' ids. An entry goes once the caller asks for the next, and so has dealt with it."""
+        """The histories' ids. An entry goes once the caller asks for the next, and so has dealt with it."""
         for record in self._records.scan(self._partition, step=100):
-            time, _, document_id = record.key.partition("-")
+            time, _, history_id = record.key.partition("-")
             if int(time) > now:
                 return
-            yield document_id
+            yield history_id
             self._records.delete(self._partition, record.key)

@@ -1,4 +1,7 @@
-"""A document's record: its identity, its published reading, and its job. Only `transitions` changes one."""
+"""A document's record: its identity, its published reading, its job, and a copy of what its history says of it.
+
+Only `transitions` changes one.
+"""
 
 import secrets
 import time
@@ -10,12 +13,12 @@ from postil.catalog.stored import Stored
 from postil.text.model import Method
 
 Status = Literal["queued", "processing", "ready", "failed", "superseded", "duplicate"]
-Standing = Literal["live", "absent", "superseded", "duplicate", "removed"]
-"""An `absent` document has lost its last source. It is hidden, and kept for a while in case its bytes come back."""
+Standing = Literal["live", "incoming", "absent", "superseded", "duplicate", "removed"]
+"""A `live` document is its history's current version, and an `incoming` one is that once it is ready. An `absent` one
+is hidden, and stored for a while in case its bytes come back."""
+Outcome = Literal["added", "unchanged", "replaced", "restored"]
 Searchable = Literal["none", "words", "full"]
 Step = Literal["open", "extract", "gather", "ocr", "chunk", "embed", "index"]
-KeptBy = Literal["request", "setting"]
-"""`keep_previous` keeps a version for good, and POSTIL_KEEP_VERSIONS until enough newer ones have come."""
 IndexOrigin = Literal["extracted", "written", "imported"]
 Metadata = dict[str, str | bool | int | float]
 
@@ -34,6 +37,8 @@ class Origin(Stored):
 
     kind: str
     location: str
+    filename: str | None = None
+    """The name that the bytes came under, which tells their format, if the document has another."""
 
 
 class IndexPointer(Stored):
@@ -99,11 +104,6 @@ class Job(Stored):
 
 class DocumentRecord(Stored):
     id: str = Field(default_factory=new_document_id)
-    collection: str
-    epoch: int = 0
-    """How many times the workspace had been cleared when this was added; see WorkspaceState."""
-    filename: str
-    metadata: Metadata = {}
     added: float = Field(default_factory=time.time)
     updated: float = Field(default_factory=time.time)
 
@@ -113,31 +113,36 @@ class DocumentRecord(Stored):
     size_bytes: int = 0
     stored_bytes: int = 0
 
+    history_id: str
+    """The same in all versions of a document, through renaming and moving."""
+    revision: int = 0
+    """The history's, when the fields down to `is_withdrawn` were copied from it."""
+    version: int = 1
     standing: Standing = "live"
-    sources: dict[str, int] = {}
-    """Each source that names this document, with the source record's turn at the time; or 0 until it has one."""
-    pinned: bool = False
-    """It was also added without a source, so it outlives its sources."""
+    collection: str
+    epoch: int = 0
+    """How many times the workspace had been cleared when this came into its collection; see WorkspaceState."""
+    filename: str
+    metadata: Metadata = {}
+    """An earlier version keeps the name and the metadata that it last had."""
+    sources: list[str] = []
     former_source: str | None = None
     """The last source of a document that is absent or superseded."""
-    kept_until: float | None = None
-    """Until then, new bytes at `former_source` are its next version. An absent document is then removed."""
     replaces: str | None = None
-    replaces_outright: bool = False
-    """The replacement was asked for by id, so the old document goes whatever other sources it has."""
-    keeps_previous: bool = False
-    """The version that it replaces is to stay, as `superseded`."""
-    kept_by: KeptBy | None = None
-    """What keeps it as an earlier version, whether or not someone has written on it."""
-    kept_versions: list[str] = []
-    """The earlier versions that the setting keeps, oldest first."""
     superseded_by: str | None = None
     is_withdrawn: bool = False
     """Someone removed it, as opposed to its being replaced, so its id is to lead nowhere."""
+    is_outgoing: bool = False
+    """Its successor is about to take its place, so whoever reads this record has to ask the history."""
+
     duplicate_of: str | None = None
+    duplicate_outcome: Outcome = "unchanged"
+    """What adding the bytes of `duplicate_of` again did."""
 
     published: ReadingRecord | None = None
     """The reading that every tool serves."""
+    former_reading: ReadingRecord | None = None
+    """The one that was published before, until what was last written on it has been carried over."""
     job: Job | None = None
     attempt: int = 0
     """How many jobs it has had. Messages carry this, so those of an earlier job do nothing."""
@@ -153,7 +158,7 @@ class DocumentRecord(Stored):
 
     @property
     def status(self) -> Status | Literal["absent", "removed"]:
-        if self.standing != "live":
+        if self.standing != "live" and self.standing != "incoming":
             return self.standing
         if self.job is None:
             return "ready"
@@ -178,13 +183,18 @@ class DocumentRecord(Stored):
         return self.job.reading.number == self.published.number
 
     @property
+    def awaits_swap(self) -> bool:
+        """Whether it is in the search index, and only has to be made the current version."""
+        return self.standing == "incoming" and self.job is not None and self.awaits_index and self.job.work.has_done(0)
+
+    @property
     def is_searched(self) -> bool:
         return self.standing == "live" and self.published is not None and not self.is_returning
 
     @property
     def is_newcomer(self) -> bool:
         """Whether its text is being read for the first time. A replacement is none, since it appears all at once."""
-        return self.is_pending and self.published is None and self.replaces is None
+        return self.standing == "live" and self.is_pending and self.published is None and self.replaces is None
 
     @property
     def searchable(self) -> Searchable:

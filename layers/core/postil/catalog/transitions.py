@@ -4,12 +4,10 @@ Each transition is a plain function from a record to the next one, or to None wh
 `Catalog.commit` applies one by compare-and-swap, so it may run several times, and must have no other effect.
 """
 
-import json
 from dataclasses import dataclass
-from pathlib import PurePosixPath
 
-from postil.catalog.model import DocumentRecord, Failure, IndexPointer, Job, KeptBy, Metadata, ReadingRecord, Work
-from postil.errors import LimitExceeded
+from postil.catalog.history import History
+from postil.catalog.model import DocumentRecord, Failure, IndexPointer, Job, Outcome, ReadingRecord, Work
 
 
 @dataclass(frozen=True)
@@ -29,17 +27,6 @@ class StepResult:
     reading: ReadingRecord | None = None
     pages_per_part: int | None = None
     stored_bytes: int | None = None
-
-
-@dataclass(frozen=True)
-class Retirement:
-    """The terms on which a document goes."""
-
-    is_written: bool
-    """Whether it holds annotations or an index that someone wrote."""
-    successor_id: str | None = None
-    kept_until: float | None = None
-    kept_by: KeptBy | None = None
 
 
 # A document's job.
@@ -65,6 +52,15 @@ def read_again(document: DocumentRecord) -> DocumentRecord | None:
     if document.status != "ready":
         return None
     return queue(document, document.force_ocr, bulk=True)
+
+
+def add_again(document: DocumentRecord, force_ocr: bool, bulk: bool) -> DocumentRecord | None:
+    """Known bytes are read again only if they had failed, or if `force_ocr` is new."""
+    if document.standing not in ("live", "incoming"):
+        return None
+    if document.status == "failed" or (force_ocr and not document.force_ocr):
+        return queue(document, document.force_ocr or force_ocr, bulk)
+    return None
 
 
 def identify(document: DocumentRecord, fingerprint: Fingerprint) -> DocumentRecord:
@@ -110,7 +106,16 @@ def publish(document: DocumentRecord, seen: DocumentRecord, warnings: list[str])
     job = _job_as_seen(document, seen)
     if job is None or not document.awaits_index:
         return None
-    return document.but(published=job.reading.with_warnings(warnings), job=None)
+    if document.published and not document.is_returning:
+        document = document.but(former_reading=document.published)
+    # An incoming version's job ends only when its history makes it the current one.
+    waiting = job.but(work=job.work.with_done(0)) if document.standing == "incoming" else None
+    return document.but(published=job.reading.with_warnings(warnings), job=waiting)
+
+
+def finish_rereading(document: DocumentRecord, seen: DocumentRecord) -> DocumentRecord | None:
+    """All that was written on the former reading has been carried over."""
+    return document.but(former_reading=None) if document.former_reading == seen.former_reading else None
 
 
 def withdraw_warning(document: DocumentRecord, beginning: str) -> DocumentRecord | None:
@@ -125,7 +130,7 @@ def fail(document: DocumentRecord, failure: Failure) -> DocumentRecord | None:
     """A document that has a published reading goes on serving it, with a warning."""
     if document.job is None or not document.is_pending:
         return None
-    if document.published is None or document.is_returning:
+    if not document.is_searched:
         return document.but(job=document.job.but(error=failure))
     warning = f"Reading it again failed, so the earlier text stands. {failure.message}"
     return document.but(published=document.published.with_warnings([warning]), job=None)
@@ -139,143 +144,103 @@ def _job_as_seen(document: DocumentRecord, seen: DocumentRecord) -> Job | None:
     return document.job if is_same else None
 
 
-# A document's sources, and its coming and going.
+# A document's place in its history.
 
 
-def add_source(document: DocumentRecord, source: str, turn: int) -> DocumentRecord:
-    return document.but(sources=document.sources | {source: turn})
-
-
-def join(document: DocumentRecord, arrival: DocumentRecord, max_metadata_chars: int) -> DocumentRecord | None:
-    """The document's bytes were added again. `arrival` is the document that they would otherwise have made."""
-    assert arrival.job is not None
-    if document.standing == "duplicate":
+def follow(document: DocumentRecord, history: History, bulk: bool = False) -> DocumentRecord | None:
+    """Copies what the history says of the document. None if the record says the same, or something later."""
+    earlier = history.earlier_one(document.id)
+    is_taken_over = earlier is not None and earlier.taken_from == document.history_id != history.id
+    is_behind = document.history_id == history.id and document.revision < history.revision
+    if document.standing == "duplicate" or not (is_behind or is_taken_over):
         return None
-    joined = document.but(
-        sources=document.sources | arrival.sources,
-        pinned=document.pinned or arrival.pinned,
-        metadata=merged_metadata(document.metadata, arrival.metadata, max_metadata_chars),
-    )
-    if arrival.replaces or arrival.keeps_previous:
-        joined = joined.but(keeps_previous=arrival.keeps_previous)
-    if arrival.replaces:
-        joined = joined.but(replaces=arrival.replaces, replaces_outright=arrival.replaces_outright)
-    if document.is_retired:
-        joined = _revive(joined, arrival)
-    if document.status == "failed" or (arrival.force_ocr and not document.force_ocr):
-        return queue(joined, document.force_ocr or arrival.force_ocr, arrival.job.bulk)
-    return joined
+    if document.id in history.dropped:
+        # A duplicate ends as a pointer, for whoever was told its id.
+        return None if document.duplicate_of else remove(document, history.dropped[document.id])
+    version = history.versions.get(document.id)
+    if version is None:
+        return None
+    if document.id == history.incoming_id:
+        followed = _as_incoming(document, history, bulk)
+    elif document.id == history.current_id:
+        followed = _as_current(document, history)
+    else:
+        followed = _as_earlier(document, history)
+    followed = followed.but(history_id=history.id, version=version.number, replaces=version.replaces, is_outgoing=False)
+    # Python takes 1 for True, and users' metadata does not.
+    is_same = followed == document and repr(followed.metadata) == repr(document.metadata)
+    return None if is_same else followed.but(revision=history.revision)
 
 
-def merged_metadata(old: Metadata, new: Metadata, limit: int) -> Metadata:
-    """Metadata that is over a limit that was since lowered may stay as it is."""
-    merged = old | new
-    size = len(json.dumps(merged, ensure_ascii=False))
-    if size <= limit or merged == old:
-        return merged
-    if old:
-        what = f"With the metadata that these bytes have already, there would be {size:,} characters"
-        raise LimitExceeded.of(what, "max_metadata_chars", limit, "Shorten it, or remove the document first.")
-    raise LimitExceeded.of(f"The metadata has {size:,} characters", "max_metadata_chars", limit, "Shorten it.")
-
-
-def _revive(document: DocumentRecord, arrival: DocumentRecord) -> DocumentRecord:
-    """Its text and vectors are still stored, so only the index writer has work to do."""
-    assert document.published is not None and arrival.job is not None
-    filename = document.filename
-    if document.former_source and document.former_source not in arrival.sources:
-        filename = arrival.filename
-    return document.but(
+def _as_current(document: DocumentRecord, history: History) -> DocumentRecord:
+    return _in_collection(document, history.collection, history.epoch).but(
         standing="live",
-        filename=filename,
+        filename=history.filename,
+        metadata=history.metadata,
+        sources=list(history.sources),
         former_source=None,
-        kept_until=None,
         superseded_by=None,
-        kept_by=None,
-        kept_versions=[],
-        keeps_previous=arrival.keeps_previous,
-        # What it replaced long ago must not hand its annotations over a second time.
-        replaces=arrival.replaces,
-        attempt=document.attempt + 1,
-        job=Job(reading=document.published, work=Work(step="index"), is_started=True, bulk=arrival.job.bulk),
+        job=None if document.awaits_swap else document.job,
     )
 
 
-def lose_source(document: DocumentRecord, source: str, turn: int, terms: Retirement) -> DocumentRecord | None:
-    """`turn` is the source's when it let go. A document that has got the source back since then keeps it."""
-    if source not in document.sources or document.sources[source] > turn:
-        return None
-    others = {name: at for name, at in document.sources.items() if name != source}
-    document = document.but(sources=others)
-    if others and document.filename == PurePosixPath(source).name:
-        return document.but(filename=PurePosixPath(next(iter(others))).name or document.filename)
-    if others or document.pinned:
-        return document
-    return retire(document.but(former_source=source), terms)
+def _as_incoming(document: DocumentRecord, history: History, bulk: bool) -> DocumentRecord:
+    incoming = history.incoming
+    assert incoming is not None
+    if document.job is None and document.published:
+        # Its text and vectors are still stored, so only the index writer has work to do.
+        job = Job(reading=document.published, work=Work(step="index"), is_started=True, bulk=bulk)
+        document = document.but(attempt=document.attempt + 1, job=job)
+    elif document.job is None:
+        document = queue(document, bulk=bulk)
+    place = (incoming.collection, incoming.epoch) if incoming.collection else (history.collection, history.epoch)
+    return _in_collection(document, *place).but(
+        standing="incoming",
+        filename=incoming.filename or history.filename,
+        metadata=history.metadata | incoming.metadata,
+        sources=list(history.sources),
+        former_source=None,
+        superseded_by=None,
+    )
 
 
-def retire(document: DocumentRecord, terms: Retirement) -> DocumentRecord | None:
-    """Takes the document out of search. It stays readable if someone has written on it, or wants it kept."""
-    if document.standing != "live":
-        return None
-    document = document.but(sources={}, pinned=False, superseded_by=terms.successor_id)
-    stays = terms.is_written or terms.kept_by is not None
-    if document.published is None or not (stays or terms.kept_until):
-        return document.but(standing="removed")
-    return document.but(
-        standing="superseded" if stays else "absent",
+def _as_earlier(document: DocumentRecord, history: History) -> DocumentRecord:
+    earlier = history.earlier_one(document.id)
+    assert earlier is not None
+    return _in_collection(document, history.collection, history.epoch).but(
+        standing="superseded" if earlier.is_kept and document.published else "absent",
+        sources=[],
+        former_source=next(iter(document.sources), document.former_source),
+        superseded_by=earlier.superseded_by,
         job=None,
-        kept_until=terms.kept_until,
-        kept_by=terms.kept_by,
     )
 
 
-def release_version(document: DocumentRecord, terms: Retirement) -> DocumentRecord | None:
-    """Enough newer versions are kept, so it goes as it would have gone without the setting."""
-    if document.kept_by != "setting":
-        return None
-    document = document.but(kept_by=None)
-    if terms.is_written:
+def _in_collection(document: DocumentRecord, collection: str, epoch: int) -> DocumentRecord:
+    if collection == document.collection:
         return document
-    return document.but(standing="absent" if document.kept_until else "removed")
+    return document.but(collection=collection, epoch=epoch)
 
 
-def note_kept_versions(document: DocumentRecord, ids: list[str]) -> DocumentRecord | None:
-    kept = list(dict.fromkeys([*document.kept_versions, *ids]))
-    return None if kept == document.kept_versions else document.but(kept_versions=kept)
+def note_outgoing(document: DocumentRecord) -> DocumentRecord | None:
+    return document.but(is_outgoing=True) if document.standing == "live" and not document.is_outgoing else None
 
 
-def name_successor(
-    document: DocumentRecord, successor: DocumentRecord, kept_by: KeptBy | None
-) -> DocumentRecord | None:
-    """For a document whose source had vanished before its next version came."""
-    if document.superseded_by or document.former_source not in successor.sources:
-        return None
-    standing = "superseded" if kept_by else document.standing
-    return document.but(superseded_by=successor.id, standing=standing, kept_by=kept_by)
+def note_duplicate(document: DocumentRecord, holder_id: str | None) -> DocumentRecord:
+    """Comes before its history hears of it, which would otherwise remove the document."""
+    return document.but(duplicate_of=holder_id)
 
 
-def finish_replacing(document: DocumentRecord) -> DocumentRecord:
-    """An outright replacement is done once. The old document's bytes may be added again, and then both stay."""
-    return document.but(replaces_outright=False)
+def end_as_duplicate(document: DocumentRecord, outcome: Outcome) -> DocumentRecord:
+    """One that a later add had overtaken before it was known to be a duplicate just goes."""
+    if document.duplicate_of is None:
+        return remove(document, is_withdrawn=False)
+    return document.but(standing="duplicate", duplicate_outcome=outcome, sources=[], job=None)
 
 
-def expire(document: DocumentRecord, now: float) -> DocumentRecord | None:
-    """Ends the wait for a retired document's bytes to come back."""
-    if document.kept_until is None or document.kept_until > now:
-        return None
-    if document.standing == "absent":
-        return document.but(standing="removed")
-    return document.but(kept_until=None)
-
-
-def end_as_duplicate(document: DocumentRecord, holder_id: str) -> DocumentRecord:
-    return document.but(standing="duplicate", duplicate_of=holder_id, sources={}, job=None)
-
-
-def remove(document: DocumentRecord) -> DocumentRecord:
+def remove(document: DocumentRecord, is_withdrawn: bool = True) -> DocumentRecord:
     """Leaves a tombstone, which keeps what the purge needs to know."""
-    return document.but(standing="removed", is_withdrawn=True)
+    return document.but(standing="removed", is_withdrawn=is_withdrawn)
 
 
 # What is written on a document.
@@ -300,9 +265,8 @@ def note_touch(document: DocumentRecord) -> DocumentRecord | None:
 
 
 def note_writing(document: DocumentRecord) -> DocumentRecord:
-    """A write may race the document's retirement. That then has to look again, or is put right here."""
-    standing = "superseded" if document.standing == "absent" else document.standing
-    return document.but(is_touched=True, standing=standing)
+    """Unlike `note_touch` it always applies, so that the writer learns whether the document has been removed."""
+    return document.but(is_touched=True)
 
 
 def point_index(

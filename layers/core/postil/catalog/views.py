@@ -19,6 +19,7 @@ class Progress(BaseModel):
 
 class Document(BaseModel):
     document_id: str
+    version: int = Field(description="Counts from 1 along its history")
     filename: str
     sources: list[str]
     collection: str
@@ -48,12 +49,13 @@ def iso_time(seconds: float) -> str:
 def view(record: DocumentRecord) -> Document:
     assert record.status != "removed" and record.status != "absent"
     reading = record.published or (record.job.reading if record.job else ReadingRecord(number=0))
-    sources = _leading(list(record.sources))
+    sources = _leading(record.sources)
     warnings = shorten_warnings(reading.warnings)
     if len(sources) < len(record.sources):
         warnings.append(f"`sources` is shortened to {len(sources)} of {len(record.sources)}.")
     return Document(
         document_id=record.id,
+        version=record.version,
         filename=record.filename,
         sources=sources,
         collection=record.collection,
@@ -71,7 +73,7 @@ def view(record: DocumentRecord) -> Document:
         error=record.error,
         replaces=record.replaces,
         superseded_by=record.superseded_by,
-        duplicate_of=record.duplicate_of,
+        duplicate_of=record.duplicate_of if record.standing == "duplicate" else None,
     )
 
 
@@ -93,7 +95,7 @@ def _leading(texts: list[str]) -> list[str]:
 
 
 def _progress(record: DocumentRecord) -> Progress:
-    if record.job is None or record.standing != "live":
+    if record.job is None:
         return Progress(stage="done", done=1, total=1)
     if record.status == "queued":
         return Progress(stage="queued", done=0, total=1)

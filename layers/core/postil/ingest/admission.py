@@ -1,59 +1,49 @@
-"""The way in: makes a document of some bytes, or finds the one that already has them."""
+"""The way in: makes a document of some bytes, or finds the one that already has them, and tells its history."""
 
 import time
-from dataclasses import dataclass, field, replace
-from pathlib import Path
+from dataclasses import replace
+from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
 
-from postil.catalog import transitions
+from postil.catalog import history_transitions, transitions
 from postil.catalog.contents import Contents
 from postil.catalog.documents import Catalog
-from postil.catalog.model import DocumentRecord, Failure, Metadata, Origin, new_document_id
+from postil.catalog.history import Earlier, History, history_begun_by
+from postil.catalog.history_transitions import Arrival, Change, merged_metadata
+from postil.catalog.model import DocumentRecord, Failure, Origin, Outcome, new_document_id
+from postil.catalog.sources import SourceRecord
 from postil.catalog.tasks import Tasks
 from postil.catalog.transitions import Fingerprint
-from postil.errors import InvalidArgument, PostilError
-from postil.formats.assembly import clean
+from postil.errors import PostilError
 from postil.formats.detection import detect
-from postil.ingest.files import check_size, sha256_of, snapshot
+from postil.ingest import lineage
+from postil.ingest.files import check_size, is_local, is_missing, sha256_of, snapshot
 from postil.ingest.lifecycle import Lifecycle
+from postil.ingest.request import Admitted, Request
+from postil.ingest.tracking import Tracking
 from postil.settings import Settings
 
-_MAX_FILENAME_CHARS = 500
+__all__ = ["Admission", "Admitted", "KeptOut", "Request"]
 
 
-@dataclass(frozen=True)
-class Request:
-    filename: str
-    collection: str = "default"
-    source: str | None = None
-    stamp: str | None = None
-    metadata: Metadata = field(default_factory=dict)
-    force_ocr: bool = False
-    replaces: str | None = None
-    bulk: bool = False
-    keep_previous: bool = False
-
-    def named(self, filename: str) -> "Request":
-        """With this filename, unless the caller gave one."""
-        return replace(self, filename=self.filename or filename)
-
-
-@dataclass(frozen=True)
-class Admitted:
-    document: DocumentRecord
-    duplicate: bool
+class KeptOut(Exception):
+    """A follower offered the bytes of a document that someone has removed."""
 
 
 class Admission:
+    """The loops here go round again where another add or a removal came between two steps."""
+
     def __init__(
         self, settings: Settings, catalog: Catalog, contents: Contents, tasks: Tasks, lifecycle: Lifecycle
     ) -> None:
         self._settings = settings
         self._catalog = catalog
+        self._histories = catalog.histories
         self._contents = contents
         self._tasks = tasks
         self._lifecycle = lifecycle
         self._claims = lifecycle.claims
+        self._tracking = Tracking(lifecycle)
 
     def add_file(self, path: Path, request: Request) -> Admitted:
         with snapshot(path, self._settings) as copy:
@@ -67,46 +57,56 @@ class Admission:
 
     def add(self, path: Path, request: Request, is_text: bool = False) -> Admitted:
         """For a file that nobody changes meanwhile. With `is_text`, no signature makes it another kind of file."""
-        draft = self._draft(request)
-        fingerprint = self._fingerprint(path, draft.filename, is_text)
-        draft = transitions.identify(draft, fingerprint)
-        # Each further round means that another add or a removal of the same bytes came between two steps.
+        target = self._target(request)
+        is_unnamed = not (request.filename or request.own_name)
+        fingerprint = self._fingerprint(path, target.filename if target and is_unnamed else request.name, is_text)
+        sha256 = fingerprint.sha256
+        if target and (untouched := self._already_replaced(target, request, sha256)):
+            return untouched
         while True:
-            holder = self._claims.holder(draft.collection, fingerprint.sha256)
-            if holder is None:
-                document = self._create(draft, path)
-                if self._claims.claim(document) == document.id:
-                    return Admitted(self._begin(document, request), duplicate=False)
-                self._lifecycle.remove(document.id)
-            elif joined := self._join(holder, draft, request.source):
-                self._note_stamp(request)
-                return Admitted(joined, duplicate=holder.standing != "absent")
+            collection = target.collection if target and not request.replaces else request.collection
+            if holder := self._claims.holder(collection, sha256):
+                admitted = self._join(holder, request, target)
+            elif request.stamp and target is None and self._tracking.bytes_stay_out(collection, sha256):
+                raise KeptOut
+            else:
+                admitted = self._add_new(transitions.identify(self._draft(request), fingerprint), request, target, path)
+            if admitted:
+                return admitted
+            target = self._target(request)
 
     def add_later(self, origin: Origin, request: Request) -> Admitted:
         """For bytes that a worker has to fetch. It then calls `receive` and `claim`."""
-        document = self._create(self._draft(request).but(origin=origin))
-        return Admitted(self._begin(document, request), duplicate=False)
+        return self._add_unread(self._draft(request).but(origin=origin.but(filename=request.name)), request)
 
     def record_refusal(self, request: Request, error: PostilError) -> None:
         """Where nobody is there to be told, a refused file shows as a failed document."""
         failed = transitions.fail(self._draft(request), Failure(code=error.code, message=error.message))
         assert failed is not None
-        self._begin(self._create(failed), request)
+        self._add_unread(failed, request)
 
     def receive(self, document: DocumentRecord, path: Path) -> DocumentRecord | None:
-        fingerprint = self._fingerprint(path, document.filename)
+        fingerprint = self._fingerprint(path, (document.origin and document.origin.filename) or document.filename)
         self._contents.blobs.put(self._contents.original_key(document.id), path)
         return self._catalog.commit(document.id, transitions.identify, fingerprint)
 
     def claim(self, document: DocumentRecord) -> bool:
-        """Whether the document is the one for its bytes. If not, it hands its sources to that one and ends."""
-        sources: list[str | None] = [*document.sources] or [None]
-        while (holder_id := self._claims.claim(document)) != document.id:
-            holder = self._catalog.get_kept(holder_id)
-            if holder and all(self._join(holder, document, source, document.id) for source in sources):
-                self._catalog.commit(document.id, transitions.end_as_duplicate, holder_id)
-                self._contents.blobs.delete_under(self._contents.folder(document.id))
-                return False
+        """Whether the document is the one for its bytes. If not, the add goes to that one, and this one ends."""
+        outcome: Outcome = "unchanged"
+        while (holder_id := self._claims.claim(document)) != document.id or document.duplicate_of:
+            history = self._catalog.history(document.history_id)
+            holder = self._catalog.get_kept(holder_id) if holder_id != document.id else None
+            if history and document.id in history.versions:
+                if holder_id == document.id:
+                    self._catalog.commit(document.id, transitions.note_duplicate, None)
+                    return True
+                self._catalog.commit(document.id, transitions.note_duplicate, holder_id)
+                joined = holder and self._join_instead(holder, document, history)
+                if joined is None:
+                    continue
+                outcome = joined.outcome
+            self._end_as_duplicate(document, outcome)
+            return False
         return True
 
     def retry(self, document_id: str) -> DocumentRecord | None:
@@ -115,29 +115,37 @@ class Admission:
             self._tasks.dispatch(queued)
         return queued
 
-    def _draft(self, request: Request) -> DocumentRecord:
-        """The document that the request makes, if its bytes are new."""
-        metadata = transitions.merged_metadata({}, request.metadata, self._settings.max_metadata_chars)
-        filename = " ".join(clean(request.filename).splitlines()).strip()
-        if not 0 < len(filename) <= _MAX_FILENAME_CHARS:
-            raise InvalidArgument(f"`filename` must have from 1 to {_MAX_FILENAME_CHARS} characters.")
-        old = None
+    def _target(self, request: Request) -> History | None:
+        """The history that the request names."""
+        merged_metadata({}, request.metadata, self._settings.max_metadata_chars)
         if request.replaces:
             old = self._catalog.require(request.replaces)
-        elif request.source:
-            old = self._lifecycle.current(request.source, request.collection)
-            if old and not metadata:
-                # A file that changes on disk keeps what was said about it.
-                metadata = old.metadata
+            if old.standing == "duplicate" and old.duplicate_of:
+                old = self._catalog.require(old.duplicate_of)
+            return self._catalog.history(old.history_id)
+        return self._tracking.history_at(request.source, request.collection) if request.source else None
+
+    def _already_replaced(self, target: History, request: Request, sha256: str) -> Admitted | None:
+        """A file that is only seen again, by a follower or in a folder, does not undo a replacement by hand."""
+        source, current = request.source, target.current
+        is_seen_again = source is not None and not request.replaces and bool(request.stamp or request.bulk)
+        if not (source and is_seen_again and current and current.is_outright):
+            return None
+        record = self._tracking.sources.get(source, request.collection)
+        document = self._catalog.get(current.id)
+        if record is None or document is None or record.sha256 != sha256 or target.sources.get(source) == current.id:
+            return None
+        self._tracking.point(record.but(stamp=request.stamp))
+        return Admitted(document, duplicate=True)
+
+    def _draft(self, request: Request) -> DocumentRecord:
+        """The document that the request makes, if it begins a history."""
         draft = DocumentRecord(
+            history_id="",
             collection=request.collection,
-            filename=filename,
-            metadata=metadata,
-            sources={request.source: 0} if request.source else {},
-            pinned=request.source is None,
-            replaces=old.id if old else None,
-            replaces_outright=request.replaces is not None,
-            keeps_previous=request.keep_previous,
+            filename=request.name,
+            metadata=request.metadata,
+            sources=[request.source] if request.source else [],
         )
         return transitions.queue(draft, request.force_ocr, request.bulk)
 
@@ -146,78 +154,200 @@ class Admission:
         check_size(size, self._settings)
         return Fingerprint(detect(path, filename, is_text), sha256_of(path), size)
 
-    def _create(self, draft: DocumentRecord, original: Path | None = None) -> DocumentRecord:
+    def _add_unread(self, draft: DocumentRecord, request: Request) -> Admitted:
+        while (admitted := self._add_new(draft, request, self._target(request))) is None:
+            pass
+        return admitted
+
+    def _add_new(
+        self, draft: DocumentRecord, request: Request, target: History | None, original: Path | None = None
+    ) -> Admitted | None:
+        """The add counts from the write to the history. The sweep removes a document that no history lists."""
+        document_id = new_document_id()
         epoch = self._catalog.state.establish().epoch
-        document = draft.but(id=new_document_id(), added=time.time(), epoch=epoch)
+        document = draft.but(id=document_id, history_id=document_id, revision=1, added=time.time(), epoch=epoch)
+        if target and lineage.branches_off(target, request):
+            metadata = merged_metadata(target.metadata, request.metadata, self._settings.max_metadata_chars)
+            document = document.but(collection=target.collection, metadata=metadata, replaces=target.current_id)
+            target = None
+        if target:
+            arrival = replace(self._arrival(document.id, request, target), is_new=True)
+            expected = history_transitions.arrive(target, arrival)
+            assert expected is not None
+            document = transitions.follow(document.but(history_id=target.id, revision=0), expected) or document
 
         def store_original() -> None:
             if original:
                 self._contents.blobs.put(self._contents.original_key(document.id), original)
 
         self._catalog.create(document, store_original)
-        return document
+        if target is None:
+            self._histories.put(history_begun_by(document))
+        elif self._histories.commit(target.id, history_transitions.arrive, arrival) is None:
+            self._lifecycle.remove_stray(document.id)
+            return None
+        if original and self._claims.claim(document) != document.id:
+            self._lifecycle.remove(document, keep_earlier=True)
+            return None
 
-    def _begin(self, document: DocumentRecord, request: Request) -> DocumentRecord:
-        if request.source:
-            turn = self._lifecycle.point(request.source, document.collection, document.id)
-            assert turn is not None
-            document = self._catalog.commit(document.id, transitions.add_source, request.source, turn) or document
-            self._lifecycle.settle(document)
+        if target:
+            self._lifecycle.settle(target.id, request.bulk)
+        if request.source and (loser := self._tracking.point(_record_of(request, document.history_id, document))):
+            self._tracking.release(loser, request.source)
         if document.is_pending:
             self._tasks.dispatch(document)
-        self._note_stamp(request)
-        return document
+        if target:
+            return Admitted(self._catalog.get(document.id) or document, duplicate=False, outcome="replaced")
+        return Admitted(document, duplicate=False, outcome="added")
 
-    def _note_stamp(self, request: Request) -> None:
-        if request.source and request.stamp:
-            self._lifecycle.note_stamp(request.source, request.collection, request.stamp)
+    def _arrival(self, document_id: str, request: Request, history: History) -> Arrival:
+        """A request that names the history by id may move it. One that comes through a source leaves it in place."""
+        is_moved = request.replaces is not None and request.collection != history.collection
+        is_current = document_id == history.current_id
+        change = Change(
+            max_metadata_chars=self._settings.max_metadata_chars,
+            filename=request.name_after(history.filename) if request.replaces or not is_current else None,
+            collection=request.collection if is_moved else None,
+            epoch=self._catalog.state.get().epoch if is_moved else 0,
+            metadata=request.metadata,
+        )
+        # Unless it is named, a version that exists only in the library stays: no file could bring it back.
+        is_only_copy = history.current is not None and not history.holders(history.current_id)
+        return Arrival(
+            document_id,
+            at=time.time(),
+            change=change,
+            sources=[request.source] if request.source else [],
+            is_outright=request.replaces is not None,
+            keeps_previous=request.keep_previous or (not request.replaces and (is_only_copy or not request.source)),
+        )
 
     def _join(
-        self,
-        holder: DocumentRecord,
-        draft: DocumentRecord,
-        source: str | None,
-        instead_of: str | None = None,
-    ) -> DocumentRecord | None:
-        """Adds what `draft` asks for to the document that has its bytes. None if that was removed just now."""
-        arrival = self._arrival(holder, draft, source)
-        limit = self._settings.max_metadata_chars
-        # A refusal has to come before the source is changed.
-        transitions.merged_metadata(holder.metadata, arrival.metadata, limit)
-        if source:
-            turn = self._lifecycle.point(source, holder.collection, holder.id, instead_of)
-            if turn is None:
-                return holder
-            arrival = transitions.add_source(arrival, source, turn)
-        joined = self._catalog.commit(holder.id, transitions.join, arrival, limit)
-        if joined is None:
+        self, holder: DocumentRecord, request: Request, target: History | None, stand_in: DocumentRecord | None = None
+    ) -> Admitted | None:
+        """Adds what the request asks for to the document that has its bytes. None if that has just gone or moved."""
+        home = self._catalog.history(holder.history_id)
+        if home is None or holder.id not in home.versions:
+            self._lifecycle.settle(holder.history_id)
+            self._lifecycle.remove_stray(holder.id)
             return None
-        if holder.former_source and holder.former_source != source:
-            self._lifecycle.sources.forget(holder.former_source, holder)
-        replaced = self._catalog.get_kept(arrival.replaces)
-        if replaced and joined.edition and joined.status == "ready":
-            warnings = self._lifecycle.carry(replaced, joined.edition)
-            joined = self._catalog.commit(joined.id, transitions.warn, warnings) or joined
-        self._lifecycle.settle(joined)
-        if joined.is_pending and joined.attempt != holder.attempt:
-            self._tasks.dispatch(joined)
-        elif replaced or joined.metadata != holder.metadata:
-            self._tasks.mark_changed([joined.id])
-        return joined
+        young_since = time.time() - self._settings.missing_file_seconds
+        history = lineage.history_for_known(holder, home, target, request, young_since)
+        outcome = _outcome(holder, home, history)
+        history = history or self._begin_history(holder, request)
+        arrival = self._arrival_of_known(holder, home, history, request)
 
-    def _arrival(self, holder: DocumentRecord, draft: DocumentRecord, source: str | None) -> DocumentRecord:
-        """What of `draft` applies to the document that has its bytes already.
+        def arrive(now: History) -> History | None:
+            is_overtaken = stand_in and stand_in.history_id == now.id and stand_in.id not in now.versions
+            return now if is_overtaken else history_transitions.arrive(now, arrival)
 
-        Known bytes at a source are a version of what was there only if they were there before, as after an undo.
-        Otherwise a file was moved or copied there, and takes neither the notes nor the metadata of another.
-        """
-        arrival = draft.but(sources={})
-        if draft.replaces is None:
+        if self._histories.commit(history.id, arrive) is None:
+            return None
+        losers = {}
+        for source in arrival.sources:
+            record = _record_of(request, history.id, holder)
+            if source != request.source:
+                record = record.but(source=source, stamp=None)
+            losers[source] = self._tracking.point(record, lambda old: self._still_wants(old, stand_in, history.id))
+        self._lifecycle.settle(history.id, request.bulk)
+        for source, loser in losers.items():
+            if loser:
+                self._tracking.release(loser, source)
+        if request.source and is_local(request.source):
+            # A file that was renamed or moved leaves a path behind that nothing may be following.
+            for source in filter(is_missing, history.sources.keys() - arrival.sources):
+                self._tracking.bytes_moved(source, history.id)
+
+        if queued := self._catalog.commit(holder.id, transitions.add_again, request.force_ocr, request.bulk):
+            self._tasks.dispatch(queued)
+        return Admitted(self._catalog.get(holder.id) or holder, holder.standing != "absent", outcome)
+
+    def _begin_history(self, holder: DocumentRecord, request: Request) -> History:
+        """An empty one, for a version that leaves its own."""
+        history = History(
+            id=new_document_id(),
+            collection=holder.collection,
+            epoch=holder.epoch,
+            filename=request.name,
+            metadata=holder.metadata,
+        )
+        self._catalog.marks.put(history.id)
+        self._histories.put(history)
+        return history
+
+    def _arrival_of_known(self, holder: DocumentRecord, home: History, history: History, request: Request) -> Arrival:
+        arrival = self._arrival(holder.id, request, history)
+        if history.id == home.id:
+            former = holder.former_source
+            is_renamed = former and former != request.source and home.filename == PurePosixPath(former).name
+            if is_renamed and home.current is None and request.own_name and not request.replaces:
+                return replace(arrival, change=replace(arrival.change, filename=request.name))
             return arrival
-        is_back = holder.is_retired and holder.former_source in (source, None)
-        if draft.replaces != holder.id and (draft.replaces_outright or is_back):
-            return arrival
-        displaced = self._catalog.get_kept(draft.replaces)
-        if displaced and not draft.replaces_outright and draft.metadata == displaced.metadata:
-            arrival = arrival.but(metadata={})
-        return arrival.but(replaces=None, replaces_outright=False)
+
+        waits_until = time.time() + self._settings.missing_file_seconds
+        own = home.earlier_one(holder.id) or Earlier(version=home.versions[holder.id], waits_until=waits_until)
+        brought = [own.but(superseded_by=None, holds_work=None)]
+        if history.versions and holder.id in (home.current_id, home.incoming_id):
+            # Two histories become one.
+            brought = [*(each for each in home.earlier if each.is_kept and each != own), *brought]
+            others = [source for source in home.holders(holder.id) if not is_missing(source)]
+            change = replace(arrival.change, metadata=home.metadata | request.metadata)
+            arrival = replace(arrival, sources=list(dict.fromkeys([*arrival.sources, *others])), change=change)
+        return replace(arrival, brought=[each.but(taken_from=home.id) for each in brought])
+
+    def _join_instead(self, holder: DocumentRecord, stand_in: DocumentRecord, history: History) -> Admitted | None:
+        """Repeats the add that made `stand_in`, now that its bytes are known to be the holder's."""
+        assert stand_in.job is not None
+        source = next(iter(history.holders(stand_in.id)), None)
+        records = self._tracking.sources.named(source) if source else []
+        collection = next((each.collection for each in records if each.history_id == history.id), stand_in.collection)
+        request = Request(
+            collection=collection,
+            source=source,
+            # A branch has copied its metadata from the document that it left.
+            metadata={} if stand_in.replaces else stand_in.metadata,
+            force_ocr=stand_in.force_ocr,
+            bulk=stand_in.job.bulk,
+            own_name=stand_in.filename,
+        )
+        incoming = history.incoming
+        if incoming is None or incoming.version.id != stand_in.id:
+            return self._join(holder, request if source else replace(request, filename=request.name), None, stand_in)
+        request = replace(
+            request, filename=incoming.filename or "", metadata=incoming.metadata, keep_previous=incoming.keeps_previous
+        )
+        if incoming.version.is_outright:
+            request = replace(request, replaces=stand_in.id, collection=stand_in.collection)
+        return self._join(holder, request, history, stand_in)
+
+    def _still_wants(self, record: SourceRecord, stand_in: DocumentRecord | None, history_id: str) -> bool:
+        """A source that has had newer bytes since those of a slow fetch stays with them."""
+        if stand_in is None or record.history_id in (None, history_id):
+            return True
+        history = self._histories.get(record.history_id)
+        return history is None or history.sources.get(record.source) not in history.versions.keys() - {stand_in.id}
+
+    def _end_as_duplicate(self, document: DocumentRecord, outcome: Outcome) -> None:
+        self._catalog.marks.put(document.history_id)
+        self._catalog.commit(document.id, transitions.end_as_duplicate, outcome)
+        self._lifecycle.settle(document.history_id)
+        self._contents.blobs.delete_under(self._contents.folder(document.id))
+
+
+def _record_of(request: Request, history_id: str, document: DocumentRecord) -> SourceRecord:
+    return SourceRecord(
+        source=request.source or "",
+        collection=request.collection,
+        history_id=history_id,
+        stamp=request.stamp,
+        sha256=document.sha256,
+    )
+
+
+def _outcome(holder: DocumentRecord, home: History, history: History | None) -> Outcome:
+    if history is None:
+        return "added"
+    if history.id != home.id:
+        return "replaced"
+    is_earlier = home.earlier_one(holder.id) is not None
+    return "restored" if is_earlier else "unchanged"

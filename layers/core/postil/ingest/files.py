@@ -19,6 +19,24 @@ def source_name(path: Path | str) -> str:
     return os.fsencode(path).decode(errors="backslashreplace")
 
 
+def is_local(source: str) -> bool:
+    return "://" not in source
+
+
+def is_missing(source: str) -> bool:
+    """Whether the source is a path at which there certainly is no file."""
+    # A name that is not UTF-8 is stored with escapes, and cannot be looked up by them.
+    if not is_local(source) or "\\x" in source:
+        return False
+    try:
+        os.lstat(source)
+    except (FileNotFoundError, NotADirectoryError):
+        return True
+    except OSError:
+        return False
+    return False
+
+
 def resolved(path: Path | str) -> Path:
     return Path(path).expanduser().resolve()
 

@@ -9,12 +9,15 @@ from pathlib import Path
 
 import watchfiles
 
+from postil.catalog.sources import UNSEEN
 from postil.errors import PostilError, StorageFull, classify
-from postil.ingest.admission import Admission, Request
-from postil.ingest.files import resolved, sha256_of, source_name
+from postil.ingest.admission import Admission, KeptOut
+from postil.ingest.files import resolved, source_name
 from postil.ingest.folders import Folder, Listing, extension_advice
 from postil.ingest.lifecycle import Lifecycle
-from postil.ingest.moves import in_order_of_moves
+from postil.ingest.moves import in_order_of_moves, moved_with_folder
+from postil.ingest.request import Request
+from postil.ingest.tracking import Tracking
 from postil.settings import Settings
 
 _log = logging.getLogger(__name__)
@@ -33,11 +36,15 @@ class Follower:
         collection: str = "default",
         include: Sequence[str] = (),
         exclude: Sequence[str] = (),
+        beside: Sequence["Follower"] = (),
     ) -> None:
+        """`beside` are the followers of the other paths that are served, which may lie within this one."""
         self._settings = settings
         self._admission = admission
         self._lifecycle = lifecycle
+        self._tracking = Tracking(lifecycle)
         self._collection = collection
+        self._beside = beside
         self._root = root.resolve()
         self._folder = Folder(self._root, include, exclude, resolved(settings.store)) if self._root.is_dir() else None
         self._stamps: dict[str, str] | None = None
@@ -57,39 +64,48 @@ class Follower:
 
     def sync(self, stop: threading.Event | None = None) -> None:
         is_first_look = self._stamps is None
-        if self._stamps is None:
-            self._stamps = self._stored_stamps()
-        known = self._stamps
         listing = self._folder.list() if self._folder else Listing([self._root])
+        if self._stamps is None:
+            self._stamps = self._stored_stamps(listing.files)
+        known = self._stamps
         if is_first_look and (advice := extension_advice(listing.skipped_extensions)):
             _log.info("%s: %s", self._root, advice)
         stamps = {path: stamp for path in listing.files if (stamp := _stamp(path))}
         self._subfolders = {folder for path in stamps for folder in path.parents}
         changed = [path for path, stamp in stamps.items() if known.get(source_name(path)) != stamp]
         left_out = {path for path in changed if self._stays_out(path, stamps[path])}
+        known.update({source_name(path): stamps[path] for path in left_out})
+        changed = [path for path in changed if path not in left_out]
+        if changed:
+            _log.info("Adding %d files from %s; %d paths are skipped", len(changed), self._root, listing.skipped)
+        # Adding comes first, so that a renamed file finds its document still there.
+        for path in in_order_of_moves(changed, self._collection, self._lifecycle):
+            try:
+                self._add(path, stamps[path], bulk=len(changed) > 1)
+            except KeptOut:
+                left_out.add(path)
+            known[source_name(path)] = stamps[path]
+            if stop and stop.is_set():
+                return
         if left_out:
             _log.info(
                 "%d files in %s were removed from the library, and stay out until they change",
                 len(left_out),
                 self._root,
             )
-            known.update({source_name(path): stamps[path] for path in left_out})
-            changed = [path for path in changed if path not in left_out]
-        if changed:
-            _log.info("Adding %d files from %s; %d paths are skipped", len(changed), self._root, listing.skipped)
-        # Adding comes first, so that a renamed file finds its document still there.
-        for path in in_order_of_moves(changed, self._collection, self._lifecycle):
-            self._add(path, stamps[path], bulk=len(changed) > 1)
-            known[source_name(path)] = stamps[path]
-            if stop and stop.is_set():
-                return
         present = set(map(source_name, stamps))
         # A folder that may not be read says nothing about its files.
         vanished = [source for source in known.keys() - present if not _lies_in(source, listing.unreadable)]
-        if vanished:
-            self._let_go(vanished, present)
+        unfollowed = [each for each in vanished if not any(other.offers(Path(each)) for other in self._beside)]
+        if unfollowed:
+            self._let_go(unfollowed, present)
         for source in vanished:
             del known[source]
+
+    def offers(self, path: Path) -> bool:
+        """Whether there is a file at this path, and it is one that this follower adds."""
+        is_taken = self._folder.is_affected_by(path) if self._folder else path == self._root
+        return is_taken and _stamp(path) is not None
 
     def _sync_if_possible(self, stop: threading.Event) -> None:
         """For when the folder cannot be watched, as where the system allows no more watches."""
@@ -131,24 +147,22 @@ class Follower:
             return path == self._root
         return path in self._subfolders or self._folder.is_affected_by(path)
 
-    def _stored_stamps(self) -> dict[str, str]:
-        return {
-            record.source: record.stamp
-            for record in self._lifecycle.sources.named()
-            if record.collection == self._collection and record.stamp and _lies_in(record.source, [self._root])
-        }
+    def _stored_stamps(self, files: Sequence[Path]) -> dict[str, str]:
+        records = [record for record in self._tracking.sources.named() if record.collection == self._collection]
+        stamps = {each.source: each.stamp for each in records if each.stamp is not None}
+        moved = moved_with_folder(self._root, files, records) if self._folder else {}
+        if moved:
+            _log.info("%s is a folder that was followed elsewhere, so its documents move with it", self._root)
+        for source, record in moved.items():
+            self._tracking.file_moved(record, source)
+            stamps[source] = UNSEEN
+        return {source: stamp for source, stamp in stamps.items() if _lies_in(source, [self._root])}
 
     def _stays_out(self, path: Path, stamp: str) -> bool:
-        def sha256() -> str | None:
-            try:
-                return sha256_of(path)
-            except OSError:
-                return None
-
-        return self._lifecycle.stays_out(source_name(path), self._collection, stamp, sha256)
+        return self._tracking.stays_out(source_name(path), self._collection, stamp)
 
     def _add(self, path: Path, stamp: str, bulk: bool) -> None:
-        request = Request(source_name(path.name), self._collection, source_name(path), stamp, bulk=bulk)
+        request = Request("", self._collection, source_name(path), stamp, bulk=bulk, own_name=source_name(path.name))
         try:
             self._admission.add_file(path, request)
         except PostilError as error:
@@ -164,7 +178,7 @@ class Follower:
         for source in vanished:
             with_its_folder = not emptied.isdisjoint(Path(source).parents)
             setting = "missing_folder_seconds" if with_its_folder else "missing_file_seconds"
-            counts[setting] += self._lifecycle.source_gone(source, self._collection, getattr(self._settings, setting))
+            counts[setting] += self._tracking.source_gone(source, self._collection, getattr(self._settings, setting))
         for setting, count in (+counts).items():
             _log.info(
                 "%d files have vanished from %s, and their documents have left search. If they are back within %s "

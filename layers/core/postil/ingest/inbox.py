@@ -12,10 +12,12 @@ from postil.catalog.documents import Catalog
 from postil.catalog.model import DocumentRecord, Origin
 from postil.catalog.tasks import Tasks
 from postil.errors import InvalidArgument, PostilError, Unavailable
-from postil.ingest.admission import Admission, Request
+from postil.ingest.admission import Admission
 from postil.ingest.files import check_size
 from postil.ingest.folders import is_hidden
 from postil.ingest.lifecycle import Lifecycle
+from postil.ingest.request import Request
+from postil.ingest.tracking import Tracking
 from postil.settings import NAME_PATTERN, Settings
 from postil.storage.aws.s3 import ObjectInfo, Objects
 from postil.storage.lease import LEASE_SECONDS
@@ -63,7 +65,7 @@ class Inbox:
         lifecycle: Lifecycle,
     ) -> None:
         self._settings, self.objects, self._catalog, self._tasks = settings, objects, catalog, tasks
-        self._admission, self._lifecycle = admission, lifecycle
+        self._admission, self._tracking = admission, Tracking(lifecycle)
         self._records, self._seen = catalog.records, f"{catalog.workspace}/inbox"
 
     def source(self, key: str) -> str:
@@ -95,14 +97,14 @@ class Inbox:
 
     def document(self, key: str) -> DocumentRecord | None:
         """The one that the key wants, in whatever state."""
-        record = self._lifecycle.sources.get(self.source(key), Place.of(key).collection)
-        return self._catalog.get(record.wanted) if record else None
+        document = self._tracking.document_at(self.source(key), Place.of(key).collection)
+        return document if document and not document.is_retired else None
 
     def _act(self, key: str, seen: Record | None, now: ObjectInfo | None) -> None:
         busy = {"busy_until": time.time() + LEASE_SECONDS}
         turn = self._records.put(self._seen, digest(key), busy, seen.version if seen else None)
         if now is None:
-            self._lifecycle.source_gone(self.source(key), Place.of(key).collection)
+            self._tracking.source_gone(self.source(key), Place.of(key).collection)
             self._records.delete(self._seen, digest(key), turn)
         else:
             self._admit(now)
@@ -113,7 +115,7 @@ class Inbox:
         name = found.key.rpartition("/")[2][-_MAX_NAME_CHARS:]
         force_ocr = found.metadata.get(FORCE_OCR, "").lower() == "true"
         filename = name if any(map(str.isalnum, name)) else "untitled"
-        request = Request(filename, place.collection, source, found.etag, force_ocr=force_ocr, bulk=True)
+        request = Request("", place.collection, source, found.etag, force_ocr=force_ocr, bulk=True, own_name=filename)
         if self._stands(found.key, request):
             return
         try:
@@ -130,7 +132,7 @@ class Inbox:
 
     def _stands(self, key: str, request: Request) -> bool:
         """Whether the key's document has these bytes already. `aws s3 sync` sends a file again if it was touched."""
-        record = self._lifecycle.sources.get(self.source(key), request.collection)
+        record = self._tracking.sources.get(self.source(key), request.collection)
         document = self.document(key) if record and record.stamp == request.stamp else None
         if document is None or request.source not in document.sources or request.force_ocr > document.force_ocr:
             return False

@@ -85,10 +85,10 @@ class Stages:
             document = received.in_reading(document.reading)
         if origin and origin.kind == "upload":
             self._blobs.delete(origin.location)
-        if not self._admission.claim(document):
+        if document.published is None and not self._admission.claim(document):
             if origin and origin.kind == "inbox":
                 # Nobody was told this id, and a renamed folder would leave one such entry for each of its files.
-                self._lifecycle.remove(document.id)
+                self._lifecycle.remove_stray(document.id)
             raise DocumentEnded
         with self._contents.original(document) as original:
             plan = steps.inspect(_format(document), original)

@@ -5,27 +5,25 @@ from pydantic import BaseModel, Field
 from postil.application.call import Call
 from postil.catalog.views import Document, view
 
-_STEPS_FOLLOWED = 200
+_VERSIONS_SHOWN = 200
 
 
 class Versions(BaseModel):
     versions: list[Document] = Field(description="Newest first")
     not_kept: int = Field(description="How many more there were, whose text is gone")
-    complete: bool = Field(description=f"False if only the latest {_STEPS_FOLLOWED} revisions were followed")
+    complete: bool = Field(description=f"False if only the latest {_VERSIONS_SHOWN} are listed")
 
 
 def versions_of(call: Call, document_id: str) -> Versions:
     catalog = call.workspace.catalog
     named = catalog.require(document_id)
-    newest = catalog.current_version(named.id) or named
-    ids = [newest.id]
-    followed = 0
-    while followed < min(len(ids), _STEPS_FOLLOWED):
-        ids += [earlier for earlier in catalog.successions.before(ids[followed]) if earlier not in ids]
-        followed += 1
-    stored = catalog.get_many(ids)
-    versions = [stored[each] for each in ids if each in stored]
-    not_kept = len(ids) - len(versions)
-    if named.id not in stored:
-        versions.append(named)
-    return Versions(versions=[view(each) for each in versions], not_kept=not_kept, complete=followed == len(ids))
+    history = catalog.history(named.history_id)
+    if history is None or named.id not in history.versions:
+        return Versions(versions=[view(named)], not_kept=0, complete=True)
+    ids = [each.version.id for each in history.earlier if each.is_kept]
+    if history.current:
+        ids.append(history.current.id)
+    stored = catalog.get_many({*ids[-_VERSIONS_SHOWN:], named.id})
+    versions = sorted(stored.values(), key=lambda each: each.version, reverse=True)
+    not_kept = max(history.last_number - len(ids), 0)
+    return Versions(versions=[view(each) for each in versions], not_kept=not_kept, complete=len(ids) <= _VERSIONS_SHOWN)
