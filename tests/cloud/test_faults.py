@@ -117,7 +117,7 @@ def test_every_document_ends_as_in_a_clean_run(tmp_path):
             cloud.aws.account.s3.put_object(Bucket=cloud.stack.bucket, Key=f"inbox/default/docs/{name}", Body=content)
 
         def states():
-            return {each.filename: each.status for _, each in catalog.newest_first(None, None)}
+            return {each.filename: each.status for each in catalog.oldest_first()}
 
         def has_settled():
             return cloud.store.backends.queue.is_idle() and states() == ended

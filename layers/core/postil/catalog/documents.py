@@ -3,7 +3,6 @@
 import re
 import time
 from collections.abc import Callable, Iterable, Iterator
-from itertools import islice
 from typing import Concatenate, NamedTuple, ParamSpec
 
 from postil.catalog import transitions
@@ -43,7 +42,6 @@ class Catalog:
         self.histories = Histories(records, workspace)
         self.successions = Successions(records, workspace)
         self._documents = f"{workspace}/documents"
-        self._listing = f"{workspace}/listing"
 
     def get(self, document_id: str | None) -> DocumentRecord | None:
         document = self.get_kept(document_id)
@@ -158,7 +156,6 @@ class Catalog:
         self.marks.put(document.id)
         store_original()
         self.records.put(self._documents, document.id, dump_document(document), expected=None)
-        self.enlist(document)
         self.summaries.follow(document.id)
 
     def commit(
@@ -191,20 +188,6 @@ class Catalog:
         if before and after and not counts_alike(before, after):
             self.summaries.follow(document_id)
         return after
-
-    def enlist(self, document: DocumentRecord) -> None:
-        for key in _listing_keys(document):
-            self.records.put(self._listing, key, {"collection": document.collection, "epoch": document.epoch})
-
-    def relist(self, before: DocumentRecord, after: DocumentRecord) -> None:
-        """For a move to another collection. It comes ahead of the record's change, so a crash only repeats it."""
-        self.enlist(after)
-        for key in set(_listing_keys(before)) - set(_listing_keys(after)):
-            self.records.delete(self._listing, key)
-
-    def unlist(self, document: DocumentRecord) -> None:
-        for key in _listing_keys(document):
-            self.records.delete(self._listing, key)
 
     def erase(self, document_id: str) -> None:
         """Deletes a tombstone."""
@@ -256,19 +239,10 @@ class Catalog:
             entries = self.entries()
         return [entry for entry in entries if entry.is_awaited and collection in (None, entry.collection)]
 
-    def newest_first(
-        self, collection: str | None = None, after: str | None = None
-    ) -> Iterator[tuple[str, DocumentRecord]]:
-        """Each document with the place to resume after it."""
-        state = self.state.get()
-        entries = self.records.scan(self._listing, f"{collection or EVERY_COLLECTION}/", after, step=128)
-        live = (entry.key for entry in entries if not state.is_void(entry.value["collection"], entry.value["epoch"]))
-        while keys := list(islice(live, 64)):
-            ids = {key: key.rpartition("-")[2] for key in keys}
-            documents = self.get_many(ids.values(), state)
-            for key, document_id in ids.items():
-                if document_id in documents:
-                    yield key, documents[document_id]
+    def oldest_first(self, collection: str | None = None) -> list[DocumentRecord]:
+        """This reads the record of every visible document, so no request may use it."""
+        documents = self.get_many(entry.id for entry in self.entries(collection))
+        return sorted(documents.values(), key=lambda document: document.added)
 
     def with_status(
         self, status: str, collection: str | None = None, after: str | None = None
@@ -306,8 +280,3 @@ def listing_place(added: float, document_id: str) -> str:
     """These sort with the newest document first."""
     age = _END_OF_TIME - int(added * 1_000_000)
     return f"{age:016d}-{document_id}"
-
-
-def _listing_keys(document: DocumentRecord) -> list[str]:
-    place = listing_place(document.added, document.id)
-    return [f"{scope}/{place}" for scope in (EVERY_COLLECTION, document.collection)]

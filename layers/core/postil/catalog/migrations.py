@@ -63,6 +63,18 @@ def _document_of_format_2(old: Json) -> Json:
     return new
 
 
+def _document_of_format_3(old: Json) -> Json:
+    """It is the only version of a history of its own, until `postil.migrations.histories` finds more."""
+    of_history = ("pinned", "kept_until", "replaces_outright", "keeps_previous", "kept_by", "kept_versions")
+    new = {name: value for name, value in old.items() if name not in of_history}
+    return new | {"history_id": old["id"], "revision": 1, "sources": list(old["sources"])}
+
+
+def in_format_2(document: Json) -> Json:
+    """A document's record of an earlier format, with the fields that format 3 moved to histories."""
+    return document if _VERSION_FIELD in document else _document_of_format_2(document)
+
+
 def _grant_of_format_3(old: Json) -> Json:
     """A grant had one refresh token at a time, and none until its code was redeemed."""
     new = dict(old)
@@ -74,9 +86,16 @@ MIGRATIONS: Final[dict[int, Migration]] = {
     2: Migration(shapes={"document": _document_of_format_2}),
     3: Migration(
         shapes={
+            "document": _document_of_format_3,
             "grant": _grant_of_format_3,
         },
         moves=[
+            # These read fields that a document's record loses with its first change, so they come first.
+            Move("documents", "histories:gather"),
+            Move("gathered-versions", "histories:number"),
+            Move("gathered-versions", "histories:follow"),
+            Move("sources", "histories:point_source"),
+            Move("listing", "histories:drop_listing"),
             Move("summaries", "directory:rewrite_shard"),
         ],
     ),

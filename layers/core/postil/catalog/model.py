@@ -141,6 +141,8 @@ class DocumentRecord(Stored):
 
     published: ReadingRecord | None = None
     """The reading that every tool serves."""
+    earlier_readings: list[int] = []
+    """The numbers of those that were published before it, oldest first."""
     former_reading: ReadingRecord | None = None
     """The one that was published before, until what was last written on it has been carried over."""
     job: Job | None = None

@@ -107,7 +107,8 @@ def publish(document: DocumentRecord, seen: DocumentRecord, warnings: list[str])
     if job is None or not document.awaits_index:
         return None
     if document.published and not document.is_returning:
-        document = document.but(former_reading=document.published)
+        earlier_readings = [*document.earlier_readings, document.published.number]
+        document = document.but(former_reading=document.published, earlier_readings=earlier_readings)
     # An incoming version's job ends only when its history makes it the current one.
     waiting = job.but(work=job.work.with_done(0)) if document.standing == "incoming" else None
     return document.but(published=job.reading.with_warnings(warnings), job=waiting)

@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 
 from pydantic import BaseModel, Field
 
-from postil.catalog.model import DocumentRecord, Failure, Metadata, ReadingRecord, Searchable, Status
+from postil.catalog.model import DocumentRecord, Failure, Metadata, Outcome, ReadingRecord, Searchable, Status
 from postil.catalog.tasks import STAGE_OF
 from postil.text.model import Method
 
@@ -40,6 +40,7 @@ class Document(BaseModel):
     replaces: str | None
     superseded_by: str | None
     duplicate_of: str | None
+    outcome: Outcome | None = Field(None, description="Of a duplicate's add", exclude_if=lambda value: value is None)
 
 
 def iso_time(seconds: float) -> str:
@@ -74,6 +75,7 @@ def view(record: DocumentRecord) -> Document:
         replaces=record.replaces,
         superseded_by=record.superseded_by,
         duplicate_of=record.duplicate_of if record.standing == "duplicate" else None,
+        outcome=record.duplicate_outcome if record.standing == "duplicate" else None,
     )
 
 

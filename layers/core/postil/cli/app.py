@@ -30,6 +30,7 @@ for _command in (
     annotations.list_annotations,
     annotations.list_sessions,
     exchange.export,
+    maintain.update,
     maintain.remove,
     maintain.clear,
     maintain.retry,

@@ -1,4 +1,4 @@
-"""remove, clear, retry, reread and reindex."""
+"""update, remove, clear, retry, reread and reindex."""
 
 from collections.abc import Callable
 from functools import partial
@@ -11,15 +11,39 @@ from postil.application.client.local import LocalLibrary
 from postil.application.client.opening import on_store
 from postil.application.upkeep import repairs as upkeep
 from postil.cli import options
-from postil.cli.output import plain, print_json, print_report, progress_bar, say
+from postil.cli.metadata import metadata_values
+from postil.cli.output import describe, plain, print_json, print_report, progress_bar, say
 from postil.cli.target import open_target
 from postil.errors import ConfirmationRequired
 from postil.plurals import counted
 from postil.settings import load_settings
 
 
+def update(
+    document_id: Annotated[str, typer.Argument(metavar="ID")],
+    filename: Annotated[str | None, typer.Option(metavar="NAME", help="Its new name.")] = None,
+    collection: Annotated[str | None, typer.Option(metavar="NAME", help="The collection to move it to.")] = None,
+    metadata: Annotated[list[str] | None, typer.Option(metavar="KEY=VALUE", help="Set this. May be repeated.")] = None,
+    unset: Annotated[list[str] | None, typer.Option(metavar="KEY", help="Delete this key. May be repeated.")] = None,
+    store: options.Store = None,
+    stack: options.Stack = None,
+    workspace: options.Workspace = None,
+    url: options.Url = None,
+    as_json: options.AsJson = False,
+) -> None:
+    """Rename, move or tag a document. It keeps its id, its versions and its annotations."""
+    library = open_target(store, url, stack=stack, workspace=workspace).library
+    changes = {**dict.fromkeys(unset or []), **metadata_values(metadata)}
+    document = library.update(document_id, filename=filename, collection=collection, metadata=changes)
+    if as_json:
+        print_json(document)
+    else:
+        describe(document)
+
+
 def remove(
     document_id: Annotated[str, typer.Argument(metavar="ID")],
+    keep_earlier: Annotated[bool, typer.Option("--keep-earlier", help="Leave its superseded versions.")] = False,
     yes: options.Yes = False,
     store: options.Store = None,
     stack: options.Stack = None,
@@ -27,9 +51,9 @@ def remove(
     url: options.Url = None,
     as_json: options.AsJson = False,
 ) -> None:
-    """Remove a document for good."""
+    """Remove a document for good, with its earlier versions."""
     library = open_target(store, url, stack=stack, workspace=workspace).library
-    _destroy(library, partial(library.remove, document_id), yes, as_json)
+    _destroy(library, partial(library.remove, document_id, keep_earlier=keep_earlier), yes, as_json)
 
 
 def clear(

@@ -19,6 +19,16 @@ def typed_value(text: str) -> str | bool | int | float:
     return value
 
 
+def metadata_values(pairs: list[str] | None) -> dict[str, str | bool | int | float]:
+    values = {}
+    for pair in pairs or []:
+        key, sign, value = pair.partition("=")
+        if not (key.strip() and sign):
+            raise InvalidArgument(f"--metadata takes KEY=VALUE, such as client=Acme. {pair!r} is not of that form.")
+        values[key.strip()] = typed_value(value.strip())
+    return values
+
+
 def metadata_filter(conditions: list[str] | None) -> dict[str, Any] | None:
     """A key that is given several values may have any of them."""
     wanted: dict[str, dict[str, Any]] = {}

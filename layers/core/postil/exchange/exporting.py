@@ -30,7 +30,7 @@ class Export:
     def __init__(self, workspace: Workspace, collection: str | None) -> None:
         self._space, self._collection = workspace, collection
         self.tally = Tally()
-        listed = [document for _, document in workspace.catalog.newest_first(collection)][::-1]
+        listed = workspace.catalog.oldest_first(collection)
         self.documents = [edition for document in listed if (edition := document.edition)]
         if not self.documents:
             where = f" in the collection {collection!r}" if collection else ""

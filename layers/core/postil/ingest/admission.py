@@ -23,8 +23,6 @@ from postil.ingest.request import Admitted, Request
 from postil.ingest.tracking import Tracking
 from postil.settings import Settings
 
-__all__ = ["Admission", "Admitted", "KeptOut", "Request"]
-
 
 class KeptOut(Exception):
     """A follower offered the bytes of a document that someone has removed."""

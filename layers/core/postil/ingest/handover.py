@@ -58,14 +58,16 @@ class Handover:
             if not self._carry_if_sound(outgoing.edition, successor.edition):
                 return True
             self.citations.record(outgoing)
-        return self._holds_work(outgoing.edition)
+            return outgoing.is_touched and self._is_written(outgoing.edition)
+        # With nowhere to pass them on to, it may hold the only copy of notes that it inherited.
+        return self._is_written(outgoing.edition)
 
     def purge(self, document_id: str) -> None:
         for overlay in self._overlays:
             overlay.purge(document_id)
 
-    def _holds_work(self, edition: Edition) -> bool:
-        return edition.is_touched and any(overlay.is_written(edition) for overlay in self._overlays)
+    def _is_written(self, edition: Edition) -> bool:
+        return any(overlay.is_written(edition) for overlay in self._overlays)
 
     def _carry(self, old: DocumentRecord | None, new: Edition) -> list[str]:
         edition = old.edition if old else None

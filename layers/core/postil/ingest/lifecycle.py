@@ -104,7 +104,6 @@ class Lifecycle:
                 self.settle(document.history_id)
                 document = self.catalog.commit(document_id, transitions.remove) or transitions.remove(document)
             self.citations.purge(document)
-            self.catalog.unlist(document)
             self.claims.release(document)
             if document.origin and document.origin.kind == "upload":
                 self._contents.blobs.delete(document.origin.location)
@@ -134,7 +133,6 @@ class Lifecycle:
                 self.catalog.marks.put(before.history_id)
             if (expected.collection, expected.filename) != (before.collection, before.filename):
                 self.claims.move(before, expected)
-                self.catalog.relist(before, expected)
             after = self.catalog.commit(before.id, transitions.follow, history, bulk)
             documents[before.id] = after or self.catalog.as_stored([before.id]).get(before.id, before)
             if after and after.history_id != before.history_id:

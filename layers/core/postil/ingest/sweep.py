@@ -10,6 +10,7 @@ from postil.catalog.model import DocumentRecord
 from postil.catalog.state import Generation, WorkspaceState
 from postil.catalog.tasks import Tasks
 from postil.ingest.lifecycle import Lifecycle
+from postil.ingest.tracking import Tracking
 from postil.ingest.uploads import Uploads
 from postil.search.index.location import KEEP_VERSIONS_SECONDS, table_prefix
 from postil.storage.blobs import Blobs
@@ -75,18 +76,30 @@ class Sweep:
             self._tasks.wake_writer()
 
     def _repair(self, mark: Mark, now: float, is_idle: bool) -> bool:
-        """Whether the document needs no more watching."""
+        """Whether it needs no more watching. A mark names a document, a history, or both, as a first version's does."""
         document_id = mark.document_id
         document = self._catalog.get_even_gone(document_id)
-        if document is None or document.standing == "removed":
-            return self._purge(document_id, document, now - mark.at >= PURGE_AFTER_SECONDS)
-        if document.is_pending:
-            if now - document.updated >= (QUIET_SECONDS if is_idle else _STUCK_SECONDS):
-                self._catalog.commit(document_id, transitions.renew)
-                self._tasks.dispatch(document)
+        is_at_work = document is not None and document.is_pending
+        if document and is_at_work and now - document.updated < (QUIET_SECONDS if is_idle else _STUCK_SECONDS):
             return False
+        history = self._catalog.histories.get(document_id)
+        if history:
+            Tracking(self._lifecycle).repair(history, changed_before=now - QUIET_SECONDS)
+        if document and not document.duplicate_of:
+            self._lifecycle.remove_stray(document_id)
+        for history_id in {document_id, document.history_id if document else document_id}:
+            self._lifecycle.settle(history_id, bulk=True)
+
+        document = self._catalog.get_even_gone(document_id)
+        if document is None:
+            return history is not None or self._purge(document_id, None, now - mark.at >= PURGE_AFTER_SECONDS)
+        if document.standing == "removed":
+            return self._purge(document_id, document, now - document.updated >= PURGE_AFTER_SECONDS)
         self._catalog.summaries.follow(document_id)
-        self._lifecycle.settle(document)
+        if document.is_pending:
+            self._catalog.commit(document_id, transitions.renew)
+            self._tasks.dispatch(document)
+            return False
         if _may_have_rows(document):
             self._tasks.mark_changed([document_id], bulk=True)
         return True
@@ -109,7 +122,6 @@ class Sweep:
                 if time.monotonic() > deadline:
                     return
                 if document.standing != "removed" and state.is_void(document.collection, document.epoch):
-                    self._catalog.commit(document.id, transitions.remove)
                     self._lifecycle.purge(document.id)
 
     def _drop_retired_tables(self, state: WorkspaceState, now: float) -> None:

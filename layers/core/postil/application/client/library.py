@@ -89,7 +89,9 @@ class Library(ABC):
         if added.status not in _PENDING or seconds <= MAX_WAIT_SECONDS:
             return added
         document = await_document(self, added.document_id, deadline)
-        return Added(**dict(document), duplicate=added.duplicate or document.document_id != added.document_id)
+        is_other = document.document_id != added.document_id
+        outcome = document.outcome or added.outcome
+        return Added(**dict(document) | {"outcome": outcome}, duplicate=added.duplicate or is_other)
 
     def upload(self, filename: str, size_bytes: int) -> UploadTicket:
         """Gets a link through which someone else can send a file to the library's server."""
@@ -183,8 +185,19 @@ class Library(ABC):
         """Counts what the library holds."""
         return self._call(LibraryStatus, "knowledge-status", _given(locals()))
 
-    def remove(self, document_id: str, *, confirm: bool = False) -> Removed:
-        """Removes a document for good."""
+    def update(
+        self,
+        document_id: str,
+        *,
+        filename: str | None = None,
+        collection: str | None = None,
+        metadata: Mapping[str, str | bool | int | float | None] | None = None,
+    ) -> Document:
+        """Renames, moves or tags a document in place. A key of `metadata` whose value is None is deleted."""
+        return self._call(Document, "knowledge-update", _given(locals()))
+
+    def remove(self, document_id: str, *, confirm: bool = False, keep_earlier: bool = False) -> Removed:
+        """Removes a document for good, with its earlier versions."""
         return self._call(Removed, "knowledge-remove", _given(locals()))
 
     def clear(self, *, confirm: bool = False, collection: str | None = None) -> Removed:
@@ -339,16 +352,17 @@ class Library(ABC):
 
 def await_document(library: Library, document_id: str, deadline: float = math.inf) -> Document:
     """The document once it is read, or the one whose duplicate it is. `deadline` is on the monotonic clock."""
+    outcome = None
     while True:
         (document,) = library.show(document_id).documents
         if document.error:
             raise from_json(document.error.model_dump())
         if document.duplicate_of:
-            document_id = document.duplicate_of
+            document_id, outcome = document.duplicate_of, document.outcome
         elif document.status in _PENDING and time.monotonic() < deadline:
             time.sleep(0.3)
         else:
-            return document
+            return document.model_copy(update={"outcome": outcome})
 
 
 def _given(variables: dict[str, Any]) -> dict[str, Any]:

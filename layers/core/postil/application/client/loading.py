@@ -3,7 +3,7 @@
 import os
 import time
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
 
@@ -11,10 +11,10 @@ from postil.application import admitting
 from postil.application.client.library import Library, await_document
 from postil.application.client.local import LocalLibrary
 from postil.application.client.reports import Progress, Report
-from postil.catalog.model import DocumentRecord
+from postil.catalog.model import DocumentRecord, Metadata
 from postil.catalog.views import view
 from postil.errors import Forbidden, InvalidArgument, PostilError, classify
-from postil.ingest.admission import Admitted, Request
+from postil.ingest.request import Admitted, Request
 from postil.ingest.files import resolved, source_name
 from postil.ingest.folders import Folder
 from postil.ingest.moves import in_order_of_moves
@@ -40,6 +40,8 @@ class Load:
     force_ocr: bool = False
     include: Sequence[str] = ()
     exclude: Sequence[str] = ()
+    metadata: Metadata = field(default_factory=dict)
+    """For every document."""
 
 
 def add_all(library: Library, settings: Settings, load: Load, progress: Progress) -> Report:
@@ -49,11 +51,13 @@ def add_all(library: Library, settings: Settings, load: Load, progress: Progress
     prefixes = [each for each in inputs if each.startswith("s3://")]
     if prefixes and not (isinstance(library, LocalLibrary) and settings.stack):
         raise InvalidArgument("An s3:// prefix is copied into a stack's inbox. Give `--stack NAME`, or download it.")
+    if prefixes and load.metadata:
+        raise InvalidArgument("The inbox takes no metadata. Add the s3:// prefix without it, then use `postil update`.")
     urls = [each for each in inputs if "://" in each and each not in prefixes]
     paths = [Path(os.path.realpath(each)) for each in inputs if "://" not in each]
     files = list(dict.fromkeys(file for path in paths for file in _files_at(path, settings, load, report)))
     if not isinstance(library, LocalLibrary):
-        _send(library, [*files, *urls], settings.collection, load.force_ocr, report, progress)
+        _send(library, [*files, *urls], settings.collection, load, report, progress)
         return report
     workspace = library.call.workspace
     if prefixes:
@@ -65,7 +69,7 @@ def add_all(library: Library, settings: Settings, load: Load, progress: Progress
             copying.queue(prefix, load.include, load.exclude)
         copying.wait()
     collection = library.call.collection_to_add_to()
-    request = Request("", collection, force_ocr=load.force_ocr, bulk=len(files) + len(urls) > 1)
+    request = Request("", collection, metadata=load.metadata, force_ocr=load.force_ocr, bulk=len(files) + len(urls) > 1)
     with library.store.workers():
         await_all(workspace, _admit(workspace, files, urls, request, report, progress), report, progress)
         # The writer compacts after the last document is ready.
@@ -149,7 +153,7 @@ def _send(
     library: Library,
     items: list[Path | str],
     collection: str | None,
-    force_ocr: bool,
+    load: Load,
     report: Report,
     progress: Progress,
 ) -> None:
@@ -159,7 +163,8 @@ def _send(
     for done, item in enumerate(items):
         progress("Sending", done, len(items))
         try:
-            ids[item] = library.add(item, collection=collection, force_ocr=force_ocr, wait_seconds=0).document_id
+            added = library.add(item, collection=collection, metadata=load.metadata, force_ocr=load.force_ocr, wait_seconds=0)
+            ids[item] = added.document_id
         except PostilError as error:
             report.refuse(item, error)
     for done, (item, document_id) in enumerate(ids.items()):

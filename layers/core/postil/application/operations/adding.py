@@ -11,10 +11,10 @@ from pydantic import BaseModel, Field, model_validator
 from postil.application import admitting
 from postil.application.call import Call
 from postil.application.operations.operation import Arguments, CollectionName, operation
-from postil.catalog.model import Metadata
+from postil.catalog.model import Metadata, Outcome
 from postil.catalog.views import Document, iso_time, view
 from postil.errors import InvalidArgument, LimitExceeded
-from postil.ingest.admission import Admitted, Request
+from postil.ingest.request import Admitted, Request, checked_filename
 
 MAX_WAIT_SECONDS = 20
 
@@ -31,7 +31,7 @@ class AddArguments(Arguments):
     collection: CollectionName | None = Field(None, description="Created by its first document; default `default`")
     metadata: Metadata = Field({}, description="Flat strings, numbers and booleans, to filter searches by")
     force_ocr: bool = Field(False, description="Read every page by OCR, for a PDF whose own text is wrong")
-    replaces: str | None = Field(None, description="The id of an older version, retired once this one is ready")
+    replaces: str | None = Field(None, description="A document that this becomes the next version of, once it is ready")
     keep_previous: bool = Field(False, description="Keep the version that this replaces, for knowledge-diff")
     wait_seconds: float = Field(
         15, ge=0, le=MAX_WAIT_SECONDS, description="How long to wait for the document to be ready"
@@ -46,6 +46,7 @@ class AddArguments(Arguments):
 
 class Added(Document):
     duplicate: bool = Field(description="The collection had these bytes already, and this is that document")
+    outcome: Outcome = Field(description="`restored`: an earlier version with these bytes is current again")
 
 
 @operation("knowledge-add", "Add a document", "write", open_world=True)
@@ -57,21 +58,27 @@ def add(call: Call, arguments: AddArguments) -> Added:
 
     If `status` is still `queued` or `processing` when the wait ends, the work goes on: follow it with knowledge-show.
     `warnings` lists what could not be read. Adding the same bytes again is harmless. New bytes from the same path or
-    URL replace the old document; for other new versions, give `replaces`.
+    URL replace the old document; for other new versions, give `replaces`. The name, collection and metadata pass on.
     """
     began = time.monotonic()
     admitted = _admit(call, arguments)
     admitted = admitting.wait(call.workspace, admitted, arguments.wait_seconds - (time.monotonic() - began))
     if arguments.upload_id and admitted.duplicate:
         call.workspace.uploads.mark_used(arguments.upload_id, admitted.document.id)
-    return Added(**dict(view(admitted.document)), duplicate=admitted.duplicate)
+    document = view(admitted.document)
+    if admitted.outcome == "unchanged" and arguments.filename and checked_filename(arguments.filename) != document.filename:
+        document.warnings.append(f"The collection has these bytes as {document.filename!r}. knowledge-update renames.")
+    return Added(**dict(document) | {"outcome": admitted.outcome}, duplicate=admitted.duplicate)
 
 
 def _admit(call: Call, arguments: AddArguments) -> Admitted:
     workspace = call.workspace
+    collection = arguments.collection
+    if arguments.replaces:
+        collection = collection or workspace.catalog.require(arguments.replaces).collection
     request = Request(
         filename=arguments.filename or "",
-        collection=call.collection_to_add_to(arguments.collection),
+        collection=call.collection_to_add_to(collection),
         metadata=arguments.metadata,
         force_ocr=arguments.force_ocr,
         replaces=arguments.replaces,
@@ -84,7 +91,8 @@ def _admit(call: Call, arguments: AddArguments) -> Admitted:
     if arguments.upload_id is not None:
         return admitting.admit_upload(workspace, arguments.upload_id, request)
     is_text = arguments.text is not None
-    request = request.named("untitled.md" if is_text else "untitled")
+    if not arguments.replaces:
+        request = request.named("untitled.md" if is_text else "untitled")
     return workspace.admission.add_content(_inline_bytes(call, arguments), request, is_text)
 
 

@@ -1,4 +1,4 @@
-"""knowledge-show, knowledge-status, knowledge-remove and knowledge-clear."""
+"""knowledge-show, knowledge-status, knowledge-update, knowledge-remove and knowledge-clear."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -22,10 +22,14 @@ from postil.application.scope import DocumentIds, PathPattern, entries_in, folde
 from postil.application.storage_size import storage_bytes
 from postil.catalog.directory import Entry
 from postil.catalog.documents import listing_place
+from postil.catalog.history_transitions import Change
 from postil.catalog.model import Status
 from postil.catalog.summaries import Tally
 from postil.catalog.views import Document, view
 from postil.errors import ConfirmationRequired, InvalidArgument, NotFound
+from postil.ingest.request import checked_filename
+from postil.ingest.tracking import Tracking
+from postil.plurals import counted
 
 _RECORDS_AT_ONCE = 64
 
@@ -84,7 +88,7 @@ def _matching(call: Call, arguments: ShowArguments) -> tuple[list[Entry], str | 
         named = [arguments.document_id]
     scope = resolve_scope(call, arguments.collection, document_ids=named)
     if arguments.source is not None:
-        held = (key for record in call.workspace.lifecycle.sources.named(arguments.source) for key in record.held)
+        held = Tracking(call.workspace.lifecycle).ids_from(arguments.source)
         records = catalog.get_many(named or held).values()
         scope = replace(scope, document_ids=[record.id for record in records if arguments.source in record.sources])
     entries, why_empty = narrowed(entries_in(call, scope), arguments.path, arguments.metadata)
@@ -160,9 +164,35 @@ def status(call: Call, arguments: StatusArguments) -> LibraryStatus:
     )
 
 
+class UpdateArguments(Arguments):
+    document_id: DocumentId
+    filename: str | None = None
+    collection: CollectionName | None = None
+    metadata: dict[str, str | bool | int | float | None] = Field({}, description="Merged; null deletes a key")
+
+
+@operation("knowledge-update", "Rename, move or tag a document", "write")
+def update(call: Call, arguments: UpdateArguments) -> Document:
+    """Change a document's `filename`, `collection` or `metadata`. It keeps its id, versions and annotations."""
+    catalog = call.workspace.catalog
+    document = catalog.require(arguments.document_id)
+    if arguments.filename is None and arguments.collection is None and not arguments.metadata:
+        raise InvalidArgument("Give `filename`, `collection` or `metadata`.")
+    change = Change(
+        max_metadata_chars=call.settings.max_metadata_chars,
+        filename=None if arguments.filename is None else checked_filename(arguments.filename),
+        collection=arguments.collection,
+        epoch=catalog.state.get().epoch,
+        metadata=arguments.metadata,
+    )
+    call.workspace.lifecycle.update(document, change)
+    return view(catalog.require(document.id))
+
+
 class RemoveArguments(Arguments):
     document_id: DocumentId
     confirm: StrictBool = Field(False, description="Must be true. Without it, the error says what would go")
+    keep_earlier: bool = Field(False, description="Leave its superseded versions")
 
 
 class Removed(BaseModel):
@@ -171,14 +201,21 @@ class Removed(BaseModel):
 
 @operation("knowledge-remove", "Remove a document", "write", destructive=True)
 def remove(call: Call, arguments: RemoveArguments) -> Removed:
-    """Remove one document for good, with its annotations and its index. Needs `confirm: true`."""
-    document = call.workspace.catalog.require(arguments.document_id)
+    """Remove one document for good, with its annotations, its index and its earlier versions. Needs `confirm: true`."""
+    catalog = call.workspace.catalog
+    document = catalog.require(arguments.document_id)
+    history = catalog.history(document.history_id)
+    earlier = 0
+    if history and history.current_id == document.id and not arguments.keep_earlier:
+        earlier = sum(each.is_kept for each in history.earlier)
     if not arguments.confirm:
+        versions = f", and its {counted(earlier, 'earlier version')} (`keep_earlier: true` spares those)"
         raise ConfirmationRequired(
             f"This would remove {document.filename!r} from collection {document.collection!r} for good, with its "
-            "annotations and index. Call again with `confirm: true`."
+            f"annotations and index{versions if earlier else ''}. Call again with `confirm: true`."
         )
-    return Removed(removed=call.workspace.lifecycle.remove(document.id))
+    call.workspace.lifecycle.remove(document, arguments.keep_earlier)
+    return Removed(removed=1 + earlier)
 
 
 class ClearArguments(Arguments):

@@ -152,7 +152,7 @@ export function deleteEntry(doc, id, focusRow) {
 export function removeDocument(doc) {
   openDialog({
     title: "Remove the document?",
-    body: h("p", null, `“${doc.filename}” will be removed for good, with its index and annotations.`),
+    body: h("p", null, `“${doc.filename}” will be removed for good, with its ${doc.version > 1 && doc.status !== "superseded" ? "earlier versions, " : ""}index and annotations.`),
     verb: "Remove",
     isDangerous: true,
     async action() {

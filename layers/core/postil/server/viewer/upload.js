@@ -66,21 +66,23 @@ export class Upload {
     const doc = await this.#persisting(() => (tries++, tool("knowledge-add", { upload_id, wait_seconds: 0, ...this.options })));
     if (!doc.duplicate) this.#made = doc.document_id;
     // If the first reply was lost, the second calls this upload's own document a duplicate.
-    return { ...doc, duplicate: doc.duplicate && tries === 1 };
+    if (!doc.duplicate || tries === 1) return doc;
+    return { ...doc, duplicate: false, outcome: this.options.replaces ? "replaced" : "added" };
   }
 
   /** Resolves with the document once it is ready. `crowd()` is how many are being followed. */
   async follow(doc, crowd) {
-    let isDuplicate = doc.duplicate;
+    let { duplicate: isDuplicate, outcome } = doc;
     while (isPending(doc) || doc.duplicate_of) {
       isDuplicate ||= Boolean(doc.duplicate_of);
+      outcome = doc.outcome ?? outcome;
       this.#progress(stage(doc), SENDING_SHARE + (1 - SENDING_SHARE) * fractionDone(doc));
       await this.#pause(POLL_MS * (1 + crowd() / 5));
       doc = await this.#persisting(() => shown(doc.duplicate_of ?? doc.document_id));
     }
     if (isDuplicate || REFUSALS.includes(doc.error?.code)) await this.withdraw();
     if (doc.error) throw new ApiError(doc.error.code, forPeople(doc.error.message));
-    return { ...doc, isDuplicate };
+    return { ...doc, outcome };
   }
 
   /** Removes the document that this upload made. Resolves with false if that failed. */
@@ -94,7 +96,7 @@ export class Upload {
   /** After a cancel: the finished document, if it was too late, since removing that would not bring back what it replaced. */
   async finishedAnyway() {
     const doc = this.#made && (await shown(this.#made).catch(() => null));
-    return doc?.status === "ready" && doc.replaces ? doc : null;
+    return doc?.status === "ready" && doc.replaces ? { ...doc, outcome: "replaced" } : null;
   }
 
   #progress(words, share) {

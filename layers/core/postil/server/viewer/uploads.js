@@ -122,11 +122,15 @@ function askAbout(namesake, item, heading) {
 
 function showAdded(item, file, doc) {
   const changes = h("a", linkTo({ ...place(doc.document_id), show: "versions" }), "See what changed");
-  let outcome = doc.replaces ? ["Ready, as the new version. ", changes] : "Ready";
-  if (doc.isDuplicate) outcome = "Already in this collection";
+  const outcome = {
+    added: "Ready",
+    unchanged: "Already in this collection",
+    replaced: [`Ready, as version ${doc.version}. `, changes],
+    restored: [`Restored, as version ${doc.version}. `, doc.replaces && changes],
+  }[doc.outcome];
   show(
     item,
-    doc.isDuplicate ? "known" : "added",
+    doc.outcome === "unchanged" ? "known" : "added",
     doc.warnings.length ? icon("alert", "warn") : icon("check", "good"),
     h("a.clip", linkTo(place(doc.document_id)), file.name),
     h("p.faint", null, outcome),

@@ -41,10 +41,7 @@ export function versionsPage({ value, error, comparison }) {
   const id = param("document");
   if (!value) return error ? failure("The versions did not load", error, histories.retry(id)) : loading("Loading the versions…");
   const { versions, not_kept, complete } = value;
-  const nameOf = (wanted) => {
-    const at = versions.findIndex((version) => version.document_id === wanted);
-    return `Version ${versions.length - at}`;
-  };
+  const nameOf = (wanted) => `Version ${versions.find((each) => each.document_id === wanted).version}`;
   const back = h("a.back", { ...linkTo({ show: null, against: null }), "data-key": "back" }, icon("left"), "Back to the document");
   const kept = dotted(count(versions.length, "version"), not_kept > 0 && `${not_kept} more not kept`, !complete && "only the latest are listed");
   return h(
