@@ -79,12 +79,12 @@ def test_many_processes_may_open_and_change_an_old_store_at_once(tmp_path):
     def open_and_change(number):
         own = SqliteRecords(tmp_path / "records.sqlite")
         stamp_format(own)
-        Catalog(own, "w", "model").commit(READY_IN_FORMAT_1["id"], transitions.add_source, f"/docs/{number}", 1)
+        Catalog(own, "w", "model").commit(READY_IN_FORMAT_1["id"], transitions.warn, [f"Warning {number}"])
 
     with ThreadPoolExecutor(8) as pool:
         list(pool.map(open_and_change, range(8)))
     document = Catalog(records, "w", "model").require_readable(READY_IN_FORMAT_1["id"])
-    assert (len(document.sources), document.reading.chunk_count, document.index.origin) == (9, 4, "written")
+    assert (len(document.reading.warnings), document.reading.chunk_count, document.index.origin) == (9, 4, "written")
     assert records.get(f"{SYSTEM}/meta", "format").value == {"version": FORMAT_VERSION, "earliest": 1}
 
 

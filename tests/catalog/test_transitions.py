@@ -4,17 +4,13 @@ import pytest
 
 from postil.catalog import transitions
 from postil.catalog.model import DocumentRecord, Failure, IndexPointer, ReadingRecord, Work
-from postil.catalog.transitions import Fingerprint, Retirement, StepResult
-from postil.errors import LimitExceeded
+from postil.catalog.transitions import Fingerprint, StepResult
 
 BROKEN = Failure(code="unreadable", message="It is damaged.")
-UNWRITTEN = Retirement(is_written=False, kept_until=100)
-WRITTEN = Retirement(is_written=True, successor_id="next", kept_until=100)
 
 
-def queued(source="/docs/a.md", force_ocr=False, **fields):
-    name = source.rpartition("/")[2]
-    document = DocumentRecord(collection="default", filename=name, sources={source: 1}, **fields)
+def queued(force_ocr=False):
+    document = DocumentRecord(history_id="h", collection="default", filename="a.md")
     return transitions.queue(transitions.identify(document, Fingerprint("markdown", "abc", 3)), force_ocr)
 
 
@@ -25,13 +21,13 @@ def read(document, chunk_count=2):
     return transitions.finish_step(started, started, result)
 
 
-def ready(**fields):
-    waiting = read(queued(**fields))
+def ready():
+    waiting = read(queued())
     return transitions.publish(waiting, waiting, [])
 
 
-def joined(document, **arrival):
-    return transitions.join(document, queued(**arrival), 100)
+def joined(document, force_ocr):
+    return transitions.add_again(document, force_ocr, bulk=False)
 
 
 def test_a_new_document_is_served_only_once_it_is_published():
@@ -85,61 +81,6 @@ def test_a_part_that_is_finished_twice_counts_once():
     for part in (3, 3, 70):
         document = transitions.finish_part(document, document, part)
     assert document.job.work.done_count == 2
-
-
-@pytest.mark.parametrize(
-    ("document", "terms", "status"),
-    [
-        (ready(), UNWRITTEN, "absent"),
-        (ready(), WRITTEN, "superseded"),
-        (ready(), Retirement(is_written=False), "removed"),
-        (queued(), UNWRITTEN, "removed"),
-        (ready(pinned=True), UNWRITTEN, "ready"),
-    ],
-)
-def test_what_losing_its_last_source_makes_of_a_document(document, terms, status):
-    assert transitions.lose_source(document, "/docs/a.md", 1, terms).status == status
-
-
-def test_a_source_that_came_back_is_not_lost_to_a_slow_release():
-    document = transitions.add_source(ready(), "/docs/a.md", 3)
-    assert transitions.lose_source(document, "/docs/a.md", 2, UNWRITTEN) is None
-
-
-def test_the_name_follows_the_sources_unless_it_was_chosen():
-    both = joined(ready(), source="/docs/b.md")
-    assert transitions.lose_source(both, "/docs/a.md", 1, UNWRITTEN).filename == "b.md"
-    assert transitions.lose_source(both.but(filename="Fees"), "/docs/a.md", 1, UNWRITTEN).filename == "Fees"
-
-
-@pytest.mark.parametrize("terms", [UNWRITTEN, WRITTEN])
-def test_a_retired_document_comes_back_with_its_reading_and_is_searched_once_indexed(terms):
-    first = ready(metadata={"room": 1})
-    back = joined(transitions.lose_source(first, "/docs/a.md", 1, terms), source="/docs/b.md")
-    assert (back.awaits_index, back.is_searched, back.filename) == (True, False, "b.md")
-    assert transitions.expire(back, 200) is None
-    assert transitions.fail(back, BROKEN).status == "failed"
-    published = transitions.publish(back, back, [])
-    assert (published.status, published.published) == ("ready", first.published)
-    assert (published.id, published.metadata, published.superseded_by) == (first.id, {"room": 1}, None)
-
-
-def test_the_wait_ends_an_absent_document_and_spares_a_superseded_one():
-    absent, superseded = (transitions.retire(ready(), terms) for terms in (UNWRITTEN, WRITTEN))
-    assert transitions.expire(absent, 99) is None
-    assert [transitions.expire(each, 100).status for each in (absent, superseded)] == ["removed", "superseded"]
-
-
-def test_a_write_that_races_a_retirement_keeps_the_document():
-    assert transitions.note_writing(transitions.retire(ready(), UNWRITTEN)).status == "superseded"
-
-
-def test_metadata_cannot_grow_past_its_limit_but_may_stay_over_a_lowered_one():
-    document = ready(metadata={"a": "x" * 60})
-    with pytest.raises(LimitExceeded, match="POSTIL_MAX_METADATA_CHARS"):
-        joined(document, metadata={"b": "x" * 60})
-    assert joined(document, metadata={"a": "y" * 70}).metadata == {"a": "y" * 70}
-    assert transitions.join(document, queued(), 10).metadata == document.metadata
 
 
 def test_of_two_writers_of_an_index_the_second_has_to_look_again():

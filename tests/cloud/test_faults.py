@@ -71,7 +71,7 @@ class Chaos:
         name, self.counts["twins"] = document and document.filename, self.counts["twins"] + is_twin
         if name == "removed.pdf" and task["step"] == "embed":
             self.removed = document.id
-            threading.Timer(0.3, self.workspace.lifecycle.remove, [document.id]).start()
+            threading.Timer(0.3, self.workspace.lifecycle.remove, [document]).start()
         self.doomed.setdefault(function, set()).add(instance)
         try:
             if name == "poison.md" and not record["eventSourceARN"].endswith("-dead"):

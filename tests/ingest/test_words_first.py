@@ -7,8 +7,8 @@ import pytest
 
 from postil.application import admitting
 from postil.errors import Unreadable
-from postil.ingest.admission import Request
 from postil.ingest.lifecycle import Lifecycle
+from postil.ingest.request import Request
 from postil.search.index.vectors import VectorStore
 from tests.support.aws import new_backends
 from tests.support.running import in_process

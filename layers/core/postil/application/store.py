@@ -169,10 +169,11 @@ class Store:
         workspace = self.workspace()
         stop = threading.Event()
         threads = []
+        followers: list[Follower] = []
         for path in paths:
-            follower = Follower(
-                self.settings, workspace.admission, workspace.lifecycle, path, collection, include, exclude
-            )
+            parts = (self.settings, workspace.admission, workspace.lifecycle)
+            followers.append(Follower(*parts, path, collection, include, exclude, beside=followers))
+        for follower in followers:
             threads.append(threading.Thread(target=follower.follow, args=[stop], daemon=True))
             threads[-1].start()
         try:

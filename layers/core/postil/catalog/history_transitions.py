@@ -57,10 +57,8 @@ def arrive(history: History, arrival: Arrival) -> History | None:
     document_id = arrival.document_id
     if not (arrival.is_new or arrival.brought or document_id in history.versions):
         return None
-    if document_id == history.current_id:
-        history = _confirm_current(history, arrival)
-    else:
-        history = _await(history, arrival)
+    is_current = document_id == history.current_id
+    history = _confirm_current(history, arrival) if is_current else _await(history, arrival)
     return history.but(sources=history.sources | dict.fromkeys(arrival.sources, document_id))
 
 

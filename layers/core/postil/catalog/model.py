@@ -113,7 +113,7 @@ class DocumentRecord(Stored):
     size_bytes: int = 0
     stored_bytes: int = 0
 
-    history_id: str
+    history_id: str = Field(default_factory=lambda fields: fields["id"])
     """The same in all versions of a document, through renaming and moving."""
     revision: int = 0
     """The history's, when the fields down to `is_withdrawn` were copied from it."""

@@ -131,7 +131,7 @@ def fail(document: DocumentRecord, failure: Failure) -> DocumentRecord | None:
     """A document that has a published reading goes on serving it, with a warning."""
     if document.job is None or not document.is_pending:
         return None
-    if not document.is_searched:
+    if document.published is None or not document.is_searched:
         return document.but(job=document.job.but(error=failure))
     warning = f"Reading it again failed, so the earlier text stands. {failure.message}"
     return document.but(published=document.published.with_warnings([warning]), job=None)

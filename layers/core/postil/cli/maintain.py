@@ -39,6 +39,8 @@ def update(
         print_json(document)
     else:
         describe(document)
+    if isinstance(library, LocalLibrary):
+        library.store.finish_work()
 
 
 def remove(

@@ -16,8 +16,8 @@ from postil.exchange.format import DATA, Annotation, Document, Json, Label, is_s
 from postil.exchange.parts import Tally, Workspace
 from postil.exchange.places import Places
 from postil.formats.assembly import clean
-from postil.ingest.request import Admitted, Request
 from postil.ingest.files import sha256_of
+from postil.ingest.request import Admitted, Request
 from postil.outline.folding import unfolded
 from postil.outline.headings import MAX_TITLE_CHARS
 from postil.outline.model import Entry, Index, Tree

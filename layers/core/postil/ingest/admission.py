@@ -99,7 +99,7 @@ class Admission:
                     self._catalog.commit(document.id, transitions.note_duplicate, None)
                     return True
                 self._catalog.commit(document.id, transitions.note_duplicate, holder_id)
-                joined = holder and self._join_instead(holder, document, history)
+                joined = self._join_instead(holder, document, history) if holder else None
                 if joined is None:
                     continue
                 outcome = joined.outcome
@@ -139,7 +139,6 @@ class Admission:
     def _draft(self, request: Request) -> DocumentRecord:
         """The document that the request makes, if it begins a history."""
         draft = DocumentRecord(
-            history_id="",
             collection=request.collection,
             filename=request.name,
             metadata=request.metadata,

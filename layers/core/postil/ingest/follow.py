@@ -38,7 +38,7 @@ class Follower:
         exclude: Sequence[str] = (),
         beside: Sequence["Follower"] = (),
     ) -> None:
-        """`beside` are the followers of the other paths that are served, which may lie within this one."""
+        """`beside` are the followers of all paths that are served, some of which may lie within this one."""
         self._settings = settings
         self._admission = admission
         self._lifecycle = lifecycle
@@ -96,7 +96,8 @@ class Follower:
         present = set(map(source_name, stamps))
         # A folder that may not be read says nothing about its files.
         vanished = [source for source in known.keys() - present if not _lies_in(source, listing.unreadable)]
-        unfollowed = [each for each in vanished if not any(other.offers(Path(each)) for other in self._beside)]
+        others = [other for other in self._beside if other is not self]
+        unfollowed = [each for each in vanished if not any(other.offers(Path(each)) for other in others)]
         if unfollowed:
             self._let_go(unfollowed, present)
         for source in vanished:

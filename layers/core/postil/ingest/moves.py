@@ -52,7 +52,7 @@ def moved_with_folder(root: Path, files: Sequence[Path], records: Sequence[Sourc
             if path := new_files.get(old.parts[-depth:]):
                 matches[folder].append((record, path))
 
-    moved = {}
+    moved: dict[str, SourceRecord] = {}
     for folder, pairs in matches.items():
         if not is_missing(source_name(folder)):
             continue

@@ -105,7 +105,9 @@ class Tracking:
         self._restamp(record, UNSEEN if record.stamp is not None else None)
         before = self._catalog.history(history_id)
         if before:
-            self._histories.commit(history_id, history_transitions.lose_source, source, self._until(waiting_seconds), True)
+            self._histories.commit(
+                history_id, history_transitions.lose_source, source, self._until(waiting_seconds), True
+            )
         after = self._lifecycle.settle(history_id, bulk=True)
         if after and after.claims(source):
             self._restamp(record, None)

@@ -139,7 +139,7 @@ class IndexWriter:
                 try:
                     restore_published(self._contents, self._overlays, document)
                     # Annotations and a written index are carried over before the rows that they feed are made.
-                    warnings[document.id] = self._lifecycle.prepare(document)
+                    warnings[document.id] = self._lifecycle.handover.prepare(document)
                     if document.replaces or document.published:
                         documents[document.id] = self._with_indexes(document)
                 except Exception as cause:
@@ -169,7 +169,7 @@ class IndexWriter:
             elif document_id in documents and documents[document_id].shows_words_first:
                 self._catalog.commit(document_id, transitions.show_words, documents[document_id])
             if document_id in documents:
-                self._lifecycle.refresh(documents[document_id])
+                self._lifecycle.handover.refresh(documents[document_id])
         for entry in entries:
             self._finish(entry, failures.get(entry.value["id"]))
         self._maintain(generation, table)
@@ -194,12 +194,12 @@ class IndexWriter:
         document = self._catalog.commit(seen.id, transitions.publish, seen, warnings)
         if document is None:
             return
-        self._lifecycle.settle(document)
+        history = self._lifecycle.settle(document.history_id)
         if seen.is_searched:
-            # The earlier reading served until now. It may have been written on meanwhile, and its rows have to go.
-            self._lifecycle.carry(seen, document.in_reading(seen.draft.reading))
+            # The earlier reading served until now, and its rows have to go.
             self._tasks.mark_changed([document.id])
-        elif mark:
+        elif mark and history and history.revision == 1:
+            # The mark is also the history's, and the sweep has to look at one that has changed.
             self._catalog.marks.clear(mark)
 
     def _fail(self, document_id: str, error: PostilError) -> None:

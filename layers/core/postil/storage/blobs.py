@@ -89,9 +89,12 @@ class Blobs:
         if (folder := self.local_path(prefix)) is not None:
             # obstore's own clean-up also removes shared parents, under the feet of other writers.
             # Unlike `rglob`, `walk` passes over a folder that another purge has just removed.
-            for empty, _, _ in os.walk(folder, topdown=False):
+            for inner, _, names in os.walk(folder, topdown=False):
                 with suppress(OSError):
-                    Path(empty).rmdir()
+                    # A put that was killed leaves a file that no listing shows.
+                    for name in names:
+                        Path(inner, name).unlink(missing_ok=True)
+                    Path(inner).rmdir()
 
     def local_path(self, key: str) -> Path | None:
         """Where the blob can be read in place, if it is a file on this machine."""

@@ -14,10 +14,10 @@ from postil.application.client.reports import Progress, Report
 from postil.catalog.model import DocumentRecord, Metadata
 from postil.catalog.views import view
 from postil.errors import Forbidden, InvalidArgument, PostilError, classify
-from postil.ingest.request import Admitted, Request
 from postil.ingest.files import resolved, source_name
 from postil.ingest.folders import Folder
 from postil.ingest.moves import in_order_of_moves
+from postil.ingest.request import Admitted, Request
 from postil.settings import Settings
 from postil.wiring import Workspace
 
@@ -163,7 +163,9 @@ def _send(
     for done, item in enumerate(items):
         progress("Sending", done, len(items))
         try:
-            added = library.add(item, collection=collection, metadata=load.metadata, force_ocr=load.force_ocr, wait_seconds=0)
+            added = library.add(
+                item, collection=collection, metadata=load.metadata, force_ocr=load.force_ocr, wait_seconds=0
+            )
             ids[item] = added.document_id
         except PostilError as error:
             report.refuse(item, error)

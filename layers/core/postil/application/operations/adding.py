@@ -66,7 +66,11 @@ def add(call: Call, arguments: AddArguments) -> Added:
     if arguments.upload_id and admitted.duplicate:
         call.workspace.uploads.mark_used(arguments.upload_id, admitted.document.id)
     document = view(admitted.document)
-    if admitted.outcome == "unchanged" and arguments.filename and checked_filename(arguments.filename) != document.filename:
+    if (
+        admitted.outcome == "unchanged"
+        and arguments.filename
+        and checked_filename(arguments.filename) != document.filename
+    ):
         document.warnings.append(f"The collection has these bytes as {document.filename!r}. knowledge-update renames.")
     return Added(**dict(document) | {"outcome": admitted.outcome}, duplicate=admitted.duplicate)
 

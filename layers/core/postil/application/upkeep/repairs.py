@@ -13,9 +13,9 @@ from postil.catalog.model import DocumentRecord
 from postil.catalog.state import EVERY_COLLECTION
 from postil.errors import Conflict, InvalidArgument, NotFound, Unreadable
 from postil.formats.reader import READERS_VERSION
-from postil.ingest.request import Admitted
 from postil.ingest.indexing import kept_documents
 from postil.ingest.mending import queue_damaged
+from postil.ingest.request import Admitted
 
 
 class Reindexed(BaseModel):
