@@ -223,6 +223,13 @@ def _in_collection(document: DocumentRecord, collection: str, epoch: int) -> Doc
     return document.but(collection=collection, epoch=epoch)
 
 
+def enter(document: DocumentRecord, history: History) -> DocumentRecord:
+    """For a migration that gives a document its history. All else that the record says stays as it was shown."""
+    standing = "incoming" if document.id == history.incoming_id else document.standing
+    number = history.versions[document.id].number
+    return document.but(history_id=history.id, revision=history.revision, version=number, standing=standing)
+
+
 def note_outgoing(document: DocumentRecord) -> DocumentRecord | None:
     return document.but(is_outgoing=True) if document.standing == "live" and not document.is_outgoing else None
 

@@ -5,6 +5,7 @@ Nothing that was searched goes out of sight: where a chain had forked, each curr
 
 from dataclasses import dataclass
 
+from postil.catalog import transitions
 from postil.catalog.expiries import Expiries
 from postil.catalog.history import Earlier, History, Incoming, Vacancy, Version
 from postil.catalog.migrations import in_format_2, load_document
@@ -64,7 +65,7 @@ def follow(workspace: Workspace, gathered: Record) -> None:
     catalog = workspace.catalog
     if history := catalog.histories.get(gathered.key):
         for document_id in history.ids:
-            catalog.commit(document_id, _place, history)
+            catalog.commit(document_id, transitions.enter, history)
     catalog.records.delete(f"{workspace.name}/{_GATHERED}", gathered.key)
 
 
@@ -227,10 +228,3 @@ def _with_incoming(history: History, old: _Old) -> History:
         metadata=document.metadata,
     )
     return history.but(incoming=incoming, sources=history.sources | dict.fromkeys(document.sources, document.id))
-
-
-def _place(document: DocumentRecord, history: History) -> DocumentRecord:
-    """All else that the record says stays as the release showed it."""
-    standing = "incoming" if document.id == history.incoming_id else document.standing
-    number = history.versions[document.id].number
-    return document.but(history_id=history.id, revision=history.revision, version=number, standing=standing)
