@@ -43,6 +43,8 @@ def found(written, typed, case_sensitive=False, whole_word=False):
         ("the **Supplier** pays", "the **Supplier** pays"),
         ("see [the annex](https://example.org/a_(b)) here", "see the annex here"),
         ("see [the annex](https://example.org/a) here", "see [the annex](https://example.org/a) here"),
+        ("run\n\n```sh\nmake\n```\n\nfirst", "run make first"),
+        ("run\n\n```sh\nmake\n```\n\nfirst", "run\n```sh\nmake\n```\nfirst"),
         ("fees[^1] and rebates", "fees and rebates"),
         ("Smith &amp; Sons<br>Ltd", "Smith & Sons Ltd"),
         ("x `a &amp; b[^1]` y", "x a &amp; b[^1] y"),

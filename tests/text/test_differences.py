@@ -47,6 +47,10 @@ def test_a_broken_paragraph_that_changed_is_one_change(word):
     assert changes(broken(CLAUSE, "rent"), broken(revised, word)) == [(CLAUSE, revised)]
 
 
+def test_a_sentence_that_a_column_breaks_has_not_changed():
+    assert changes(paged(CLAUSE), paged(CLAUSE.replace(" interest", "\n\ninterest"))) == []
+
+
 def test_paragraphs_on_either_side_of_a_break_stay_two():
     old, new = paged("Rent is $5.\n\nNotice is 30 days.", "End."), paged("Rent is $6.", "Notice is 60 days.\n\nEnd.")
     assert changes(old, new) == [("Rent is $5.", "Rent is $6."), ("Notice is 30 days.", "Notice is 60 days.")]

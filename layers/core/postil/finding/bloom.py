@@ -9,7 +9,7 @@ import zlib
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from postil.text.characters import HANGUL, UNSPACED
+from postil.text.characters import without_optional_spaces
 from postil.text.phrases import Phrase
 from postil.text.visible import ASIDE, ASIDE_END, HIDDEN
 
@@ -36,7 +36,6 @@ _HOLDS_ANYTHING = bytes(_SALT_BYTES) + b"\xff"
 
 _HIDDEN = re.compile(f"[{HIDDEN}]+")
 _NO_LETTERS = re.compile(r"[\W_]+")
-_OPTIONAL_SPACE = re.compile(f" (?:(?=[{UNSPACED}{HANGUL}])|(?<=[{UNSPACED}{HANGUL}] ))")
 _JOINT = re.compile(f"{ASIDE}([^{ASIDE_END}]*){ASIDE_END}|- *\n")
 _HYPHENATION = re.compile("- *\n")
 
@@ -45,10 +44,10 @@ def sketch_of(visible: str) -> bytes:
     import numpy as np
 
     text = _HIDDEN.sub("", visible).casefold()
-    joints = _joints(text)
+    joints = _joints(text) if _JOINT.search(text) else set()
     if joints is None:
         return _HOLDS_ANYTHING
-    words = _OPTIONAL_SPACE.sub("", _NO_LETTERS.sub(" ", text))
+    words = without_optional_spaces(_NO_LETTERS.sub(" ", text))
     size = min(max(1 << (8 * len(words)).bit_length(), _MIN_BITS), _MAX_BITS)
     bits = np.zeros(size, bool)
     salt = zlib.crc32(words[:_BLOCK_CHARS].encode()) | 0x80000001

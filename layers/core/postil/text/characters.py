@@ -27,6 +27,7 @@ _MEANINGFUL_FORMS = ("<super>", "<sub>", "<fraction>", "<circle>")
 # Hangul's vowels and final consonants, and the half-width marks of voiced kana, join the letter before them.
 _JOINING_LETTERS = re.compile("[\u1160-\u11ff\uff9e\uff9f]")
 _UNSPACED = re.compile(f"[{UNSPACED}]")
+_OPTIONAL_SPACE = re.compile(f" (?:(?=[{UNSPACED}{HANGUL}])|(?<=[{UNSPACED}{HANGUL}] ))")
 
 
 @lru_cache(maxsize=20_000)
@@ -48,6 +49,11 @@ def is_unspaced(char: str) -> bool:
 def is_of_a_word(char: str) -> bool:
     """Whether it is a letter, an accent or a digit of a script that puts spaces between words."""
     return bool(char) and unicodedata.category(char)[0] in "LMN" and not is_unspaced(char)
+
+
+def without_optional_spaces(text: str) -> str:
+    """Without those that a line's end may have left inside a word, in scripts whose lines end anywhere."""
+    return text if text.isascii() else _OPTIONAL_SPACE.sub("", text)
 
 
 def _plain_character(char: str) -> str:

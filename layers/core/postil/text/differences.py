@@ -13,13 +13,12 @@ from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from typing import NamedTuple
 
-from postil.text.characters import UNSPACED
+from postil.text.characters import without_optional_spaces
 from postil.text.comparing import Unit, compare
 from postil.text.model import Reading, Span
 from postil.text.tables import Table
 from postil.text.visible import CELL_EDGE, MARKUP, STAND_INS, Visible, is_furniture, is_page_number, without_hidden
 
-_OPTIONAL_SPACE = re.compile(f" (?:(?=[{UNSPACED}])|(?<=[{UNSPACED}] ))")
 _NUMBER = re.compile(r"(\d{1,9})")
 _PAGE_COUNT = re.compile(r"(?<=\0)\s*(?:/|of|von|de|di|sur|van|av|из)\s*\d+", re.IGNORECASE)
 # So many characters around a page break, found inside one block of the other version, show that a paragraph goes on.
@@ -125,30 +124,36 @@ def _unit(reading: Reading, span: Span) -> Unit:
 
 
 def _joined(words: Sequence[str]) -> str:
-    text = " ".join(words)
-    return text if text.isascii() else _OPTIONAL_SPACE.sub("", text)
+    return without_optional_spaces(" ".join(words))
 
 
 def _mended(body: list[_Seen], other: list[_Seen]) -> list[_Seen]:
-    """With each paragraph that a page broke in one piece, unless the other version has the same break."""
+    """With each paragraph that a page or a column broke in one piece, unless the other version has the same break."""
     ours, theirs = ({each.unit.text for each in blocks} for blocks in (body, other))
     seams = {}
     for index, (last, first) in enumerate(pairwise(body), start=1):
-        if _is_page_break(last, first) and not (last.unit.text in theirs and first.unit.text in theirs):
+        if _may_be_one(last, first) and not (last.unit.text in theirs and first.unit.text in theirs):
             seams[index] = _seam(last.unit.text, first.unit.text)
     unbroken = _standing_in(theirs - ours, set(seams.values()))
     runs: list[list[_Seen]] = []
     for index, block in enumerate(body):
-        if index in seams and (seams[index] in unbroken or _goes_on(body[index - 1].unit.text, block.unit.text)):
+        if index in seams and (seams[index] in unbroken or _goes_on(body[index - 1], block)):
             runs[-1].append(block)
         else:
             runs.append([block])
     return [run[0] if len(run) == 1 else _as_one(run) for run in runs]
 
 
-def _is_page_break(last: _Seen, first: _Seen) -> bool:
+def _may_be_one(last: _Seen, first: _Seen) -> bool:
+    """Whether a page ends between them, or a sentence on a page is left open."""
     (before,), (after,) = last.passage.spans, first.passage.spans
-    return before.page != after.page and before.kind not in _UNBROKEN_KINDS and after.kind not in _UNBROKEN_KINDS
+    if before.page is None or before.kind in _UNBROKEN_KINDS or after.kind in _UNBROKEN_KINDS:
+        return False
+    return before.page != after.page or _is_open(last.unit.text)
+
+
+def _is_open(text: str) -> bool:
+    return text[-1:].isalnum() or text.endswith(",")
 
 
 def _seam(last: str, first: str) -> str:
@@ -164,9 +169,10 @@ def _standing_in(texts: set[str], seams: set[str]) -> set[str]:
     return found
 
 
-def _goes_on(last: str, first: str) -> bool:
+def _goes_on(last: _Seen, first: _Seen) -> bool:
     """Where the other version cannot tell, as when the words at the break are those that changed."""
-    return first[:1].islower() and (last[-1:].isalnum() or last.endswith(","))
+    is_next_page = last.passage.spans[0].page != first.passage.spans[0].page
+    return is_next_page and _is_open(last.unit.text) and first.unit.text[:1].islower()
 
 
 def _as_one(run: list[_Seen]) -> _Seen:
