@@ -134,7 +134,7 @@ def test_markup_in_any_field_stays_text(viewer, server, agent):
     holds_it_as_text(".annotations a", ".annotations .chip", ".annotations p", ".table-filters select")
     viewer.drop({f"{markup}.bin": b"\0\1" * 50})
     holds_it_as_text(".uploads li")
-    assert all(url.startswith(server.base_url) for url in viewer.requests)
+    assert all(url.removeprefix("blob:").startswith(server.base_url) for url in viewer.requests)
 
 
 @pytest.mark.parametrize("name", ["page.html", "drawing.svg"])

@@ -24,6 +24,7 @@ Answer = tuple[Any, bytes]
 
 # The viewer's yellow.
 _HIGHLIGHT = "#ffe27a"
+_OUTLINE = "#f07800"
 _HIGHLIGHT_MARGIN_PIXELS = 2
 
 
@@ -38,12 +39,17 @@ def _page_image(
 def _highlighted(image: Image.Image, marks: list[Box]) -> Image.Image:
     """As a marker pen does it: paper turns yellow, and ink stays dark."""
     ink, margin = Image.new("RGB", image.size, "white"), _HIGHLIGHT_MARGIN_PIXELS
-    pen = ImageDraw.Draw(ink)
+    rectangles = []
     for left, top, right, bottom in marks:
         across = sorted((left * image.width, right * image.width))
         down = sorted((top * image.height, bottom * image.height))
-        pen.rectangle((across[0] - margin, down[0] - margin, across[1] + margin, down[1] + margin), _HIGHLIGHT)
-    return ImageChops.multiply(image.convert("RGB"), ink)
+        rectangles.append((across[0] - margin, down[0] - margin, across[1] + margin, down[1] + margin))
+        ImageDraw.Draw(ink).rectangle(rectangles[-1], _HIGHLIGHT)
+    marked = ImageChops.multiply(image.convert("RGB"), ink)
+    # Yellow alone is lost on a page that is dark or yellow itself.
+    for rectangle in rectangles:
+        ImageDraw.Draw(marked).rectangle(rectangle, outline=_OUTLINE)
+    return marked
 
 
 def _picture(max_bytes: int, data: bytes = b"") -> Answer:
