@@ -161,3 +161,18 @@ def test_conformance(cloud, tmp_path, scenario):
         variables = os.environ | {"PATH": f"{TOOLS}:{os.environ['PATH']}"}
         done = subprocess.run(command, cwd=tmp_path, env=variables, capture_output=True, text=True, timeout=300)
     assert (done.returncode, "0 failed" in done.stdout, "Passed: 0" in done.stdout) == (0, True, False), done.stdout
+
+
+def test_a_revoked_keys_links_give_and_take_nothing(cloud):
+    guest, owner = (new_key(cloud, "links") for _ in range(2))
+    with connect_with(cloud.url, guest["key"]) as client:
+        session = client.call("start_session", config={"chunks": [{"chunk_id": "a", "position": 0, "text": "One."}]})
+        exported = client.call("export_annotations", session_id=session["session_id"])
+        links = [exported["download_url"], client.call("list_annotations")["download_url"]]
+        ticket = client.call("knowledge-upload", filename="late.md", size_bytes=4)
+    assert [httpx2.get(link, timeout=60).status_code for link in links] == [200, 200]
+    run_json("keys", "revoke", guest["id"], "--stack", cloud.stack)
+    assert [httpx2.get(link, timeout=60).status_code for link in links] == [403, 403]
+    assert httpx2.put(ticket["url"], content=b"late").is_success
+    with connect_with(cloud.url, owner["key"]) as client:
+        assert client.refusal("knowledge-add", upload_id=ticket["upload_id"]).code == "expired"

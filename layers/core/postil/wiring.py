@@ -36,7 +36,7 @@ from postil.search.overlay import Overlay
 from postil.settings import Settings
 from postil.storage.blobs import Blobs
 from postil.storage.lease import Lease
-from postil.storage.links import Links, ServerLinks
+from postil.storage.links import HostedLinks, Links, ServerLinks
 from postil.storage.queue import Queue
 from postil.storage.records import SYSTEM, Records
 from postil.storage.reserve import Reserve
@@ -92,11 +92,13 @@ def stack_backends(stack: "Stack") -> Backends:
     from postil.storage.aws.stack import STORE_PREFIX
 
     account, bucket = stack.account, stack.bucket
+    blobs = Blobs(s3.object_store(account, bucket, STORE_PREFIX))
+    records = dynamodb.DynamoRecords(account, stack.table)
     return Backends(
-        Blobs(s3.object_store(account, bucket, STORE_PREFIX)),
-        dynamodb.DynamoRecords(account, stack.table),
+        blobs,
+        records,
         sqs.SqsQueue(account, stack.queue_prefix, stack.shares_workers),
-        s3.S3Links(account, bucket, STORE_PREFIX),
+        HostedLinks(records, blobs, s3.S3Links(account, bucket, STORE_PREFIX)),
         IndexLocation(f"s3://{bucket}/{STORE_PREFIX}", s3.LanceOptions(account)),
         fetchers={"inbox": s3.Objects(account, bucket).download},
         runs_workers=False,
