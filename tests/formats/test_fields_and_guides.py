@@ -31,9 +31,19 @@ def test_an_rtf_field_reads_as_it_shows(source, shown):
     assert lines(read_bytes(rf"{{\rtf1\ansi <{source}>\par}}", "a.rtf")) == [f"<{shown}>"]
 
 
-def test_an_rtf_equation_field_is_a_warning():
-    found = read_bytes(r"{\rtf1\ansi Add {\field{\*\fldinst EQ \\f(1,2)}{\fldrslt}}\par}", "a.rtf")
-    assert found.warnings == [field_codes.EQUATION_LEFT_OUT]
+@pytest.mark.parametrize(
+    "sign", [r"{\f3 \'fe}", r"{\f3\u-3842\'fe}", r'{\field{\*\fldinst SYMBOL 254 \\f "Wingdings" \\s 12}{\fldrslt\f3}}']
+)
+def test_an_rtf_sign_in_a_symbol_font_reads_as_it_shows(sign):
+    fonts = r"{\fonttbl{\f0 Arial;}{\f3\fnil\fcharset2{\*\panose 0500}Wingdings;}}"
+    found = read_bytes(rf"{{\rtf1\ansi{fonts}{sign} Paid\par}}", "a.rtf")
+    assert (lines(found), found.warnings) == (["☑ Paid"], [])
+
+
+@pytest.mark.parametrize("code", [rb"EQ \\f(1,2)", b"FORMCHECKBOX"])
+def test_an_rtf_field_that_does_not_say_what_it_shows_is_a_warning(code):
+    found = read_bytes(rb"{\rtf1\ansi Add {\field{\*\fldinst %s}{\fldrslt}}\par}" % code, "a.rtf")
+    assert (lines(found), found.warnings) == (["Add"], [field_codes.LEFT_OUT])
 
 
 def test_a_word_with_a_phonetic_guide_is_read_in_an_old_word_file():

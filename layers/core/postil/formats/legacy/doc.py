@@ -10,7 +10,8 @@ from postil.errors import Unreadable
 from postil.formats import compound
 from postil.formats.legacy import doc_formatting, doc_text, parsing
 from postil.formats.legacy.blocks import OBJECT_LEFT_OUT, Writer, read_text
-from postil.formats.legacy.doc_formatting import DELETED, HIDDEN, RAISED, STRUCK
+from postil.formats.legacy.doc_formatting import DELETED, FONT, HIDDEN, RAISED, STRUCK, SYMBOL, Property
+from postil.formats.office import symbols
 from postil.formats.reader import Reader
 from postil.settings import Settings
 from postil.text.model import Block, Notice, Original, Part
@@ -22,7 +23,6 @@ _LENGTHS_AT = 76
 
 Their texts are stored one after the other, in that order.
 """
-_RAISED_NOT_MARKED = "Superscripts are not marked, so 10³ reads as 103. Save the file as .docx."
 _FIRST_VERSION = 0xC0
 
 
@@ -37,10 +37,7 @@ class DocReader(Reader):
         with compound.opened(io.BytesIO(data)) as container:
             table = container.openstream(doc_formatting.table_name(stream)).read()
             properties = list(doc_formatting.switched_on(stream, table))
-        text = doc_text.Text(stream, table)
-        warnings = text.show_fields()
-        warnings += text.drop_hidden([run for each in properties if each.code == HIDDEN for run in each.runs])
-        mended = _struck(bytes(text.stream), [each.at for each in properties if each.code == DELETED])
+        mended, warnings = _mended(stream, table, properties)
         if mended != stream:
             stream, data = mended, _with_stream(data, mended)
         document = parsing.parse(data, "doc")
@@ -51,10 +48,24 @@ class DocReader(Reader):
             part.notices.append(Notice("Headers, comments and text boxes were not read. Save the file as .docx."))
         if has_objects:
             part.notices.append(Notice(OBJECT_LEFT_OUT))
-        if any(each.code == RAISED for each in properties):
-            warnings.append(_RAISED_NOT_MARKED)
-        part.notices += map(Notice, warnings)
+        part.notices += map(Notice, dict.fromkeys(warnings))
         return part
+
+
+def _mended(stream: bytes, table: bytes, properties: list[Property]) -> tuple[bytes, list[str]]:
+    """The main stream as anydoc must see it to read what the page shows, and warnings of what that cannot mend."""
+
+    def runs(code: int, value: bytes | None = None) -> list[range]:
+        return [run for each in properties if each.code == code and value in (None, each.value) for run in each.runs]
+
+    text = doc_text.Text(stream, table)
+    warnings = [doc_text.SIGNS_UNREAD] if runs(SYMBOL) else []
+    for value, font in doc_formatting.font_names(stream, table).items():
+        if symbols.is_symbol_font(font):
+            warnings += text.show_signs(runs(FONT, value), font)
+    # What is taken out goes last, so that nothing is written over it.
+    warnings += text.raise_figures(runs(RAISED)) + text.show_fields() + text.drop_hidden(runs(HIDDEN))
+    return _struck(bytes(text.stream), [each.at for each in properties if each.code == DELETED]), warnings
 
 
 def _struck(stream: bytes, deletions: list[int]) -> bytes:

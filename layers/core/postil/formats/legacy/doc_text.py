@@ -4,10 +4,12 @@ import re
 import struct
 from bisect import bisect_right
 from collections.abc import Iterator
+from itertools import groupby
 from typing import NamedTuple
 
 from postil.formats.legacy import field_codes
 from postil.formats.legacy.blocks import HIDDEN_LEFT_OUT
+from postil.formats.office import symbols
 
 _PIECE_LIST_AT = 0x1A2
 _IS_NARROW = 1 << 30
@@ -15,7 +17,9 @@ _BEGIN, _SEPARATOR, _END = "\x13", "\x14", "\x15"
 _NOTHING = "\x1f"
 """An optional hyphen. It fills the place of a character that is taken out, since no offset may move."""
 _FIELD_WITHOUT_RESULT = re.compile("\x13([^\x13-\x15]*+)\x14?\x15")
-_FORM_LEFT_OUT = "The ticks and choices of form fields were not read. Save the file as .docx."
+_RAISED = dict(zip("0123456789+-−", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻", strict=True))
+_RAISED_NOT_MARKED = "Some superscripts are not marked, so 10⁶ reads as 106. Save the file as .docx."
+SIGNS_UNREAD = "Signs of a symbol font, such as ticked boxes, may be missing or wrong. Save the file as .docx."
 
 
 class _Piece(NamedTuple):
@@ -42,17 +46,34 @@ class Text:
 
     def drop_hidden(self, runs: list[range]) -> list[str]:
         """Takes out what lies in these ranges of the stream, and returns the warnings for that."""
-        if not runs:
-            return []
-        is_hidden = bytearray(len(self.stream))
-        for run in runs:
-            is_hidden[run.start : run.stop] = b"\1" * len(is_hidden[run.start : run.stop])
-        hid_words = False
-        for place in self._printed():
-            if is_hidden[self._locate(place)[0]]:
-                hid_words |= not self._text[place].isspace()
-                self._blank(place)
-        return [HIDDEN_LEFT_OUT] if hid_words else []
+        places = self._printed_in(runs)
+        for place in places:
+            self._write(place, _NOTHING)
+        return [HIDDEN_LEFT_OUT] if any(not self._text[place].isspace() for place in places) else []
+
+    def raise_figures(self, runs: list[range]) -> list[str]:
+        """Writes those in these ranges as superscript characters. Text of one byte a character has only ¹, ² and ³."""
+        warnings = []
+        # Neighbours lie equally far from their turn in the list.
+        for _, stretch in groupby(enumerate(self._printed_in(runs)), lambda each: each[1] - each[0]):
+            signs = {place: _RAISED[self._text[place]] for _, place in stretch if self._text[place] in _RAISED}
+            if all(self._fits(place, sign) for place, sign in signs.items()):
+                for place, sign in signs.items():
+                    self._write(place, sign)
+            else:
+                warnings = [_RAISED_NOT_MARKED]
+        return warnings
+
+    def show_signs(self, runs: list[range], font: str) -> list[str]:
+        """Writes the signs that the letters in these ranges show in a symbol font, where there is room for them."""
+        warnings = []
+        for place in self._printed_in(runs):
+            sign = symbols.shown(self._text[place], font)
+            if self._fits(place, sign):
+                self._write(place, sign)
+            else:
+                warnings = [SIGNS_UNREAD]
+        return warnings
 
     def show_fields(self) -> list[str]:
         """Leaves the word alone of each phonetic guide's field, and returns warnings of the fields that stay unread."""
@@ -60,12 +81,18 @@ class Text:
         for field in _FIELD_WITHOUT_RESULT.finditer(self._text):
             if word := field_codes.GUIDED_WORD.match(self._text, *field.span(1)):
                 for place in (*range(field.start(), word.start(1)), *range(word.end(1), field.end())):
-                    self._blank(place)
-            elif field_codes.EQUATION.match(field[1]):
-                warnings.append(field_codes.EQUATION_LEFT_OUT)
-            elif field_codes.CHECK_BOX.match(field[1]) or field_codes.DROP_DOWN.match(field[1]):
-                warnings.append(_FORM_LEFT_OUT)
-        return list(dict.fromkeys(warnings))
+                    self._write(place, _NOTHING)
+            elif field_codes.DRAWN.match(field[1]):
+                warnings = [field_codes.LEFT_OUT]
+        return warnings
+
+    def _printed_in(self, runs: list[range]) -> list[int]:
+        if not runs:
+            return []
+        is_wanted = bytearray(len(self.stream))
+        for run in runs:
+            is_wanted[run.start : run.stop] = b"\1" * len(is_wanted[run.start : run.stop])
+        return [place for place in self._printed() if is_wanted[self._locate(place)[0]]]
 
     def _printed(self) -> Iterator[int]:
         """The places of the characters that are neither marks nor the code of a field, which is often hidden."""
@@ -87,9 +114,12 @@ class Text:
         piece = self._pieces[bisect_right(self._pieces, place, key=lambda piece: piece.first) - 1]
         return piece.offset + (place - piece.first) * piece.width, piece.width
 
-    def _blank(self, place: int) -> None:
+    def _fits(self, place: int, character: str) -> bool:
+        return ord(character) < 256 ** self._locate(place)[1]
+
+    def _write(self, place: int, character: str) -> None:
         offset, width = self._locate(place)
-        self.stream[offset : offset + width] = ord(_NOTHING).to_bytes(width, "little")
+        self.stream[offset : offset + width] = ord(character).to_bytes(width, "little")
 
 
 def _pieces(stream: bytes, table: bytes) -> Iterator[tuple[int, int, int]]:

@@ -4,10 +4,12 @@ import re
 
 GUIDED_WORD = re.compile(r"\s*EQ\s[^()]*\\o[^()]*\(\s*\\s[^()]*\([^()]*\)[,;]([^()]*)\)", re.IGNORECASE)
 """A word with a phonetic guide above it. The group is the word, which is all that a search would ask for."""
-EQUATION = re.compile(r"\s*EQ\s", re.IGNORECASE)
+DRAWN = re.compile(r"\s*(EQ|SYMBOL|FORMCHECKBOX|FORMDROPDOWN)\b", re.IGNORECASE)
+SYMBOL = re.compile(r'\s*SYMBOL\s+(\d{1,3})\s+\\f\s*"([^"]*)"')
+"""A sign, by its code and its font."""
 CHECK_BOX = re.compile(r"\s*FORMCHECKBOX")
 DROP_DOWN = re.compile(r"\s*FORMDROPDOWN")
-EQUATION_LEFT_OUT = "A formula in an EQ field was left out. Print the file to a PDF, and add that."
+LEFT_OUT = "What some fields show, such as a tick, a choice or a formula, was not read. Add the file as .docx or PDF."
 
 _UNTOUCHED = 25
 

@@ -3,10 +3,10 @@
 import re
 
 from postil.formats.decoding import decode
-from postil.formats.legacy import parsing
+from postil.formats.legacy import field_codes, parsing
 from postil.formats.legacy.blocks import HIDDEN_LEFT_OUT, OBJECT_LEFT_OUT, read_text
-from postil.formats.legacy.field_codes import EQUATION_LEFT_OUT
 from postil.formats.legacy.rtf_fields import with_fields_shown
+from postil.formats.legacy.rtf_symbols import escaped, with_signs
 from postil.formats.legacy.rtf_unseen import without_unseen
 from postil.formats.mail.charsets import is_utf8_beyond_ascii
 from postil.formats.reader import Reader
@@ -26,17 +26,17 @@ _OBJECT = re.compile(rb"\{\\object(?![a-z])")
 class RtfReader(Reader):
     def extract(self, original: Original, pages: range | None) -> Part:
         data = _as_rtf(_without_raw_bytes(original.path.read_bytes()))
-        mended, has_equation = with_fields_shown(data)
+        mended, has_unread_fields = with_fields_shown(data)
         mended, hid_words = without_unseen(mended)
-        mended = _RAISED_FIGURE.sub(rb"\1^", mended)
+        mended = _RAISED_FIGURE.sub(rb"\1^", with_signs(mended))
         mended = _HEADER_OR_FOOTER.sub(b"{", mended)
         mended = _INDEX_ENTRY.sub(rb"{\\*\1", mended)
         mended = _COMMENT.sub(rb"{\\footnote Comment: ", mended)
         part = read_text(parsing.parse(mended, "rtf"), original.settings)
         if hid_words:
             part.notices.append(Notice(HIDDEN_LEFT_OUT))
-        if has_equation:
-            part.notices.append(Notice(EQUATION_LEFT_OUT))
+        if has_unread_fields:
+            part.notices.append(Notice(field_codes.LEFT_OUT))
         if _OBJECT.search(data):
             part.notices.append(Notice(OBJECT_LEFT_OUT))
         if _is_cut_short(data):
@@ -60,12 +60,7 @@ def _as_rtf(data: bytes) -> bytes:
     if data.startswith(b"{\\rtf") and not is_utf8_beyond_ascii(data):
         return data
     text = decode(data).text.lstrip("\ufeff \t\n")
-    return re.sub(r"[^\0-\x7f]", _escape, text).encode()
-
-
-def _escape(found: re.Match[str]) -> str:
-    units = memoryview(found[0].encode("utf-16")).cast("h")[1:]
-    return "{\\uc0" + "".join(f"\\u{unit}" for unit in units) + "}"
+    return re.sub(r"[^\0-\x7f]", lambda found: escaped(found[0]).decode(), text).encode()
 
 
 def _is_cut_short(data: bytes) -> bool:

@@ -4,29 +4,30 @@ import re
 from collections.abc import Iterator
 
 from postil.formats.legacy import field_codes
+from postil.formats.legacy.rtf_symbols import escaped
 from postil.formats.legacy.rtf_unseen import TOKEN
+from postil.formats.office import symbols
 
 _INSTRUCTION = re.compile(rb"\{(?:\\\*\s*)?\\fldinst(?![a-z])")
 _FIELD = re.compile(rb"\{\\field(?![a-z])")
 _ENTRY = re.compile(rb"\{(?:\\\*\s*)?\\ffl(?![a-z]) ?")
 _RESULT = re.compile(rb"\{\\fldrslt(?![a-z]) ?")
 _BRACE = re.compile(rb"\\.|[{}]", re.DOTALL)
-_OF_INTEREST = re.compile(rb"FORMCHECKBOX|FORMDROPDOWN|EQ\b")
-_TICKED, _EMPTY = rb"{\uc0\u9746}", rb"{\uc0\u9744}"
+_OF_INTEREST = re.compile(rb"FORMCHECKBOX|FORMDROPDOWN|SYMBOL|EQ\b")
 
 
 def with_fields_shown(data: bytes) -> tuple[bytes, bool]:
-    """The file with those fields as plain text, and whether an equation had to be left as it is."""
+    """The file with those fields as plain text, and whether any had to be left as it is."""
     pieces = []
     done = 0
-    has_equation = False
+    has_unread = False
     while found := _FIELD.search(data, done):
         field = _group(data, found.start())
         shown = _shown(field) if _OF_INTEREST.search(field) else field
-        has_equation |= shown is None
+        has_unread |= shown is None
         pieces += [data[done : found.start()], shown or field]
         done = found.start() + len(field)
-    return b"".join([*pieces, data[done:]]), has_equation
+    return b"".join([*pieces, data[done:]]), has_unread
 
 
 def _shown(field: bytes) -> bytes | None:
@@ -37,7 +38,10 @@ def _shown(field: bytes) -> bytes | None:
     code = "".join(letter for _, letter in units)
     choice = field_codes.chosen(_number(field, b"ffres"), _number(field, b"ffdefres"))
     if field_codes.CHECK_BOX.match(code):
-        return _TICKED if choice else _EMPTY
+        # LibreOffice writes a box without its state.
+        return escaped("☒" if choice else "☐") if rb"\formfield" in field else None
+    if (sign := field_codes.SYMBOL.match(code)) and symbols.is_symbol_font(sign[2]):
+        return escaped(symbols.shown(chr(int(sign[1])), sign[2]))
     if field_codes.DROP_DOWN.match(code):
         entries = list(_ENTRY.finditer(field))
         if choice < len(entries):
@@ -46,7 +50,7 @@ def _shown(field: bytes) -> bytes | None:
         return b"{" + b"".join(_only(units, range(*word.span(1)))) + b"}"
     result = _RESULT.search(field)
     has_result = result and any(letter.strip() for _, letter in _units(field[result.end() :]))
-    return None if field_codes.EQUATION.match(code) and not has_result else field
+    return None if field_codes.DRAWN.match(code) and not has_result else field
 
 
 def _units(source: bytes) -> Iterator[tuple[bytes, str]]:

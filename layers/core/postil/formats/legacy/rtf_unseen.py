@@ -7,7 +7,7 @@ _MAY_HAVE_ANY = re.compile(rb"\\(?:v|deleted)(?![a-z])")
 TOKEN = re.compile(rb"\\(?P<word>[a-zA-Z]++)(?P<number>-?\d++)? ?|\\'..|\\.|[{}]|[^\\{}]++", re.DOTALL)
 _CHARACTER_WORDS = frozenset(b"u tab line emdash endash bullet lquote rquote ldblquote rdblquote".split())
 # These groups define styles, or instruct the word processor. They are often hidden, and hold no text of the page.
-_NO_TEXT_WORDS = frozenset(
+NO_TEXT_WORDS = frozenset(
     b"stylesheet listtable listoverridetable fldinst xe tc pict objdata bkmkstart bkmkend".split()
 )
 
@@ -49,6 +49,6 @@ def _after(group: _Group, word: bytes, is_on: bool) -> _Group:
         return group._replace(is_deleted=is_on)
     if word == b"plain":
         return _Group(holds_text=group.holds_text)
-    if word in _NO_TEXT_WORDS:
+    if word in NO_TEXT_WORDS:
         return group._replace(holds_text=False)
     return group
