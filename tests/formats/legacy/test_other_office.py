@@ -38,10 +38,7 @@ def test_a_document_keeps_its_headings_lists_tables_notes_and_pictures(kind):
     assert "costs ~~40~~ 35 pounds" in text and "https://example.org/kiln" in text
     for once in ("Mind the hot shelf", "Harbour Pottery", "Wear gloves.", "Check this link.", "Faster firing"):
         assert text.count(once) == 1
-    if kind == "doc":
-        assert found.warnings == ["Superscripts are not marked, so 10³ reads as 103. Save the file as .docx."]
-    else:
-        assert "10^3 tiles" in text and found.warnings == []
+    assert ("10³ tiles" if kind == "doc" else "10^3 tiles") in text and found.warnings == []
 
 
 def test_a_book_is_read_in_order_with_its_pictures():

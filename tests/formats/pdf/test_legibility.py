@@ -13,7 +13,6 @@ ARABIC = (
 @pytest.mark.parametrize("text", [HEBREW, ARABIC], ids=["Hebrew", "Arabic"])
 @pytest.mark.parametrize("shift", [0, 4])
 def test_a_right_to_left_text_is_doubted_only_if_its_font_names_the_wrong_letters(text, shift):
-    letters = sorted(set(text) - {" "})
-    wrong = dict(zip(map(ord, letters), letters[shift:] + letters[:shift], strict=True))
-    layer = Layer(by_font={1: text.translate(wrong).split()})
+    words = ["".join(chr(ord(letter) - shift) for letter in word) for word in text.split()]
+    layer = Layer(by_font={1: words})
     assert legibility.is_doubtful(layer, is_scanned=False) == bool(shift)

@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 from postil.errors import LimitExceeded, PostilError, SetupNeeded, Unreadable
 from postil.formats import assembly
@@ -11,9 +10,6 @@ from postil.formats.registry import reader_for
 from postil.settings import Settings
 from postil.text.assembled import Assembly
 from postil.text.model import Notice, Original, Part, Plan, Scan
-
-if TYPE_CHECKING:
-    from PIL.Image import Image
 
 
 def inspect(format_name: str, original: Original) -> Plan:
@@ -42,11 +38,6 @@ def recognise(format_name: str, original: Original, scan: Scan, picture: bytes |
             # As a warning this would leave a scan `ready` and empty; as a failure, `postil retry` mends it.
             raise
         return Part(notices=[Notice(f"OCR failed. {error.message}", scan.page)])
-
-
-def render(format_name: str, original: Original, page: int, dpi: int) -> "Image":
-    with parsing(format_name):
-        return reader_for(format_name).render(original, page, dpi)
 
 
 def assemble(format_name: str, original: Original, parts: Iterable[Part], scans: Mapping[str, Part]) -> Assembly:

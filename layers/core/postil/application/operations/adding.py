@@ -53,8 +53,8 @@ class Added(Document):
 def add(call: Call, arguments: AddArguments) -> Added:
     """Add a document to the library, so that knowledge-search finds it. Give exactly one of `file_path`, `url`,
     `text`, `content_base64` and `upload_id`. Reads PDF (scans too), Word, PowerPoint and Excel (old formats too),
-    OpenDocument, RTF, EPUB, mail with its attachments (EML, MSG), Jupyter notebooks, CSV, JSON, HTML, Markdown, MDX,
-    reStructuredText, text and images (HEIC too).
+    OpenDocument, RTF, EPUB, mail with its attachments (EML, MSG, mbox), Jupyter notebooks, CSV, JSON, HTML, Markdown,
+    MDX, reStructuredText, text and images.
 
     If `status` is still `queued` or `processing` when the wait ends, the work goes on: follow it with knowledge-show.
     `warnings` lists what could not be read. Adding the same bytes again is harmless. New bytes from the same path or
