@@ -6,6 +6,7 @@ import re
 import PIL.Image
 import pytest
 
+from postil.formats.images import files as image_files
 from tests.support import formats
 from tests.support.client import eventually
 from tests.support.http import site
@@ -35,6 +36,13 @@ def test_each_word_of_a_page_has_its_box_and_its_place_in_the_text(server):
     )
     assert words[0]["box"][3] < words[1]["box"][1] and words[1]["box"][2] < words[2]["box"][0]
     assert server.get(f"/api/documents/{server.pdf_id}/pages/3/words").status_code == 400
+
+
+def test_a_stored_phone_photo_is_shown_as_text_once_its_extra_is_gone(server, monkeypatch):
+    photo = formats.encoded(formats.saved("sign.heic"))
+    photo_id = server.local.add(content_base64=photo, filename="sign.heic")["document_id"]
+    monkeypatch.setattr(image_files, "find_spec", lambda name: None)
+    assert "Mind the hot shelf" in server.get(f"/api/documents/{photo_id}/folio").json()["html"]
 
 
 def test_a_phone_photo_and_an_attached_picture_come_in_a_format_that_browsers_show(server):

@@ -115,7 +115,7 @@ class Text:
         return piece.offset + (place - piece.first) * piece.width, piece.width
 
     def _fits(self, place: int, character: str) -> bool:
-        return ord(character) < 256 ** self._locate(place)[1]
+        return ord(character).bit_length() <= 8 * self._locate(place)[1]
 
     def _write(self, place: int, character: str) -> None:
         offset, width = self._locate(place)

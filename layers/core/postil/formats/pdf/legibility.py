@@ -22,7 +22,7 @@ _SAMPLE = 250
 _COMMON_LETTERS = frozenset("aeioulnrst")
 _RIGHT_TO_LEFT = {
     re.compile("[א-ת]"): frozenset("יוהלארתמבע"),
-    re.compile("[ء-غف-يٮ-ۓ]"): frozenset("اليیونمرتهہدے"),
+    re.compile("[\u0620-\u063f\u0641-\u064a\u066e-\u06d3]"): frozenset("اليیونمرتهہدے"),
 }
 """The letters of Hebrew and of Arabic, each with those that make up over half of a text in any of their languages."""
 _FINAL_WITHIN = re.compile("[א-ת][ךםןףץ][א-ת]|[ء-ي]ة[ء-ي]")
