@@ -24,8 +24,6 @@ _BETWEEN = "\x1f"
 _MAY_HAVE_MARKS = r"[*_`~\[\\<&]"
 _STRUCK = re.compile(r"~~[^~]+~~")
 _STORED_NUMBER = r"^-?\d+(\.\d+)?([eE][-+]?\d{1,3})?$"
-# A sheet's format can show a number as a postcode, a telephone number or a part's number.
-_SHOWN_AS_CODE = r"^0\d+$|\d[-)] ?\d|^\+\d[\d ]{7}"
 _WITHOUT_UNIT = r"^[-(]?[\d,. ]*\)?$"
 _PLAIN = r"^-?(0|[1-9]\d{0,14})(\.\d{1,6})?$"
 # Neither a version nor a number of thousands has such a fraction.
@@ -40,7 +38,7 @@ class Cells:
         self.texts = _as_seen(texts)
         self.shown = Conventions()
         is_number = _match(stored, _STORED_NUMBER)
-        self._numbers = _only(stored, pc.and_not(is_number, _match(self.texts, _SHOWN_AS_CODE)))
+        self._numbers = _only(stored, is_number)
         # Stored dates and durations are in ISO's spellings, which are read like any others.
         self._written = _only(pc.coalesce(_only(stored, pc.invert(is_number)), self.texts), self._numbers.is_null())
         self._kind = self._usual_kind()

@@ -19,7 +19,7 @@ from postil.tables import pitfalls
 from postil.tables.columns import Cells, plain_cell
 from postil.tables.model import TOTAL, Typed, TypedTable
 from postil.tables.totals import totals_in
-from postil.text.cells import Row
+from postil.text.cells import BETWEEN_CELLS, BETWEEN_ROWS, Row
 from postil.text.tables import Table
 from postil.values.columns import Conventions
 from postil.values.figures import YEAR
@@ -91,24 +91,17 @@ class _Untyped:
         self._cells: list[Cells] = []
         self._repeats = np.zeros((table.width, table.row_count), bool)
         self._is_bold = np.zeros(table.row_count, bool)
-        for name, (texts, stored) in zip(self._names, self._arrays(), strict=True):
+        first = 0
+        for each in table.slices:
+            for row, merges in each.merges.items():
+                self._repeats[[merge.column for merge in merges if merge.is_repeat], first + row] = True
+            first += len(each)
+        all_texts = _by_column([(each.texts, len(each)) for each in table.slices], table.width)
+        all_stored = _by_column([(each.values, len(each)) for each in table.slices], table.width)
+        for name, texts, stored in zip(self._names, all_texts, all_stored, strict=True):
             self._is_bold |= pc.starts_with(texts, "**").fill_null(False).to_numpy(zero_copy_only=False)
             self._cells.append(Cells(name, texts, stored))
         self.mark = _most_usual(each.shown.mark for each in self._cells)
-
-    def _arrays(self) -> Iterator[tuple[Any, Any]]:
-        """By column, what its cells show and what they store. Only a slice is ever held as Python's strings."""
-        texts: list[list[Any]] = [[] for _ in self._names]
-        stored: list[list[Any]] = [[] for _ in self._names]
-        first = 0
-        for each in self._table.slices:
-            for place, column in enumerate(each.columns(self._table.width)):
-                texts[place].append(_strings(column.texts))
-                stored[place].append(_strings(column.values))
-                self._repeats[place, first:][column.repeats] = True
-            first += len(each)
-        while texts:
-            yield pa.concat_arrays(texts.pop(0)), pa.concat_arrays(stored.pop(0))
 
     def typed(self, name: str, file_format: str | None, usual_mark: DecimalMark | None) -> DocumentTable:
         table = self._table
@@ -159,10 +152,25 @@ class _Untyped:
                 column.warnings.append("has merged cells. Each counts once, and is NULL where it would repeat.")
 
 
-def _strings(cells: Sequence[str]) -> Any:
-    if not any(cells):
-        return pa.nulls(len(cells), pa.string())
-    return pa.array([cell or None for cell in cells], pa.string())
+def _by_column(slices: list[tuple[str, int]], width: int) -> Iterator[Any]:
+    """From slices' packed cells and their counts of rows. Arrow splits them, since Python's strings take more room."""
+    columns: list[list[Any]] = [[] for _ in range(width)]
+    for packed, row_count in slices:
+        if not packed:
+            for column in columns:
+                column.append(pa.nulls(row_count, pa.string()))
+            continue
+        # Empty rows at a slice's end, and empty cells at a row's, are not stored.
+        packed += BETWEEN_ROWS * (row_count - 1 - packed.count(BETWEEN_ROWS))
+        rows = pc.split_pattern(pc.split_pattern(pa.array([packed]), BETWEEN_ROWS).flatten(), BETWEEN_CELLS)
+        cells, edges = rows.flatten(), rows.offsets.to_numpy()
+        is_empty = pc.binary_length(cells).to_numpy() == 0
+        for place, column in enumerate(columns):
+            wanted = edges[:-1] + place
+            is_null = (wanted >= edges[1:]) | is_empty.take(wanted, mode="clip")
+            column.append(cells.take(pa.array(wanted, mask=is_null)))
+    while columns:
+        yield pa.concat_arrays(columns.pop(0))
 
 
 def _column_names(header: Sequence[Row], width: int) -> list[str]:

@@ -33,20 +33,20 @@ _GROUP = rf"(?:(?:a|{_BELOW_HUNDRED}){_GAP}hundred\b(?:{_AND}{_BELOW_HUNDRED})?|
 _POWER = r"(?:thousand|lakh|million|crore|billion|trillion)\b"
 _WHOLE = rf"(?:{_GROUP}|a(?=\s+{_POWER}))(?:{_GAP}{_POWER}(?:,?{_AND}{_GROUP})?){{0,4}}"
 _FRACTION = rf"(?:(?P<count>a|one|two|three|four){_GAP}(?P<part>{'|'.join(_FRACTIONS)})s?|half)\b"
-_SPELT = re.compile(
+# Compiling this takes long enough to be left until it is used.
+_SPELT = (
     rf"\b(?:(?:(?P<before>{_WHOLE}){_GAP}and{_GAP})?(?!a\s+(?:third|fourth|fifth|tenth)){_FRACTION}"
-    rf"(?:(?:\s+a)?\s+(?P<power>{_POWER}))?|(?P<whole>{_WHOLE}))",
-    re.IGNORECASE,
+    rf"(?:(?:\s+a)?\s+(?P<power>{_POWER}))?|(?P<whole>{_WHOLE}))"
 )
 
 
 def number_spelt(words: str) -> Decimal | None:
-    found = _SPELT.fullmatch(words)
+    found = re.fullmatch(_SPELT, words, re.IGNORECASE)
     return _value_of(found) if found else None
 
 
 def numbers_spelt(text: str) -> Iterator[tuple[re.Match[str], Decimal]]:
-    for found in _SPELT.finditer(text):
+    for found in re.finditer(_SPELT, text, re.IGNORECASE):
         yield found, _value_of(found)
 
 
