@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from postil.application.viewing.excerpts import Excerpt
 from postil.formats.assembly import lay_out, lay_out_with_tables
 from postil.formats.plain.markdown import blocks_of
 from postil.text import markup
@@ -91,6 +92,7 @@ def test_semicolons_suggest_a_decimal_comma(text, mark):
         ("Sales rose. They were as follows (dollars in thousands):", "dollars in thousands"),
         ("Sales rose. Amounts are in thousands of euros.", "Amounts are in thousands of euros"),
         ("# Umsatz in Mio. EUR", "Umsatz in Mio. EUR"),
+        ("$ in millions (unaudited)", "$ in millions"),
         ("Sales, £m", "Sales, £m"),
         ("Our clay is in millions of homes.", None),
         ("Sales rose by $5 million, or €3m.", None),
@@ -99,6 +101,24 @@ def test_semicolons_suggest_a_decimal_comma(text, mark):
 )
 def test_a_table_has_the_scale_that_stands_above_it(above, scale):
     assert table_in(f"{above}\n\n{SALES}").scale == scale
+
+
+@pytest.mark.parametrize(
+    ("names", "scale"),
+    [
+        ("(Millions) | North | South", "Millions"),
+        ("Item | 2023 (in millions) | 2024", "in millions"),
+        ("Item | Staff | Sales ($m)", "$m, only where a column's name says so"),
+    ],
+)
+def test_a_scale_in_the_header_may_hold_for_only_one_column(names, scale):
+    assert table_in(f"| {names} |\n| - | - | - |\n| Clay | 1 | 2 |").scale == scale
+
+
+def test_a_row_has_the_year_that_only_its_caption_gives():
+    header = "| Item | North |\n| --- | --- |"
+    reading = lay_out(blocks_of(f"## Sales in 2024\n\nIn thousands\n\n{header}\n| Clay | 12 |"))
+    assert header_above(reading, len(reading.text) - 1) == f"Sales in 2024\n(In thousands)\n{header}"
 
 
 def test_a_row_on_a_later_page_has_the_header_and_the_scale_of_its_table():
@@ -111,3 +131,10 @@ def test_a_row_on_a_later_page_has_the_header_and_the_scale_of_its_table():
 def test_a_paragraph_below_a_table_has_no_header():
     reading = lay_out(blocks_of(f"{SALES}\n\nThat is all."))
     assert header_above(reading, len(reading.text) - 1) is None
+
+
+def test_the_viewer_shows_every_row_of_a_header():
+    header = markup.table_header([Row.of_texts(["", "Sales"]), Row.of_texts(["Item", "2024"])])
+    reading = lay_out([header, markup.table_row(Row.of_texts(["Clay", "12"]))])
+    html = Excerpt(reading, (0, 0), "").html(0, len(reading.text))
+    assert "<th></th><th>Sales</th></tr><tr><th>Item</th><th>2024</th></tr></thead>" in html

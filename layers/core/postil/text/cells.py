@@ -138,8 +138,15 @@ def markdown_of(rows: Sequence[Row], is_header: bool) -> str:
     return "\n".join(lines)
 
 
+def ranges_of_rows(start: int, block: str) -> list[tuple[int, int]]:
+    """For a table's block that begins at this offset. A header's second line is its rule, which is no row."""
+    ranges = []
+    for line in block.split("\n"):
+        ranges.append((start, start + len(line)))
+        start += len(line) + 1
+    del ranges[1:2]
+    return ranges
+
+
 def rows_in_markdown(block: str) -> tuple[Row, ...]:
-    """The rows of a table's header, which has a rule for its second line, or the one row of any other block."""
-    lines = block.split("\n")
-    del lines[1:2]
-    return tuple(map(Row.in_markdown, lines))
+    return tuple(Row.in_markdown(block[start:end]) for start, end in ranges_of_rows(0, block))

@@ -8,7 +8,7 @@ from itertools import zip_longest
 from postil.text.cells import Row, rows_in_markdown
 from postil.text.links import without_targets
 from postil.text.model import Chunk, Kind, Reading
-from postil.text.table_context import scale_of, under_scale
+from postil.text.table_context import lead_of
 
 CountTokens = Callable[[str], int]
 
@@ -120,8 +120,7 @@ def _pieces(reading: Reading, count_tokens: CountTokens, window: int) -> Iterato
             table_header = no_header
         header = table_header if span.kind == "table_row" else no_header
         if span.kind == "table_header":
-            scale = scale_of(reading, number)
-            header, table_header = _headers(reading.of(span), scale, count_tokens, window // 2)
+            header, table_header = _headers(reading.of(span), lead_of(reading, number), count_tokens, window // 2)
         if opens or heading_tokens > window // 2:
             heading_tokens = 0
         # A long block under a heading is cut finely enough for its beginning to join that heading.
@@ -140,14 +139,13 @@ def _shorten(title: str) -> str:
     return title if len(title) <= _MAX_TITLE_CHARS else title[: _MAX_TITLE_CHARS - 1] + "…"
 
 
-def _headers(header: str, scale: str | None, count_tokens: CountTokens, budget: int) -> tuple[_Header, _Header]:
+def _headers(header: str, lead: str, count_tokens: CountTokens, budget: int) -> tuple[_Header, _Header]:
     """What a chunk repeats if it starts at a table's header, and what if it starts at one of its rows."""
-    scale_line = under_scale(scale, header).removesuffix(header)
-    scale_tokens = count_tokens(scale_line) if scale_line else 0
-    if scale_tokens > budget // 2:
-        scale_line, scale_tokens = "", 0
-    repeated = (scale_line + _repeatable(header, count_tokens, budget - scale_tokens)).rstrip()
-    return _Header(scale_line.rstrip(), scale_tokens), _Header(repeated, count_tokens(f"{repeated}\n"))
+    while lead and count_tokens(lead) > budget // 2:
+        lead = lead.partition("\n")[2]
+    lead_tokens = count_tokens(lead) if lead else 0
+    repeated = (lead + _repeatable(header, count_tokens, budget - lead_tokens)).rstrip()
+    return _Header(lead.rstrip(), lead_tokens), _Header(repeated, count_tokens(f"{repeated}\n"))
 
 
 def _repeatable(header: str, count_tokens: CountTokens, budget: int) -> str:

@@ -1,11 +1,14 @@
-"""What a piece of a table needs in order to be understood alone: the header above it, and the scale of its figures."""
+"""What a piece of a table needs in order to be understood alone: its header, its years and the scale of its figures."""
 
 import re
 from bisect import bisect_right
 from collections.abc import Iterator
+from itertools import islice
 
+from postil.text.cells import rows_in_markdown
 from postil.text.links import without_targets
 from postil.text.model import Reading, Span
+from postil.values.figures import YEAR
 
 _CURRENCY = r"(?:[A-Z]{0,2}[$€£¥₹]|USD|EUR|GBP|CHF|CAD|AUD|JPY|CNY|RMB|INR|SEK|NOK|DKK|Rs\.?)"
 _MULTIPLE = r"(?:thousands?|millions?|billions?|lakhs?|crores?|['’]?000['’]?s?)"
@@ -26,9 +29,12 @@ _SCALE = re.compile(
     re.IGNORECASE | re.MULTILINE,
 )
 _BEFORE_A_PHRASE = re.compile(r"[(（|\n]|[.:;]\s(?=[A-Z][a-z]|\()")
-_AFTER_A_PHRASE = re.compile(r"[)）|\n]|[.:;](?:\s+(?=[A-Z][a-z]|\()|$)")
+_AFTER_A_PHRASE = re.compile(r"[()）|\n]|[.:;](?:\s+(?=[A-Z][a-z]|\()|$)")
 _AMOUNT = re.compile(r"\|[^\w|]*\d")
+_YEAR = re.compile(rf"(?<![\d,.]){YEAR.pattern}(?!\d)")
 _MAX_SCALE_CHARS = 120
+_MAX_CAPTION_CHARS = 160
+_CAPTION_BLOCKS = 3
 _BLOCKS_ABOVE = 6
 """A statement's scale may stand above its dates, its "unaudited" and a sentence that leads in."""
 _NEAR_CHARS = 400
@@ -36,7 +42,7 @@ _NEAR_CHARS = 400
 
 
 def header_above(reading: Reading, offset: int) -> str | None:
-    """For a place in a table's row: its header, under its scale where the header does not give that."""
+    """For a place in a table's row: its header, under the years and the scale that it does not give itself."""
     spans = reading.spans
     place = bisect_right(spans, offset, key=lambda span: span.end)
     # A table goes on past the foot of its page, and the head of the next.
@@ -46,30 +52,55 @@ def header_above(reading: Reading, offset: int) -> str | None:
     if place == len(spans) or spans[place].kind != "table_row" or not following:
         return None
     header = reading.table_headers[following - 1]
-    return under_scale(scale_of(reading, header), reading.of(spans[header]))
+    return lead_of(reading, header) + reading.of(spans[header])
 
 
-def under_scale(scale: str | None, header: str) -> str:
-    return f"({scale})\n{header}" if scale and scale not in header else header
+def lead_of(reading: Reading, header: int) -> str:
+    """Whole lines to put above the header that is the span of this number: its dated caption, and its scale."""
+    names = reading.of(reading.spans[header])[: 5 * _NEAR_CHARS]
+    lead = "" if _YEAR.search(names) else _dated_caption(reading, header)
+    scale = scale_of(reading, header)
+    if scale and scale not in lead and not _SCALE.search(names):
+        lead += f"({scale})\n"
+    return lead
 
 
 def scale_of(reading: Reading, header: int) -> str | None:
     """The words that say in what the figures are counted, for the table whose header is the span of this number."""
-    for text in _places_for_a_scale(reading, header):
-        text = without_targets(text)
-        if found := _SCALE.search(text):
-            return _phrase_around(text, found)
-    return None
+    of_one_column = None
+    names = reading.of(reading.spans[header])[: 5 * _NEAR_CHARS]
+    for row in rows_in_markdown(names) if _SCALE.search(names) else ():
+        for column, name in enumerate(row.shown()):
+            if scale := _scale_in(name):
+                # A scale that is centred over a page's table is read as a part of some year's name.
+                if column == 0 or _YEAR.search(name) or name.strip("()*_ ") == scale:
+                    return scale
+                of_one_column = of_one_column or f"{scale}, only where a column's name says so"
+    return next(filter(None, map(_scale_in, _places_for_a_scale(reading, header))), of_one_column)
+
+
+def _scale_in(text: str) -> str | None:
+    text = without_targets(text)
+    found = _SCALE.search(text)
+    return _phrase_around(text, found) if found else None
+
+
+def _dated_caption(reading: Reading, header: int) -> str:
+    for span in islice(_blocks_above(reading, _first_header(reading, header)), _CAPTION_BLOCKS):
+        if span.kind in ("heading", "paragraph") and span.end - span.start <= _MAX_CAPTION_CHARS:
+            caption = " ".join(without_targets(reading.of(span)).lstrip("#").split())
+            if _YEAR.search(caption):
+                return f"{caption}\n"
+    return ""
 
 
 def _places_for_a_scale(reading: Reading, header: int) -> Iterator[str]:
     """From the nearest to the furthest."""
-    spans = reading.spans
-    yield reading.of(spans[header])[: 5 * _NEAR_CHARS]
-    for row in spans[header + 1 : header + 3]:
+    for row in reading.spans[header + 1 : header + 3]:
         text = reading.of(row)[:_NEAR_CHARS]
-        if row.kind == "table_row" and not _AMOUNT.search(text):
-            yield text
+        if row.kind != "table_row" or _AMOUNT.search(text):
+            break
+        yield text
     for span in _blocks_above(reading, _first_header(reading, header)):
         yield reading.of(span)[-_NEAR_CHARS:]
 
@@ -81,7 +112,10 @@ def _first_header(reading: Reading, header: int) -> int:
         above = header - 1
         while spans[above].kind in ("furniture", "footnote", "picture"):
             above -= 1
-        if spans[above].kind != "table_row" or reading.of(spans[headers[earlier]]) != reading.of(spans[header]):
+        is_next_page = spans[above].page != spans[header].page
+        if spans[above].kind != "table_row" or not is_next_page:
+            break
+        if reading.of(spans[headers[earlier]]) != reading.of(spans[header]):
             break
         header = headers[earlier]
     return header

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import islice, zip_longest
 
-from postil.text.cells import BETWEEN_CELLS, BETWEEN_ROWS, Merge, Row, rows_in_markdown
+from postil.text.cells import BETWEEN_CELLS, BETWEEN_ROWS, Merge, Row, ranges_of_rows, rows_in_markdown
 from postil.text.model import Reading, Span
 from postil.text.table_context import scale_of
 
@@ -148,10 +148,8 @@ class Collector:
     def _add_header(self, span: Span, text: str, rows: Sequence[Row]) -> None:
         if not (self._is_open and self._continues(span, rows)):
             self._close_slice()
-            lines = _ranges_of_lines(span.start, text)
-            del lines[1:2]
             header = []
-            for row, (start, end) in zip(rows, lines, strict=True):
+            for row, (start, end) in zip(rows, ranges_of_rows(span.start, text), strict=True):
                 header.append(replace(row, start=start, end=end, page=span.page))
             title = ": ".join(filter(None, [self._heading, self._caption]))[:_MAX_TITLE_CHARS]
             width = max(len(row.shown()) for row in rows)
@@ -190,14 +188,6 @@ def _stores_more_than_it_shows(table: Table) -> bool:
             if whole.isdigit() and len(whole) > sum(map(str.isdigit, cell.text)) + 1:
                 return True
     return False
-
-
-def _ranges_of_lines(start: int, text: str) -> list[tuple[int, int]]:
-    ranges = []
-    for line in text.split("\n"):
-        ranges.append((start, start + len(line)))
-        start += len(line) + 1
-    return ranges
 
 
 def tables_in_markdown(reading: Reading) -> list[Table]:

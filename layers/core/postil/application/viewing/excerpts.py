@@ -6,13 +6,13 @@ from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import groupby, pairwise
+from itertools import groupby
 
 from postil.application.viewing import markup
+from postil.text.cells import Row, ranges_of_rows
 from postil.text.model import Reading, Span
 
 PART_CHARS = 24_000
-_CELL_BORDER = re.compile(r"(?<!\\)\|")
 _NUMBER = re.compile(r"\d{1,9}(?=[.)] )")
 
 
@@ -108,14 +108,15 @@ class Excerpt:
 
     def _row(self, span: Span, attributes: str) -> str:
         tag = "th" if span.kind == "table_header" else "td"
-        line = self.reading.of(span).partition("\n")[0] if tag == "th" else self.reading.of(span)
-        borders = [-1, *(found.start() for found in _CELL_BORDER.finditer(line)), len(line)]
-        cells = [(left + 1, right) for left, right in pairwise(borders)]
-        # The bars at the ends of a line are optional, and open no cell.
-        cells = [cell for cell in cells if line[slice(*cell)].strip() or 0 < cell[0] <= cell[1] < len(line)]
         render = partial(markup.inline, pictures=self.pictures)
-        contents = (self._safe(span.start + left, span.start + right, render).strip() for left, right in cells)
-        return f"<tr {attributes}>{''.join(f'<{tag}>{content}</{tag}>' for content in contents)}</tr>"
+        rows = []
+        for start, end in ranges_of_rows(span.start, self.reading.of(span)):
+            # A part may begin or end inside a row, so its cells are those of the text that it shows.
+            row = Row.in_markdown(self.reading.text[start:end])
+            row.start = start
+            contents = [self._safe(cell.start, cell.end, render).strip() for cell in row.cells()]
+            rows.append("".join(f"<{tag}>{content}</{tag}>" for content in contents))
+        return f"<tr {attributes}>{'</tr><tr>'.join(rows)}</tr>"
 
 
 def _offsets(span: Span) -> str:

@@ -88,4 +88,4 @@ export function gist(markdown) {
 }
 
 /** The gist of a chunk, without the table header that comes with a row. */
-export const rowGist = (markdown) => gist(markdown.replace(/^\|.*\n[ |:-]+\n/, "")) || "A passage";
+export const rowGist = (markdown) => gist(markdown.replace(/^(?:[^|\n]+\n){0,2}\|.*\n[ |:-]+\n/, "")) || "A passage";
