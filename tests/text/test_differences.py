@@ -84,6 +84,7 @@ def test_changes_come_in_reading_order():
         ("損害賠\n償", "損害\n賠償", 0),
         ("|a|b|\n|-|-|\n|1|2|", "| a | b |\n| --- | --- |\n| 1 | 2 |", 0),
         ("|a|b|\n|-|-|\n|1||", "|a|b|\n|-|-|\n||1|", 1),
+        ("아버지가 방에", "아버지 가방에", 1),
         ("It is 1.5", "It is 15", 1),
         ("the Company", "the company", 1),
         ("The fee is due", "The fee is ~~due~~", 1),

@@ -9,7 +9,7 @@ import zlib
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from postil.text.characters import without_optional_spaces
+from postil.text.characters import HANGUL, UNSPACED, without_spaces_beside
 from postil.text.phrases import Phrase
 from postil.text.visible import ASIDE, ASIDE_END, HIDDEN
 
@@ -47,7 +47,7 @@ def sketch_of(visible: str) -> bytes:
     joints = _joints(text) if _JOINT.search(text) else set()
     if joints is None:
         return _HOLDS_ANYTHING
-    words = without_optional_spaces(_NO_LETTERS.sub(" ", text))
+    words = without_spaces_beside(UNSPACED + HANGUL, _NO_LETTERS.sub(" ", text))
     size = min(max(1 << (8 * len(words)).bit_length(), _MIN_BITS), _MAX_BITS)
     bits = np.zeros(size, bool)
     salt = zlib.crc32(words[:_BLOCK_CHARS].encode()) | 0x80000001

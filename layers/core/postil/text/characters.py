@@ -27,7 +27,6 @@ _MEANINGFUL_FORMS = ("<super>", "<sub>", "<fraction>", "<circle>")
 # Hangul's vowels and final consonants, and the half-width marks of voiced kana, join the letter before them.
 _JOINING_LETTERS = re.compile("[\u1160-\u11ff\uff9e\uff9f]")
 _UNSPACED = re.compile(f"[{UNSPACED}]")
-_OPTIONAL_SPACE = re.compile(f" (?:(?=[{UNSPACED}{HANGUL}])|(?<=[{UNSPACED}{HANGUL}] ))")
 
 
 @lru_cache(maxsize=20_000)
@@ -51,9 +50,9 @@ def is_of_a_word(char: str) -> bool:
     return bool(char) and unicodedata.category(char)[0] in "LMN" and not is_unspaced(char)
 
 
-def without_optional_spaces(text: str) -> str:
-    """Without those that a line's end may have left inside a word, in scripts whose lines end anywhere."""
-    return text if text.isascii() else _OPTIONAL_SPACE.sub("", text)
+def without_spaces_beside(scripts: str, text: str) -> str:
+    """A line's end may have left one inside a word of these scripts, which are ranges such as `UNSPACED`."""
+    return text if text.isascii() else re.sub(f" (?:(?=[{scripts}])|(?<=[{scripts}] ))", "", text)
 
 
 def _plain_character(char: str) -> str:

@@ -13,7 +13,7 @@ from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from typing import NamedTuple
 
-from postil.text.characters import without_optional_spaces
+from postil.text.characters import UNSPACED, without_spaces_beside
 from postil.text.comparing import Unit, compare
 from postil.text.model import Reading, Span
 from postil.text.tables import Table
@@ -124,7 +124,7 @@ def _unit(reading: Reading, span: Span) -> Unit:
 
 
 def _joined(words: Sequence[str]) -> str:
-    return without_optional_spaces(" ".join(words))
+    return without_spaces_beside(UNSPACED, " ".join(words))
 
 
 def _mended(body: list[_Seen], other: list[_Seen]) -> list[_Seen]:
