@@ -1,123 +1,68 @@
-"""Brings annotations and relations over to the next version of a document."""
-
-from collections import defaultdict
-from collections.abc import Callable, Hashable
-from typing import NamedTuple
+"""Gives a document's next version its sessions, and tells which of its chunks the notes belong on."""
 
 from postil.annotation.checks import taxonomy_faults
-from postil.annotation.model import CarryOver, Piece
+from postil.annotation.model import CarryOver
 from postil.annotation.sessions import Opened, Sessions
 from postil.annotation.store import session_id_of
 from postil.annotation.units import pieces_of
 from postil.catalog.model import Edition
-from postil.errors import InvalidArgument, LimitExceeded
+from postil.notes.carrying import Carrier, Fit
+from postil.notes.model import Note, Range
+from postil.text.words import trimmed
 
 _REVIEWS_NAMED = 100
 
 
-class _Placed(NamedTuple):
-    id: str
-    text: str
-    section: tuple[str, ...]
-    before: str
-    after: str
-
-
-# The same row can stand in several tables, with another label in each. From the surest sign to the weakest:
-_LIKENESSES: tuple[Callable[[_Placed], Hashable], ...] = (
-    lambda chunk: (chunk.section, chunk.before, chunk.after),
-    lambda chunk: chunk.section,
-    lambda chunk: (chunk.section, chunk.before),
-    lambda chunk: (chunk.section, chunk.after),
-    lambda chunk: (chunk.before, chunk.after),
-    lambda chunk: chunk.section[-1:],
-    lambda chunk: chunk.before,
-    lambda chunk: chunk.after,
-    lambda chunk: None,
-)
-
-
-def carry_over(sessions: Sessions, old: Opened, document: Edition) -> list[str]:
-    """Overwrites nothing, so it may run twice. Returns warnings for `document`."""
-    written = old.annotations()
-    if all(annotation.is_empty for annotation in written.values()):
-        return []
+def carried_to_session(sessions: Sessions, old: Opened, document: Edition, carrier: Carrier, notes: list[Note]) -> list[Note]:
+    """The old session's notes, as they stand on the document. Its session is made ready to hold them."""
     unit, store = old.session.unit, sessions.store
     assert unit is not None
     if session := store.get(session_id_of(document, unit)):
-        new = Opened(store, session, document)
+        new = sessions.opened(session, document)
     else:
-        try:
-            new = sessions.create(document, unit, old.session.taxonomy, pieces_of(sessions.contents, document, unit))
-        except (InvalidArgument, LimitExceeded) as error:
-            return [f"No annotation of session {old.session.id} was carried over. {error.message}"]
+        new = sessions.create(document, unit, old.session.taxonomy, pieces_of(sessions.contents, document, unit))
+    moved = carrier.carried(notes, onto_chunks(old, new, carrier))
 
-    ids = _same_chunks(old, new)
-    moving = [(piece, written[piece.position]) for piece in old.layout.pieces if piece.position in written]
-    kept = {
-        new.layout.by_id[ids[piece.id]]: (annotation, annotation.retargeted(ids))
-        for piece, annotation in moving
-        if piece.id in ids and not taxonomy_faults(new.session.taxonomy, annotation)
-    }
-    store.fill(new.session, {piece.position: moved for piece, (_, moved) in kept.items()})
+    changes: dict[str, object] = {}
+    taxonomy = new.session.taxonomy
+    if taxonomy != old.session.taxonomy and any(taxonomy_faults(taxonomy, new.annotation(note)) for note in moved):
+        changes["taxonomy"] = taxonomy.joined(old.session.taxonomy)
+    if not all(note.is_deleted for note in moved) and (report := _report(old, new, moved)) != new.session.carry_over:
+        changes["carry_over"] = report
+    if changes:
+        store.change(new.session.id, lambda now: now and now.but(**changes))
+    return moved
 
-    carried = sum(moved.status == "annotated" for _, moved in kept.values())
-    relations = sum(len(moved.links) for _, moved in kept.values())
-    report = CarryOver(
+
+def onto_chunks(old: Opened, new: Opened, carrier: Carrier) -> Fit:
+    text = carrier.map.new.text
+
+    def fit(was: Range, place: Range) -> Range | None:
+        words = trimmed(text, place.start, place.end)
+        pieces = new.layout.overlapping(*words)
+        is_only_read_again = carrier.is_rereading and was.previous is None
+        if len(pieces) != 1 or trimmed(text, pieces[0].start, pieces[0].end) != words:
+            # A chunk that has grown says something else. One that a rereading has only cut elsewhere does not.
+            return None if was.is_chunk and not is_only_read_again else place
+        # Under other names of its columns, a row means something else.
+        must_keep_header = was.is_chunk and was.previous is None and not carrier.is_rereading
+        if must_keep_header and old.piece_on(was).header.split() != pieces[0].header.split():
+            return None
+        return new.range_of(pieces[0])
+
+    return fit
+
+
+def _report(old: Opened, new: Opened, moved: list[Note]) -> CarryOver:
+    placed = sorted((note for note in moved if note.is_placed), key=lambda note: note.key)
+    stale = [note for note in moved if note.is_stale and not note.is_settled]
+    relations = sum(len(note.standing_links) for note in placed)
+    bereft = [note for note in placed if note.standing_links != note.links]
+    return CarryOver(
         from_session_id=old.session.id,
-        carried=carried,
-        not_carried=sum(annotation.status == "annotated" for _, annotation in moving) - carried,
+        carried=sum(note.is_listed for note in placed),
+        not_carried=sum(bool(note.fields) for note in stale),
         relations_carried=relations,
-        relations_not_carried=sum(len(annotation.links) for _, annotation in moving) - relations,
-        review_chunk_ids=[piece.id for piece, (was, now) in kept.items() if len(now.links) < len(was.links)][
-            :_REVIEWS_NAMED
-        ],
+        relations_not_carried=sum(len(note.links) for note in [*placed, *stale]) - relations,
+        review_chunk_ids=[new.piece_on(note.ranges[0]).id for note in bereft[:_REVIEWS_NAMED]],
     )
-    store.change(new.session.id, lambda now: now and now.but(carry_over=report))
-    if not (report.not_carried or report.relations_not_carried):
-        return []
-    return [
-        f"Not everything was carried over from session {old.session.id}, since text changed (annotations left: "
-        f"{report.not_carried:,}; relations left: {report.relations_not_carried:,}). "
-        f"get_progress on session {new.session.id} has the details, and knowledge-diff shows what changed."
-    ]
-
-
-def catch_up(sessions: Sessions, opened: Opened) -> Opened:
-    """Brings over what was added to the replaced version's session while the replacement was under way."""
-    document = opened.document
-    old = sessions.catalog.get(document.replaces) if document else None
-    if document is None or old is None or old.edition is None or old.superseded_by != document.id:
-        return opened
-    for earlier in sessions.of(old.edition):
-        if earlier.session.unit == opened.session.unit:
-            with sessions.tasks.changing_notes(document.id):
-                carry_over(sessions, earlier, document)
-    return sessions.open(opened.session.id)
-
-
-def _same_chunks(old: Opened, new: Opened) -> dict[str, str]:
-    """New ids by old. Where nothing tells which of several equal texts is which, none is paired."""
-    olds, news = _placed(old), _placed(new)
-    ids: dict[str, str] = {}
-    for likeness in _LIKENESSES:
-        groups: dict[Hashable, tuple[list[str], list[str]]] = defaultdict(lambda: ([], []))
-        for side, chunks in enumerate((olds, news)):
-            for chunk in chunks:
-                groups[chunk.text, likeness(chunk)][side].append(chunk.id)
-        for old_ids, new_ids in groups.values():
-            if len(old_ids) == len(new_ids):
-                ids.update(zip(old_ids, new_ids, strict=True))
-        paired = set(ids.values())
-        olds, news = [chunk for chunk in olds if chunk.id not in ids], [each for each in news if each.id not in paired]
-    return ids
-
-
-def _placed(opened: Opened) -> list[_Placed]:
-    pieces: list[Piece] = opened.layout.pieces
-    # Lines that break elsewhere are no change.
-    texts = ["", *(" ".join(opened.text(piece).split()) for piece in pieces), ""]
-    return [
-        _Placed(piece.id, texts[index + 1], piece.section, texts[index], texts[index + 2])
-        for index, piece in enumerate(pieces)
-    ]

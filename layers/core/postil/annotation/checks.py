@@ -17,8 +17,8 @@ _ID_CHARS_OFFERED = 1500
 
 
 def piece_named(layout: Layout, chunk_id: object, field: str = "chunk_id") -> Piece:
-    if isinstance(chunk_id, str) and chunk_id in layout.by_id:
-        return layout.by_id[chunk_id]
+    if piece := layout.named(chunk_id):
+        return piece
     raise _unknown_chunk(layout, chunk_id, field)
 
 
@@ -40,7 +40,7 @@ def checked_changes(taxonomy: Taxonomy, layout: Layout, piece: Piece, given: Map
 def check_relation(taxonomy: Taxonomy, layout: Layout, source_id: str, target_id: str, kind: str) -> Piece:
     """Returns the source."""
     faults = [*_among("relation_type", [kind], "relation type", taxonomy.relation_types)]
-    if (source := layout.by_id.get(source_id)) is None:
+    if (source := layout.named(source_id)) is None:
         faults.append(_unknown_chunk(layout, source_id, "source_chunk_id"))
     faults += _target_faults(layout, source, target_id, "target_chunk_id")
     if faults or source is None:
@@ -96,9 +96,9 @@ def _among(field: str, values: list[str], noun: str, options: list[str]) -> Iter
 
 
 def _target_faults(layout: Layout, source: Piece | None, target: str, field: str) -> list[PostilError]:
-    if target not in layout.by_id:
+    if (piece := layout.named(target)) is None:
         return [_unknown_chunk(layout, target, field, without=source)]
-    if source and target == source.id:
+    if source and piece.id == source.id:
         message = f"`{field}`: chunk {shown(target)} cannot be related to itself. Name another chunk."
         return [InvalidArgument(message, _offered(layout, source, without=source))]
     return []
@@ -106,6 +106,8 @@ def _target_faults(layout: Layout, source: Piece | None, target: str, field: str
 
 def _unknown_chunk(layout: Layout, chunk_id: object, field: str, without: Piece | None = None) -> PostilError:
     """The usual slips are a position or an exported id in place of the id, and both begin with the position."""
+    if not layout.pieces:
+        return NotFound(f"`{field}`: this session has no chunks, since its document has no text of that unit.")
     text = str(chunk_id)[:300]
     number = re.match(r"[0-9]{1,16}(?=_|$)", text)
     meant = layout.at(int(number[0])) if number else None

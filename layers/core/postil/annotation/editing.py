@@ -1,40 +1,38 @@
 """Writes annotations and relations."""
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
 from typing import Any
 
+from postil.notes.model import UNPLACED, Note, Shelf, new_stamp
+from postil.catalog.model import Edition
 from postil.annotation.checks import check_relation, checked_changes, piece_named
-from postil.annotation.model import Annotation, Piece
+from postil.annotation.model import NOT_CARRIED, Annotation, Piece
 from postil.annotation.sessions import Sessions
 from postil.annotation.validation_errors import shown
-from postil.catalog import transitions
-from postil.errors import Conflict, InvalidArgument, LimitExceeded, PostilError
+from postil.errors import Conflict, InvalidArgument, LimitExceeded, NotFound, PostilError
+
+_LEFT_BEHIND = re.compile(rf"{NOT_CARRIED}([0-9a-z]{{1,32}})")
 
 
 class Editor:
-    """Each write is a compare-and-swap of one chunk's record that touches only the fields given."""
+    """Each write is a compare-and-swap of one note that touches only the fields given."""
 
     def __init__(self, sessions: Sessions, session_id: str, author: str) -> None:
         self._author = author
         self._sessions, self._opened = sessions, sessions.open(session_id)
         self._session, self._layout = self._opened.session, self._opened.layout
-        document = self._opened.document
-        if document and document.standing == "superseded":
-            remedy = f"Call start_session on {document.superseded_by}" if document.superseded_by else "Add it again"
-            raise Conflict(
-                f"Document {document.id} is superseded, so its session can only be read and exported. {remedy}."
-            )
-        if document and not document.is_published:
-            raise Conflict(
-                f"Document {document.id} has been read again, so this session can only be read and exported. Call "
-                "start_session on the document for the new one, which has the annotations of the unchanged chunks."
-            )
+        if self._opened.document:
+            sessions.writes.check(self._opened.document)
 
     def annotate(
-        self, chunk_id: object, fields: Mapping[str, Any], if_version: int | None = None
+        self, chunk_id: object, fields: Mapping[str, Any], if_version: int | None = None, clear: bool = False
     ) -> tuple[Piece, Annotation]:
+        """With `clear`, the fields that are not given are emptied."""
+        is_deletion = clear and all(value is None for value in fields.values())
+        if is_deletion and self._opened.document and (note_id := self._left_behind(chunk_id)):
+            return Piece(str(chunk_id), 0, 0, 0), self._dismiss(self._opened.document, note_id)
         piece, changes = self._checked(chunk_id, fields)
 
         def change(old: Annotation) -> Annotation:
@@ -43,10 +41,9 @@ class Editor:
                     f"Chunk {shown(piece.id)} is at version {old.version}, not {if_version}: someone has written "
                     "since. Nothing was changed. Read it again with get_chunks, and repeat the change."
                 )
-            return old.revised(changes)
+            return (Annotation(version=old.version) if clear else old).revised(changes)
 
-        with self._indexing([changes]):
-            return piece, self._write(piece, change)
+        return piece, self._write(piece, change, clear)
 
     def annotate_many(self, items: Sequence[object]) -> list[PostilError | None]:
         """For each item, why it was refused. Those of one chunk apply in order. An outage fails the whole call."""
@@ -75,13 +72,15 @@ class Editor:
                 annotation = annotation if errors[index] else changed
             return annotation
 
-        with self._indexing([changes for group in accepted.values() for changes in group.values()]):
-            self._confirm(self._opened.store.annotate(self._session, list(accepted), apply))
+        if accepted:
+            self._change(list(accepted), apply)
         return errors
 
     def relate(self, source_id: str, target_id: str, kind: str, wanted: bool) -> Annotation:
         """Adds the relation, or removes it."""
         source = check_relation(self._session.taxonomy, self._layout, source_id, target_id, kind)
+        self._in_text(source)
+        target_id = self._piece(target_id).id
 
         def change(old: Annotation) -> Annotation:
             targets = old.relations.get(kind, [])
@@ -93,25 +92,88 @@ class Editor:
         return self._write(source, change)
 
     def _checked(self, chunk_id: object, fields: Mapping[str, Any]) -> tuple[Piece, dict[str, Any]]:
-        piece = piece_named(self._layout, chunk_id)
-        return piece, checked_changes(self._session.taxonomy, self._layout, piece, fields)
+        piece = self._piece(chunk_id)
+        changes = checked_changes(self._session.taxonomy, self._layout, piece, fields)
+        for kind, targets in changes.get("relations", {}).items():
+            changes["relations"][kind] = list(dict.fromkeys(self._piece(target).id for target in targets))
+        return piece, changes
 
-    def _write(self, piece: Piece, change: Callable[[Annotation], Annotation]) -> Annotation:
+    def _piece(self, chunk_id: object) -> Piece:
+        if self._left_behind(chunk_id):
+            raise InvalidArgument(
+                f"The text of {shown(chunk_id)} is gone. Annotate what stands in its place, or dismiss it with "
+                "annotate_chunk and only `clear: true`."
+            )
+        return self._in_text(piece_named(self._layout, chunk_id))
+
+    def _left_behind(self, chunk_id: object) -> str | None:
+        """The id of the note that it names, if that is one that a revision left behind."""
+        found = _LEFT_BEHIND.fullmatch(chunk_id) if isinstance(chunk_id, str) and self._opened.document else None
+        return found[1] if found else None
+
+    def _in_text(self, piece: Piece) -> Piece:
+        if piece.id in self._layout.by_id:
+            return piece
+        text = self._opened.source.text
+        if piece.end > len(text) or not text[piece.start : piece.end].strip():
+            raise InvalidArgument(
+                f"The range from {piece.start:,} to {piece.end:,} is no phrase of the document, which has "
+                f"{len(text):,} characters. knowledge-find gives a phrase's `start` and `end`."
+            )
+        return piece
+
+    def _write(self, piece: Piece, change: Callable[[Annotation], Annotation], clear: bool = False) -> Annotation:
         def apply(_: Piece, old: Annotation) -> Annotation:
             if error := self._excess(piece, old, new := change(old)):
                 raise error
             return new
 
-        (annotation,) = self._opened.store.annotate(self._session, [piece], apply)
-        self._confirm([annotation])
-        return annotation
+        return self._change([piece], apply, clear)[0]
 
-    def _confirm(self, written: Sequence[Annotation]) -> None:
-        if not all(annotation.is_empty for annotation in written):
-            self._sessions.confirm_write(self._session)
-        elif self._opened.document and not self._opened.document.is_touched:
-            # Clearing an inherited annotation is work too, which the next version must not undo.
-            self._sessions.catalog.commit(self._opened.document.id, transitions.note_touch)
+    def _change(
+        self, pieces: list[Piece], change: Callable[[Piece, Annotation], Annotation], clear: bool = False
+    ) -> list[Annotation]:
+        opened = self._opened
+        by_key = {opened.key_of(piece): piece for piece in pieces}
+
+        def change_note(key: str, old: Note | None) -> Note | None:
+            before = opened.annotation(old)
+            after = change(by_key[key], before)
+            # Clearing a chunk that has nothing is a word on it too: it answers what a revision left behind there.
+            if after == before and not clear:
+                return None
+            note = self._with_page(opened.note(by_key[key], after))
+            # A relation whose target a revision took away comes back with it, unless the relations are changed.
+            keeps_links = after.relations == before.relations and not (clear or after.is_empty)
+            return note.but(links=old.links) if old and keeps_links else note
+
+        keys, shelf = list(by_key), opened.shelf
+        if opened.document:
+            notes = self._sessions.writes.change(opened.document, shelf.origin, keys, change_note, self._author)
+        else:
+            notes = opened.notes.change(shelf, keys, change_note, self._author, new_stamp())
+        return [opened.annotation(note) for note in notes]
+
+    def _with_page(self, note: Note) -> Note:
+        """A heading is in no row's chunk, so only the reading knows a phrase's page."""
+        place, document = note.ranges[0], self._opened.document
+        if place.is_chunk or document is None:
+            return note
+        return note.but(ranges=[place.but(page=self._sessions.contents.reading(document).page_at(place.start))])
+
+    def _dismiss(self, document: Edition, note_id: str) -> Annotation:
+        """An imported annotation has no session of its own, so any of the document's dismisses it."""
+        key = UNPLACED + note_id
+
+        def delete(_: str, old: Note | None) -> Note | None:
+            return old and Note(origin=old.origin, name=old.name)
+
+        for origin in ("passage", "row", "imported"):
+            found = self._opened.notes.get_many(Shelf.of(document, origin), [key]).get(key)
+            if found and (found.is_stale or found.is_deleted):
+                (note,) = self._sessions.writes.change(document, origin, [key], delete, self._author)
+                return self._opened.annotation(note)
+        raise NotFound(f"Nothing is left behind as {NOT_CARRIED}{note_id}. See list_annotations with `not_carried: true`.")
 
     def _excess(self, piece: Piece, old: Annotation, new: Annotation) -> PostilError | None:
         """One that is over a limit that was since lowered may still shrink."""
@@ -120,13 +182,3 @@ class Editor:
             return None
         what = f"The annotation of chunk {shown(piece.id)} would have {new.length:,} characters in all its fields"
         return LimitExceeded.of(what, "max_annotation_chars", limit, "Shorten `notes` or `summary`, or a list.")
-
-    @contextmanager
-    def _indexing(self, changes: Sequence[Mapping[str, Any]]) -> Iterator[None]:
-        """Tells the writer even if nothing differs: the call may repeat one that died before it could."""
-        document = self._opened.document
-        if document is None or not changes:
-            yield
-            return
-        with self._sessions.tasks.changing_notes(document.id, self._author):
-            yield

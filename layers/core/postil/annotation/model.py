@@ -1,20 +1,30 @@
-"""A session, its chunks and their annotations, as they are stored."""
+"""A session, its chunks and the annotations as which it shows its notes."""
 
+import re
 import secrets
 import time
 from bisect import bisect_left, bisect_right
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, Final, Literal
 
 from pydantic import Field
 from pydantic.json_schema import SkipJsonSchema
 
+from postil.notes.model import Note
 from postil.annotation.taxonomy import Taxonomy
 from postil.catalog.stored import Stored
 
 Unit = Literal["passage", "row"]
 ChunkStatus = Literal["annotated", "pending"]
+
+PHRASE_ID: Final = re.compile(r"range-([0-9]{1,10})-([0-9]{1,10})")
+NOT_CARRIED: Final = "left-"
+"""With a note's id after it, the `chunk_id` of an annotation that a revision left behind."""
+
+
+def phrase_id(start: int, end: int) -> str:
+    return f"range-{start}-{end}"
 
 
 class Fields(Stored):
@@ -33,6 +43,12 @@ class Fields(Stored):
 class Annotation(Fields):
     version: SkipJsonSchema[int] = Field(0, exclude=True)
     """Rises with each write that changes it. It belongs to the chunk, so it is in no export."""
+
+    @classmethod
+    def of(cls, note: Note) -> "Annotation":
+        """Without relations, which only a session can name."""
+        fields = {name: value for name, value in note.fields.items() if name in Fields.model_fields}
+        return cls(**fields, version=note.version)
 
     def revised(self, changes: Mapping[str, Any]) -> "Annotation":
         """A category that is taken away takes its subtype with it, unless `changes` has the subtypes too."""
@@ -88,9 +104,26 @@ class Piece:
 class Layout:
     """A session's chunks, which never change. They are in order of position, which is also that of their ranges."""
 
-    def __init__(self, pieces: list[Piece]) -> None:
+    def __init__(self, pieces: list[Piece], takes_phrases: bool = True) -> None:
         self.pieces = pieces
         self.by_id = {piece.id: piece for piece in pieces}
+        self._takes_phrases = takes_phrases
+
+    def named(self, chunk_id: object) -> Piece | None:
+        """A chunk, or any other range of a document."""
+        if not isinstance(chunk_id, str):
+            return None
+        phrase = PHRASE_ID.fullmatch(chunk_id) if self._takes_phrases else None
+        return self.on(int(phrase[1]), int(phrase[2])) if phrase else self.by_id.get(chunk_id)
+
+    def on(self, start: int, end: int) -> Piece:
+        """The chunk with just this range; or else a phrase, with the position of the chunk in or before which it is."""
+        if not self.pieces:
+            return Piece(phrase_id(start, end), 0, start, end)
+        near = self.pieces[min(bisect_right(self.pieces, start, key=lambda piece: piece.end), len(self.pieces) - 1)]
+        if (near.start, near.end) == (start, end):
+            return near
+        return Piece(phrase_id(start, end), near.position, start, end, near.page, near.section)
 
     def overlapping(self, start: int, end: int) -> list[Piece]:
         first = bisect_right(self.pieces, start, key=lambda piece: piece.end)
@@ -108,9 +141,9 @@ class Layout:
 class CarryOver(Stored):
     """What came over from the document's previous version."""
 
-    from_session_id: str = Field(description="Still holds everything; export_annotations reads it")
+    from_session_id: str = Field(description="The previous version's")
     carried: int = Field(description="Annotated chunks whose text is unchanged")
-    not_carried: int = Field(description="Annotated chunks whose text changed or went")
+    not_carried: int = Field(description="Those whose text changed or went, until they are dealt with")
     relations_carried: int
     relations_not_carried: int
     review_chunk_ids: list[str] = Field(description="Unchanged chunks that lost a relation's target; at most 100")
@@ -125,8 +158,6 @@ class Session(Stored):
     document_id: str | None = None
     reading: int | None = None
     unit: Unit | None = None
-    is_written: bool = False
-    """Whether its document is known to have outlasted a write to it; see `Sessions.confirm_write`."""
     carry_over: CarryOver | None = None
     chunk_count: int = 0
     """0 where an earlier release started it."""

@@ -1,99 +1,106 @@
-"""Annotations, as ingestion and search see them."""
+"""The notes that lie in records, as ingestion and search see them: sessions', imported ones and findings."""
 
-from typing import Any, Final
-
-from postil.annotation.carry import carry_over
-from postil.annotation.model import Annotation, Piece
-from postil.annotation.sessions import Opened, Sessions
+from postil.annotation.carry import carried_to_session
+from postil.annotation.placed import PlacedNotes
+from postil.annotation.sessions import Sessions
 from postil.annotation.shortening import sharing
+from postil.catalog import transitions
 from postil.catalog.model import Edition
-from postil.search.hits import Hit, Related, facet
-from postil.search.overlay import Note, Overlay
+from postil.notes.carrying import Carrier, left_behind
+from postil.notes.model import Note, Origin, Shelf
+from postil.notes.searching import searchable
+from postil.notes.store import IN_RECORDS
+from postil.search.hits import Hit, Related
+from postil.search.overlay import Note as Searchable
+from postil.search.overlay import Overlay
 
 # In characters of JSON. With its own text and sections, the fullest hit still fits a result.
-ANNOTATIONS_ROOM: Final = 10_000
+_ANNOTATIONS_ROOM = 10_000
 _RELATED_ROOM = 8_000
+_NOT_CARRIED = "Not everything was carried over"
 
 
 class AnnotationOverlay(Overlay):
     def __init__(self, sessions: Sessions) -> None:
-        self._sessions, self._store = sessions, sessions.store
+        self._sessions = sessions
+        self._notes = sessions.notes
 
     def is_written(self, document: Edition) -> bool:
-        """In any reading: what a new one could not take over is still someone's work."""
-        return any(
-            not annotation.is_empty
-            for session in self._store.starting_with(f"{document.id}.")
-            for _, annotation in self._store.annotations(session, step=20)
-        )
+        return self._notes.holds_any(document.id)
 
     def carry(self, old: Edition, new: Edition) -> list[str]:
-        return [warning for opened in self._sessions.of(old) for warning in carry_over(self._sessions, opened, new)]
+        sessions = self._sessions
+        sessions.writes.announce(old, new)
+        shelves = self._shelves(old)
+        if not shelves:
+            return []
+        sessions.catalog.commit(new.id, transitions.note_session)
+        carrier = Carrier(sessions.contents, old, new)
+        opened = {each.shelf.origin: each for each in sessions.of(old)}
+        has_changed = False
+        for origin, notes in shelves.items():
+            if origin in opened:
+                moved = carried_to_session(sessions, opened[origin], new, carrier, notes)
+            else:
+                moved = carrier.carried(notes)
+            has_changed |= self._notes.merge(Shelf.of(new, origin), moved)
+        if has_changed and not new.awaits_index:
+            sessions.tasks.mark_changed([new.id])
+        return self._warnings(new)
 
-    def notes(self, document: Edition) -> list[Note]:
-        return [
-            note_on(piece.start, piece.end, annotation)
-            for opened in self._sessions.of(document)
-            for piece, annotation in opened.walk(opened.layout.pieces)
-            if annotation.status == "annotated"
-        ]
+    def notes(self, document: Edition) -> list[Searchable]:
+        found = []
+        for notes in self._shelves(document).values() if document.has_sessions else []:
+            found += [each for note in notes for each in searchable(note)]
+        return found
 
     def refresh(self, document: Edition) -> None:
-        if document.has_sessions:
-            for opened in self._sessions.of(document):
-                self._store.recount(opened.session)
+        if not document.has_sessions:
+            return
+        for origin in IN_RECORDS:
+            self._notes.recount(Shelf.of(document, origin))
+        is_warned = any(warning.startswith(_NOT_CARRIED) for warning in document.reading.warnings)
+        if is_warned and not self._warnings(document):
+            self._sessions.catalog.commit(document.id, transitions.withdraw_warning, _NOT_CARRIED)
 
     def has_more_for(self, document: Edition) -> bool:
         return document.has_sessions
 
     def decorate(self, document: Edition, hits: list[Hit]) -> None:
-        found: list[list[tuple[Opened, Piece, Annotation]]] = [[] for _ in hits]
-        for opened in self._sessions.of(document):
-            within = [opened.layout.overlapping(hit.start, hit.end) for hit in hits]
-            stored = self._store.annotations_of(opened.session, (piece for pieces in within for piece in pieces))
-            written = {position: annotation for position, annotation in stored.items() if not annotation.is_empty}
-            for of_hit, pieces in zip(found, within, strict=True):
-                of_hit += [(opened, piece, written[piece.position]) for piece in pieces if piece.position in written]
-        for hit, of_hit in zip(hits, found, strict=True):
-            annotations = [_in_brief(*each) for each in of_hit]
-            related = {
-                (each.relation_type, each.chunk_id): each.model_dump()
-                for opened, _, annotation in of_hit
-                for each in related_to(opened, annotation)
-            }
-            hit.annotations = sharing(annotations, ANNOTATIONS_ROOM)
+        notes = PlacedNotes(self._sessions, document)
+        for hit in hits:
+            placed = notes.overlapping(hit.start, hit.end)
+            related = {(to.relation_type, to.chunk_id): to.model_dump() for each in placed for to in each.related()}
+            hit.annotations = sharing([each.in_brief() for each in placed], _ANNOTATIONS_ROOM)
             hit.related = [Related(**each) for each in sharing(related.values(), _RELATED_ROOM)]
-            left_out = {"annotations": len(hit.annotations) < len(of_hit), "related": len(hit.related) < len(related)}
+            left_out = {"annotations": len(hit.annotations) < len(placed), "related": len(hit.related) < len(related)}
             hit.shortened = [*hit.shortened, *(name for name, is_cut in left_out.items() if is_cut)]
 
     def purge(self, document_id: str) -> None:
-        for session in [*self._store.starting_with(f"{document_id}.")]:
-            self._store.delete(session)
+        self._notes.purge(document_id)
+        self._sessions.writes.purge(document_id)
+        for session in [*self._sessions.store.starting_with(f"{document_id}.")]:
+            self._sessions.store.delete(session)
+
+    def _shelves(self, document: Edition) -> dict[Origin, list[Note]]:
+        """From the records themselves. A cache would miss a write that died before it voided the counts."""
+        shelves = {origin: list(self._notes.scan(Shelf.of(document, origin))) for origin in IN_RECORDS}
+        return {origin: notes for origin, notes in shelves.items() if notes}
+
+    def _warnings(self, document: Edition) -> list[str]:
+        annotations = relations = 0
+        for notes in self._notes.on(document).values():
+            left = left_behind(notes)
+            annotations += len(left)
+            relations += sum(len(note.links) for note in left) + _lost_links(notes)
+        if not (annotations or relations):
+            return []
+        return [
+            f"{_NOT_CARRIED} from earlier versions, since text changed (annotations left: {annotations:,}; relations "
+            f"left: {relations:,}). list_annotations with `not_carried: true` and get_progress have the details."
+        ]
 
 
-def written_on(opened: Opened, start: int, end: int) -> list[dict[str, Any]]:
-    """The annotations that overlap a range, as a hit shows them."""
-    pieces = opened.layout.overlapping(start, end)
-    stored = opened.store.annotations_of(opened.session, pieces)
-    written = {position: annotation for position, annotation in stored.items() if not annotation.is_empty}
-    return [_in_brief(opened, piece, written[piece.position]) for piece in pieces if piece.position in written]
-
-
-def related_to(opened: Opened, annotation: Annotation) -> list[Related]:
-    targets = [(kind, opened.layout.by_id[target]) for kind, target in annotation.links]
-    return [
-        Related(relation_type=kind, chunk_id=to.id, page=to.page, start=to.start, end=to.end, text=opened.text(to))
-        for kind, to in targets
-    ]
-
-
-def note_on(start: int, end: int, annotation: Annotation) -> Note:
-    words = [annotation.summary, ", ".join(annotation.keywords), ", ".join(annotation.tags)]
-    values = {"category": annotation.categories, "subtype": list(annotation.subtypes.values()), "tag": annotation.tags}
-    facets = tuple(facet(kind, value) for kind in values for value in values[kind])
-    return Note(start, end, "\n".join(filter(None, words)), facets)
-
-
-def _in_brief(opened: Opened, piece: Piece, annotation: Annotation) -> dict[str, Any]:
-    place = {"session_id": opened.session.id, "chunk_id": piece.id, "start": piece.start, "end": piece.end}
-    return place | annotation.model_dump(exclude_defaults=True)
+def _lost_links(notes: list[Note]) -> int:
+    """Whoever has written on a note since has seen what it lacks."""
+    return sum(len(note.links) - len(note.standing_links) for note in notes if note.is_placed and not note.is_own)

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from functools import cached_property
 
+from postil.notes.model import UNPLACED
 from postil.annotation.model import Annotation, Layout, Piece
 from postil.annotation.sessions import Opened, Sessions
 from postil.annotation.store import session_id_of
@@ -18,7 +19,27 @@ class Former:
     annotation: Annotation
 
 
-class PreviousVersion:
+class Formers:
+    """From the previous version while that is kept, and from the notes that were left behind in any case."""
+
+    def __init__(self, sessions: Sessions, opened: Opened) -> None:
+        self._version = _PreviousVersion.of(sessions, opened)
+        self._left: dict[str, Former] = {}
+        stale = opened.notes.scan(opened.shelf, after=UNPLACED) if opened.session.carry_over else []
+        for note in sorted(stale, key=lambda note: note.stamp):
+            for stood in note.ranges:
+                if stood.previous and stood.is_chunk and note.fields and not note.is_settled:
+                    former = Former(stood.previous.document_id, stood.previous.text, opened.annotation(note))
+                    self._left |= {piece.id: former for piece in opened.layout.overlapping(stood.start, stood.end)}
+
+    def of_piece(self, piece: Piece) -> Former | None:
+        kept = self._version.of_piece(piece) if self._version else None
+        if kept and not kept.annotation.is_empty:
+            return kept
+        return self._left.get(piece.id, kept)
+
+
+class _PreviousVersion:
     """The version before a session's, for as long as that one is kept."""
 
     def __init__(self, sessions: Sessions, opened: Opened, document: Edition) -> None:
@@ -30,7 +51,7 @@ class PreviousVersion:
         self._session = sessions.store.get(session_id_of(document, self._unit))
 
     @classmethod
-    def of(cls, sessions: Sessions, opened: Opened) -> "PreviousVersion | None":
+    def of(cls, sessions: Sessions, opened: Opened) -> "_PreviousVersion | None":
         if opened.document is None:
             return None
         report = opened.session.carry_over
@@ -46,8 +67,10 @@ class PreviousVersion:
         old = self._changed.get(piece.id)
         if old is None:
             return None
-        written = self._sessions.store.annotations_of(self._session, [old]) if self._session else {}
-        return Former(self._document.id, old.text(self._text), written.get(old.position, Annotation()))
+        annotation = Annotation()
+        if self._session:
+            (annotation,) = self._sessions.opened(self._session, self._document).annotations_of([old])
+        return Former(self._document.id, old.text(self._text), annotation)
 
     @cached_property
     def _text(self) -> str:

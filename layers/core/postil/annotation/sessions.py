@@ -4,13 +4,16 @@ import difflib
 import json
 import secrets
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
 from typing import Any, Final
 
-from postil.annotation.checks import taxonomy_faults
+from postil.notes.model import Link, Note, Range, Shelf, range_key
+from postil.notes.store import NoteStore
+from postil.notes.writing import Writes
+from postil.annotation.checks import piece_named, taxonomy_faults
 from postil.annotation.config import Config, Source, check_chunk_count
 from postil.annotation.model import Annotation, Layout, Piece, Session, Unit
 from postil.annotation.store import CONFIG_PREFIX, SessionStore, session_id_of
@@ -35,9 +38,10 @@ _DELETE_AFTER_SECONDS = 3600
 
 @dataclass
 class Opened:
-    """A session that exists, for the length of one call."""
+    """A session that exists, for the length of one call. It shows notes as the annotations of its chunks."""
 
     store: SessionStore
+    notes: NoteStore
     session: Session
     document: Edition | None
     """With the reading that the session is on, which may no longer be the published one."""
@@ -56,25 +60,82 @@ class Opened:
     def metadata(self, piece: Piece) -> dict[str, Any]:
         return dict(json.loads(self.source.metadata.get(piece.id, "{}")))
 
-    def annotations(self) -> dict[int, Annotation]:
-        """By position."""
-        return dict(self.store.annotations(self.session))
+    @property
+    def shelf(self) -> Shelf:
+        return shelf_of(self.session)
+
+    def range_of(self, piece: Piece) -> Range:
+        """A config's chunks may be empty, so its notes count in positions, and not in characters."""
+        if self.document is None:
+            return Range(start=piece.position, end=piece.position + 1, is_chunk=True)
+        return Range(start=piece.start, end=piece.end, page=piece.page, is_chunk=piece.id in self.layout.by_id)
+
+    def key_of(self, piece: Piece) -> str:
+        if self.document is None:
+            return range_key(piece.position, piece.position + 1)
+        return range_key(piece.start, piece.end)
+
+    def piece_on(self, place: Range) -> Piece:
+        if self.document is None:
+            return self.layout.pieces[self.layout.place_of(place.start)]
+        return self.layout.on(place.start, place.end)
+
+    def annotation(self, note: Note | None) -> Annotation:
+        if note is None:
+            return Annotation()
+        relations: dict[str, list[str]] = {}
+        for link in note.standing_links:
+            relations.setdefault(link.kind, []).append(self.piece_on(link.to).id)
+        return Annotation.of(note).but(relations=relations) if relations else Annotation.of(note)
+
+    def note(self, piece: Piece, annotation: Annotation) -> Note:
+        links = [Link(kind=kind, to=self.range_of(piece_named(self.layout, to))) for kind, to in annotation.links]
+        fields = annotation.model_dump(exclude_defaults=True, exclude={"relations"})
+        return Note(origin=self.shelf.origin, ranges=[self.range_of(piece)], fields=fields, links=links)
+
+    def written(self) -> list[tuple[Piece, Annotation]]:
+        """The chunks and phrases that have an annotation or a relation, and those that relations point to."""
+        found: dict[Piece, Annotation] = {}
+        for note in self.notes.scan(self.shelf):
+            if note.is_placed and (note.fields or note.standing_links):
+                found[self.piece_on(note.ranges[0])] = self.annotation(note)
+                for link in note.standing_links:
+                    found.setdefault(self.piece_on(link.to), Annotation())
+        return sorted(found.items(), key=lambda each: self.key_of(each[0]))
+
+    def annotations_of(self, pieces: Sequence[Piece]) -> list[Annotation]:
+        notes = self.notes.get_many(self.shelf, map(self.key_of, pieces))
+        return [self.annotation(notes.get(self.key_of(piece))) for piece in pieces]
 
     def walk(self, pieces: Sequence[Piece], step: int = 1000) -> Iterator[tuple[Piece, Annotation]]:
         """Each of `pieces`, which are in order, with its annotation. Reads no further than it is followed."""
-        stored = self.store.annotations(self.session, pieces[0].position if pieces else 0, step)
+        if not pieces:
+            return
+        # A key without its last digit sorts just before it.
+        stored = self.notes.scan(self.shelf, self.key_of(pieces[0])[:-1], step)
+        note = next(stored, None)
         blank = Annotation()
-        position, annotation = -1, blank
         for piece in pieces:
-            while position < piece.position:
-                position, annotation = next(stored, (pieces[-1].position + 1, blank))
-            yield piece, annotation if position == piece.position else blank
+            key = self.key_of(piece)
+            while note and note.key < key:
+                note = next(stored, None)
+            yield piece, self.annotation(note) if note and note.key == key else blank
+
+
+def shelf_of(session: Session) -> Shelf:
+    return Shelf(session.document_id or session.id, session.reading or 0, session.unit or "config")
 
 
 class Sessions:
-    def __init__(self, settings: Settings, catalog: Catalog, contents: Contents, tasks: Tasks) -> None:
+    def __init__(
+        self, settings: Settings, catalog: Catalog, contents: Contents, tasks: Tasks, notes: NoteStore, writes: Writes
+    ) -> None:
         self.settings, self.catalog, self.contents, self.tasks = settings, catalog, contents, tasks
+        self.notes, self.writes = notes, writes
         self.store = SessionStore(catalog.records, contents, catalog.workspace)
+
+    def opened(self, session: Session, document: Edition | None) -> Opened:
+        return Opened(self.store, self.notes, session, document)
 
     def start_from_config(self, config: Config, taxonomy: Taxonomy | None) -> Opened:
         session = Session(
@@ -87,29 +148,32 @@ class Sessions:
         # The header first: nobody has the id yet, and after a crash it leads the sweep to the blobs.
         self.store.change(session.id, lambda _: session)
         self.store.put_layout(session, config.pieces, config.source)
-        return Opened(self.store, session, None)
+        return self.opened(session, None)
 
     def start_on_document(self, document_id: str, unit: Unit, taxonomy: Taxonomy | None) -> Opened:
         """Resumes the session, if there is one."""
         document = self.catalog.require_published(document_id)
-        if not document.is_touched:
-            self.catalog.commit(document.id, transitions.note_touch)
-        if session := self.store.get(session_id_of(document, unit)):
-            opened = Opened(self.store, session, document)
-        else:
-            pieces = pieces_of(self.contents, document, unit)
-            opened = self.create(document, unit, taxonomy or default_taxonomy(self.settings.taxonomy), pieces)
+        opened = self.resume_or_create(document, unit, taxonomy or default_taxonomy(self.settings.taxonomy))
         if taxonomy and taxonomy != opened.session.taxonomy:
             self._change_taxonomy(opened, taxonomy)
         return opened
 
-    def create(self, document: Edition, unit: Unit, taxonomy: Taxonomy, pieces: list[Piece]) -> Opened:
-        """Of two callers at once, both get the first one's session."""
+    def resume_or_create(
+        self, document: Edition, unit: Unit, taxonomy: Taxonomy, cut: Callable[[list[Piece]], list[Piece]] = list
+    ) -> Opened:
+        """`cut` may change the usual chunks of a new session."""
+        if session := self.store.get(session_id_of(document, unit)):
+            return self.opened(session, document)
+        pieces = cut(pieces_of(self.contents, document, unit))
         if not pieces:
             remedy = 'Try `unit: "passage"`.' if document.reading.chunk_count else "See its warnings in knowledge-show."
             raise InvalidArgument(f"Document {document.id} has no {unit}s, so no content to annotate. {remedy}")
         remedy = 'Use `unit: "passage"`, or split the document.' if unit == "row" else "Split the document."
         check_chunk_count(len(pieces), self.settings, remedy)
+        return self.create(document, unit, taxonomy, pieces)
+
+    def create(self, document: Edition, unit: Unit, taxonomy: Taxonomy, pieces: list[Piece]) -> Opened:
+        """Of two callers at once, both get the first one's session."""
         session = Session(
             id=session_id_of(document, unit),
             taxonomy=taxonomy,
@@ -120,13 +184,13 @@ class Sessions:
         )
         self.catalog.commit(document.id, transitions.note_session)
         self.store.put_layout(session, pieces)
-        return Opened(
-            self.store, self.store.change(session.id, lambda old: None if old else session) or session, document
+        return self.opened(
+            self.store.change(session.id, lambda old: None if old else session) or session, document
         )
 
     def of(self, document: Edition) -> list[Opened]:
         """The sessions on the document's present text."""
-        return [Opened(self.store, session, document) for session in self.store.of_reading(document)]
+        return [self.opened(session, document) for session in self.store.of_reading(document)]
 
     def open(self, session_id: str) -> Opened:
         session = self.store.get(session_id)
@@ -146,22 +210,12 @@ class Sessions:
             )
         if renewed - session.expires > _RENEW_AFTER_SECONDS:
             self.store.change(session.id, lambda old: old and old.but(expires=renewed))
-        return Opened(self.store, session, None)
+        return self.opened(session, None)
 
     def on(self, document: DocumentRecord, session: Session) -> Opened:
         # Only the number leads to a text. The pages are the same in every reading.
         reading = (document.published or document.draft.reading).but(number=session.reading)
-        return Opened(self.store, session, document.in_reading(reading))
-
-    def confirm_write(self, session: Session) -> None:
-        """Call after a write. A replaced document is removed if it has no annotation, so the first one may race that.
-
-        Touching the document's record makes a retirement that is under way look again.
-        """
-        if session.document_id and not session.is_written:
-            if self.catalog.commit(session.document_id, transitions.note_writing) is None:
-                raise self._gone(session.id)
-            self.store.change(session.id, lambda old: old and old.but(is_written=True))
+        return self.opened(session, document.in_reading(reading))
 
     def drop_expired(self, now: float, deadline: float) -> None:
         """Stops at `deadline`, on the monotonic clock."""
@@ -169,10 +223,13 @@ class Sessions:
             if time.monotonic() > deadline:
                 return
             if session.expires and now > session.expires + _DELETE_AFTER_SECONDS:
+                self.notes.purge(session.id)
                 self.store.delete(session)
 
     def _change_taxonomy(self, opened: Opened, taxonomy: Taxonomy) -> None:
-        for piece, annotation in opened.walk(opened.layout.pieces):
+        assert opened.document is not None
+        self.writes.require_current(opened.document)
+        for piece, annotation in opened.written():
             if faults := taxonomy_faults(taxonomy, annotation):
                 lead = (
                     f"The document has a session already, and its chunk {shown(piece.id)} does not fit the new "

@@ -33,6 +33,15 @@ class Taxonomy(BaseModel):
     def labels(self) -> list[str]:
         return list(dict.fromkeys(category.label for category in self.categories.values()))
 
+    def joined(self, other: "Taxonomy") -> "Taxonomy":
+        """With the other's terms too. A category that both have takes the other's label."""
+        categories = self.categories | other.categories
+        for name in self.categories.keys() & other.categories.keys():
+            subtypes = list(dict.fromkeys([*self.categories[name].subtypes, *other.categories[name].subtypes]))
+            categories[name] = Category(label=other.categories[name].label, subtypes=subtypes)
+        relation_types = list(dict.fromkeys([*self.relation_types, *other.relation_types]))
+        return Taxonomy(categories=categories, relation_types=relation_types)
+
 
 FEE_SCHEDULES: Final = Taxonomy(
     categories={

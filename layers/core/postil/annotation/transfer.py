@@ -4,8 +4,9 @@ import re
 from collections.abc import Iterable
 from dataclasses import replace
 
+from postil.notes.model import Note
 from postil.annotation.checks import taxonomy_faults
-from postil.annotation.model import Annotation, Layout, Piece, Unit
+from postil.annotation.model import PHRASE_ID, Annotation, Layout, Piece, Unit, phrase_id
 from postil.annotation.sessions import Opened, Sessions
 from postil.annotation.store import session_id_of
 from postil.annotation.taxonomy import Taxonomy
@@ -21,7 +22,7 @@ Range = tuple[int, int]
 
 
 class Mark(Stored):
-    """A chunk that has an annotation, or is the target of a relation."""
+    """A chunk or a phrase that has an annotation, or is the target of a relation."""
 
     id: str
     start: int
@@ -42,8 +43,6 @@ class SavedSession(Stored):
 def dump(sessions: Sessions, document: Edition) -> list[SavedSession]:
     saved = []
     for opened in sessions.of(document):
-        chunks = list(opened.walk(opened.layout.pieces))
-        targets = {target for _, annotation in chunks for _, target in annotation.links}
         marks = [
             Mark(
                 id=piece.id,
@@ -53,8 +52,7 @@ def dump(sessions: Sessions, document: Edition) -> list[SavedSession]:
                 text=opened.source.text[piece.start : piece.end],
                 annotation=annotation,
             )
-            for piece, annotation in chunks
-            if piece.id in targets or not annotation.is_empty
+            for piece, annotation in opened.written()
         ]
         if marks and opened.session.unit:
             saved.append(SavedSession(unit=opened.session.unit, taxonomy=opened.session.taxonomy, marks=marks))
@@ -65,42 +63,42 @@ def restore(sessions: Sessions, document: Edition, saved: SavedSession) -> list[
     """Overwrites nothing, so it may run twice. Returns what could not be restored, as warnings."""
     reading = sessions.contents.reading(document)
     ranges = {mark.id: found for mark in saved.marks if (found := _anchor(reading.text, mark))}
-    if session := sessions.store.get(session_id_of(document, saved.unit)):
-        opened = Opened(sessions.store, session, document)
-    else:
-        pieces = _spliced(reading, Layout(pieces_of(sessions.contents, document, saved.unit)), ranges.values())
-        try:
-            opened = sessions.create(document, saved.unit, saved.taxonomy, pieces)
-        except (InvalidArgument, LimitExceeded) as error:
-            return [f"No {saved.unit} annotation was restored. {error.message}"]
+    chunks = [found for name, found in ranges.items() if not PHRASE_ID.fullmatch(name)]
+    try:
+        opened = sessions.resume_or_create(
+            document, saved.unit, saved.taxonomy, lambda usual: _spliced(reading, Layout(usual), chunks)
+        )
+    except (InvalidArgument, LimitExceeded) as error:
+        return [f"No {saved.unit} annotation was restored. {error.message}"]
 
-    free = {(piece.start, piece.end): piece for piece in opened.layout.pieces}
-    placed = {name: piece for name, found in ranges.items() if (piece := free.pop(found, None))}
+    first_on = {found: name for name, found in reversed(ranges.items())}
+    placed = {name: opened.layout.on(*found) for found, name in first_on.items()}
     ids = {name: piece.id for name, piece in placed.items()}
-    present, restored, warnings = opened.annotations(), {}, []
+    present = {piece: annotation for piece, annotation in opened.written() if not annotation.is_empty}
+    restored: dict[str, Note] = {}
+    warnings = []
     for mark in saved.marks:
         piece = placed.get(mark.id)
         moved = mark.annotation.retargeted(
             {target: ids[target] for _, target in mark.annotation.links if target in ids and target != mark.id}
         )
         if piece is None:
-            fault = "its text is not a chunk of the document"
+            fault = "its text is not in the document"
         elif faults := taxonomy_faults(opened.session.taxonomy, moved):
             fault = faults[0].message.rstrip(".")
         elif moved.length > sessions.settings.max_annotation_chars:
             fault = f"it is longer than {sessions.settings.max_annotation_chars:,} characters"
-        elif present.get(piece.position, moved).model_dump() != moved.model_dump():
+        elif present.get(piece, moved).model_dump() != moved.model_dump():
             fault = "the chunk has another annotation, which stays"
         else:
-            restored[piece.position] = moved
+            if piece not in present and not moved.is_empty:
+                restored[opened.key_of(piece)] = opened.note(piece, moved)
             lost = len(mark.annotation.links) - len(moved.links)
             fault = f"{lost} of its relations lead to no other chunk" if lost else ""
         if fault and not mark.annotation.is_empty:
             warnings.append(f"The annotation of {shown(mark.text)} was not restored in full: {fault}.")
-    written = {position: each for position, each in restored.items() if not each.is_empty}
-    sessions.catalog.commit(document.id, transitions.note_touch)
-    with sessions.tasks.changing_notes(document.id):
-        sessions.store.fill(opened.session, written)
+    if restored:
+        sessions.writes.fill(document, saved.unit, restored, "import")
     return warnings
 
 
@@ -130,6 +128,6 @@ def _spliced(reading: Reading, usual: Layout, ranges: Iterable[Range]) -> list[P
     for start, end in sorted([*marked, *rest]):
         if reading.text[start:end].strip():
             section = next((piece.section for piece in usual.overlapping(start, end)), ())
-            odd = Piece(f"range-{start}-{end}", 0, start, end, reading.page_at(start), section)
+            odd = Piece(phrase_id(start, end), 0, start, end, reading.page_at(start), section)
             pieces.append(replace(by_range.get((start, end), odd), position=len(pieces)))
     return pieces

@@ -1,14 +1,18 @@
-"""The annotations of many documents as one list: those of sessions, and those imported from other tools."""
+"""The annotations of many documents as one list: their notes of every origin but the sections."""
 
 import difflib
-from collections.abc import Callable, Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
-from functools import partial
+from functools import reduce
 from typing import Any, NamedTuple
 
-from postil.annotation.counts import Group, Wanted
+from postil.application.annotation_rows import Row, Rows
+from postil.annotation.store import CONFIG_PREFIX
+from postil.notes.carrying import left_behind
+from postil.notes.counts import Count, Group, Wanted
+from postil.notes.model import Note, Shelf
 from postil.annotation.model import Session
-from postil.annotation.sessions import Opened
+from postil.annotation.sessions import Opened, shelf_of
 from postil.annotation.taxonomy import default_taxonomy
 from postil.annotation.validation_errors import shown
 from postil.application.call import Call
@@ -17,9 +21,6 @@ from postil.application.scope import DocumentScope
 from postil.application.viewer_links import viewer_link
 from postil.catalog.model import DocumentRecord, Edition
 from postil.errors import InvalidArgument
-
-Row = dict[str, Any]
-"""The fields of a listed annotation, uncut."""
 
 
 @dataclass(frozen=True)
@@ -40,111 +41,91 @@ class Listed(NamedTuple):
     session: Session
     document: DocumentRecord | None
 
-    @property
-    def is_on_published(self) -> bool:
-        published = self.document.published if self.document else None
-        return published is not None and published.number == self.session.reading
-
     def open(self, call: Call) -> Opened:
         sessions = call.workspace.sessions
-        return sessions.on(self.document, self.session) if self.document else Opened(sessions.store, self.session, None)
-
-
-@dataclass(frozen=True)
-class _Source:
-    key: str
-    count: int
-    rows: Callable[[int], Iterator[tuple[int, Row]]]
-    """From a position on, each with its own."""
+        return sessions.on(self.document, self.session) if self.document else sessions.opened(self.session, None)
 
 
 class AnnotationList:
-    """In order of document id, session and position. Only the documents on a page are opened."""
+    """In order of document id, origin and place. Only the documents on a page are opened."""
 
-    def __init__(self, call: Call, selection: Selection, wanted: Wanted, session_id: str | None = None) -> None:
+    def __init__(
+        self, call: Call, selection: Selection, wanted: Wanted, session_id: str | None = None, not_carried: bool = False
+    ) -> None:
+        """With `not_carried`, the list is of what revisions left behind."""
         self._call = call
         self._selection = selection
         self._wanted = wanted
-        if session_id is None:
-            sessions = [each for each in sessions_in(call, selection) if self._counts_in_list(each)]
-            sources = [*self._of_sessions(sessions), *self._imported()]
-        else:
-            sessions = self._named(session_id)
-            sources = self._of_sessions(sessions)
-        reports = [each.session.carry_over for each in sessions]
-        self.not_carried = sum(report.not_carried for report in reports if report)
-        """The annotations, of any kind, that these sessions' documents lost when they were last revised."""
-        self._sources = sorted((source for source in sources if source.count), key=lambda source: source.key)
-        self.total = sum(source.count for source in self._sources)
+        self._lists_not_carried = not_carried
+        self._notes = call.workspace.sessions.notes
+        stored = None if session_id is not None else self._notes.shelves(selection.scope.document_ids)
+        documents = self._named(session_id) if session_id is not None else self._in_scope(stored or {})
+        shelves = sorted(documents, key=lambda shelf: shelf.name)
+        every = self._notes.counts(shelves, wanted, stored)
+        self.not_carried = sum(counts.not_carried for counts in every)
+        """The notes, of any category, that revisions of these documents left behind and nobody has dealt with."""
+        found: dict[Shelf, Count] = {}
+        for shelf, counts in zip(shelves, every, strict=True):
+            if not not_carried:
+                found[shelf] = counts.of_wanted(wanted)
+            elif counts.not_carried:
+                found[shelf] = reduce(Count.plus, map(Count.of, self._matching(shelf)), Count())
+        self._documents = {shelf: documents[shelf] for shelf, count in found.items() if count.notes}
+        self.total = sum(count.notes for count in found.values())
+        self.members = [(shelf.name, *found[shelf]) for shelf in self._documents]
+        """Changes when a note joins or leaves the list, and not when one is edited."""
 
     def rows(self, after: str = "") -> Iterator[tuple[str, Row]]:
         """Each with the place to resume after it."""
-        key, _, position = after.partition("/")
-        if after and not (position.isdecimal() and len(position) < 18):
-            raise InvalidArgument("`cursor` is not one that this tool gave. Pass `next_cursor` unchanged.")
-        for source in self._sources:
-            if source.key >= key:
-                first = int(position) + 1 if source.key == key else 0
-                yield from ((f"{source.key}/{at}", row) for at, row in source.rows(first))
+        name, _, key = after.partition("/")
+        for shelf, document in self._documents.items():
+            if shelf.name >= name:
+                rows = Rows(self._call, shelf, document)
+                for note in self._matching(shelf, key if shelf.name == name else ""):
+                    yield f"{shelf.name}/{note.key}", rows.of(note)
 
-    def _counts_in_list(self, listed: Listed) -> bool:
-        return listed.document is None or (listed.is_on_published and self._is_listed(listed.document))
+    def _matching(self, shelf: Shelf, after: str = "") -> Iterator[Note]:
+        if self._lists_not_carried:
+            notes = (note for note in left_behind(list(self._notes.scan(shelf))) if note.key > after)
+        else:
+            notes = (note for note in self._notes.scan(shelf, after, step=250) if note.is_listed)
+        return (note for note in notes if self._wanted.takes(Group.of(note)))
 
-    def _is_listed(self, document: DocumentRecord) -> bool:
-        return document.standing == "live" or self._selection.are_named
+    def _in_scope(self, shelves: Collection[Shelf]) -> dict[Shelf, DocumentRecord | None]:
+        workspace, selection = self._call.workspace, self._selection
+        ids = {shelf.owner for shelf in shelves}
+        if selection.scope.document_ids is not None:
+            ids &= set(selection.scope.document_ids)
+        documents = workspace.catalog.get_many(ids)
+        found: dict[Shelf, DocumentRecord | None] = {}
+        for shelf in shelves:
+            document = documents.get(shelf.owner)
+            if document is None or document.published is None or document.published.number != shelf.reading:
+                continue
+            if selection.takes(document) and (document.standing == "live" or selection.are_named):
+                found[shelf] = document
+        if selection.takes_configs:
+            configs = workspace.sessions.store.starting_with(CONFIG_PREFIX)
+            found |= {shelf_of(session): None for session in configs if not session.has_expired}
+        return found
 
-    def _named(self, session_id: str) -> list[Listed]:
+    def _named(self, session_id: str) -> dict[Shelf, DocumentRecord | None]:
         opened = self._call.workspace.sessions.open(session_id)
-        listed = Listed(opened.session, opened.document)
         ids = self._selection.scope.document_ids
         if opened.document is None:
-            return [listed] if self._selection.takes_configs else []
+            return {opened.shelf: None} if self._selection.takes_configs else {}
         is_in_scope = self._selection.takes(opened.document) and (ids is None or opened.document.id in ids)
-        return [listed] if is_in_scope else []
+        return {opened.shelf: opened.document} if is_in_scope else {}
 
-    def _of_sessions(self, sessions: list[Listed]) -> list[_Source]:
-        counts = self._call.workspace.sessions.store.count([each.session for each in sessions], self._wanted)
-        return [
-            _Source(listed.session.id, count, partial(self._session_rows, listed))
-            for listed, count in zip(sessions, counts, strict=True)
-        ]
 
-    def _session_rows(self, listed: Listed, first: int) -> Iterator[tuple[int, Row]]:
-        opened = listed.open(self._call)
-        for position, annotation in opened.store.annotations(opened.session, first, step=250):
-            if self._wanted.takes(annotation) and (piece := opened.layout.at(position)):
-                start, end = (piece.start, piece.end) if opened.document else (None, None)
-                row = self._placed(opened.document, piece.page, start, end)
-                row |= {"session_id": opened.session.id, "chunk_id": piece.id, "version": annotation.version}
-                row |= {"section": list(piece.section), "text": opened.text(piece)}
-                yield position, row | annotation.model_dump()
-
-    def _imported(self) -> Iterator[_Source]:
-        workspace = self._call.workspace
-        ids = self._selection.scope.document_ids
-        counts = workspace.imported_annotations.counts()
-        for document in workspace.catalog.get_many(counts if ids is None else counts.keys() & ids).values():
-            if document.edition and self._selection.takes(document) and self._is_listed(document):
-                labels = counts[document.id].items()
-                count = sum(each for label, each in labels if self._wanted.takes_group(Group((label,), (), ())))
-                yield _Source(f"{document.id}.imported", count, partial(self._imported_rows, document.edition))
-
-    def _imported_rows(self, document: Edition, first: int) -> Iterator[tuple[int, Row]]:
-        workspace = self._call.workspace
-        tree = workspace.outlines.of(document)
-        for position, each in enumerate(workspace.imported_annotations.of(document)[first:], first):
-            if self._wanted.takes(each.annotation):
-                section = [] if each.start is None or each.end is None else tree.titles_at(each.start, each.end)
-                row = self._placed(document, each.page, each.start, each.end)
-                row |= {"session_id": None, "chunk_id": None, "version": None, "section": section, "text": each.text}
-                yield position, row | each.annotation.model_dump()
-
-    def _placed(self, document: Edition | None, page: int | None, start: int | None, end: int | None) -> Row:
-        place = {"page": page, "start": start, "end": end}
-        if document is None:
-            return place | {"document_id": None, "filename": None, "url": None}
-        url = viewer_link(self._call, document.id, page, start, end)
-        return place | {"document_id": document.id, "filename": document.filename, "url": url}
+def imported_labels(call: Call) -> set[str]:
+    notes = call.workspace.sessions.notes
+    stored = {shelf: record for shelf, record in notes.shelves().items() if shelf.origin == "imported"}
+    visible = call.workspace.catalog.get_many(shelf.owner for shelf in stored)
+    labels: set[str] = set()
+    for counts in notes.counts([shelf for shelf in stored if shelf.owner in visible], Wanted(), stored):
+        labels.update(*(group.categories for group in counts.groups))
+    return labels
 
 
 def sessions_in(call: Call, selection: Selection) -> list[Listed]:
@@ -178,8 +159,7 @@ def check_terms(call: Call, category: str | None, subtype: str | None) -> None:
         return
     everywhere = Selection(DocumentScope(None, None), takes_configs=True)
     in_use = [listed.session.taxonomy for listed in sessions_in(call, everywhere)]
-    counts = call.workspace.imported_annotations.counts()
-    imported = {label for each in call.workspace.catalog.get_many(counts) for label in counts[each]}
+    imported = imported_labels(call)
     subtypes: dict[str, set[str]] = {label: set() for label in imported}
     for taxonomy in [*in_use, default_taxonomy(call.settings.taxonomy)]:
         for name, each in taxonomy.categories.items():

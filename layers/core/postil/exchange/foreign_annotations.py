@@ -74,7 +74,11 @@ class ForeignAnnotationStore(Overlay):
         return bool(foreign.annotations or foreign.doc_labels)
 
     def carry(self, old: Edition, new: Edition) -> list[str]:
-        return [] if old.id == new.id else [f"The annotations imported from other tools stay with document {old.id}."]
+        """The annotations themselves are carried as notes."""
+        foreign = self.get(old) if old.id != new.id and old.is_touched else ForeignAnnotations()
+        if not (foreign.doc_labels or foreign.relationships):
+            return []
+        return [f"The relationships and document labels imported from other tools stay with document {old.id}."]
 
     def _key(self, document: Edition) -> str:
         return f"{self._contents.folder(document.id)}/imported.json.gz"

@@ -8,7 +8,6 @@ from postil.catalog.contents import Contents
 from postil.catalog.documents import Catalog
 from postil.catalog.tasks import Tasks
 from postil.exchange.foreign_annotations import ForeignAnnotationStore
-from postil.exchange.imported_annotations import ImportedAnnotations
 from postil.ingest.admission import Admission
 from postil.ingest.lifecycle import Lifecycle
 from postil.outline.store import Outlines
@@ -25,7 +24,6 @@ class Workspace(Protocol):
     sessions: Sessions
     outlines: Outlines
     foreign_annotations: ForeignAnnotationStore
-    imported_annotations: ImportedAnnotations
 
 
 @dataclass

@@ -7,7 +7,8 @@ from postil.catalog.documents import Catalog
 from postil.catalog.model import DocumentRecord, Edition
 from postil.catalog.successions import Succession
 from postil.storage.blobs import MissingBlob
-from postil.text.unchanged_ranges import Followed, Run, follow, unchanged_runs
+from postil.text.ranges import Followed, Run, follow
+from postil.catalog.range_maps import range_map
 
 _RUNS = Packed[list[Run]](list[Run])
 
@@ -94,7 +95,7 @@ class Citations:
     def _compared(self, old: Edition, new: Edition) -> list[Run]:
         """If a text has just been purged, no range is known to be unchanged."""
         try:
-            return unchanged_runs(self._contents.reading(old), self._contents.reading(new))
+            return range_map(self._contents, old, new).runs(by_words=not old.is_published)
         except MissingBlob:
             return []
 

@@ -1,79 +1,87 @@
-"""Moves a written index to a document's next version."""
+"""Merges a written index into that of a document's next version."""
 
-from bisect import bisect_right
 from collections.abc import Iterator
 
-from postil.catalog.model import Edition
-from postil.outline.anchors import Anchor, Anchors
-from postil.outline.folding import folded
-from postil.outline.model import Entry, Index, Tree
-from postil.outline.store import Outlines
-from postil.text.model import Reading, Span
+from postil.notes.carrying import Carrier, Fit, merged
+from postil.notes.model import Note, Range
+from postil.outline.model import Entry
+from postil.outline.notes import Outline, heading_id, key_in_tree, note_of
+from postil.text.words import trimmed
 
 
-def carried(outlines: Outlines, old: Edition, new: Edition) -> tuple[Index, list[Entry]]:
-    """The index on the new text, and the written entries that have no place in it."""
-    before, old_headings = outlines.of(old), outlines.from_headings(old)[0].entries
-    texts = outlines.contents.reading(old), outlines.contents.reading(new)
-    moved = {entry.key: entry for entry in _moved(before, *texts, {entry.start for entry in old_headings})}
-    entries = [
-        entry.but(parent=next((up.key for up in before.path(entry)[-2::-1] if up.key in moved), None))
-        for entry in moved.values()
-    ]
-    if before.index.from_headings:
-        starts = {entry.start for entry in before.entries}
-        shallow = folded(old_headings, outlines.settings.max_index_entries)
-        deep = {entry.start for entry in old_headings} - {entry.start for entry in shallow}
-        # The first release folded extracted indexes as far as written ones. Nobody deleted what it left out.
-        once_listed = shallow if starts.isdisjoint(deep) else old_headings
-        deleted = {entry.title for entry in once_listed if entry.start not in starts}
-        entries += _new_headings(outlines.from_headings(new)[0].entries, entries, deleted)
-    lost = [entry for entry in before.entries if entry.key not in moved and entry.author]
-    return before.index.but(entries=entries), lost
+def carried(old: Outline, present: Outline, carrier: Carrier, headings: list[Entry], document_id: str) -> Outline:
+    """`present` and `headings` are the new text's. Of two indexes that were each written whole, the later stands."""
+    is_written = present.origin != "extracted"
+    if is_written and present.generation > old.generation:
+        return present
+    own = present.notes if is_written and present.generation == old.generation else []
+    moved = old.but(notes=carrier.carried(old.notes, _onto_headings(carrier), key_in_tree))
+    # A heading that nobody wrote on is no loss.
+    incoming = {note.id: note for note in moved.notes if note.stamp or note.is_placed}
+    parents = moved.parents_among(incoming)
+    arriving = [_under(note, parents[note.id]) for note in incoming.values()]
+
+    by_key = merged(own, arriving, key_in_tree)
+    stands_for = {note.id: by_key[key_in_tree(note)].id for note in [*own, *arriving] if key_in_tree(note) in by_key}
+    stands_for |= {note.id: note.id for note in by_key.values()}
+    notes = [_under(note, stands_for.get(note.fields.get("parent", ""))) for note in by_key.values()]
+    if old.from_headings:
+        notes += [*_new_headings(headings, notes, document_id)]
+    return old.but(notes=_named_apart(notes), length=present.length)
 
 
-def _moved(tree: Tree, old: Reading, new: Reading, heading_starts: set[int]) -> Iterator[Entry]:
-    anchors = Anchors(new)
-    headings: dict[str, list[Span]] = {}
-    for span in new.spans:
-        if span.kind == "heading":
-            headings.setdefault(new.of(span), []).append(span)
-    taken: dict[int, int] = {}
-    last_old = last_new = -1
-    for entry in tree.entries:
-        string = old.text[entry.start : entry.anchor_end]
-        if entry.start in heading_starts:
-            after = last_new - (entry.start == last_old)
-            anchor = _next(headings.get(string, []), after) or anchors.find(string, after=after)
-            # A mention of a heading that was taken out is not that section, and nor is a namesake.
-            if anchor and not (new.text[anchor.start - 1 : anchor.start] in "\n" and anchor.ends_line):
-                anchor = None
-        else:
-            anchor = anchors.find(string, near=entry.start + last_new - last_old)
-        if anchor and taken.setdefault(anchor.start, entry.start) == entry.start:
-            last_old, last_new = entry.start, anchor.start
-            yield entry.but(start=anchor.start, anchor_end=anchor.end, page=anchor.page)
+def _onto_headings(carrier: Carrier) -> Fit:
+    old, new = carrier.map.old, carrier.map.new
+
+    def fit(was: Range, place: Range) -> Range | None:
+        words = was.previous.text if was.previous else old.text[was.start : was.end]
+        blocks = new.spans_in(place.start, place.end)
+        if not words.startswith("#") or not blocks:
+            return place
+        whole = trimmed(new.text, blocks[0].start, blocks[-1].end)
+        if whole == trimmed(new.text, place.start, place.end):
+            return place.but(start=blocks[0].start, end=blocks[-1].end)
+        # A mention of a heading that was taken out is not that section, and nor is a longer heading.
+        was_its_beginning = was.previous is None and old.spans_in(was.start, was.end)[-1].end > was.end
+        begins_a_heading = blocks[0].kind == "heading" and whole[0] >= place.start
+        return place.but(start=blocks[0].start) if was_its_beginning and begins_a_heading else None
+
+    return fit
 
 
-def _next(namesakes: list[Span], after: int) -> Anchor | None:
-    """An unchanged heading needs no search through the whole text, which thousands of entries would make slow."""
-    place = bisect_right(namesakes, after, key=lambda span: span.start)
-    if place == len(namesakes):
-        return None
-    span = namesakes[place]
-    return Anchor(span.start, span.end, span.page, ends_line=True)
+def _under(note: Note, parent_id: str | None) -> Note:
+    if note.is_deleted or note.fields.get("parent") == parent_id:
+        return note
+    fields = {name: value for name, value in note.fields.items() if name != "parent"}
+    return note.but(fields=fields | {"parent": parent_id} if parent_id else fields)
 
 
-def _new_headings(headings: list[Entry], entries: list[Entry], deleted: set[str]) -> Iterator[Entry]:
-    at, used = {entry.start: entry.key for entry in entries}, {entry.key for entry in entries}
+def _new_headings(headings: list[Entry], notes: list[Note], document_id: str) -> Iterator[Note]:
+    """Those that have no note. One that was deleted has."""
+    at = {note.ranges[0].start: note for note in sorted(notes, key=lambda each: each.is_listed) if note.is_placed}
+    taken = {note.id for note in notes}
     stands_for: dict[str | None, str | None] = {None: None}
     for heading in headings:
         parent = stands_for[heading.parent]
-        if heading.start in at or heading.title in deleted:
-            stands_for[heading.key] = at.get(heading.start, parent)
+        if known := at.get(heading.start):
+            stands_for[heading.key] = known.id if known.is_listed else parent
             continue
-        key = heading.key
-        while key in used:
-            key += "n"
-        stands_for[heading.key] = key
-        yield heading.but(key=key, parent=parent)
+        note_id = heading_id(heading, document_id)
+        while note_id in taken:
+            note_id += "n"
+        stands_for[heading.key] = note_id
+        yield note_of(heading, note_id, parent)
+
+
+def _named_apart(notes: list[Note]) -> list[Note]:
+    """Two versions may have given one key to different headings."""
+    used: set[str] = set()
+    named = []
+    for note in notes:
+        name = note.name
+        if not note.is_deleted:
+            while name in used:
+                name += "n"
+            used.add(name)
+        named.append(note if name == note.name else note.but(name=name))
+    return named

@@ -1,9 +1,11 @@
 """A document's index: a tree of sections, each anchored in the canonical text."""
 
 from bisect import bisect_right
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 
+from postil.notes.model import Note
+from postil.notes.carrying import left_behind
 from postil.catalog.model import IndexOrigin
 from postil.catalog.stored import Stored
 from postil.errors import NotFound
@@ -31,11 +33,14 @@ class Index(Stored):
     entries: list[Entry] = []
     from_headings: bool = False
     """It began as the extracted one, so the headings of the document's next version belong in it too."""
+    generation: int = 0
+    """The stamp of the write that made it as a whole; 0 if it began as the extracted one."""
 
 
 class Tree:
-    def __init__(self, document_id: str, index: Index, length: int) -> None:
-        """`length` is that of the document's text."""
+    def __init__(self, document_id: str, index: Index, length: int, notes: Sequence[Note] = ()) -> None:
+        """`length` is that of the document's text, and `notes` are what a stored index is made from."""
+        self.notes = notes
         self.document_id, self.index, self._length = document_id, index, length
         self.by_key = {entry.key: entry for entry in index.entries}
         self.depths = {entry.key: len(self.path(entry)) for entry in index.entries}
@@ -52,6 +57,11 @@ class Tree:
                 "sections; their ids change when the index is replaced."
             )
         return self.by_key[key]
+
+    @cached_property
+    def not_carried(self) -> dict[str, Note]:
+        """By `section_id`, the written entries whose anchors a revision took away."""
+        return {self.section_id(note.name): note for note in left_behind(self.notes)}
 
     def path(self, entry: Entry) -> list[Entry]:
         """From the root down to the entry."""

@@ -2,9 +2,17 @@
 
 from postil.catalog.model import Edition
 from postil.outline.carry import carried
-from postil.outline.store import Outlines, index_unless_written
+from postil.outline.store import Outlines
+from postil.outline.model import Tree
+from postil.outline.notes import Outline
+from postil.catalog import transitions
+from postil.notes.carrying import Carrier
+from postil.notes.searching import searchable
 from postil.search.hits import Hit
 from postil.search.overlay import Note, Overlay
+
+_NOT_CARRIED = "Some index entries were not carried over"
+_TITLES_NAMED = 20
 
 
 class OutlineOverlay(Overlay):
@@ -18,29 +26,38 @@ class OutlineOverlay(Overlay):
         """A folded index is stored, since the chunks name headings that it no longer has."""
         if document.index:
             return []
-        index, warnings = self._outlines.from_headings(document)
+        warnings = self._outlines.from_headings(document)[1]
         if warnings:
-            self._outlines.change(document, index_unless_written(index), by_hand=False)
+            self._outlines.change(document, lambda _, outline: outline if outline.origin == "extracted" else None)
         return warnings
 
     def carry(self, old: Edition, new: Edition) -> list[str]:
+        outlines = self._outlines
+        old = outlines.as_it_is_now(old)
         if old.index is None or old.index.origin == "extracted":
             return []
-        index, lost = carried(self._outlines, old, new)
-        tree = self._outlines.change(new, index_unless_written(index), by_hand=False)
-        if {entry.key for entry in tree.entries} != {entry.key for entry in index.entries}:
-            return [f"The index of document {old.id} was not carried over, since this document has its own."]
-        titles = ", ".join(repr(entry.title[:60]) for entry in lost)
-        warning = f"{len(lost)} index entries were not carried over, since their anchors are gone: {titles}."
-        return [f"{warning} Document {old.id} still has them." if old.id != new.id else warning] if lost else []
+        source = outlines.outline_of(old, outlines.of(old))
+        carrier = Carrier(outlines.contents, old, new)
+        headings = outlines.from_headings(new)[0].entries
+
+        def merge(_: Tree, present: Outline) -> Outline | None:
+            outline = carried(source, present, carrier, headings, new.id)
+            return None if outline == present else outline
+
+        tree = outlines.change(outlines.as_it_is_now(new), merge)
+        if tree.index.generation != source.generation and new.awaits_index:
+            return [f"The index of document {old.id} was not carried over, since this document has a later one."]
+        return _warnings(tree)
 
     def notes(self, document: Edition) -> list[Note]:
         """Extracted titles are in their chunks already."""
-        return [
-            Note(entry.start, entry.anchor_end, f"{entry.title}\n{entry.long_description or ''}")
-            for entry in (self._outlines.of(document).entries if document.index else [])
-            if entry.author
-        ]
+        notes = self._outlines.of(document).notes if document.index else []
+        return [each for note in notes if note.author for each in searchable(note)]
+
+    def refresh(self, document: Edition) -> None:
+        is_warned = any(warning.startswith(_NOT_CARRIED) for warning in document.reading.warnings)
+        if is_warned and not self._outlines.of(document).not_carried:
+            self._outlines.catalog.commit(document.id, transitions.withdraw_warning, _NOT_CARRIED)
 
     def has_more_for(self, document: Edition) -> bool:
         return document.index is not None
@@ -52,3 +69,11 @@ class OutlineOverlay(Overlay):
             titles = tree.titles_at(hit.start, hit.end)
             hit.section = [title if len(title) <= 200 else f"{title[:199]}…" for title in titles[-9:]]
             hit.shortened = [*hit.shortened, *["section"] * (hit.section != titles)]
+
+
+def _warnings(tree: Tree) -> list[str]:
+    titles = [repr(note.fields["title"][:60]) for note in tree.not_carried.values()]
+    if not titles:
+        return []
+    named = ", ".join(titles[:_TITLES_NAMED]) + (", …" if len(titles) > _TITLES_NAMED else "")
+    return [f"{_NOT_CARRIED}, since their anchors are gone: {named}. get_document_index lists them as `not_carried`."]

@@ -3,6 +3,8 @@
 import secrets
 from collections.abc import Callable
 
+from postil.notes.writing import Writes
+from postil.outline.notes import Outline
 from postil.catalog import transitions
 from postil.catalog.contents import Contents, Packed, Recent
 from postil.catalog.documents import Catalog
@@ -15,19 +17,12 @@ from postil.settings import Settings
 from postil.storage.blobs import MissingBlob
 from postil.storage.records import Stale, retry_while_stale
 
-_STORED = Packed[tuple[Index, int]](tuple[Index, int])
-"""With the length of the text, so that a search need not load that."""
-
 _recent = Recent(capacity=16_000_000)
 
 
-def index_unless_written(index: Index) -> Callable[[Tree], Index | None]:
-    """For `Outlines.change`: puts an index in the place of the extracted one, and of no other."""
-    return lambda tree: index if tree.index.origin == "extracted" else None
-
-
 class Outlines:
-    def __init__(self, settings: Settings, catalog: Catalog, contents: Contents, tasks: Tasks) -> None:
+    def __init__(self, settings: Settings, catalog: Catalog, contents: Contents, tasks: Tasks, writes: Writes) -> None:
+        self.writes = writes
         self.settings, self.catalog, self.contents, self.tasks = settings, catalog, contents, tasks
 
     def of(self, document: Edition) -> Tree:
@@ -53,45 +48,61 @@ class Outlines:
     def from_headings(self, document: Edition) -> tuple[Index, list[str]]:
         return extracted(self.contents.reading(document), document.reading.number, self.settings.max_extracted_entries)
 
-    def change(self, document: Edition, change: Callable[[Tree], Index | None], by_hand: bool = True) -> Tree:
-        """Compare-and-swap. `change` may run often, and returns None to leave the index alone.
+    def write(self, document: Edition, author: str | None, change: Callable[[Tree], Index | None]) -> Tree:
+        """Someone's own change. `change` may run often, and returns None to leave the index alone."""
+        with self.writes.on(document, author) as writing:
 
-        A change is `by_hand` unless it only stores what a reading yields or inherits.
-        """
+            def revise(tree: Tree, outline: Outline) -> Outline | None:
+                index = change(tree)
+                return index and outline.revised(index, document.id, writing.stamp)
+
+            return self.change(document, revise)
+
+    def change(self, document: Edition, change: Callable[[Tree, Outline], Outline | None]) -> Tree:
+        """Compare-and-swap."""
         is_first_try = True
 
         def swap() -> Tree:
             nonlocal document, is_first_try
             if not is_first_try:
-                document = self._as_it_is_now(document)
+                document = self._still_served(document)
             is_first_try = False
             tree = self.of(document)
-            if (index := change(tree)) is None:
+            if (outline := change(tree, self.outline_of(document, tree))) is None:
                 return tree
-            if swapped := self._swap(document, index, by_hand):
+            if swapped := self._swap(document, outline):
                 return self.of(swapped)
             raise Stale
 
         return retry_while_stale(swap, "this index")
 
-    def _as_it_is_now(self, document: Edition) -> Edition:
-        now = self.catalog.require(document.id)
+    def outline_of(self, document: Edition, tree: Tree) -> Outline:
+        """The tree as it is, or would be, stored."""
+        index = tree.index
+        whole = Outline(origin=index.origin, from_headings=index.from_headings, generation=index.generation)
+        whole = whole.but(notes=list(tree.notes), length=len(self.contents.reading(document).text))
+        return whole if tree.notes else whole.revised(index, document.id, stamp=0)
+
+    def as_it_is_now(self, document: Edition) -> Edition:
+        """With the index that its record now names, whatever has become of the document."""
+        now = self.catalog.get_even_gone(document.id)
+        return now.in_reading(document.reading) if now else document
+
+    def _still_served(self, document: Edition) -> Edition:
+        now = self.catalog.get_kept(document.id) or self.catalog.require(document.id)
         if not now.has_reading(document.reading.number):
             raise Conflict("The document was read again meanwhile. Get its index, and repeat the change.")
         return now.in_reading(document.reading)
 
-    def _swap(self, seen: Edition, index: Index, by_hand: bool) -> Edition | None:
-        pointer = IndexPointer(version=secrets.token_hex(6), origin=index.origin)
-        length = len(self.contents.reading(seen).text)
-        self.contents.blobs.put(self._key(seen, pointer), _STORED.pack((index, length)))
-        swapped = self.catalog.commit(
-            seen.id, transitions.point_index, seen.reading.number, seen.index, pointer, by_hand
-        )
+    def _swap(self, seen: Edition, outline: Outline) -> Edition | None:
+        pointer = IndexPointer(version=secrets.token_hex(6), origin=outline.origin)
+        self.contents.blobs.put(self.key(seen, pointer), outline.packed())
+        swapped = self.catalog.commit(seen.id, transitions.point_index, seen.reading.number, seen.index, pointer, False)
         if swapped is None:
-            self.contents.blobs.delete(self._key(seen, pointer))
+            self.contents.blobs.delete(self.key(seen, pointer))
             return None
         if seen.index:
-            self.contents.blobs.delete(self._key(seen, seen.index))
+            self.contents.blobs.delete(self.key(seen, seen.index))
         self.tasks.mark_changed([seen.id], bulk=True)
         return swapped.in_reading(seen.reading)
 
@@ -101,13 +112,14 @@ class Outlines:
         def load() -> Tree:
             if pointer is None:
                 return Tree(document.id, self.from_headings(document)[0], len(self.contents.reading(document).text))
-            return Tree(document.id, *_STORED.unpack(self.contents.blobs.get(self._key(document, pointer))))
+            outline = Outline.unpacked(self.contents.blobs.get(self.key(document, pointer)))
+            return Tree(document.id, outline.index(), outline.length, outline.notes)
 
         def weigh(tree: Tree) -> int:
-            return 500 + sum(900 + len(entry.long_description or "") for entry in tree.entries)
+            return 500 + sum(900 + len(entry.long_description or "") for entry in tree.entries) + 2000 * len(tree.notes)
 
         name = pointer.version if pointer else self.settings.max_extracted_entries
         return _recent.get(self.contents.reading_key(document, f"index/{name}"), load, weigh)
 
-    def _key(self, document: Edition, pointer: IndexPointer) -> str:
+    def key(self, document: Edition, pointer: IndexPointer) -> str:
         return self.contents.reading_key(document, f"index/{pointer.version}.json.gz")

@@ -6,6 +6,8 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
+from postil.notes.model import Note, new_stamp
+from postil.outline.notes import Outline, deleted
 from postil.errors import Conflict, InvalidArgument, LimitExceeded, PostilError
 from postil.formats.assembly import clean
 from postil.outline.anchors import Anchor, Anchors
@@ -41,6 +43,7 @@ class Writer:
             excess = f"There are {len(drafts):,} entries, so `index_entries[{limit}]` and those after it do not fit"
             raise LimitExceeded.of(excess, "max_index_entries", limit, "Leave out the deepest level.")
         entries = self._entries(drafts)
+        stamp = new_stamp()
 
         def write(tree: Tree) -> Index:
             if tree.index.origin != "extracted" and not overwrite:
@@ -48,7 +51,7 @@ class Writer:
                     f"The document has an index of {len(tree.entries)} entries that someone wrote, edited or imported. "
                     "Read it with get_document_index; to discard it, call again with `replace: true`."
                 )
-            return Index(origin="written", entries=entries)
+            return Index(origin="written", entries=entries, generation=max(stamp, tree.index.generation + 1))
 
         tree = self._change(write)
         return [tree.section_id(entry.key) for entry in entries]
@@ -103,6 +106,8 @@ class Writer:
 
     def delete(self, section_id: str) -> int:
         """With its descendants. Returns how many went."""
+        if self.dismiss(section_id):
+            return 1
         gone: set[str] = set()
 
         def delete(tree: Tree) -> list[Entry]:
@@ -113,6 +118,20 @@ class Writer:
         self._edit(delete)
         return len(gone)
 
+    def dismiss(self, section_id: str) -> Note | None:
+        """Deletes an entry that was not carried over. None if there is no such one."""
+        note = self._outlines.of(self._document).not_carried.get(section_id)
+        if note is None:
+            return None
+        with self._outlines.writes.on(self._document, self._author) as writing:
+
+            def dismiss(_: Tree, outline: Outline) -> Outline:
+                notes = [deleted(each, writing.stamp) if each.id == note.id else each for each in outline.notes]
+                return outline.but(notes=notes)
+
+            self._outlines.change(self._document, dismiss)
+        return note
+
     def _edit(self, edit: Callable[[Tree], list[Entry]]) -> Tree:
         def change(tree: Tree) -> Index:
             origin = "imported" if tree.index.origin == "imported" else "written"
@@ -121,8 +140,7 @@ class Writer:
         return self._change(change)
 
     def _change(self, change: Callable[[Tree], Index]) -> Tree:
-        with self._outlines.tasks.changing_notes(self._document.id, self._author):
-            return self._outlines.change(self._document, change)
+        return self._outlines.write(self._document, self._author, change)
 
     def _entries(self, drafts: Sequence[Draft]) -> list[Entry]:
         drafts = [replace(draft, parent_index=None) if draft.parent_index == -1 else draft for draft in drafts]

@@ -28,7 +28,7 @@ class Overlay(ABC):
 
     @abstractmethod
     def carry(self, old: Edition, new: Edition) -> list[str]:
-        """Brings over what still applies, without overwriting anything. Returns warnings for `new`.
+        """Merges what is written on `old` into `new`, where the latest word stands. Returns warnings for `new`.
 
         The two may be different readings of one document.
         """

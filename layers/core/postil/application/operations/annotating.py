@@ -1,12 +1,12 @@
 """annotate_chunk, annotate_chunks, add_relation and remove_relation."""
 
 from collections import Counter
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
 
-from pydantic import BaseModel, Field, SkipValidation, WithJsonSchema
+from pydantic import BaseModel, Field, SkipValidation, WithJsonSchema, model_validator
 
 from postil.annotation.editing import Editor
-from postil.annotation.model import Annotation, ChunkStatus, Fields
+from postil.annotation.model import Annotation, ChunkStatus, Fields, phrase_id
 from postil.annotation.shortening import shortened
 from postil.annotation.validation_errors import is_text, parsed
 from postil.application.call import Call
@@ -20,7 +20,9 @@ _CUT = "Fields that were cut to fit this result; they are stored whole"
 
 class AnnotateArguments(SessionArguments):
     # The editor checks these, as it does a batch's: its errors name the chunk and list the session's own options.
-    chunk_id: SkipValidation[str] = Field(description="From get_chunks")
+    chunk_id: SkipValidation[str | None] = Field(None, description="From get_chunks or list_annotations")
+    start: int | None = Field(None, ge=0, description="With `end`, in place of `chunk_id`: any phrase")
+    end: int | None = Field(None, ge=0)
     categories: SkipValidation[list[str] | None] = Field(None, description="Category ids of the session's taxonomy")
     labels: SkipValidation[list[str] | None] = Field(None, description="Those categories' labels")
     subtypes: SkipValidation[dict[str, str] | None] = Field(None, description="For a category id, one of its subtypes")
@@ -32,6 +34,14 @@ class AnnotateArguments(SessionArguments):
         None, description="For a relation type, the ids of other chunks. Replaces all of this chunk's relations"
     )
     if_version: int | None = Field(None, ge=0, description=IF_VERSION)
+    clear: bool = Field(False, description="Empty the fields left out. Alone, deletes the annotation")
+
+    @model_validator(mode="after")
+    def _names_one_place(self) -> Self:
+        has_range = self.start is not None and self.end is not None
+        if (self.chunk_id is not None) == has_range or (self.start is None) != (self.end is None):
+            raise ValueError("Give either `chunk_id`, or `start` and `end`")
+        return self
 
 
 class ChunkAnnotation(Fields):
@@ -44,13 +54,16 @@ class ChunkAnnotation(Fields):
 
 @operation("annotate_chunk", "Annotate a chunk", "write")
 def annotate_chunk(call: Call, arguments: AnnotateArguments) -> ChunkAnnotation:
-    """Label one chunk of a session, and get its whole annotation back. A field that you give replaces its old value,
+    """Label a chunk or a phrase, and get its whole annotation back. A field that you give replaces its old value,
     one left out is kept, and an empty one (`[]`, `{}`, `""`) clears it. Removing a category removes its
     subtype. start_session lists the categories, labels,
     subtypes and relation types allowed. For several chunks, use annotate_chunks.
     """
     fields = {name: getattr(arguments, name) for name in Fields.model_fields}
-    piece, annotation = _editor(call, arguments).annotate(arguments.chunk_id, fields, arguments.if_version)
+    chunk_id = arguments.chunk_id
+    if arguments.start is not None and arguments.end is not None:
+        chunk_id = phrase_id(arguments.start, arguments.end)
+    piece, annotation = _editor(call, arguments).annotate(chunk_id, fields, arguments.if_version, arguments.clear)
     place = {
         "chunk_id": piece.id,
         "position": piece.position,
@@ -104,7 +117,7 @@ def annotate_chunks(call: Call, arguments: BatchArguments) -> Outcomes:
     """Label many chunks of a session at once. Each item is like a call of annotate_chunk, such as `{"chunk_id":
     "row-3", "categories": ["fee_schedule"], "labels": ["Fee Schedule"], "subtypes": {"fee_schedule":
     "participant_fee"}, "summary": "…", "relations": {"footnotes": ["row-9"]}}`. A relation's target need not be
-    annotated yet.
+    annotated yet. A phrase's `chunk_id` is `range-START-END`.
 
     Valid items are saved and the others skipped, so check `error_count`, and send only the failed ones again, corrected
     as their errors say. Repeating a call is safe.

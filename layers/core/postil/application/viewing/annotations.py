@@ -1,12 +1,12 @@
 """What is written on a part of a document, without starting a session."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from pydantic import BaseModel, Field
 
 from postil.annotation.model import ChunkStatus, Fields, Unit
-from postil.annotation.overlay import related_to
-from postil.annotation.sessions import Opened
+from postil.annotation.placed import Placed, PlacedNotes
+from postil.notes.model import range_key
 from postil.annotation.shortening import sharing
 from postil.application.call import Call
 from postil.application.operations.paging import cursor_at, fitting, paged, place_of
@@ -55,32 +55,32 @@ def _placed_page(
             raise InvalidArgument("Give `page`, or `start` and `end`, not both.")
         bounds = call.workspace.contents.reading(document).page_range(checked_page(document, page))
     after = place_of(cursor, "", document.text_key)
-    found = (each for opened in call.workspace.sessions.of(document) for each in _placed(opened, bounds, after))
+    placed = PlacedNotes(call.workspace.sessions, document).overlapping(*bounds)
+    found = _in_sessions(each for each in placed if _place(each.note.origin, each.range.start, each.range.end) > after)
     listed, has_more = fitting(found, room=_REPLY_ROOM)
-    following = cursor_at(_place(listed[-1].unit, listed[-1].start), document.text_key) if has_more else None
+    following = cursor_at(_place(listed[-1].unit, listed[-1].start, listed[-1].end), document.text_key) if has_more else None
     return PlacedAnnotations(annotations=listed, next_cursor=following)
 
 
-def _place(unit: Unit | None, start: int) -> str:
-    return f"{unit}/{start:016d}"
+def _place(origin: str | None, start: int, end: int) -> str:
+    return f"{origin}/{range_key(start, end)}"
 
 
-def _placed(opened: Opened, bounds: tuple[int, int], after: str) -> Iterator[PlacedAnnotation]:
-    unit = opened.session.unit
-    pieces = [piece for piece in opened.layout.overlapping(*bounds) if _place(unit, piece.start) > after]
-    for piece, annotation in opened.walk(pieces, step=min(len(pieces) + 1, 1000)):
-        if not annotation.is_empty:
-            related = sharing((each.model_dump() for each in related_to(opened, annotation)), _RELATED_ROOM)
+def _in_sessions(placed: Iterable[Placed]) -> Iterator[PlacedAnnotation]:
+    for each in placed:
+        if opened := each.opened:
+            place, annotation = each.range, each.annotation
+            related = sharing((to.model_dump() for to in each.related()), _RELATED_ROOM)
             yield PlacedAnnotation(
                 session_id=opened.session.id,
-                unit=unit,
-                chunk_id=piece.id,
+                unit=opened.session.unit,
+                chunk_id=opened.piece_on(place).id,
                 version=annotation.version,
-                page=piece.page,
-                start=piece.start,
-                end=piece.end,
-                text=opened.source.text[piece.start : min(piece.end, piece.start + _TEXT_CHARS)],
+                page=place.page,
+                start=place.start,
+                end=place.end,
+                text=opened.source.text[place.start : min(place.end, place.start + _TEXT_CHARS)],
                 status=annotation.status,
-                related=[Related(**each) for each in related],
+                related=[Related(**to) for to in related],
                 **annotation.model_dump(),
             )

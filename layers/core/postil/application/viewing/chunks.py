@@ -4,6 +4,7 @@ from itertools import islice
 
 from pydantic import BaseModel, Field
 
+from postil.annotation.checks import piece_named
 from postil.annotation.model import Annotation, Fields, Layout, Unit
 from postil.annotation.taxonomy import Taxonomy, default_taxonomy
 from postil.annotation.units import pieces_of
@@ -43,19 +44,21 @@ def editable_chunks(
     layout = own.layout if own else Layout(pieces_of(workspace.contents, document, unit))
 
     pieces = layout.overlapping(start or 0, len(whole) if end is None else end)
+    if own and start is not None and end is not None and (phrase := layout.on(start, end)) not in pieces:
+        # A phrase that has an annotation is edited like a chunk.
+        pieces = pieces if own.annotations_of([phrase])[0].is_empty else [phrase, *pieces]
     for word in islice(dict.fromkeys(text.casefold().split()), 10):
         pieces = [piece for piece in pieces if word in whole[piece.start : piece.end].casefold()]
     listed = pieces[:_LISTED]
-    stored = own.store.annotations_of(own.session, listed) if own else {}
+    stored = own.annotations_of(listed) if own else [Annotation()] * len(listed)
 
     def related(kind: str, chunk_id: str) -> Related:
-        to = layout.by_id[chunk_id]
+        to = piece_named(layout, chunk_id)
         beginning = whole[to.start : min(to.end, to.start + _TARGET_CHARS)]
         return Related(relation_type=kind, chunk_id=to.id, page=to.page, start=to.start, end=to.end, text=beginning)
 
     chunks = []
-    for piece in listed:
-        annotation = stored.get(piece.position, Annotation())
+    for piece, annotation in zip(listed, stored, strict=True):
         chunks.append(
             EditableChunk(
                 chunk_id=piece.id,

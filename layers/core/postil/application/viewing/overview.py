@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 
 from pydantic import BaseModel, Field
 
-from postil.application.annotation_lists import Selection, sessions_in
+from postil.application.annotation_lists import Selection, imported_labels, sessions_in
 from postil.application.call import Call
 from postil.application.scope import DocumentScope
 
@@ -38,9 +38,7 @@ def overview(call: Call) -> Overview:
 
 
 def terms(call: Call) -> Terms:
-    imported = call.workspace.imported_annotations.counts()
-    labels = {label for each in call.workspace.catalog.get_many(imported) for label in imported[each]}
-    categories = {label: Term(label=label, subtypes=[]) for label in labels}
+    categories = {label: Term(label=label, subtypes=[]) for label in imported_labels(call)}
     for opened in sessions_in(call, Selection(DocumentScope(None, None), takes_configs=True)):
         for name, category in opened.session.taxonomy.categories.items():
             term = categories.setdefault(name, Term(label=category.label, subtypes=[]))
