@@ -107,9 +107,9 @@ def test_a_total_reads_no_annotations_and_is_put_right_after_a_crash(idle, monke
         partitions = []
         patch.setattr(records, "page", lambda *given, real=records.page: partitions.append(given[0]) or real(*given))
         assert idle.call("list_sessions")["sessions"][0]["annotated_chunks"] == 2
-        assert partitions and not [each for each in partitions if "/annotations/" in each]
+        assert partitions and not [each for each in partitions if "/notes/" in each]
     with monkeypatch.context() as patch:
-        patch.setattr("postil.annotation.counts.Counts.void", lambda *_: 1 / 0)
+        patch.setattr("postil.notes.store.NoteStore._void", lambda *_: 1 / 0)
         lease.refusal("annotate_chunk", chunk_id="row-2", **CAP)
     idle.store.sweep(time.time() + 60)
     idle.drain()

@@ -74,19 +74,25 @@ def test_imported_annotations_are_listed_filtered_by_and_shown_on_hits(idle, tmp
     assert idle.call("list_annotations")["total"] == 2
 
 
-def test_the_sweep_takes_up_what_an_earlier_release_imported(idle, tmp_path, monkeypatch):
+def test_imported_annotations_go_on_to_the_next_version_and_into_its_export(idle, tmp_path):
+    text = "Hire terms apply.\n\nSale terms apply."
     labels = {"1": {"id": "1", "text": "Title", "label_type": "SPAN_LABEL"}}
-    documents = {name: {"content": f"{name} terms", "labelled_text": [span(name, "1", name, 0, 4)]} for name in NAMES}
+    marks = [span(name, "1", name, text.index(name), text.index(name) + 4) for name in NAMES]
+    documents = {"terms": {"content": text, "labelled_text": marks}}
     corpus = {"version": "3.0", "doc_labels": {}, "text_labels": labels, "annotated_docs": documents}
-    with monkeypatch.context() as patch:
-        patch.setattr(idle.workspace.imported_annotations, "take_up", lambda *_: [])
-        imported(idle, packed(tmp_path / "in.zip", corpus, **dict.fromkeys(NAMES, b"\0")))
-    idle.store.sweep(seconds=-1)
-    assert idle.call("list_annotations")["total"] == 0
-    idle.store.sweep()
+    imported(idle, packed(tmp_path / "in.zip", corpus, terms=b"\0"))
+    (old,) = idle.every("documents", "knowledge-show")
+    revised = "A preface.\n\nHire terms apply.\n\nLoan terms apply."
+    new = idle.call("knowledge-add", text=revised, filename="new.txt", replaces=old["document_id"], wait_seconds=0)
     idle.drain()
-    assert sorted(each["text"] for each in idle.call("list_annotations")["annotations"]) == NAMES
-    assert len(idle.search("terms", category="Title", min_relevance=0)) == 2
+
+    (carried,) = idle.every("annotations", "list_annotations")
+    assert (carried["document_id"], carried["text"], carried["start"]) == (new["document_id"], "Hire", 12)
+    assert [each["text"] for each in idle.every("annotations", "list_annotations", not_carried=True)] == ["Sale"]
+    tally = export_corpus(idle.store.settings, tmp_path / "out.zip", lambda *_: None)
+    exported = data_of(tmp_path / "out.zip")["annotated_docs"]["new.txt"]["labelled_text"]
+    assert [(each["annotationLabel"], each["rawText"]) for each in exported] == [("Title", "Hire")]
+    assert tally.warnings == ["new.txt: the export leaves out 1 note whose text a revision changed."]
 
 
 def test_every_category_of_a_chunk_is_a_label_in_an_export_and_comes_back_as_one_annotation(idle, tmp_path):

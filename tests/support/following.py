@@ -40,7 +40,5 @@ class Followed:
     def notes(self, document):
         """Without starting a session, which would count as work on the document."""
         edition = self.client.workspace.catalog.require_readable(document["document_id"])
-        written = (
-            each for opened in self.client.workspace.sessions.of(edition) for each in opened.annotations().values()
-        )
-        return [each.notes for each in written if each.notes]
+        sessions = self.client.workspace.sessions.of(edition)
+        return [each.notes for opened in sessions for _, each in opened.written() if each.notes]

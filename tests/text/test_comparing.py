@@ -6,7 +6,7 @@ import pytest
 
 from postil.text.comparing import Change, Unit, blocks_of, compare, compare_readings
 from postil.text.model import Reading, Span
-from postil.text.unchanged_ranges import Followed, follow, unchanged_runs
+from postil.text.ranges import Followed, RangeMap, follow
 
 WORDS = ["fee", "port", "cap", "term", "notice", "$400", "days", "料金", "waived", "Member"]
 
@@ -71,7 +71,7 @@ def test_a_passage_that_is_called_the_same_is_the_same():
     verdicts = []
     for seed in range(500):
         old, new = versions(seed)
-        runs, blocks, chance = unchanged_runs(old, new), blocks_of(old), random.Random(seed)
+        runs, blocks, chance = RangeMap(old, new).runs(), blocks_of(old), random.Random(seed)
         for before, _ in compare_readings(old, new).unchanged:
             assert not follow(runs, Followed(blocks[before].start, blocks[before].end, False)).is_changed, seed
         for _ in range(20 if old.text else 0):
@@ -107,7 +107,7 @@ def test_a_moved_paragraph_and_an_untouched_sentence_are_followed():
     new = reading([("paragraph", text) for text in ("One.", "Two.", "Pay monthly. The cap is $9.", "Moves.")])
 
     def followed(words):
-        place = follow(unchanged_runs(old, new), Followed(at := old.text.index(words), at + len(words), False))
+        place = follow(RangeMap(old, new).runs(), Followed(at := old.text.index(words), at + len(words), False))
         return None if place.is_changed else (place.start, new.text[place.start : place.end])
 
     for words in ("Moves.", "Pay monthly.", "One.\n\nTwo."):

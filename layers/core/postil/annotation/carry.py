@@ -13,7 +13,9 @@ from postil.text.words import trimmed
 _REVIEWS_NAMED = 100
 
 
-def carried_to_session(sessions: Sessions, old: Opened, document: Edition, carrier: Carrier, notes: list[Note]) -> list[Note]:
+def carried_to_session(
+    sessions: Sessions, old: Opened, document: Edition, carrier: Carrier, notes: list[Note]
+) -> list[Note]:
     """The old session's notes, as they stand on the document. Its session is made ready to hold them."""
     unit, store = old.session.unit, sessions.store
     assert unit is not None

@@ -2,16 +2,16 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from postil.notes.model import UNPLACED, Note, Shelf, new_stamp
-from postil.catalog.model import Edition
 from postil.annotation.checks import check_relation, checked_changes, piece_named
 from postil.annotation.model import NOT_CARRIED, Annotation, Piece
 from postil.annotation.sessions import Sessions
 from postil.annotation.validation_errors import shown
+from postil.catalog.model import Edition
 from postil.errors import Conflict, InvalidArgument, LimitExceeded, NotFound, PostilError
+from postil.notes.model import UNPLACED, Note, Shelf, new_stamp
 
 _LEFT_BEHIND = re.compile(rf"{NOT_CARRIED}([0-9a-z]{{1,32}})")
 
@@ -173,7 +173,9 @@ class Editor:
             if found and (found.is_stale or found.is_deleted):
                 (note,) = self._sessions.writes.change(document, origin, [key], delete, self._author)
                 return self._opened.annotation(note)
-        raise NotFound(f"Nothing is left behind as {NOT_CARRIED}{note_id}. See list_annotations with `not_carried: true`.")
+        raise NotFound(
+            f"Nothing is left behind as {NOT_CARRIED}{note_id}. See list_annotations with `not_carried: true`."
+        )
 
     def _excess(self, piece: Piece, old: Annotation, new: Annotation) -> PostilError | None:
         """One that is over a limit that was since lowered may still shrink."""

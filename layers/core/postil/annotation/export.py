@@ -123,8 +123,12 @@ def _bad_cursor() -> InvalidArgument:
 
 
 def _chunks(opened: Opened, include_source: bool) -> Iterator[dict[str, Any]]:
-    chunks = list(opened.walk(opened.layout.pieces))
-    ids = _exported_ids(chunks)
+    written = dict(opened.written())
+    blank = Annotation()
+    chunks = [(piece, written.pop(piece, blank)) for piece in opened.layout.pieces]
+    # What is left is on phrases. Each follows the chunk that it begins in, and keeps its id.
+    ids = _exported_ids(chunks) | {piece.id: piece.id for piece in written}
+    chunks = sorted([*chunks, *written.items()], key=lambda each: each[0].position)
     for piece, annotation in chunks:
         chunk = {
             "chunk_id": ids[piece.id],

@@ -11,9 +11,9 @@ from typing import Any, Final, Literal
 from pydantic import Field
 from pydantic.json_schema import SkipJsonSchema
 
-from postil.notes.model import Note
 from postil.annotation.taxonomy import Taxonomy
 from postil.catalog.stored import Stored
+from postil.notes.model import Note
 
 Unit = Literal["passage", "row"]
 ChunkStatus = Literal["annotated", "pending"]

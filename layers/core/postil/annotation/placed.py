@@ -42,7 +42,9 @@ class Placed:
         for link in self.note.standing_links:
             to = self.opened.piece_on(link.to)
             text = self.opened.text(to)
-            related.append(Related(relation_type=link.kind, chunk_id=to.id, page=to.page, start=to.start, end=to.end, text=text))
+            related.append(
+                Related(relation_type=link.kind, chunk_id=to.id, page=to.page, start=to.start, end=to.end, text=text)
+            )
         return related
 
 

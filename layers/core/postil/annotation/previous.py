@@ -3,12 +3,12 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-from postil.notes.model import UNPLACED
 from postil.annotation.model import Annotation, Layout, Piece
 from postil.annotation.sessions import Opened, Sessions
 from postil.annotation.store import session_id_of
 from postil.annotation.units import pieces_of
 from postil.catalog.model import Edition
+from postil.notes.model import UNPLACED
 from postil.text.comparing import Unit, compare, moved_rows
 
 

@@ -10,9 +10,6 @@ from functools import cached_property
 from itertools import islice
 from typing import Any, Final
 
-from postil.notes.model import Link, Note, Range, Shelf, range_key
-from postil.notes.store import NoteStore
-from postil.notes.writing import Writes
 from postil.annotation.checks import piece_named, taxonomy_faults
 from postil.annotation.config import Config, Source, check_chunk_count
 from postil.annotation.model import Annotation, Layout, Piece, Session, Unit
@@ -27,6 +24,9 @@ from postil.catalog.model import DocumentRecord, Edition
 from postil.catalog.tasks import Tasks
 from postil.catalog.views import iso_time
 from postil.errors import Expired, InvalidArgument, NotFound
+from postil.notes.model import Link, Note, Range, Shelf, range_key
+from postil.notes.store import NoteStore
+from postil.notes.writing import Writes
 from postil.settings import Settings
 
 IDLE_SECONDS: Final = 30 * 24 * 3600
@@ -184,9 +184,7 @@ class Sessions:
         )
         self.catalog.commit(document.id, transitions.note_session)
         self.store.put_layout(session, pieces)
-        return self.opened(
-            self.store.change(session.id, lambda old: None if old else session) or session, document
-        )
+        return self.opened(self.store.change(session.id, lambda old: None if old else session) or session, document)
 
     def of(self, document: Edition) -> list[Opened]:
         """The sessions on the document's present text."""

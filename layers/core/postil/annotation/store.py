@@ -1,17 +1,14 @@
 """Where sessions lie: a header in Records, and the list of chunks in Blobs. What is written in them is notes."""
 
 import re
-from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, suppress
-from typing import Final, TypeVar, get_args
+from collections.abc import Callable, Iterator
+from typing import Final, get_args
 
 from postil.annotation.config import Source
-from postil.annotation.model import Annotation, Layout, Piece, Session, Unit
+from postil.annotation.model import Layout, Piece, Session, Unit
 from postil.catalog.contents import Contents, Packed, Recent
 from postil.catalog.model import Edition
-from postil.storage.records import Json, Records, Stale
+from postil.storage.records import Json, Records
 
 CONFIG_PREFIX: Final = "session-"
 
@@ -69,7 +66,9 @@ class SessionStore:
     def layout(self, session: Session) -> Layout:
         key = f"{self.folder(session)}/chunks-{session.layout}.json.gz"
         return _recent.get(
-            key, lambda: Layout(_PIECES.unpack(self.blobs.get(key)), takes_phrases=session.document_id is not None), lambda layout: 500 * len(layout.pieces) + 500
+            key,
+            lambda: Layout(_PIECES.unpack(self.blobs.get(key)), takes_phrases=session.document_id is not None),
+            lambda layout: 500 * len(layout.pieces) + 500,
         )
 
     def source(self, session: Session, document: Edition | None) -> Source:

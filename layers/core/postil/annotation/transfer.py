@@ -4,18 +4,15 @@ import re
 from collections.abc import Iterable
 from dataclasses import replace
 
-from postil.notes.model import Note
 from postil.annotation.checks import taxonomy_faults
 from postil.annotation.model import PHRASE_ID, Annotation, Layout, Piece, Unit, phrase_id
-from postil.annotation.sessions import Opened, Sessions
-from postil.annotation.store import session_id_of
+from postil.annotation.sessions import Sessions
 from postil.annotation.taxonomy import Taxonomy
-from postil.annotation.units import pieces_of
 from postil.annotation.validation_errors import shown
-from postil.catalog import transitions
 from postil.catalog.model import Edition
 from postil.catalog.stored import Stored
 from postil.errors import InvalidArgument, LimitExceeded
+from postil.notes.model import Note
 from postil.text.model import Reading
 
 Range = tuple[int, int]

@@ -4,23 +4,22 @@ import difflib
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from functools import reduce
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from postil.application.annotation_rows import Row, Rows
-from postil.annotation.store import CONFIG_PREFIX
-from postil.notes.carrying import left_behind
-from postil.notes.counts import Count, Group, Wanted
-from postil.notes.model import Note, Shelf
 from postil.annotation.model import Session
 from postil.annotation.sessions import Opened, shelf_of
+from postil.annotation.store import CONFIG_PREFIX
 from postil.annotation.taxonomy import default_taxonomy
 from postil.annotation.validation_errors import shown
+from postil.application.annotation_rows import Row, Rows
 from postil.application.call import Call
 from postil.application.operations.paging import ROOM, fitting
 from postil.application.scope import DocumentScope
-from postil.application.viewer_links import viewer_link
-from postil.catalog.model import DocumentRecord, Edition
+from postil.catalog.model import DocumentRecord
 from postil.errors import InvalidArgument
+from postil.notes.carrying import left_behind
+from postil.notes.counts import Count, Group, Wanted
+from postil.notes.model import Note, Shelf
 
 
 @dataclass(frozen=True)

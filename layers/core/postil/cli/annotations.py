@@ -43,6 +43,7 @@ def list_annotations(
     category: Annotated[str | None, Option(help="Only this category, or imported label.")] = None,
     subtype: Annotated[str | None, Option(help="Only this subtype.")] = None,
     tag: Annotated[str | None, Option(help="Only this tag.")] = None,
+    not_carried: Annotated[bool, Option("--not-carried", help="List what revisions left behind instead.")] = False,
     document: options.Documents = None,
     session: Annotated[str | None, Option(metavar="ID", help="Only this session.")] = None,
     path: options.PathPattern = None,
@@ -60,6 +61,7 @@ def list_annotations(
     collection = collection or target.settings.collection
     scope = {"collection": collection, "path": path, "document_ids": document or None, "session_id": session}
     filters = scope | {"metadata": metadata_filter(metadata), "category": category, "subtype": subtype, "tag": tag}
+    filters |= {"not_carried": not_carried}
     if csv:
         _write(csv, whole_csv(target.library, **filters), "--csv")
         return

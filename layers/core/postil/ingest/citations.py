@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from postil.catalog.contents import Contents, Packed
 from postil.catalog.documents import Catalog
 from postil.catalog.model import DocumentRecord, Edition
+from postil.catalog.range_maps import range_map
 from postil.catalog.successions import Succession
 from postil.storage.blobs import MissingBlob
 from postil.text.ranges import Followed, Run, follow
-from postil.catalog.range_maps import range_map
 
 _RUNS = Packed[list[Run]](list[Run])
 

@@ -6,9 +6,9 @@ from itertools import accumulate
 
 from postil.catalog.contents import Contents
 from postil.catalog.model import Edition
+from postil.catalog.range_maps import range_map
 from postil.notes.model import Link, Note, Previous, Range
 from postil.text.quotes import Quote, Quotes
-from postil.catalog.range_maps import range_map
 
 # These keep a note within one record.
 _PREVIOUS_CHARS = 10_000
@@ -86,9 +86,7 @@ class Carrier:
         )
 
 
-def merged(
-    present: Iterable[Note], incoming: Iterable[Note], key: Key = _shelf_key
-) -> dict[str, Note]:
+def merged(present: Iterable[Note], incoming: Iterable[Note], key: Key = _shelf_key) -> dict[str, Note]:
     """By key. The latest word on each note and on each place stands, so merging again changes nothing."""
     by_id: dict[str, Note] = {}
     for note in present:

@@ -60,6 +60,8 @@ class Count(NamedTuple):
 @dataclass(frozen=True)
 class Counts:
     groups: dict[Group, Count]
+    chunks: int
+    """How many of a session's chunks have a note. The other notes are on phrases."""
     not_carried: int
     stamps: int
     """A checksum that any write changes."""
@@ -73,7 +75,8 @@ class Counts:
             if note.is_listed:
                 group = Group.of(note)
                 groups[group] = groups.get(group, Count()).plus(Count.of(note))
-        return cls(groups, len(left_behind(notes)), stamps)
+        chunks = sum(note.is_listed and note.is_placed and note.ranges[0].is_chunk for note in notes)
+        return cls(groups, chunks, len(left_behind(notes)), stamps)
 
     @classmethod
     def from_stored(cls, value: Json, wanted: Wanted) -> "Counts | None":
@@ -81,7 +84,7 @@ class Counts:
         if "groups" not in value or (wanted.tag and not value["has_tags"]):
             return None
         groups = {Group(*map(tuple, terms)): Count(*count) for terms, count in value["groups"]}
-        return cls(groups, value["not_carried"], value["stamps"])
+        return cls(groups, value["chunks"], value["not_carried"], value["stamps"])
 
     def as_stored(self) -> Json:
         """Tags are free text, and may differ on every note. They are left out where they make too many groups."""
@@ -89,7 +92,7 @@ class Counts:
         for group, count in self.groups.items():
             bare = group._replace(tags=())
             untagged[bare] = untagged.get(bare, Count()).plus(count)
-        value: Json = {"not_carried": self.not_carried, "stamps": self.stamps}
+        value: Json = {"chunks": self.chunks, "not_carried": self.not_carried, "stamps": self.stamps}
         for kept in (self.groups, untagged):
             rows = json.dumps(list(kept.items()))
             if len(rows) <= _MAX_JSON_CHARS:

@@ -74,7 +74,9 @@ class NoteStore:
         records = self._records.scan(self._partition(owner), step=20)
         return any(not _parsed(record.value).is_deleted for record in records)
 
-    def change(self, shelf: Shelf, keys: Sequence[str], change: Change, author: str | None, stamp: int) -> list[Note | None]:
+    def change(
+        self, shelf: Shelf, keys: Sequence[str], change: Change, author: str | None, stamp: int
+    ) -> list[Note | None]:
         """One read for all, and a compare-and-swap for each. Returns what stands afterwards."""
         partition, prefix = self._partition(shelf.owner), _prefix(shelf)
         seen = self._records.get_many(partition, [prefix + key for key in keys])

@@ -4,7 +4,7 @@ Carrying first records where a reading's notes are going, and then reads them. A
 where they are going. So either the carrying sees the write, or the writer carries it.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
@@ -51,6 +51,10 @@ class Writes:
                     f"document {heir.id} since. Read it there, and repeat the change."
                 )
         return notes
+
+    def fill(self, document: Edition, origin: Origin, notes: Mapping[str, Note], author: str) -> None:
+        """Writes those, by key, where nobody has written yet."""
+        self.change(document, origin, list(notes), lambda key, old: None if old else notes[key], author)
 
     @contextmanager
     def on(self, document: Edition, author: str | None) -> Iterator[Writing]:

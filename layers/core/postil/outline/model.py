@@ -4,11 +4,11 @@ from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 
-from postil.notes.model import Note
-from postil.notes.carrying import left_behind
 from postil.catalog.model import IndexOrigin
 from postil.catalog.stored import Stored
 from postil.errors import NotFound
+from postil.notes.carrying import left_behind
+from postil.notes.model import Note
 
 Range = tuple[int, int]
 

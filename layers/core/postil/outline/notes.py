@@ -86,7 +86,9 @@ class Outline(Stored):
                 notes.append(note)
             elif note.id not in standing:
                 notes.append(deleted(note, stamp))
-        return self.but(notes=notes, origin=index.origin, from_headings=index.from_headings, generation=index.generation)
+        return self.but(
+            notes=notes, origin=index.origin, from_headings=index.from_headings, generation=index.generation
+        )
 
 
 def note_of(entry: Entry, note_id: str, parent_id: str | None) -> Note:

@@ -1,13 +1,13 @@
 """Indexes, as ingestion and search see them."""
 
-from postil.catalog.model import Edition
-from postil.outline.carry import carried
-from postil.outline.store import Outlines
-from postil.outline.model import Tree
-from postil.outline.notes import Outline
 from postil.catalog import transitions
+from postil.catalog.model import Edition
 from postil.notes.carrying import Carrier
 from postil.notes.searching import searchable
+from postil.outline.carry import carried
+from postil.outline.model import Tree
+from postil.outline.notes import Outline
+from postil.outline.store import Outlines
 from postil.search.hits import Hit
 from postil.search.overlay import Note, Overlay
 

@@ -3,16 +3,16 @@
 import secrets
 from collections.abc import Callable
 
-from postil.notes.writing import Writes
-from postil.outline.notes import Outline
 from postil.catalog import transitions
-from postil.catalog.contents import Contents, Packed, Recent
+from postil.catalog.contents import Contents, Recent
 from postil.catalog.documents import Catalog
 from postil.catalog.model import Edition, IndexPointer
 from postil.catalog.tasks import Tasks
 from postil.errors import Conflict, NotFound
+from postil.notes.writing import Writes
 from postil.outline.headings import extracted
 from postil.outline.model import Index, Tree
+from postil.outline.notes import Outline
 from postil.settings import Settings
 from postil.storage.blobs import MissingBlob
 from postil.storage.records import Stale, retry_while_stale

@@ -6,13 +6,13 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
-from postil.notes.model import Note, new_stamp
-from postil.outline.notes import Outline, deleted
 from postil.errors import Conflict, InvalidArgument, LimitExceeded, PostilError
 from postil.formats.assembly import clean
+from postil.notes.model import Note, new_stamp
 from postil.outline.anchors import Anchor, Anchors
 from postil.outline.headings import MAX_TITLE_CHARS
 from postil.outline.model import Entry, Index, Tree, in_cycles
+from postil.outline.notes import Outline, deleted
 from postil.outline.store import Outlines
 
 _FAULTS_NAMED = 15

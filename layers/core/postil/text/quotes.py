@@ -50,7 +50,9 @@ class Quotes:
             here = self.of(start, end)
             same_before = _in_common(before, WORD.findall(here.before)[::-1])
             same_after = _in_common(after, WORD.findall(here.after))
-            if same_before >= len(WORD.findall(text, first, start)) and same_after >= len(WORD.findall(text, end, last)):
+            if same_before >= len(WORD.findall(text, first, start)) and same_after >= len(
+                WORD.findall(text, end, last)
+            ):
                 likeness[start, end] = same_before + same_after
         most = max(likeness.values(), default=0)
         best = [place for place, each in likeness.items() if each == most]

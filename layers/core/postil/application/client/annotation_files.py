@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from postil.application.annotation_csv import csv_of
-from postil.application.annotation_lists import Row
+from postil.application.annotation_rows import Row
 from postil.application.call import Call
 from postil.application.client.library import Library
 from postil.application.client.local import LocalLibrary

@@ -4,11 +4,9 @@ from collections.abc import Iterator
 
 from pydantic import BaseModel, Field
 
-from postil.annotation.counts import Wanted
 from postil.annotation.model import Fields, Unit
 from postil.annotation.sessions import Opened
 from postil.annotation.shortening import shortened
-from postil.annotation.store import in_parallel
 from postil.application.annotation_lists import AnnotationList, Selection, check_terms, sessions_in
 from postil.application.call import Call
 from postil.application.metadata_filters import MetadataFilter
@@ -18,6 +16,8 @@ from postil.application.operations.sessions import unless_empty
 from postil.application.scope import DocumentIds, PathPattern, resolve_scope
 from postil.catalog.state import EVERY_COLLECTION
 from postil.catalog.views import iso_time
+from postil.notes.counts import Wanted
+from postil.notes.store import in_parallel
 from postil.plurals import counted
 
 # A signed link can be long, and shares the result.
@@ -34,6 +34,7 @@ class AnnotationFilter(Arguments):
     category: str | None = Field(None, description="A category id, or an imported label")
     subtype: str | None = None
     tag: str | None = None
+    not_carried: bool = Field(False, description="List what revisions left behind instead, with its previous text")
 
 
 class ListAnnotationsArguments(AnnotationFilter):
@@ -43,7 +44,7 @@ class ListAnnotationsArguments(AnnotationFilter):
 class ListedAnnotation(Fields):
     document_id: str | None = Field(description="Null in a session from a config, as are the filename and place")
     filename: str | None
-    session_id: str | None = Field(description="Null if it was imported from another tool, as is `chunk_id`")
+    session_id: str | None = Field(description="Null if it was imported from another tool")
     chunk_id: str | None
     version: int | None
     page: int | None
@@ -72,7 +73,7 @@ def list_annotations(call: Call, arguments: ListAnnotationsArguments) -> Annotat
     places: list[str] = []
 
     def listed() -> Iterator[ListedAnnotation]:
-        for place, row in found.rows(place_of(arguments.cursor, "")):
+        for place, row in found.rows(place_of(arguments.cursor, "", found.members)):
             places.append(place)
             yield ListedAnnotation(**shortened(row, _LIST_ROOM))
 
@@ -82,8 +83,8 @@ def list_annotations(call: Call, arguments: ListAnnotationsArguments) -> Annotat
         annotations=page,
         total=found.total,
         download_url=call.workspace.list_links.for_query("annotations.csv", query, call.requester),
-        next_cursor=cursor_at(places[len(page) - 1]) if has_more else None,
-        message=_lost_in_revisions(found) or (None if found.total else _why_empty(call, arguments)),
+        next_cursor=cursor_at(places[len(page) - 1], found.members) if has_more else None,
+        message=_lost_in_revisions(found, arguments) or (None if found.total else _why_empty(call, arguments)),
     )
 
 
@@ -94,18 +95,25 @@ def matching(call: Call, given: AnnotationFilter) -> AnnotationList:
     takes_configs = given.collection in (None, EVERY_COLLECTION) and scope.document_ids is None
     selection = Selection(scope, are_named=bool(given.document_ids), takes_configs=takes_configs)
     wanted = Wanted(given.category or None, given.subtype or None, given.tag or None)
-    found = AnnotationList(call, selection, wanted, given.session_id)
+    found = AnnotationList(call, selection, wanted, given.session_id, given.not_carried)
     if not found.total:
         check_terms(call, wanted.category, wanted.subtype)
     return found
 
 
-def _lost_in_revisions(found: AnnotationList) -> str | None:
+def _lost_in_revisions(found: AnnotationList, given: AnnotationFilter) -> str | None:
+    if given.not_carried and found.total:
+        return (
+            "Each `text` is the previous one, and its place is where it stood. Annotate what stands there now, or "
+            "give its `chunk_id` and `clear: true` to annotate_chunk, in any session of its document."
+        )
+    if given.not_carried:
+        return "No annotation that matches is left behind."
     if not found.not_carried:
         return None
     return (
-        f"Revisions left {counted(found.not_carried, 'annotation')} behind, on text that changed or went. Such text is "
-        "listed only once it is annotated again; knowledge-diff shows it, with the old labels."
+        f"Revisions left {counted(found.not_carried, 'annotation')} behind, on text that changed or went. Give "
+        "`not_carried: true` to list them."
     )
 
 
@@ -147,8 +155,9 @@ def list_sessions(call: Call, arguments: ListSessionsArguments) -> SessionList:
     by_id = {listed.session.id: listed for listed in every}
     left = Remainder(arguments.cursor, sorted(by_id))
     chosen = [by_id[each].open(call) for each in left.places[:_SESSIONS_A_PAGE]]
-    counts = call.workspace.sessions.store.count([opened.session for opened in chosen], Wanted())
-    page, _ = fitting(in_parallel(lambda pair: _listed(*pair), list(zip(chosen, counts, strict=True))))
+    counts = call.workspace.sessions.notes.counts([opened.shelf for opened in chosen], Wanted())
+    annotated = [each.chunks for each in counts]
+    page, _ = fitting(in_parallel(lambda pair: _listed(*pair), list(zip(chosen, annotated, strict=True))))
     following = left.cursor_after(page[-1].session_id) if page else None
     return SessionList(sessions=page, total=left.total, next_cursor=following)
 

@@ -8,12 +8,14 @@ from postil.annotation.shortening import shortened
 from postil.application.call import Call
 from postil.application.operations.operation import Arguments, Cursor, DocumentId, operation
 from postil.application.operations.paging import ROOM, cursor_at, fitting, place_of
-from postil.application.operations.sessions import IF_VERSION
+from postil.application.operations.sessions import IF_VERSION, unless_empty
 from postil.catalog.model import IndexOrigin
+from postil.notes.model import Note
 from postil.outline.model import Entry, Tree
 from postil.outline.writing import Draft, Writer
 
 NO_HEADINGS = "No headings were found in this document. Read it, and write an index with create_document_index."
+_LOST_ROOM = ROOM // 2
 _SUMMARY = "A summary of the section, in Markdown; it is searched"
 
 
@@ -48,8 +50,8 @@ def section(tree: Tree, entry: Entry) -> Section:
     )
 
 
-def _fitted(tree: Tree, entry: Entry) -> Section:
-    return Section(**shortened(section(tree, entry).model_dump(), ROOM))
+def _fitted(tree: Tree, entry: Entry, room: int = ROOM) -> Section:
+    return Section(**shortened(section(tree, entry).model_dump(), room))
 
 
 class IndexArguments(Arguments):
@@ -59,11 +61,21 @@ class IndexArguments(Arguments):
     cursor: Cursor = None
 
 
+class LostEntry(BaseModel):
+    section_id: str
+    title: str
+    long_description: str | None
+    previous: str
+
+
 class DocumentIndex(BaseModel):
     origin: IndexOrigin
     entries: list[Section] = Field(description="In reading order")
     next_cursor: str | None
     message: str | None = Field(None, description="Why the index is empty, or what `max_depth` left out")
+    not_carried: list[LostEntry] | None = unless_empty(
+        'Entries whose anchors a revision took. Write them anew, or give update_index_entry `long_description: ""`'
+    )
 
 
 @operation("get_document_index", "Read a document's index", "read")
@@ -78,14 +90,28 @@ def get_document_index(call: Call, arguments: IndexArguments) -> DocumentIndex:
     shown = [entry for entry in among if tree.depths[entry.key] <= deepest]
     places = [(entry.key, entry.start) for entry in shown]
     first = place_of(arguments.cursor, 0, places)
-    entries, has_more = fitting(_fitted(tree, entry) for entry in shown[first:])
+    lost = [] if first or root else [_lost(section_id, note) for section_id, note in tree.not_carried.items()]
+    listed_lost, _ = fitting(lost, room=_LOST_ROOM)
+    room = ROOM - _LOST_ROOM if lost else ROOM
+    entries, has_more = fitting((_fitted(tree, entry, room) for entry in shown[first:]), room=room)
     message = None
     if not among:
         message = NO_HEADINGS if tree.index.origin == "extracted" else "The index has no entries."
     elif len(shown) < len(among):
         message = f"{len(among) - len(shown)} deeper entries are not shown. Raise `max_depth`, or give a `section_id`."
+    if len(listed_lost) < len(lost):
+        message = f"{message or ''} `not_carried` has the first {len(listed_lost)} of {len(lost)}.".strip()
     following = cursor_at(first + len(entries), places) if has_more else None
-    return DocumentIndex(origin=tree.index.origin, entries=entries, next_cursor=following, message=message)
+    return DocumentIndex(
+        origin=tree.index.origin, entries=entries, next_cursor=following, message=message, not_carried=listed_lost
+    )
+
+
+def _lost(section_id: str, note: Note) -> LostEntry:
+    previous = note.ranges[0].previous
+    fields = {"title": note.fields["title"], "long_description": note.fields.get("summary")}
+    fitted = shortened(fields | {"text": previous.text if previous else ""}, _LOST_ROOM - 200)
+    return LostEntry(section_id=section_id, previous=fitted["text"], **fitted)
 
 
 class NewEntry(Arguments):
@@ -144,4 +170,11 @@ def update_index_entry(call: Call, arguments: UpdateArguments) -> Section:
     """
     changes = arguments.model_dump(include={"title", "long_description"}, exclude_none=True)
     writer = Writer(call.workspace.outlines, arguments.document_id, call.caller.name)
+    if changes == {"long_description": ""} and (note := writer.dismiss(arguments.section_id)):
+        stood = note.ranges[0]
+        place = {"page": stood.page, "start": stood.start, "end": stood.start, "anchor_end": stood.start}
+        written = {"title": note.fields["title"], "author": call.caller.name, "version": note.version + 1}
+        return Section(
+            section_id=arguments.section_id, long_description=None, parent_id=None, depth=1, **place | written
+        )
     return _fitted(*writer.update(arguments.section_id, changes, arguments.if_version))

@@ -5,11 +5,10 @@ from typing import Annotated, Any, Final, Self
 
 from pydantic import BaseModel, Field, WithJsonSchema, model_validator
 
-from postil.annotation.carry import catch_up
 from postil.annotation.config import check_config_size, checked_config
 from postil.annotation.export import ExportedChunk, ExportFile
 from postil.annotation.model import Annotation, CarryOver, ChunkStatus, Piece, Unit
-from postil.annotation.previous import Former, PreviousVersion
+from postil.annotation.previous import Former, Formers
 from postil.annotation.sessions import Opened
 from postil.annotation.shortening import shortened
 from postil.annotation.taxonomy import Taxonomy, checked_taxonomy
@@ -20,6 +19,7 @@ from postil.application.operations.reading import checked_page
 from postil.catalog.views import iso_time
 from postil.errors import Conflict, InvalidArgument
 from postil.ingest.files import snapshot
+from postil.notes.counts import Wanted
 
 # A signed link can be long, and shares the result.
 _EXPORT_ROOM = ROOM - 3_000
@@ -119,7 +119,7 @@ def start_session(call: Call, arguments: StartArguments) -> Started:
         taxonomy = sessions.open(arguments.taxonomy_from).session.taxonomy
     if arguments.document_id is not None:
         opened = sessions.start_on_document(arguments.document_id, arguments.unit or "passage", taxonomy)
-        config, opened = None, catch_up(sessions, opened)
+        config = None
     else:
         config = checked_config(_config(call, arguments), call.settings)
         opened = sessions.start_from_config(config, taxonomy)
@@ -205,7 +205,7 @@ def get_chunks(call: Call, arguments: ChunksArguments) -> Chunks:
     first = place_of(arguments.cursor, 0, section)
     pieces = [piece for piece in chosen if piece.position >= first]
     walk = opened.walk(pieces, step=1000 if arguments.status else min(arguments.limit + 1, 1000))
-    before = PreviousVersion.of(call.workspace.sessions, opened)
+    before = Formers(call.workspace.sessions, opened)
     wanted = (_chunk(opened, piece, each, before) for piece, each in walk if arguments.status in (None, each.status))
     chunks, has_more = fitting(wanted, arguments.limit)
     following = cursor_at(chunks[-1].position + 1, section) if has_more else None
@@ -229,8 +229,8 @@ def _chosen(call: Call, opened: Opened, arguments: ChunksArguments) -> list[Piec
     return [piece for piece in pieces if piece.page == arguments.page]
 
 
-def _chunk(opened: Opened, piece: Piece, annotation: Annotation, before: PreviousVersion | None) -> Chunk:
-    former = before.of_piece(piece) if before else None
+def _chunk(opened: Opened, piece: Piece, annotation: Annotation, before: Formers) -> Chunk:
+    former = before.of_piece(piece)
     previous = _previous(former) if former else None
     place = {"chunk_id": piece.id, "position": piece.position, "page": piece.page, "status": annotation.status}
     source = {"text": opened.text(piece), "section": list(piece.section), "metadata": opened.metadata(piece)}
@@ -279,12 +279,17 @@ def get_progress(call: Call, arguments: ProgressArguments) -> SessionProgress:
         annotated_chunks=done,
         pending_chunks=len(pending),
         # Rounding must not call a session complete.
-        completion_percentage=min(round(100 * done / len(pieces), 2), 99.99 if pending else 100),
+        completion_percentage=min(round(100 * done / len(pieces), 2), 99.99) if pending else 100,
         pending_chunk_ids=ids,
         next_cursor=cursor_at(opened.layout.by_id[ids[-1]].position + 1) if has_more else None,
-        carry_over=opened.session.carry_over,
+        carry_over=_carry_over(opened),
         warnings=_retirement(opened),
     )
+
+
+def _carry_over(opened: Opened) -> CarryOver | None:
+    report = opened.session.carry_over
+    return report and report.but(not_carried=opened.notes.counts([opened.shelf], Wanted())[0].not_carried)
 
 
 class ExportArguments(SessionArguments):

@@ -6,12 +6,12 @@ from pydantic import BaseModel, Field
 
 from postil.annotation.model import ChunkStatus, Fields, Unit
 from postil.annotation.placed import Placed, PlacedNotes
-from postil.notes.model import range_key
 from postil.annotation.shortening import sharing
 from postil.application.call import Call
 from postil.application.operations.paging import cursor_at, fitting, paged, place_of
 from postil.application.operations.reading import checked_page
 from postil.errors import InvalidArgument
+from postil.notes.model import range_key
 from postil.search.hits import Related
 
 # In characters of JSON. A browser has more room than an agent.
@@ -58,7 +58,9 @@ def _placed_page(
     placed = PlacedNotes(call.workspace.sessions, document).overlapping(*bounds)
     found = _in_sessions(each for each in placed if _place(each.note.origin, each.range.start, each.range.end) > after)
     listed, has_more = fitting(found, room=_REPLY_ROOM)
-    following = cursor_at(_place(listed[-1].unit, listed[-1].start, listed[-1].end), document.text_key) if has_more else None
+    following = (
+        cursor_at(_place(listed[-1].unit, listed[-1].start, listed[-1].end), document.text_key) if has_more else None
+    )
     return PlacedAnnotations(annotations=listed, next_cursor=following)
 
 
