@@ -32,14 +32,14 @@ def label(row: int) -> dict[str, list[str]]:
 
 def store_annotated(workspace: Workspace, documents: int, rows: int) -> None:
     """Straight into the records, since a list reads nothing from the search index and embedding would take minutes."""
-    values = [Annotation(**label(row)).model_dump(exclude_defaults=True) for row in range(rows)]
     for number in range(documents):
         document_id = store_text(workspace, number, markup.table(table(number, rows), 1))
-        session = workspace.sessions.start_on_document(document_id, "row", None).session
+        opened = workspace.sessions.start_on_document(document_id, "row", None)
+        notes = [opened.note(piece, Annotation(**label(piece.position))) for piece in opened.layout.pieces]
         with one_commit(workspace):
-            for row, value in enumerate(values):
-                workspace.catalog.records.put(f"{workspace.name}/annotations/{session.id}", f"{row:016d}", value)
-        workspace.sessions.store.recount(session)
+            for note in notes:
+                workspace.notes.change(opened.shelf, [note.key], lambda *_, note=note: note, "benchmark", 1)
+        workspace.notes.recount(opened.shelf)
 
 
 def add_annotated(client: Client, number: int, rows: int) -> Session:

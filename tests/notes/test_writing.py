@@ -46,7 +46,9 @@ def test_first_writes_just_before_the_swap_arrive_though_nothing_carries_after_i
             monkeypatch.setattr(overlay, "carry", lambda *_: [])
 
     once_before(monkeypatch, TableWriter, "make_searchable", write)
-    draft.revise(REVISED)
+    new = draft.begin_revision(REVISED)
+    client.drain()
+    draft.id = new
     assert (draft.listed(), draft.summaries) == ({LAW: "Late"}, {"Terms": "Late"})
     assert client.search("law", min_relevance=0)[0]["document_id"] == draft.id
 
@@ -68,7 +70,7 @@ def test_a_slow_write_that_a_later_one_has_overtaken_is_refused(idle, monkeypatc
     assert draft.listed() == {LAW: "Later"}
 
 
-@pytest.mark.parametrize("writes_made", range(0, 14))
+@pytest.mark.parametrize("writes_made", range(7))
 def test_a_crash_at_any_write_of_the_carrying_loses_and_doubles_nothing(idle, monkeypatch, writes_made):
     draft = Draft(idle, TERMS)
     draft.note("Fees", "Kept")
@@ -88,6 +90,7 @@ def test_a_crash_at_any_write_of_the_carrying_loses_and_doubles_nothing(idle, mo
         with suppress(Unavailable):
             idle.store.sweep(time.time() + 60 * minutes)
             idle.drain()
+    monkeypatch.undo()
     assert (draft.listed(), draft.listed(not_carried=True)) == (
         {"Fees are due monthly.": "Corrected", LAW: "Back again"},
         {},

@@ -23,9 +23,9 @@ class Rows:
         self._call = call
         sessions = call.workspace.sessions
         session = sessions.store.get(shelf.name if document else shelf.owner)
-        self._document = (
-            sessions.on(document, session).document if document and session else document and document.edition
-        )
+        self._document = document.edition if document else None
+        if document and session:
+            self._document = sessions.on(document, session).document
         self._opened = sessions.opened(session, self._document) if session else None
 
     def of(self, note: Note) -> Row:

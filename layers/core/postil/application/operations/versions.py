@@ -4,7 +4,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, Field
 
-from postil.annotation.overlay import written_on
+from postil.annotation.placed import PlacedNotes
 from postil.annotation.shortening import sharing, shortened
 from postil.application.call import Call
 from postil.application.operations.operation import Arguments, Cursor, DocumentId, operation
@@ -14,7 +14,6 @@ from postil.application.viewer_links import viewer_link
 from postil.catalog.contents import Recent
 from postil.catalog.model import Edition
 from postil.errors import InvalidArgument, NotFound
-from postil.exchange.imported_annotations import imported_on
 from postil.text.differences import Difference, Passage, differences
 
 # In characters of JSON. Both sides of a change, each with its annotations, fit one result.
@@ -101,8 +100,7 @@ class _Version:
         self.document = document
         self.reading = call.workspace.contents.reading(document)
         self._tree = call.workspace.outlines.of(document)
-        self._sessions = call.workspace.sessions.of(document)
-        self._imported = call.workspace.imported_annotations.of(document)
+        self._notes = PlacedNotes(call.workspace.sessions, document)
 
     def side(self, passage: Passage) -> Side:
         page = passage.spans[0].page
@@ -127,8 +125,7 @@ class _Version:
         )
 
     def _annotations(self, passage: Passage) -> list[dict[str, Any]]:
-        own = [each for opened in self._sessions for each in written_on(opened, passage.start, passage.end)]
-        return own + imported_on(self._imported, passage.start, passage.end)
+        return [each.in_brief() for each in self._notes.overlapping(span.start, span.end)]
 
 
 def _differences(call: Call, old: _Version, new: _Version) -> list[Difference]:
