@@ -114,7 +114,6 @@ class Store:
                 workspace.tasks.wake_writer()
             workspace.sessions.drop_expired(now or time.time(), deadline)
             workspace.list_links.drop_expired(now or time.time())
-            workspace.imported_annotations.take_up_earlier(deadline)
         if self._earliest_format < FORMAT_VERSION:
             note_all_moved(self.backends.records)
         self._empty_logs()

@@ -97,6 +97,10 @@ MIGRATIONS: Final[dict[int, Migration]] = {
             Move("sources", "histories:point_source"),
             Move("listing", "histories:drop_listing"),
             Move("summaries", "directory:rewrite_shard"),
+            Move("sessions", "notes:move_annotations"),
+            Move("sessions", "notes:recover_not_carried"),
+            Move("documents", "notes:move_imports_and_indexes"),
+            Move("imported-counts", "notes:drop_imported_counts"),
         ],
     ),
 }

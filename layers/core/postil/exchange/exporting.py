@@ -9,6 +9,9 @@ from collections.abc import Callable, Iterator
 from pathlib import Path, PurePosixPath
 from typing import IO
 
+from postil.annotation.placed import PlacedNotes
+from postil.notes.carrying import left_behind
+from postil.plurals import counted
 from postil.annotation.transfer import SavedSession, dump
 from postil.catalog.model import Edition
 from postil.errors import NotFound
@@ -119,6 +122,14 @@ class Export:
                 ]
                 repeats += len(further)
             self._relate(record, session)
+        as_they_came = {each.id for each in foreign.annotations}
+        for placed in PlacedNotes(space.sessions, record).all:
+            if placed.opened is None and placed.note.id not in as_they_came:
+                written, start = placed.annotation, placed.range.start
+                own = OwnAnnotation(start=start, text=reading.text[start : placed.range.end])
+                name, label = f"{placed.note.id}/{start}", next(iter(written.labels), placed.note.name)
+                annotations.append(annotation(name, label, own, rawText=own.text, long_description=written.summary or None))
+        self._warn_of_not_carried(record, tree)
         annotations += self._others(record, foreign, {entry.key for entry in sections})
         self._written.update(each.id for each in annotations if each.id)
         self.tally.section_count += len(sections)
@@ -146,6 +157,12 @@ class Export:
             ),
             **foreign.other_fields,
         )
+
+    def _warn_of_not_carried(self, record: Edition, tree: Tree) -> None:
+        shelves = self._space.sessions.notes.on(record).values()
+        if count := len(tree.not_carried) + sum(len(left_behind(notes)) for notes in shelves):
+            left_out = f"{counted(count, 'note')} whose text a revision changed"
+            self.tally.warnings.append(f"{record.filename}: the export leaves out {left_out}.")
 
     def _sections(self, record: Edition, tree: Tree) -> list[Entry]:
         limit = self._space.settings.max_index_entries

@@ -5,6 +5,8 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import PureWindowsPath
 
+from postil.exchange.imported_annotations import imported_notes
+from postil.notes.model import Shelf, new_stamp
 from postil.annotation.model import Annotation as ChunkAnnotation
 from postil.annotation.transfer import Mark, SavedSession, restore
 from postil.catalog.claims import digest
@@ -21,7 +23,6 @@ from postil.ingest.request import Admitted, Request
 from postil.outline.folding import unfolded
 from postil.outline.headings import MAX_TITLE_CHARS
 from postil.outline.model import Entry, Index, Tree
-from postil.outline.store import index_unless_written
 from postil.text.model import Reading
 
 # The corpus's own name and description give way to the collection's.
@@ -122,11 +123,13 @@ class Import:
         if from_headings:
             headings = self._space.outlines.from_headings(record)[0].entries
             whole_index = unfolded(entries, headings, self._space.settings.max_index_entries)
-        index = Index(origin="imported", entries=whole_index, from_headings=from_headings)
+        index = Index(origin="imported", entries=whole_index, from_headings=from_headings, generation=new_stamp())
         shape, before = _shape(Tree(record.id, index, 0)), self._space.outlines.of(record)
         if _shape(before) == shape and record.id not in self._new:
             return
-        after = self._space.outlines.change(record, index_unless_written(index))
+        after = before
+        if before.index.origin == "extracted":
+            after = self._space.outlines.write(record, None, lambda now: index if now.index.origin == "extracted" else None)
         if _shape(after) != shape:
             yield f"Its {len(entries)} sections were not imported: the document has a written index, which stays."
         elif before.index.origin == "extracted":
@@ -158,7 +161,7 @@ class Import:
         self.tally.relation_count += after[1] - before[1]
 
     def _written_on(self, record: Edition) -> tuple[int, int]:
-        written = [each for opened in self._space.sessions.of(record) for each in opened.annotations().values()]
+        written = [each for opened in self._space.sessions.of(record) for _, each in opened.written()]
         return sum(not each.is_empty for each in written), sum(len(each.links) for each in written)
 
     def _keep(
@@ -210,13 +213,21 @@ class Import:
             relationships=relationships,
         )
         if (after := before.joined(foreign)) != before:
-            self._space.foreign_annotations.put(record, after)
-        if after.annotations:
-            placed = self._space.imported_annotations.take_up(record, after)
-            if unplaced := sum(each.start is None for each in placed):
-                yield f"The text of {unplaced} annotations was not found. They are listed, but stand on no search hit."
+            with self._space.sessions.writes.on(record, None):
+                self._space.foreign_annotations.put(record, after)
+        if after.annotations and (unplaced := self._note(record, after)):
+            yield f"The text of {unplaced} annotations was not found. They are listed, but stand on no search hit."
         self.tally.annotation_count += len(after.annotations) - len(before.annotations)
         self.tally.relation_count += len(after.relationships) - len(before.relationships)
+
+    def _note(self, record: Edition, foreign: ForeignAnnotations) -> int:
+        """Makes notes of the annotations that have none yet. Returns how many of all have no place in the text."""
+        sessions = self._space.sessions
+        notes = imported_notes(self._space.contents.reading(record), foreign)
+        known = {note.id for note in sessions.notes.scan(Shelf.of(record, "imported"))}
+        if new := {note.key: note for note in notes if note.id not in known}:
+            sessions.writes.fill(record, "imported", new, "import")
+        return sum(not note.ranges for note in notes)
 
     def _relationships(self, ends: dict[str, tuple[str, End]]) -> dict[str, list[ForeignRelationship]]:
         """Other tools', each under the document of its first source."""

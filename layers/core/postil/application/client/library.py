@@ -276,6 +276,7 @@ class Library(ABC):
         category: str | None = None,
         subtype: str | None = None,
         tag: str | None = None,
+        not_carried: bool = False,
         cursor: str | None = None,
     ) -> Annotations:
         """Lists and counts the annotated passages of all documents."""
@@ -290,8 +291,10 @@ class Library(ABC):
     def annotate_chunk(
         self,
         session_id: str,
-        chunk_id: str,
+        chunk_id: str | None = None,
         *,
+        start: int | None = None,
+        end: int | None = None,
         categories: list[str] | None = None,
         labels: list[str] | None = None,
         subtypes: dict[str, str] | None = None,
@@ -301,8 +304,9 @@ class Library(ABC):
         summary: str | None = None,
         relations: dict[str, list[str]] | None = None,
         if_version: int | None = None,
+        clear: bool = False,
     ) -> ChunkAnnotation:
-        """Labels one chunk. A field that is left out is kept, and an empty one is cleared."""
+        """Labels one chunk, or a phrase. A field that is left out is kept, and an empty one is cleared."""
         return self._call(ChunkAnnotation, "annotate_chunk", _given(locals()))
 
     def annotate_chunks(self, session_id: str, annotations: list[dict[str, Any]]) -> Outcomes:
