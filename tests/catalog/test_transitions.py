@@ -85,10 +85,10 @@ def test_a_part_that_is_finished_twice_counts_once():
 
 def test_of_two_writers_of_an_index_the_second_has_to_look_again():
     one, other = (IndexPointer(version=name, origin="written") for name in "ab")
-    swapped = transitions.point_index(ready(), 1, None, one, by_hand=True)
-    assert (swapped.edition.index, swapped.is_touched) == (one, True)
-    assert transitions.point_index(swapped, 1, None, other, by_hand=True) is None
-    assert transitions.point_index(swapped, 2, None, other, by_hand=True) is None
+    swapped = transitions.point_index(ready(), 1, None, one)
+    assert swapped.edition.index == one
+    assert transitions.point_index(swapped, 1, None, other) is None
+    assert transitions.point_index(swapped, 2, None, other) is None
 
 
 def test_a_misspelt_or_unknown_field_is_an_error():

@@ -67,6 +67,12 @@ def test_the_changes_turn_the_old_units_into_the_new():
     assert len(kinds) == 3
 
 
+def words_in(text, start, end):
+    """Running headers may come and go within a passage."""
+    spans = [span for span in text.spans_in(start, end) if span.kind != "furniture"]
+    return [word for span in spans for word in text.text[max(span.start, start) : min(span.end, end)].split()]
+
+
 def test_a_passage_that_is_called_the_same_is_the_same():
     verdicts = []
     for seed in range(500):
@@ -79,7 +85,7 @@ def test_a_passage_that_is_called_the_same_is_the_same():
             end = min(start + chance.randrange(1, 60), len(old.text))
             place = follow(runs, Followed(start, end, False))
             assert 0 <= place.start <= place.end <= len(new.text), seed
-            assert place.is_changed or new.text[place.start : place.end].split() == old.text[start:end].split(), seed
+            assert place.is_changed or words_in(new, place.start, place.end) == words_in(old, start, end), seed
             verdicts.append(place.is_changed)
     assert 0.2 < sum(verdicts) / len(verdicts) < 0.8
 

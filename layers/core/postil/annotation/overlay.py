@@ -34,7 +34,7 @@ class AnnotationOverlay(Overlay):
         shelves = self._shelves(old)
         if not shelves:
             return []
-        sessions.catalog.commit(new.id, transitions.note_session)
+        sessions.catalog.commit(new.id, transitions.expect_notes)
         carrier = Carrier(sessions.contents, old, new)
         opened = {each.shelf.origin: each for each in sessions.of(old)}
         has_changed = False
@@ -50,12 +50,12 @@ class AnnotationOverlay(Overlay):
 
     def notes(self, document: Edition) -> list[Searchable]:
         found = []
-        for notes in self._shelves(document).values() if document.has_sessions else []:
+        for notes in self._shelves(document).values() if document.has_notes else []:
             found += [each for note in notes for each in searchable(note)]
         return found
 
     def refresh(self, document: Edition) -> None:
-        if not document.has_sessions:
+        if not document.has_notes:
             return
         for origin in IN_RECORDS:
             self._notes.recount(Shelf.of(document, origin))
@@ -64,7 +64,7 @@ class AnnotationOverlay(Overlay):
             self._sessions.catalog.commit(document.id, transitions.withdraw_warning, _NOT_CARRIED)
 
     def has_more_for(self, document: Edition) -> bool:
-        return document.has_sessions
+        return document.has_notes
 
     def decorate(self, document: Edition, hits: list[Hit]) -> None:
         notes = PlacedNotes(self._sessions, document)

@@ -50,7 +50,7 @@ class Placed:
 
 class PlacedNotes:
     def __init__(self, sessions: Sessions, document: Edition) -> None:
-        shelves = sessions.notes.on(document) if document.has_sessions else {}
+        shelves = sessions.notes.on(document) if document.has_notes else {}
         opened = {each.shelf.origin: each for each in sessions.of(document)} if shelves else {}
         self.all: list[Placed] = []
         """By origin, and then in reading order."""

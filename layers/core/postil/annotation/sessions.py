@@ -182,7 +182,7 @@ class Sessions:
             unit=unit,
             chunk_count=len(pieces),
         )
-        self.catalog.commit(document.id, transitions.note_session)
+        self.catalog.commit(document.id, transitions.expect_notes)
         self.store.put_layout(session, pieces)
         return self.opened(self.store.change(session.id, lambda old: None if old else session) or session, document)
 

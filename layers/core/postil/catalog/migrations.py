@@ -67,6 +67,8 @@ def _document_of_format_3(old: Json) -> Json:
     """It is the only version of a history of its own, until `postil.migrations.histories` finds more."""
     of_history = ("pinned", "kept_until", "replaces_outright", "keeps_previous", "kept_by", "kept_versions")
     new = {name: value for name, value in old.items() if name not in of_history}
+    has_sessions, has_imports = new.pop("has_sessions"), new.pop("has_imports", False)
+    new["has_notes"] = has_sessions or has_imports
     return new | {"history_id": old["id"], "revision": 1, "sources": list(old["sources"])}
 
 

@@ -151,10 +151,8 @@ class DocumentRecord(Stored):
 
     is_touched: bool = False
     """Someone has worked on this very document, as opposed to what it took over from the one that it replaced."""
-    has_sessions: bool = False
-    """Set before its first annotation session is stored, so that a search need not look for one on every hit."""
-    has_imports: bool = False
-    """Annotations of other tools were imported onto it."""
+    has_notes: bool = False
+    """Set before its first session or note is stored, so that a search need not look for any on every hit."""
     indexes: dict[int, IndexPointer] = {}
     """By a reading's number, its stored section index."""
 

@@ -260,31 +260,21 @@ def warn(document: DocumentRecord, warnings: list[str]) -> DocumentRecord | None
     return document.but(published=document.published.with_warnings(warnings))
 
 
-def note_session(document: DocumentRecord) -> DocumentRecord | None:
-    return None if document.has_sessions else document.but(has_sessions=True)
-
-
-def note_imports(document: DocumentRecord) -> DocumentRecord | None:
-    return None if document.has_imports else document.but(has_imports=True)
+def expect_notes(document: DocumentRecord) -> DocumentRecord | None:
+    return None if document.has_notes else document.but(has_notes=True)
 
 
 def note_touch(document: DocumentRecord) -> DocumentRecord | None:
     return None if document.is_touched else document.but(is_touched=True)
 
 
-def note_writing(document: DocumentRecord) -> DocumentRecord:
-    """Unlike `note_touch` it always applies, so that the writer learns whether the document has been removed."""
-    return document.but(is_touched=True)
-
-
 def point_index(
-    document: DocumentRecord, reading: int, seen: IndexPointer | None, pointer: IndexPointer, by_hand: bool
+    document: DocumentRecord, reading: int, seen: IndexPointer | None, pointer: IndexPointer
 ) -> DocumentRecord | None:
     """Swaps a reading's section index, unless someone else has swapped it since it was `seen`."""
     if not document.has_reading(reading) or document.indexes.get(reading) not in (seen, pointer):
         return None
-    document = document.but(indexes=document.indexes | {reading: pointer})
-    return note_writing(document) if by_hand else document
+    return document.but(indexes=document.indexes | {reading: pointer})
 
 
 def renew(document: DocumentRecord) -> DocumentRecord:

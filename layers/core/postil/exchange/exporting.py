@@ -10,8 +10,6 @@ from pathlib import Path, PurePosixPath
 from typing import IO
 
 from postil.annotation.placed import PlacedNotes
-from postil.notes.carrying import left_behind
-from postil.plurals import counted
 from postil.annotation.transfer import SavedSession, dump
 from postil.catalog.model import Edition
 from postil.errors import NotFound
@@ -21,8 +19,10 @@ from postil.exchange.parts import Tally, Workspace
 from postil.exchange.places import Places, page_of_words
 from postil.formats import display
 from postil.formats.registry import FORMATS
+from postil.notes.carrying import left_behind
 from postil.outline.folding import folded
 from postil.outline.model import Entry, Tree
+from postil.plurals import counted
 
 _MB = 1024 * 1024
 # What OpenContracts' own importer takes.
@@ -128,7 +128,9 @@ class Export:
                 written, start = placed.annotation, placed.range.start
                 own = OwnAnnotation(start=start, text=reading.text[start : placed.range.end])
                 name, label = f"{placed.note.id}/{start}", next(iter(written.labels), placed.note.name)
-                annotations.append(annotation(name, label, own, rawText=own.text, long_description=written.summary or None))
+                annotations.append(
+                    annotation(name, label, own, rawText=own.text, long_description=written.summary or None)
+                )
         self._warn_of_not_carried(record, tree)
         annotations += self._others(record, foreign, {entry.key for entry in sections})
         self._written.update(each.id for each in annotations if each.id)

@@ -5,8 +5,6 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import PureWindowsPath
 
-from postil.exchange.imported_annotations import imported_notes
-from postil.notes.model import Shelf, new_stamp
 from postil.annotation.model import Annotation as ChunkAnnotation
 from postil.annotation.transfer import Mark, SavedSession, restore
 from postil.catalog.claims import digest
@@ -15,11 +13,13 @@ from postil.errors import PostilError
 from postil.exchange.archive import Archive
 from postil.exchange.foreign_annotations import End, ForeignAnnotations, ForeignRelationship, label_key
 from postil.exchange.format import DATA, Annotation, Document, Json, Label, is_span
+from postil.exchange.imported_annotations import imported_notes
 from postil.exchange.parts import Tally, Workspace
 from postil.exchange.places import Places
 from postil.formats.assembly import clean
 from postil.ingest.files import sha256_of
 from postil.ingest.request import Admitted, Request
+from postil.notes.model import Shelf, new_stamp
 from postil.outline.folding import unfolded
 from postil.outline.headings import MAX_TITLE_CHARS
 from postil.outline.model import Entry, Index, Tree
@@ -129,7 +129,9 @@ class Import:
             return
         after = before
         if before.index.origin == "extracted":
-            after = self._space.outlines.write(record, None, lambda now: index if now.index.origin == "extracted" else None)
+            after = self._space.outlines.write(
+                record, None, lambda now: index if now.index.origin == "extracted" else None
+            )
         if _shape(after) != shape:
             yield f"Its {len(entries)} sections were not imported: the document has a written index, which stays."
         elif before.index.origin == "extracted":

@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from postil.catalog import transitions
 from postil.catalog.contents import Contents
 from postil.catalog.documents import Catalog
-from postil.catalog.history import History, Version
 from postil.catalog.model import DocumentRecord, Edition
 from postil.errors import Damaged
 from postil.ingest.citations import Citations
@@ -22,10 +21,9 @@ class Handover:
     Every method may run twice.
     """
 
-    def __init__(self, catalog: Catalog, contents: Contents, overlays: Sequence[Overlay], brief_seconds: float) -> None:
+    def __init__(self, catalog: Catalog, contents: Contents, overlays: Sequence[Overlay]) -> None:
         self._catalog = catalog
         self._overlays = overlays
-        self._brief_seconds = brief_seconds
         self.citations = Citations(catalog, contents)
 
     def prepare(self, document: DocumentRecord) -> list[str]:
@@ -76,8 +74,7 @@ class Handover:
     def _carry_from(self, old: Edition, new: Edition) -> list[str]:
         if old.text_key == new.text_key:
             return []
-        written = [overlay for overlay in self._overlays if overlay.is_written(old)]
-        return [warning for overlay in written for warning in overlay.carry(old, new)]
+        return [warning for overlay in self._overlays for warning in overlay.carry(old, new)]
 
     def _carry_if_sound(self, old: Edition, new: Edition) -> bool:
         """A text that is lost would otherwise hold up its history, and the sweep, for good."""
@@ -89,11 +86,7 @@ class Handover:
         return True
 
     def _predecessor(self, document: DocumentRecord) -> DocumentRecord | None:
-        """The document to inherit from.
-
-        A program may save a file in several goes, and a half-written version takes over only some annotations.
-        So a version that stood briefly, and on which nobody worked, is passed over for the one before it.
-        """
+        """The document to inherit from."""
         history = self._catalog.history(document.history_id)
         newer = history.versions.get(document.id) if history else None
         if history is None or newer is None:
@@ -102,17 +95,4 @@ class Handover:
         if returning and returning.version == newer:
             # It had only vanished, and has inherited already.
             return None
-        predecessor = self._catalog.get_kept(newer.replaces)
-        while predecessor and not predecessor.is_touched and (older := self._brief_predecessor(history, newer)):
-            newer, predecessor = older, self._catalog.get_kept(older.replaces)
-        return predecessor
-
-    def _brief_predecessor(self, history: History, newer: Version) -> Version | None:
-        """The version before `newer`, if it was a brief state of a file and the one before that is still stored."""
-        versions = history.versions
-        older = versions.get(newer.replaces or "")
-        before = versions.get(older.replaces or "") if older else None
-        if older is None or before is None or newer.is_outright or older.is_outright:
-            return None
-        is_brief = newer.since - older.since < self._brief_seconds
-        return older if is_brief and before.number < older.number else None
+        return self._catalog.get_kept(newer.replaces)

@@ -37,7 +37,7 @@ class Lifecycle:
         self._expiries = Expiries(catalog.records, catalog.workspace)
         self.sources = Sources(catalog.records, catalog.workspace)
         self.claims = Claims(catalog)
-        self.handover = Handover(catalog, contents, overlays, settings.missing_file_seconds)
+        self.handover = Handover(catalog, contents, overlays)
         self.citations = self.handover.citations
 
     def update(self, document: DocumentRecord, change: Change) -> None:

@@ -203,7 +203,7 @@ def _with_version(history: History, old: _Old, number: int) -> History:
         return history.but(current=version, sources=sources, pinned=bool(old.fields.get("pinned")))
     kept_by, waits_until = old.fields.get("kept_by"), old.fields.get("kept_until")
     # Whatever a release has kept for its notes stays, also where those were only inherited.
-    holds_work = document.standing == "superseded" and (kept_by is None or document.has_sessions or document.is_touched)
+    holds_work = document.standing == "superseded" and (kept_by is None or document.has_notes or document.is_touched)
     earlier = Earlier(
         version=version,
         superseded_by=document.superseded_by,

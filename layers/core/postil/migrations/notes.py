@@ -110,7 +110,7 @@ def _place_imports(workspace: Workspace, document: Edition) -> None:
     notes = [note.but(author="import", version=1, stamp=stamp) for note in imported_notes(reading, foreign)]
     if notes:
         shelf = Shelf.of(document, "imported")
-        workspace.catalog.commit(document.id, transitions.note_session)
+        workspace.catalog.commit(document.id, transitions.expect_notes)
         workspace.sessions.notes.merge(shelf, notes)
         workspace.sessions.notes.recount(shelf)
         workspace.tasks.mark_changed([document.id], bulk=True)

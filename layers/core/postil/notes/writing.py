@@ -40,8 +40,8 @@ class Writes:
     ) -> list[Note | None]:
         """A compare-and-swap of each key's note. Returns what stands afterwards."""
         with self.on(document, author) as writing:
-            if not document.has_sessions:
-                self._catalog.commit(document.id, transitions.note_session)
+            if not document.has_notes:
+                self._catalog.commit(document.id, transitions.expect_notes)
             notes = self._store.change(Shelf.of(document, origin), keys, change, author, writing.stamp)
         for heir in writing.carried_to:
             arrived = {note.id: note.inherited for note in self._store.scan(Shelf.of(heir, origin))}
@@ -66,7 +66,7 @@ class Writes:
             yield writing
             if not seen.is_touched:
                 # This also makes a retirement that is under way look again for what is written.
-                self._catalog.commit(document.id, transitions.note_writing)
+                self._catalog.commit(document.id, transitions.note_touch)
             writing.carried_to = self._pass_on(document, author)
 
     def check(self, document: Edition) -> None:
@@ -120,13 +120,15 @@ class Writes:
         for heir in self._catalog.get_many_kept(announced).values() if announced else []:
             if heir.awaits_index and heir.draft.reading.number == announced[heir.id]:
                 heirs.append(heir.draft)
+            elif heir.standing == "incoming" and heir.edition:
+                heirs.append(heir.edition)
         now = self._catalog.get_even_gone(old.id)
         is_on_its_way = now is not None and now.awaits_index and now.draft.text_key == old.text_key
         if now and (is_on_its_way or _is_current(now, old)):
             return heirs
         current = now if now and now.standing == "live" else self._catalog.current_version(old.id)
         if current is None or current.edition is None or current.standing != "live":
-            return None
+            return heirs or None
         return [current.edition, *heirs]
 
     def _refusal(self, document_id: str) -> PostilError:

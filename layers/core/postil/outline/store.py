@@ -97,7 +97,7 @@ class Outlines:
     def _swap(self, seen: Edition, outline: Outline) -> Edition | None:
         pointer = IndexPointer(version=secrets.token_hex(6), origin=outline.origin)
         self.contents.blobs.put(self.key(seen, pointer), outline.packed())
-        swapped = self.catalog.commit(seen.id, transitions.point_index, seen.reading.number, seen.index, pointer, False)
+        swapped = self.catalog.commit(seen.id, transitions.point_index, seen.reading.number, seen.index, pointer)
         if swapped is None:
             self.contents.blobs.delete(self.key(seen, pointer))
             return None
