@@ -27,7 +27,9 @@ def client(request, tmp_path):
 
 
 def once_before(monkeypatch, owner, name, action):
-    def interrupted(*arguments, real=getattr(owner, name)):
+    real = getattr(owner, name)
+
+    def interrupted(*arguments):
         monkeypatch.setattr(owner, name, real)
         action()
         return real(*arguments)

@@ -78,8 +78,11 @@ def test_a_passage_that_is_called_the_same_is_the_same():
     for seed in range(500):
         old, new = versions(seed)
         runs, blocks, chance = RangeMap(old, new).runs(), blocks_of(old), random.Random(seed)
-        for before, _ in compare_readings(old, new).unchanged:
-            assert not follow(runs, Followed(blocks[before].start, blocks[before].end, False)).is_changed, seed
+        olds, news = ([each.of(span).split() for span in blocks_of(each)] for each in (old, new))
+        for span, words in zip(blocks, olds, strict=True):
+            # Of copies that came or went, it may be open which is which.
+            if olds.count(words) == news.count(words):
+                assert not follow(runs, Followed(span.start, span.end, False)).is_changed, seed
         for _ in range(20 if old.text else 0):
             start = chance.randrange(len(old.text))
             end = min(start + chance.randrange(1, 60), len(old.text))

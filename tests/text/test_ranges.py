@@ -59,3 +59,11 @@ def test_a_changed_figure_stood_where_the_new_one_stands():
     old, new = reading("One.", "The cap is 250,000 a year."), reading("Zero.", "One.", "The cap is 520,000 a year.")
     start = old.text.index("250")
     assert new.text[slice(*RangeMap(old, new).where_it_stood(start, start + 7))].strip() == "520,000"
+
+
+def test_copies_are_followed_only_where_their_surroundings_tell_them_apart():
+    old = reading("One.", *["Same."] * 3, "Two.", *["Same."] * 4, "Three.")
+    new = reading("One.", *["Same."] * 3, "Two.", *["Same."] * 5, "Three.")
+    mapping = RangeMap(old, new)
+    lost = [at for at, span in enumerate(old.spans) if mapping.follow(span.start, span.end) is None]
+    assert lost == [6, 7]

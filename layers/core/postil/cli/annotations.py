@@ -61,11 +61,10 @@ def list_annotations(
     collection = collection or target.settings.collection
     scope = {"collection": collection, "path": path, "document_ids": document or None, "session_id": session}
     filters = scope | {"metadata": metadata_filter(metadata), "category": category, "subtype": subtype, "tag": tag}
-    filters |= {"not_carried": not_carried}
     if csv:
-        _write(csv, whole_csv(target.library, **filters), "--csv")
+        _write(csv, whole_csv(target.library, **filters, not_carried=not_carried), "--csv")
         return
-    result = whole("annotations", target.library.list_annotations, **filters)
+    result = whole("annotations", target.library.list_annotations, **filters, not_carried=not_carried)
     if as_json:
         print_json(result)
         return

@@ -39,7 +39,7 @@ def move_annotations(workspace: Workspace, header: Record) -> None:
     stored = list(records.scan(partition))
     document = workspace.catalog.get_kept(session.document_id)
     if stored and (document or session.document_id is None):
-        opened = sessions.opened(session, document and _in_reading(document, session.reading or 0))
+        opened = sessions.opened(session, _in_reading(document, session.reading or 0) if document else None)
         stamp = _stamp_of(opened.document)
         notes = []
         try:

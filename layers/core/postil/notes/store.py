@@ -86,7 +86,7 @@ class NoteStore:
                 old = _parsed(value) if value else None
                 new = change(key, old)
                 new = new and rewritten(old, new, author, stamp)
-                return new and _dumped(new)
+                return _dumped(new) if new else None
 
             value = self._records.update(partition, prefix + key, apply, seen)
             return _parsed(value) if value else None

@@ -54,7 +54,7 @@ class Outlines:
 
             def revise(tree: Tree, outline: Outline) -> Outline | None:
                 index = change(tree)
-                return index and outline.revised(index, document.id, writing.stamp)
+                return outline.revised(index, document.id, writing.stamp) if index else None
 
             return self.change(document, revise)
 

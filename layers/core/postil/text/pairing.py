@@ -5,7 +5,7 @@ from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from functools import cached_property
-from itertools import groupby
+from itertools import groupby, pairwise
 from typing import NamedTuple
 
 from postil.text.comparing import Change, Comparison, Unit, aligned, blocks_of, compare, moved_rows, unique_pairs
@@ -22,7 +22,7 @@ _PASSES = 3
 
 
 class _Placed(NamedTuple):
-    index: int
+    number: int
     text: str
     section: tuple[str, ...]
     before: str
@@ -101,14 +101,28 @@ class Pairing:
             groups: dict[Hashable, tuple[list[int], list[int]]] = defaultdict(lambda: ([], []))
             for side, blocks in enumerate((olds, news)):
                 for block in blocks:
-                    groups[block.text, likeness(block)][side].append(block.index)
+                    groups[block.text, likeness(block)][side].append(block.number)
             for befores, afters in groups.values():
                 if len(befores) == len(afters):
                     pairs.update(zip(befores, afters, strict=True))
             taken = set(pairs.values())
-            olds = [block for block in olds if block.index not in pairs]
-            news = [block for block in news if block.index not in taken]
-        return pairs
+            olds = [block for block in olds if block.number not in pairs]
+            news = [block for block in news if block.number not in taken]
+        return pairs | self._copies_between(pairs)
+
+    def _copies_between(self, pairs: dict[int, int]) -> dict[int, int]:
+        """Equal blocks are told apart by their order too, where all that lies between two paired ones is as it was."""
+        olds, news = self._units
+        taken = set(pairs.values())
+        bounds = [(-1, -1), *sorted(pairs.items()), (len(olds), len(news))]
+        found: dict[int, int] = {}
+        for (old_first, new_first), (old_last, new_last) in pairwise(bounds):
+            befores, afters = range(old_first + 1, old_last), range(new_first + 1, new_last)
+            if len(befores) != len(afters) or not taken.isdisjoint(afters):
+                continue
+            if all(olds[before].text == news[after].text for before, after in zip(befores, afters, strict=True)):
+                found.update(zip(befores, afters, strict=True))
+        return found
 
     @cached_property
     def _rewritten(self) -> dict[int, int]:

@@ -125,7 +125,7 @@ class _Version:
         )
 
     def _annotations(self, passage: Passage) -> list[dict[str, Any]]:
-        return [each.in_brief() for each in self._notes.overlapping(span.start, span.end)]
+        return [each.in_brief() for each in self._notes.overlapping(passage.start, passage.end)]
 
 
 def _differences(call: Call, old: _Version, new: _Version) -> list[Difference]:
