@@ -35,6 +35,8 @@ def test_everything_is_given_back_and_goes_on_working(written_by, tmp_path):
     client.drain()
     hit = client.search("order entry port", tag="ports", collection="fees")[0]
     assert (hit["document_id"], hit["section"]) == (ids["revised"], ["Connectivity"])
+    (left,) = client.every("annotations", "list_annotations", collection="fees", not_carried=True)
+    assert (left["document_id"], left["text"]) == (ids["revised"], "| Drop copy port | $400 |")
     assert notes_on(client, ids["queued"]) == ["Checked"]
     assert notes_on(client, ids["first branch"]) == ["On the first branch"]
     assert notes_on(client, ids["second branch"]) == ["On the second branch"]

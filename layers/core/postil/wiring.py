@@ -23,12 +23,13 @@ from postil.catalog.documents import Catalog
 from postil.catalog.tasks import Tasks
 from postil.errors import Damaged, InvalidArgument, StorageFull, classify
 from postil.exchange.foreign_annotations import ForeignAnnotationStore
-from postil.exchange.imported_annotations import ImportedAnnotations
 from postil.ingest.admission import Admission
 from postil.ingest.lifecycle import Lifecycle
 from postil.ingest.sweep import Sweep
 from postil.ingest.uploads import Uploads
 from postil.ingest.web import WebFetcher
+from postil.notes.store import NoteStore
+from postil.notes.writing import Writes
 from postil.outline.overlay import OutlineOverlay
 from postil.outline.store import Outlines
 from postil.search.index.location import IndexLocation
@@ -170,19 +171,18 @@ class Workspace:
         self.tasks = Tasks(backends.records, backends.queue, name)
         self.uploads = Uploads(settings, backends.records, backends.blobs, backends.links, name)
         self.web = WebFetcher(settings)
-        self.sessions = Sessions(settings, self.catalog, self.contents, self.tasks)
-        self.outlines = Outlines(settings, self.catalog, self.contents, self.tasks)
+        self.notes = NoteStore(backends.records, name)
+        self.writes = Writes(self.catalog, self.tasks, self.notes)
+        self.sessions = Sessions(settings, self.catalog, self.contents, self.tasks, self.notes, self.writes)
+        self.outlines = Outlines(settings, self.catalog, self.contents, self.tasks, self.writes)
         self.foreign_annotations = ForeignAnnotationStore(self.contents)
-        self.imported_annotations = ImportedAnnotations(
-            self.catalog, self.contents, self.tasks, self.foreign_annotations
-        )
         self.list_links = ListLinks(backends.records, backends.blobs, backends.links, name)
         self.overlays: list[Overlay] = [
             AnnotationOverlay(self.sessions),
             OutlineOverlay(self.outlines),
             self.foreign_annotations,
-            self.imported_annotations,
         ]
+        self.writes.overlays = self.overlays
         self.lifecycle = Lifecycle(settings, self.catalog, self.contents, self.tasks, self.overlays)
         self.admission = Admission(settings, self.catalog, self.contents, self.tasks, self.lifecycle)
 
