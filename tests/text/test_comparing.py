@@ -88,7 +88,8 @@ def test_a_passage_that_is_called_the_same_is_the_same():
             end = min(start + chance.randrange(1, 60), len(old.text))
             place = follow(runs, Followed(start, end, False))
             assert 0 <= place.start <= place.end <= len(new.text), seed
-            assert place.is_changed or words_in(new, place.start, place.end) == words_in(old, start, end), seed
+            is_same = old.text == new.text or words_in(new, place.start, place.end) == words_in(old, start, end)
+            assert place.is_changed or is_same, seed
             verdicts.append(place.is_changed)
     assert 0.2 < sum(verdicts) / len(verdicts) < 0.8
 

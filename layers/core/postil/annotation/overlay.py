@@ -50,12 +50,12 @@ class AnnotationOverlay(Overlay):
 
     def notes(self, document: Edition) -> list[Searchable]:
         found = []
-        for notes in self._shelves(document).values() if document.has_notes else []:
+        for notes in self._shelves(document).values() if _may_have_notes(document) else []:
             found += [each for note in notes for each in searchable(note)]
         return found
 
     def refresh(self, document: Edition) -> None:
-        if not document.has_notes:
+        if not _may_have_notes(document):
             return
         for origin in IN_RECORDS:
             self._notes.recount(Shelf.of(document, origin))
@@ -99,6 +99,11 @@ class AnnotationOverlay(Overlay):
             f"{_NOT_CARRIED} from earlier versions, since text changed (annotations left: {annotations:,}; relations "
             f"left: {relations:,}). list_annotations with `not_carried: true` and get_progress have the details."
         ]
+
+
+def _may_have_notes(document: Edition) -> bool:
+    """The writer reads a replacement's record before it carries notes to it."""
+    return document.has_notes or (document.awaits_index and document.replaces is not None)
 
 
 def _lost_links(notes: list[Note]) -> int:
