@@ -8,6 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from postil.annotation.validation_errors import parsed, refusal
 from postil.errors import InvalidArgument
+from postil.validation import plain_faults
 
 # start_session returns the taxonomy, and an error may list any part of it.
 _MAX_JSON_CHARS = 16_000
@@ -62,12 +63,13 @@ FEE_SCHEDULES: Final = Taxonomy(
 
 def checked_taxonomy(given: object, name: str = "`taxonomy`") -> Taxonomy:
     """From an object or its JSON. `name` tells where it came from."""
+    value = parsed(given, name)
     try:
-        taxonomy = Taxonomy.model_validate(parsed(given, name))
+        taxonomy = Taxonomy.model_validate(value)
     except ValidationError as error:
         faults = [
             InvalidArgument(f"`{'.'.join(str(step)[:80] for step in fault['loc']) or 'taxonomy'}`: {fault['msg']}.")
-            for fault in error.errors()
+            for fault in plain_faults(error.errors(), value)
         ]
         raise refusal(f"{name} must have the form {_SHAPE}.", faults) from None
     if (size := len(json.dumps(taxonomy.model_dump()))) > _MAX_JSON_CHARS:

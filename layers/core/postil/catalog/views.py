@@ -4,6 +4,7 @@ from datetime import UTC, datetime
 
 from pydantic import BaseModel, Field
 
+from postil.catalog.brief import Abridgeable
 from postil.catalog.model import DocumentRecord, Failure, Metadata, Outcome, ReadingRecord, Searchable, Status
 from postil.catalog.tasks import STAGE_OF
 from postil.text.model import Method
@@ -17,29 +18,31 @@ class Progress(BaseModel):
     total: int
 
 
-class Document(BaseModel):
+class Document(Abridgeable):
+    BRIEF_FIELDS = frozenset({"document_id", "filename", "collection", "status", "page_count", "warnings", "error"})
+
     document_id: str
-    version: int = Field(description="Counts from 1 along its history")
+    version: int = Field(0, description="Counts from 1 along its history")
     filename: str
-    sources: list[str]
+    sources: list[str] = []
     collection: str
-    format: str | None = Field(description="Null until a URL or an upload has been fetched")
-    size_bytes: int
-    date_added: str
+    format: str | None = Field(None, description="Null until a URL or an upload has been fetched")
+    size_bytes: int = 0
+    date_added: str = ""
     status: Status
     searchable: Searchable = Field(
-        description="At `words` it can be read, found and searched by words, but not by meaning"
+        "none", description="At `words` it can be read, found and searched by words, but not by meaning"
     )
-    progress: Progress
-    processing_method: Method | None
-    page_count: int | None = Field(description="Pages, slides or sheets; null for formats that have none")
-    chunk_count: int
-    metadata: Metadata
-    warnings: list[str]
-    error: Failure | None
-    replaces: str | None
-    superseded_by: str | None
-    duplicate_of: str | None
+    progress: Progress = Progress(stage="", done=0, total=0)
+    processing_method: Method | None = None
+    page_count: int | None = Field(None, description="Pages, slides or sheets; null for formats that have none")
+    chunk_count: int = 0
+    metadata: Metadata = {}
+    warnings: list[str] = []
+    error: Failure | None = None
+    replaces: str | None = None
+    superseded_by: str | None = None
+    duplicate_of: str | None = None
     outcome: Outcome | None = Field(None, description="Of a duplicate's add", exclude_if=lambda value: value is None)
 
 

@@ -159,8 +159,16 @@ class Library(ABC):
         """Lists what a revision changed, added and removed."""
         return self._call(Diff, "knowledge-diff", _given(locals()))
 
-    def view(self, document_id: str, *, page: int | None = None, picture_id: str | None = None) -> Picture:
-        """Renders a page, or gets a picture."""
+    def view(
+        self,
+        document_id: str,
+        *,
+        page: int | None = None,
+        start: int | None = None,
+        end: int | None = None,
+        picture_id: str | None = None,
+    ) -> Picture:
+        """Renders a page, with a range highlighted, or gets a picture. A range of another format comes as text."""
         return self._call(Picture, "knowledge-view", _given(locals()))
 
     def show(
@@ -175,6 +183,7 @@ class Library(ABC):
         name: str | None = None,
         status: Status | None = None,
         source: str | None = None,
+        detail: Literal["full", "brief"] = "full",
         limit: int = 50,
         cursor: str | None = None,
     ) -> Documents:
@@ -283,7 +292,12 @@ class Library(ABC):
         return self._call(Annotations, "list_annotations", _given(locals()))
 
     def list_sessions(
-        self, document_id: str | None = None, *, collection: str | None = None, cursor: str | None = None
+        self,
+        document_id: str | None = None,
+        *,
+        collection: str | None = None,
+        detail: Literal["full", "brief"] = "full",
+        cursor: str | None = None,
     ) -> SessionList:
         """Lists the annotation sessions."""
         return self._call(SessionList, "list_sessions", _given(locals()))

@@ -1,6 +1,7 @@
 """list_annotations and list_sessions."""
 
 from collections.abc import Iterator
+from typing import Literal
 
 from pydantic import BaseModel, Field
 
@@ -14,6 +15,7 @@ from postil.application.operations.operation import Arguments, CollectionScope, 
 from postil.application.operations.paging import ROOM, Remainder, cursor_at, fitting, place_of
 from postil.application.operations.sessions import unless_empty
 from postil.application.scope import DocumentIds, PathPattern, resolve_scope
+from postil.catalog.brief import Abridgeable
 from postil.catalog.state import EVERY_COLLECTION
 from postil.catalog.views import iso_time
 from postil.notes.counts import Wanted
@@ -125,18 +127,23 @@ def _why_empty(call: Call, given: AnnotationFilter) -> str:
 class ListSessionsArguments(Arguments):
     document_id: str | None = Field(None, description="Only this document's")
     collection: CollectionScope = None
+    detail: Literal["full", "brief"] = Field("full", description="`brief`: only names and progress")
     cursor: Cursor = None
 
 
-class ListedSession(BaseModel):
+class ListedSession(Abridgeable):
+    BRIEF_FIELDS = frozenset({"session_id", "filename", "total_chunks", "annotated_chunks", "is_current"})
+
     session_id: str
-    document_id: str | None = Field(description="Null for a session from a config, as are `filename` and `unit`")
-    filename: str | None
-    unit: Unit | None
+    document_id: str | None = Field(None, description="Null for a session from a config, as are `filename` and `unit`")
+    filename: str | None = None
+    unit: Unit | None = None
     total_chunks: int
     annotated_chunks: int
-    expires_at: str | None = Field(description="Null on a document, where it never expires")
-    is_current: bool = Field(description="False once its document is superseded or read again; it is then read-only")
+    expires_at: str | None = Field(None, description="Null on a document, where it never expires")
+    is_current: bool = Field(
+        True, description="False once its document is superseded or read again; it is then read-only"
+    )
 
 
 class SessionList(BaseModel):
@@ -158,6 +165,8 @@ def list_sessions(call: Call, arguments: ListSessionsArguments) -> SessionList:
     counts = call.workspace.sessions.notes.counts([opened.shelf for opened in chosen], Wanted())
     annotated = [each.chunks for each in counts]
     page, _ = fitting(in_parallel(lambda pair: _listed(*pair), list(zip(chosen, annotated, strict=True))))
+    if arguments.detail == "brief":
+        page = [listed.brief() for listed in page]
     following = left.cursor_after(page[-1].session_id) if page else None
     return SessionList(sessions=page, total=left.total, next_cursor=following)
 

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import islice
+from typing import Literal
 
 from pydantic import BaseModel, Field, StrictBool
 
@@ -44,6 +45,7 @@ class ShowArguments(Arguments):
     name: str | None = Field(None, description="Any part of the filename, in any case")
     status: Status | None = Field(None, description="Only documents in this state")
     source: str | None = Field(None, description="Only documents from this path, URL or S3 key")
+    detail: Literal["full", "brief"] = Field("full", description="`brief`: only names, status and faults")
     limit: int = Field(50, ge=1, description="At most this many in one result")
     cursor: Cursor = None
 
@@ -72,7 +74,7 @@ def show(call: Call, arguments: ShowArguments) -> Documents:
             for place in batch:
                 if record := records.get(ids[place]):
                     places[record.id] = place
-                    yield view(record)
+                    yield view(record).brief() if arguments.detail == "brief" else view(record)
 
     documents, has_more = fitting(views(), arguments.limit)
     next_cursor = left.cursor_after(places[documents[-1].document_id]) if has_more else None
