@@ -5,10 +5,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from postil.application.viewing.excerpts import Excerpt
+from postil.catalog import contents
 from postil.formats.assembly import lay_out, lay_out_with_tables
 from postil.formats.plain.markdown import blocks_of
 from postil.text import markup
-from postil.text.cells import Row
+from postil.text.assembled import Assembly
+from postil.text.cells import Cell, Row
 from postil.text.model import Block
 from postil.text.table_context import header_above
 from postil.text.tables import tables_in_markdown
@@ -42,10 +44,21 @@ def test_a_reading_that_was_stored_without_cells_gets_them_from_its_markdown():
     assert tables_in_markdown(reading) == tables
 
 
-def test_a_long_table_comes_in_slices_of_columns():
+def test_a_long_table_comes_in_slices():
     (table,) = lay_out_with_tables(markup.table([["Number", "Word"], *([str(n)] for n in range(12_000))]))[1]
-    numbers = [text for each in table.slices for text in each.columns(table.width)[0].texts]
+    numbers = [row.shown()[0] for row in table.rows()]
     assert len(table.slices) == 3 and numbers == [str(n) for n in range(12_000)]
+
+
+def test_stored_tables_come_back_whole():
+    blocks = [
+        *markup.table([["Number", "Word"], *([str(n), "a"] for n in range(6000))]),
+        *blocks_of("|a|b|\n|-|-|\n|1|2|"),
+    ]
+    blocks.append(markup.table_row(Row.of([Cell("1", "1.4", "0", columns=2), Cell("x", is_repeat=True)])))
+    reading, tables = lay_out_with_tables(blocks)
+    stored = dict(contents.pack_reading(Assembly(reading, [], "text", tables=tables), []))
+    assert contents._unpack_tables(stored["tables.json.gz"]) == tables
 
 
 def test_a_cell_of_a_page_keeps_its_span_and_its_lines():

@@ -3,7 +3,7 @@
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import islice, zip_longest
+from itertools import islice
 
 from postil.text.cells import BETWEEN_CELLS, BETWEEN_ROWS, Merge, Row, ranges_of_rows, rows_in_markdown
 from postil.text.model import Reading, Span
@@ -12,17 +12,6 @@ from postil.text.table_context import scale_of
 _SLICE_ROWS = 5000
 _SAMPLE_ROWS = 100
 _MAX_TITLE_CHARS = 200
-
-
-@dataclass(slots=True)
-class Column:
-    """One column of a slice. Each field is as in `Cell`, and has an entry for every row."""
-
-    texts: Sequence[str]
-    values: Sequence[str]
-    formats: Sequence[str]
-    repeats: list[int]
-    """The places of the rows in which it only repeats a merged cell."""
 
 
 @dataclass(slots=True)
@@ -60,24 +49,9 @@ class Slice:
             merges, offsets = self.merges.get(place, ()), self.offsets.get(place, ())
             yield Row(texts, values, formats, merges, offsets, self.starts[place], self.ends[place], self.pages[place])
 
-    def columns(self, width: int) -> list[Column]:
-        fields = [self._by_column(packed, width) for packed in (self.texts, self.values, self.formats)]
-        columns = [Column(texts, values, formats, []) for texts, values, formats in zip(*fields, strict=True)]
-        for place, merges in self.merges.items():
-            for merge in merges:
-                if merge.is_repeat:
-                    columns[merge.column].repeats.append(place)
-        return columns
-
     def _by_row(self, packed: str) -> list[str]:
         rows = packed.split(BETWEEN_ROWS)
         return rows + [""] * (len(self) - len(rows))
-
-    def _by_column(self, packed: str, width: int) -> list[Sequence[str]]:
-        columns: list[Sequence[str]] = []
-        if packed:
-            columns += zip_longest(*[row.split(BETWEEN_CELLS) for row in self._by_row(packed)], fillvalue="")
-        return columns + [("",) * len(self)] * (width - len(columns))
 
 
 @dataclass(slots=True)

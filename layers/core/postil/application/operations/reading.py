@@ -1,6 +1,5 @@
 """knowledge-read."""
 
-from bisect import bisect_right
 from typing import Self
 
 from pydantic import BaseModel, Field, model_validator
@@ -11,6 +10,7 @@ from postil.application.operations.paging import ROOM, cursor_at, fitting_text, 
 from postil.catalog.model import Edition
 from postil.errors import InvalidArgument
 from postil.text.model import Reading
+from postil.text.table_context import header_above
 
 _HEADER_ROOM = 8000
 
@@ -75,21 +75,11 @@ def read(call: Call, arguments: ReadArguments) -> Text:
 
 
 def _header_above(reading: Reading, start: int) -> str | None:
-    spans = reading.spans
-    first = bisect_right(spans, start, key=lambda span: span.end)
-    # A table goes on past the foot of its page, and the head of the next.
-    following = (spans[place] for place in range(first, len(spans)) if spans[place].kind != "furniture")
-    opening = next(following, None)
-    if opening is None or opening.kind != "table_row":
+    header = header_above(reading, start)
+    if header is None:
         return None
-    place = first
-    while place > 0 and spans[place].kind in ("table_row", "footnote", "furniture"):
-        place -= 1
-    header = spans[place]
-    if header.kind != "table_header":
-        return None
-    end = fitting_text(reading.text, header.start, header.end, _HEADER_ROOM)
-    return reading.text[header.start : end] + " … (shortened)" * (end < header.end)
+    end = fitting_text(header, 0, len(header), _HEADER_ROOM)
+    return header[:end] + " … (shortened)" * (end < len(header))
 
 
 def checked_page(document: Edition, page: int) -> int:
