@@ -25,11 +25,13 @@ def origin():
         hosts.append(request.headers["host"].partition(":")[0])
         if request.url.path == "/kiln.md":
             return PlainTextResponse(KILN)
+        if request.url.path == "/shop/terms.html":
+            return PlainTextResponse('<html><p>See the <a href="fees.html">fees</a>.</p>')
         if request.url.path == "/absent":
             return PlainTextResponse("", 404)
         return RedirectResponse(request.query_params.get("to", "/loop"))
 
-    with listening(Starlette(routes=[Route("/{name}", answer)])) as address:
+    with listening(Starlette(routes=[Route("/{name:path}", answer)])) as address:
         yield address, hosts
 
 
@@ -96,6 +98,12 @@ def test_a_download_that_fails_says_why(origin, tmp_path):
     ):
         with pytest.raises(kind, match=words):
             fetch(f"{origin[0]}/{name}", tmp_path / "file")
+
+
+def test_the_relative_links_of_a_page_start_where_its_redirects_end(origin, tmp_path):
+    with in_process(tmp_path, allow_private_urls=True) as client:
+        document = client.add(url=f"{origin[0]}/old?to=/shop/terms.html")
+        assert client.read(document["document_id"]) == f"See the [fees]({origin[0]}/shop/fees.html)."
 
 
 def test_a_loopback_url_is_added_only_where_a_setting_allows_it(origin, tmp_path):

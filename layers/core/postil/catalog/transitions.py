@@ -63,7 +63,10 @@ def add_again(document: DocumentRecord, force_ocr: bool, bulk: bool) -> Document
     return None
 
 
-def identify(document: DocumentRecord, fingerprint: Fingerprint) -> DocumentRecord:
+def identify(document: DocumentRecord, fingerprint: Fingerprint, location: str | None = None) -> DocumentRecord:
+    """`location` is where the bytes were found in the end. A web page's relative links start there."""
+    if location and document.origin:
+        document = document.but(origin=document.origin.but(location=location))
     return document.but(format=fingerprint.format, sha256=fingerprint.sha256, size_bytes=fingerprint.size_bytes)
 
 

@@ -83,10 +83,10 @@ class Admission:
         assert failed is not None
         self._add_unread(failed, request)
 
-    def receive(self, document: DocumentRecord, path: Path) -> DocumentRecord | None:
+    def receive(self, document: DocumentRecord, path: Path, location: str | None = None) -> DocumentRecord | None:
         fingerprint = self._fingerprint(path, (document.origin and document.origin.filename) or document.filename)
         self._contents.blobs.put(self._contents.original_key(document.id), path)
-        return self._catalog.commit(document.id, transitions.identify, fingerprint)
+        return self._catalog.commit(document.id, transitions.identify, fingerprint, location)
 
     def claim(self, document: DocumentRecord) -> bool:
         """Whether the document is the one for its bytes. If not, the add goes to that one, and this one ends."""

@@ -20,8 +20,8 @@ from postil.search.index import vectors
 from postil.text import chunking, language
 from postil.text.model import Part, Plan, Scan
 
-Fetcher = Callable[[str, Path], None]
-"""Writes what lies at an Origin's location to a file."""
+Fetcher = Callable[[str, Path], str | None]
+"""Writes what lies at an Origin's location to a file. It may return the location that this one led to."""
 
 _SCANS = Packed[list[Scan]](list[Scan])
 
@@ -78,8 +78,8 @@ class Stages:
         origin = document.origin
         if origin and document.sha256 is None:
             with tempfile.TemporaryDirectory(prefix="postil-") as folder:
-                self._fetchers[origin.kind](origin.location, Path(folder, "original"))
-                received = self._admission.receive(document, Path(folder, "original"))
+                location = self._fetchers[origin.kind](origin.location, Path(folder, "original"))
+                received = self._admission.receive(document, Path(folder, "original"), location)
             if received is None:
                 raise DocumentEnded
             document = received.in_reading(document.reading)

@@ -61,11 +61,12 @@ class WebFetcher:
             raise Forbidden(f"{host} is not a public address. Upload the file, or set POSTIL_ALLOW_PRIVATE_URLS=true.")
         return addresses
 
-    def __call__(self, url: str, destination: Path) -> None:
+    def __call__(self, url: str, destination: Path) -> str:
+        """Returns the address at which the redirects end."""
         for _ in range(self._redirects + 1):
             location = self._get(url, destination)
             if location is None:
-                return
+                return url
             url = urljoin(url, location)
         raise NotFound(f"The address redirects more than {self._redirects} times. Give the final one.")
 
