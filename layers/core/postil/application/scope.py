@@ -21,7 +21,7 @@ from postil.errors import InvalidArgument
 
 PathPattern = Annotated[
     str | None,
-    Field(max_length=1000, description="A gitignore pattern for the source or filename: `docs/**`, `*.pdf`"),
+    Field(max_length=1000, description="A gitignore pattern on source or filename"),
 ]
 DocumentIds = Annotated[list[str] | None, Field(min_length=1, max_length=1000, description="Only these documents")]
 

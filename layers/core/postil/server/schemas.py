@@ -80,7 +80,7 @@ def _as_argument(schema: Schema) -> Schema:
     # Every integer is a number.
     if {"type": "number"} in choices:
         choices = [choice for choice in choices if choice != {"type": "integer"}]
-    field = _without(schema, "anyOf")
+    field = _without_open_keys(_without(schema, "anyOf"))
     if len(choices) == 1:
         field = choices[0] | field
     elif choices:
@@ -109,10 +109,12 @@ def _with_limit(field: Schema, limit: str) -> Schema:
 
 
 def _as_result(schema: Schema) -> Schema:
-    field = _without(schema, *_UNLISTED_IN_RESULTS)
-    if field.get("additionalProperties") is True:
-        del field["additionalProperties"]
-    return _with_types_listed(field)
+    return _with_types_listed(_without_open_keys(_without(schema, *_UNLISTED_IN_RESULTS)))
+
+
+def _without_open_keys(field: Schema) -> Schema:
+    """An object may have any keys unless its schema says otherwise."""
+    return _without(field, "additionalProperties") if field.get("additionalProperties") is True else field
 
 
 def _with_types_listed(field: Schema) -> Schema:

@@ -14,7 +14,7 @@ Postil is a library of documents. Consult it before you answer from memory, and 
 - Everything that has a label: list_annotations. What changed in a revision: knowledge-diff.
 - Which documents there are: knowledge-show. Their sections: get_document_index.
 - The text around a hit: knowledge-read. A chart or a scan: knowledge-view.
-A result with `next_cursor`, `more: true` or `complete: false` is partial: go on, or say so.
+A result with `next_cursor`, `more: true` or `complete: false` is partial: go on, with the same arguments, or say so.
 """
 _WRITING = "Add documents with knowledge-add. To label one, call start_session, get_chunks and annotate_chunks.\n"
 _RESEARCH = "Postil is a library of documents. Find passages with search, read them with fetch, and cite each url.\n"

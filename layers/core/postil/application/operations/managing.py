@@ -43,10 +43,10 @@ class ShowArguments(Arguments):
     metadata: MetadataFilter = {}
     has_warnings: bool | None = None
     name: str | None = Field(None, description="Any part of the filename, in any case")
-    status: Status | None = Field(None, description="Only documents in this state")
-    source: str | None = Field(None, description="Only documents from this path, URL or S3 key")
+    status: Status | None = Field(None, description="Only in this state")
+    source: str | None = Field(None, description="Only from this path, URL or S3 key")
     detail: Literal["full", "brief"] = Field("full", description="`brief`: only names, status and faults")
-    limit: int = Field(50, ge=1, description="At most this many in one result")
+    limit: int = Field(50, ge=1, description="At most this many")
     cursor: Cursor = None
 
 
@@ -59,9 +59,7 @@ class Documents(BaseModel):
 
 @operation("knowledge-show", "List documents", "read")
 def show(call: Call, arguments: ShowArguments) -> Documents:
-    """List the library's documents, newest first, or show one by `document_id`. Each has its status, the progress of
-    its ingestion, its warnings, and the cause if it failed.
-    """
+    """List the library's documents, newest first, or show one by `document_id`. Each has its status and faults."""
     entries, why_empty = _matching(call, arguments)
     ids = {listing_place(entry.added, entry.id): entry.id for entry in entries}
     left = Remainder(arguments.cursor, sorted(ids))

@@ -34,7 +34,7 @@ CollectionScope = Annotated[
     Field(description="Only this collection; `*` is all"),
 ]
 DocumentId = Annotated[str, Field(description="From a hit or knowledge-show")]
-Cursor = Annotated[str | None, Field(description="`next_cursor`, with the same arguments")]
+Cursor = Annotated[str | None, Field(description="A `next_cursor`")]
 
 
 class Arguments(BaseModel):

@@ -194,8 +194,8 @@ class Chunks(BaseModel):
 @operation("get_chunks", "Read a session's chunks", "read")
 def get_chunks(call: Call, arguments: ChunksArguments) -> Chunks:
     """Read a session's chunks in order, with their ids and annotations. To work through a long one, ask for
-    `status: "pending"`, annotate what comes, and ask again; pass `next_cursor` as `cursor` to move past chunks that you
-    leave pending. Use `page` to look ahead, as for the id of a footnote. A chunk that a revision changed has
+    `status: "pending"`, annotate what comes, and ask again; `cursor` skips chunks that you leave pending. Use `page` to
+    look ahead, as for the id of a footnote. A chunk that a revision changed has
     `previous`, with the old text and its annotation.
     """
     opened = call.workspace.sessions.open(arguments.session_id)
@@ -306,7 +306,7 @@ class Exported(BaseModel):
 @operation("export_annotations", "Export a session", "read")
 def export_annotations(call: Call, arguments: ExportArguments) -> Exported:
     """Export every chunk of a session with its annotation and relations; those without are marked `pending`. For a long
-    session, hand over `download_url` instead of paging. The session stays open.
+    session, hand over `download_url` instead of paging.
 
     Here a chunk with a category and a label gets the id `{position}_{category}_{label}`, and relations use those ids.
     The other tools take only `source_chunk_id`.
