@@ -91,7 +91,7 @@ def test_ten_thousand_documents_come_a_page_at_a_time(viewer, tmp_path):
             patch.setattr(catalog.summaries, "follow", lambda _: None)
             for number in range(10_000):
                 facts = {"id": f"{number:016x}"[::-1], "filename": f"{number}.md", "added": 1e9 + number}
-                catalog.create(ready.but(**facts))
+                catalog.create(ready.but(**facts, history_id=facts["id"]))
         for shard in range(256):
             catalog.summaries.refresh(f"{shard:02x}")
 

@@ -64,6 +64,10 @@ def test_a_known_name_is_offered_as_a_new_version_and_the_two_are_compared(viewe
     changed.locator(".half").last.click()
     expect(page.locator(".prose mark")).to_contain_text("ten months")
 
+    viewer.drop({"terms.md": TERMS.encode()})
+    viewer.button("Replace it").click()
+    expect(page.locator(".uploads li").last).to_contain_text("Restored, as version 3.")
+
     viewer.drop({"terms.md": b"Other terms altogether."})
     viewer.button("Keep both").click()
     expect(page.locator(".uploads li").last).to_contain_text("Another document has the same name, and was kept.")

@@ -51,6 +51,8 @@ class Incoming(Stored):
 
     version: Version
     keeps_previous: bool = False
+    new_sources: list[str] = []
+    """Those of the history's sources that came with it."""
     filename: str | None = None
     collection: str | None = None
     epoch: int = 0

@@ -65,7 +65,7 @@ def arrive(history: History, arrival: Arrival) -> History | None:
 def _confirm_current(history: History, arrival: Arrival) -> History:
     is_undone = any(source in history.holders(history.incoming_id) for source in arrival.sources)
     if arrival.is_outright or is_undone:
-        history = _cancel_incoming(history)
+        history = _without_unwanted(_cancel_incoming(history))
     is_on_its_own = not (arrival.sources or arrival.is_outright)
     return _with_change(history, arrival.change).but(pinned=history.pinned or is_on_its_own)
 
@@ -80,7 +80,9 @@ def _await(history: History, arrival: Arrival) -> History:
         incoming = Incoming(version=_next_version(history, predecessor, arrival))
     change = arrival.change
     metadata = merged_metadata(history.metadata | incoming.metadata, change.metadata, change.max_metadata_chars)
+    new_sources = [source for source in arrival.sources if source not in history.sources]
     incoming = incoming.but(
+        new_sources=[*incoming.new_sources, *new_sources],
         keeps_previous=incoming.keeps_previous or arrival.keeps_previous,
         filename=change.filename or incoming.filename,
         metadata={key: value for key, value in metadata.items() if key in incoming.metadata or key in change.metadata},
@@ -113,16 +115,17 @@ def _with_brought(history: History, brought: Sequence[Earlier]) -> History:
 
 def _cancel_incoming(history: History, is_withdrawn: bool = False) -> History:
     """A new version goes. An earlier one stays as it was."""
-    document_id = history.incoming_id
-    if document_id is None:
+    if history.incoming is None:
         return history
-    sources = history.sources
-    if history.latest:
-        sources = sources | dict.fromkeys(history.holders(document_id), history.latest.id)
+    document_id, new_sources = history.incoming.version.id, history.incoming.new_sources
+    sources = {}
+    for source, held in history.sources.items():
+        if source not in new_sources:
+            sources[source] = history.latest.id if held == document_id and history.latest else held
     dropped = history.dropped
     if history.earlier_one(document_id) is None:
         dropped = dropped | {document_id: is_withdrawn}
-    return history.but(incoming=None, sources=sources, dropped=dropped)
+    return history.but(incoming=None, sources=sources, dropped=dropped, left=dict.fromkeys(new_sources) | history.left)
 
 
 def swap(history: History, seen: History, keeping: Keeping, was_read: bool = True) -> History | None:
@@ -248,8 +251,9 @@ def lose_source(history: History, source: str, until: float, may_return: bool) -
     if history.incoming and not history.incoming.version.is_outright:
         is_only_holder = history.holders(history.incoming_id) == [source]
         if is_only_holder:
-            history = _cancel_incoming(history)
-            had_current = history.current is not None and not history.current.is_outright
+            is_old_source = source not in history.incoming.new_sources
+            history = _without_unwanted(_cancel_incoming(history))
+            had_current = is_old_source and history.current is not None and not history.current.is_outright
     others = {name: held for name, held in history.sources.items() if name != source}
     history = history.but(sources=others, left=history.left | {source: None})
 
@@ -301,6 +305,7 @@ def remove(history: History, document_id: str, keep_earlier: bool) -> History | 
         return _without_unwanted(_cancel_incoming(history, is_withdrawn=True))
     if document_id == history.current_id:
         staying = {each.version.id for each in history.earlier if keep_earlier and each.is_kept}
+        history = _cancel_incoming(history, is_withdrawn=True)
         return _end(history, set(history.ids) - staying)
     return _drop(history, {document_id}, is_withdrawn=True) if document_id in history.versions else None
 

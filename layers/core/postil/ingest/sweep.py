@@ -85,7 +85,9 @@ class Sweep:
         history = self._catalog.histories.get(document_id)
         if history:
             Tracking(self._lifecycle).repair(history, changed_before=now - QUIET_SECONDS)
-        if document and not document.duplicate_of:
+        elif document and document.standing == "removed":
+            return self._purge(document_id, document, now - document.updated >= PURGE_AFTER_SECONDS)
+        if document and document.published is None and not document.duplicate_of:
             self._lifecycle.remove_stray(document_id)
         for history_id in {document_id, document.history_id if document else document_id}:
             self._lifecycle.settle(history_id, bulk=True)

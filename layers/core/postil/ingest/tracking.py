@@ -93,7 +93,6 @@ class Tracking:
         """For the sweep. A history that changed later may have a source whose record is about to be written."""
         for source in history.sources:
             self.release(history.id, source, changed_before)
-            changed_before = max(changed_before, time.time())
 
     def source_gone(self, source: str, collection: str, waiting_seconds: float | None = None) -> bool:
         """Returns whether that took a document out of search."""
