@@ -168,7 +168,7 @@ def test_a_folder_that_moved_while_nobody_followed_it_brings_its_edits_and_delet
         followed.write(name, text)
     followed.annotate(followed.sync()["a.md"], "mine")
     followed.root = followed.root.rename(tmp_path / "moved")
-    followed.write("a.md", TERMS + "Edited.")
+    followed.write("a.md", TERMS + "# Edited\n\nAnew.")
     (followed.root / "b.md").unlink()
     followed.restart()
     after = followed.sync()
@@ -226,19 +226,19 @@ def test_an_add_that_dies_at_any_write_leaves_nothing_once_its_file_is_gone(foll
                 raise Crash
             return real(*arguments, **named)
 
-        followed.write(f"killed{writes}.md", f"Killed after {writes} writes.")
+        followed.write(f"doomed{writes}.md", f"It is doomed after {writes} writes.")
         with monkeypatch.context() as patch, suppress(Crash):
             patch.setattr(records, "put", put)
             followed.follower.sync()
             break
-        (followed.root / f"killed{writes}.md").unlink()
+        (followed.root / f"doomed{writes}.md").unlink()
         followed.restart()
-    (followed.root / f"killed{writes}.md").unlink()
+    (followed.root / f"doomed{writes}.md").unlink()
     followed.sync()
     for days in (1, 2, 3):
         followed.let_pass(days * DAY)
     assert writes > 5
-    assert traces(tmp_path, "illed") == []
+    assert traces(tmp_path, "doomed") == []
 
 
 def test_the_purge_takes_the_half_written_file_of_a_killed_add(followed, client):
