@@ -5,7 +5,7 @@ import base64
 import pytest
 
 from postil.errors import Unreadable
-from postil.ingest.lifecycle import Lifecycle
+from postil.ingest.handover import Handover
 from postil.ingest.stages import Stages
 from postil.search.index.table import TableWriter
 from tests.support.http import site
@@ -82,7 +82,7 @@ def test_a_failure_at_any_step_leaves_the_document_as_it_was_but_for_a_warning(s
 
     with monkeypatch.context() as broken:
         broken.setattr(Stages, "run", run)
-        broken.setattr(Lifecycle, "prepare", refuse)
+        broken.setattr(Handover, "prepare", refuse)
         add(client, force_ocr=True)
         client.drain()
     assert served(server, document_id) == before

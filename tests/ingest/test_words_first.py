@@ -7,7 +7,7 @@ import pytest
 
 from postil.application import admitting
 from postil.errors import Unreadable
-from postil.ingest.lifecycle import Lifecycle
+from postil.ingest.handover import Handover
 from postil.ingest.request import Request
 from postil.search.index.vectors import VectorStore
 from tests.support.aws import new_backends
@@ -128,7 +128,7 @@ def test_a_file_that_is_edited_before_it_is_embedded_never_leaves_search(idle, t
     ]
 
 
-@pytest.mark.parametrize("failing", [(VectorStore, "embed_part"), (Lifecycle, "prepare")])
+@pytest.mark.parametrize("failing", [(VectorStore, "embed_part"), (Handover, "prepare")])
 def test_a_document_that_fails_disappears_again(idle, monkeypatch, failing):
     document_id = add_without_vectors(idle)
     assert idle.search("celadon")

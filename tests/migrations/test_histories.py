@@ -41,6 +41,8 @@ class OldStore:
             "superseded_by": superseded_by and key(superseded_by),
             "published": {"number": 1},
             "attempt": 1,
+            "has_sessions": False,
+            "indexes": {},
             "format_version": 2,
         }
         self.records.put("default/documents", key(number), record | fields)

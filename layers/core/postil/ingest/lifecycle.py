@@ -180,7 +180,7 @@ class Lifecycle:
     def _hand_over(self, history: History, earlier: Earlier, outgoing: DocumentRecord) -> None:
         holds_work = self.handover.finish_replacing(outgoing)
         was_read = outgoing.published is not None
-        if earlier.waits_until and was_read:
+        if earlier.waits_until:
             self._expiries.schedule(history.id, earlier.waits_until)
         self._histories.commit(history.id, history_transitions.finish_handover, earlier, holds_work, was_read)
 
