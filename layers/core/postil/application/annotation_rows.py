@@ -39,7 +39,7 @@ class Rows:
         if note.is_stale and note.origin != "finding":
             row["chunk_id"] = NOT_CARRIED + note.id
         if document:
-            url = viewer_link(self._call, document.id, row["page"], row["start"], row["end"])
+            url = viewer_link(self._call, document, row["page"], row["start"], row["end"])
             row |= {"document_id": document.id, "filename": document.filename, "url": url}
         return row | (opened.annotation(note) if opened else Annotation.of(note)).model_dump()
 

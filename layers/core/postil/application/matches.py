@@ -73,7 +73,7 @@ class _Citer:
             end=end,
             text=self._in_context(start, end),
             table_header=header and _shortened(header, _MAX_HEADER_CHARS),
-            url=viewer_link(self._call, self._document.id, page, start, end),
+            url=viewer_link(self._call, self._document, page, start, end),
         )
 
     def _in_context(self, start: int, end: int) -> str:

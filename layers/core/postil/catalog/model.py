@@ -270,6 +270,12 @@ class Edition(DocumentRecord):
         return self.published is not None and self.published.number == self.reading.number
 
     @property
+    def cited_reading(self) -> int | None:
+        """As a link names it. A link that names none counts in the document's first reading."""
+        is_first = self.reading.number == next(iter(self.earlier_readings), self.reading.number)
+        return None if is_first else self.reading.number
+
+    @property
     def text_key(self) -> str:
         """Names this text for good. Reading a document again gives the same id another text."""
         return f"{self.id}.{self.reading.number}"

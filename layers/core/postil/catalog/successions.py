@@ -7,9 +7,11 @@ from postil.storage.records import Records
 class Succession(Stored):
     successor_id: str
     reading: int
-    """The replaced document's last reading, which its citations count in."""
+    """The replaced document's last reading."""
     successor_reading: int
     """The successor's reading that the map of unchanged ranges leads to."""
+    first_reading: int | None = None
+    """If it was read again, the reading that a citation counts in unless it names another."""
     is_withdrawn: bool = False
     """Someone removed the version. Its id leads nowhere, but those of earlier versions lead on through it."""
 

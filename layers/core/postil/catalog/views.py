@@ -43,6 +43,7 @@ class Document(Abridgeable):
     replaces: str | None = None
     superseded_by: str | None = None
     duplicate_of: str | None = None
+    reading: int | None = Field(None, description="If it was read again", exclude_if=lambda value: value is None)
     outcome: Outcome | None = Field(None, description="Of a duplicate's add", exclude_if=lambda value: value is None)
 
 
@@ -78,6 +79,7 @@ def view(record: DocumentRecord) -> Document:
         replaces=record.replaces,
         superseded_by=record.superseded_by,
         duplicate_of=record.duplicate_of if record.standing == "duplicate" else None,
+        reading=record.edition.cited_reading if record.earlier_readings and record.edition else None,
         outcome=record.duplicate_outcome if record.standing == "duplicate" else None,
     )
 

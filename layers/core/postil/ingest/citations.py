@@ -1,4 +1,4 @@
-"""Keeps citations of a replaced document working: its successor's id, and a map of the ranges that did not change."""
+"""Keeps citations working when their document is replaced or read again, by maps of the ranges that did not change."""
 
 from dataclasses import dataclass
 
@@ -39,11 +39,11 @@ class Citations:
             return
         # Earlier versions may lead to a reading that this document had before it was read again.
         led_to = {step.successor_reading for step in self._successions.before(old.id).values()}
-        for number in {old.reading.number, *led_to}:
+        for number in {old.reading.number, *old.earlier_readings, *led_to}:
             if runs := self._compared(_in_reading(old, number), new):
                 self._contents.blobs.put(self._key(old.id, number, new.id), _RUNS.pack(runs))
         step = Succession(successor_id=new.id, reading=old.reading.number, successor_reading=new.reading.number)
-        self._successions.put(old.id, step)
+        self._successions.put(old.id, step.but(first_reading=next(iter(old.earlier_readings), None)))
 
     def purge(self, gone: DocumentRecord) -> None:
         """Keeps only what leads some id to a version that is still there."""
@@ -59,14 +59,15 @@ class Citations:
         else:
             self._forget(gone.id)
 
-    def follow(self, document_id: str, start: int, end: int) -> Citation | None:
-        """A passage of a replaced document, in the current version."""
-        current = self._catalog.current_version(document_id)
+    def follow(self, document_id: str, start: int, end: int, reading: int | None = None) -> Citation | None:
+        """A passage of any version and reading, in the current ones. None if the document has no such text."""
+        later = self._catalog.current_version(document_id)
+        current = later or self._catalog.get(document_id)
         if current is None or current.edition is None:
             return None
         place = Followed(start, end, is_changed=False)
-        at, reading = document_id, None
-        for version in self._catalog.later_versions(document_id):
+        at, reading = document_id, reading or self._first_reading(document_id)
+        for version in self._catalog.later_versions(document_id) if later else []:
             runs, reading = self._step(at, reading, version.id)
             place, at = follow(runs, place), version.id
             if at == current.id:
@@ -75,6 +76,13 @@ class Citations:
         if reading is not None and reading != edition.reading.number:
             place = follow(self._compared(_in_reading(edition, reading), edition), place)
         return Citation(edition, place)
+
+    def _first_reading(self, document_id: str) -> int | None:
+        """None if it had only one."""
+        if document := self._catalog.get_even_gone(document_id):
+            return next(iter(document.earlier_readings), None)
+        step = self._successions.get(document_id)
+        return step.first_reading if step else None
 
     def _step(self, old_id: str, reading: int | None, new_id: str) -> tuple[list[Run], int | None]:
         """The map from a reading of one version, by default its last, to the next; and the reading that it leads to."""

@@ -81,7 +81,7 @@ def fetch(call: Call, arguments: FetchArguments) -> Fetched:
         metadata["partial"] = f"Characters {start:,} to {end:,} of {len(text):,}. Fetch {document.id} for the start."
     if end < len(text):
         metadata["next_id"] = f"{document.id}:{end}+"
-    url = viewer_link(call, document.id, reading.page_at(offset), offset, min(offset + 1, len(text)))
+    url = viewer_link(call, document, reading.page_at(offset), offset, min(offset + 1, len(text)))
     return Fetched(id=arguments.id, title=document.filename, text=text[start:end], url=url, metadata=metadata)
 
 

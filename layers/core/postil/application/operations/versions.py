@@ -120,7 +120,7 @@ class _Version:
             page=page,
             start=passage.start,
             end=passage.end,
-            url=viewer_link(self._call, self.document.id, page, passage.start, passage.end),
+            url=viewer_link(self._call, self.document, page, passage.start, passage.end),
             annotations=annotations,
         )
 

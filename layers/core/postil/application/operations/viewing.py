@@ -146,7 +146,7 @@ def _place(
 ) -> Place:
     whole, page_count = _whole(reading, page), document.reading.page_count
     is_marked = max(marked[0], shown[0]) < min(marked[1], shown[1])
-    url = viewer_link(call, document.id, page, *(marked if is_marked else (None, None)))
+    url = viewer_link(call, document, page, *(marked if is_marked else (None, None)))
     place = Place(
         document_id=document.id,
         filename=document.filename,

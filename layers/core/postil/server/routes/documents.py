@@ -53,9 +53,11 @@ def read_versions(call: CurrentCall, document_id: str) -> Versions:
 
 
 @router.get("/current", operation_id="current-place", summary="Follow a citation to the current version")
-def current_place(call: CurrentCall, document_id: str, start: Offset = None, end: Offset = None) -> CurrentPlace:
-    """Also for a document that was replaced, over any number of revisions."""
-    return citations.current_place(call, document_id, start, end)
+def current_place(
+    call: CurrentCall, document_id: str, start: Offset = None, end: Offset = None, reading: Offset = None
+) -> CurrentPlace:
+    """Also for a document that was replaced or read again. `reading` is the link's, if it has one."""
+    return citations.current_place(call, document_id, start, end, reading)
 
 
 @router.get("/index", operation_id="document-index", summary="Read a document's whole index")

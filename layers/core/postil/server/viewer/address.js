@@ -25,9 +25,13 @@ export function href(changes) {
   return query ? `${location.pathname}?${query}` : location.pathname;
 }
 
+const readingOf = (document) => (document === param("document") ? param("reading") : null);
+
 /** The changes that open a place in a document, or with no arguments close it. */
-export function place(document = null, { page = null, start = null, end = null, section = null } = {}) {
-  return { document, page, start, end, section, at: null, revised: null, show: null, against: null };
+export function place(document = null, { page = null, start = null, end = null, section = null, url, reading } = {}) {
+  // Offsets count in one reading of a document. A result's link names it; other places are in the one that is open.
+  reading ??= url ? new URL(url, location.href).searchParams.get("reading") : readingOf(document);
+  return { document, page, start, end, section, reading, at: null, revised: null, show: null, against: null };
 }
 
 /** `jump` says that the user asked for the place, so it is shown again even if the URL is as it was. */
@@ -57,7 +61,7 @@ export function linkTo(changes) {
 
 /** The link that cites a passage, as a search hit's `url` does. */
 export function citation(document, { page, start, end }) {
-  const values = Object.entries({ document, page, start, end }).filter(([, value]) => value != null);
+  const values = Object.entries({ document, page, start, end, reading: readingOf(document) }).filter(([, value]) => value != null);
   return `${location.origin}${location.pathname}?${new URLSearchParams(values)}`;
 }
 

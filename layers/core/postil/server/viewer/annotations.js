@@ -99,7 +99,7 @@ function row(annotation, at) {
   const text = shortened(rowGist(annotation.text), 240);
   const related = Object.values(relations).flat().length;
   const edit = () => {
-    const unit = chunk_id.startsWith("row-") ? "row" : "passage";
+    const unit = session_id.endsWith("-row") ? "row" : "passage";
     editAnnotation(id, { ...annotation, unit }, () => (keyed($("main"), `edit ${key}`) ? keyed($("main"), `edit ${key}`).focus() : focusMain()));
   };
   return h(

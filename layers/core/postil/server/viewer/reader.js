@@ -8,7 +8,7 @@ import { Folios } from "./folios.js";
 import { isEditable } from "./library.js";
 import { forPeople } from "./messages.js";
 import { closeNote } from "./notes.js";
-import { goToCurrent, revisionNotice } from "./revisions.js";
+import { goToCurrent, leavesEarlierReading, revisionNotice } from "./revisions.js";
 import { Selection } from "./selection.js";
 import { capital, count, dotted, facts, fractionDone, isPending, isPictured, isReadable, pageNoun, stage } from "./words.js";
 
@@ -17,7 +17,7 @@ const ZOOMS = [0.6, 0.8, 1, 1.25, 1.5, 2, 3];
 const SETTLE_MS = 150;
 
 /** What a reader is built on. While this stays the same, it is only updated. */
-export const readerBasis = (doc) => (isReadable(doc) ? [doc.document_id, doc.status === "ready", doc.superseded_by, isEditable(doc), doc.page_count] : doc);
+export const readerBasis = (doc) => (isReadable(doc) ? [doc.document_id, doc.status === "ready", doc.superseded_by, isEditable(doc), doc.page_count, doc.reading] : doc);
 
 export class Reader {
   #doc;
@@ -67,6 +67,7 @@ export class Reader {
 
   /** Moves to the place in the URL, if that has changed or the user asked for it again. */
   async follow(jump) {
+    if (leavesEarlierReading(this.#doc)) return;
     this.#revised.textContent = revisionNotice();
     this.#revised.hidden = !revisionNotice();
     const wanted = placeInUrl();
