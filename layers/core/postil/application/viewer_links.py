@@ -1,7 +1,7 @@
 """The links by which results cite a place."""
 
-from postil.catalog.model import Edition
 from postil.application.call import Call
+from postil.catalog.model import Edition
 
 
 def viewer_link(call: Call, document: Edition | str, page: int | None, start: int | None, end: int | None) -> str:
