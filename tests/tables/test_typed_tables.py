@@ -11,10 +11,10 @@ from postil.text.cells import Cell, Row
 from postil.text.tables import Slice, Table
 
 
-def typed(header, rows, **facts):
+def typed(header, rows, file_format="markdown", **facts):
     made = [Row.of([cell if isinstance(cell, Cell) else Cell(str(cell)) for cell in row]) for row in rows]
     table = Table([Row.of_texts(header)], 0, 0, width=len(header), slices=[Slice.of(made)], **facts)
-    return typed_tables([table], "markdown")[0]
+    return typed_tables([table], file_format)[0]
 
 
 def values_of(cells, name="Amount", **facts):
@@ -41,6 +41,7 @@ TABLES = {
     "beside a rate": "a,120,5% / b,45,7% / *Total sales,165,6%",
     "invoice": "Desk,100 / *Subtotal,100 / VAT,20 / *Total due,120",
     "a company": "Shell,410 / Total Energies,377 / Eni,95",
+    "a company of that name": "Shell,410 / Total,377 / Eni,95",
     "a count": "a,1 / b,2 / c,3",
     "round prices": "a,12.50 / b,12.50 / c,25.00",
     "a kind of loss": "Van,Total,900 / Car,Partial,150 / Bus,Partial,75",
@@ -87,7 +88,7 @@ def test_a_sheets_stored_value_counts_and_not_what_it_shows(cells, values):
     assert values_of(cells) == values
 
 
-@pytest.mark.parametrize(("name", "values"), [("Freight", [40, None, 7]), ("Order no.", [40, 40, 7])])
+@pytest.mark.parametrize(("name", "values"), [("Freight per order", [40, None, 7]), ("Order no.", [40, 40, 7])])
 def test_a_merged_amount_counts_once_and_a_merged_key_names_each_row(name, values):
     assert values_of([Cell("40", rows=2), Cell("40", is_repeat=True), "7"], name) == values
 
@@ -98,3 +99,8 @@ def test_a_file_with_semicolons_has_decimal_commas():
 
 def test_a_name_is_the_same_with_a_link_and_with_a_decomposed_accent():
     assert set(values_of(["Orléans", "Orle\u0301ans", "[Orléans](https://example.com/)", "*Orléans*"])) == {"Orléans"}
+
+
+def test_a_sheets_asterisks_and_underscores_are_its_own():
+    cells = ["__init__", "C:\\*.txt", "*x*", "a &amp; b"]
+    assert values_of(cells, file_format="csv") == cells

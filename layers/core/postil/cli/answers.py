@@ -80,8 +80,8 @@ def table(
         print_json(result)
         return
     for each in result.tables:
-        place = f", page {each.page}" if each.page else ""
-        say(f"{each.name}  {each.title or ''}  ({counted(each.row_count, 'row')}{place})")
+        facts = [counted(each.row_count, "row"), f"page {each.page}" if each.page else None, each.scale]
+        say(f"{each.name}  {each.title or ''}  ({', '.join(filter(None, facts))})")
         say("    " + ", ".join(f"{column.name} {column.type}" for column in each.columns))
     if sql:
         for row in [result.columns, *result.rows]:

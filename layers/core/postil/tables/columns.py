@@ -21,7 +21,9 @@ _MAX_INTEGER_DIGITS = 18
 # With more places than this, the product of two decimals would overflow.
 _MAX_PLACES = 12
 _BETWEEN = "\x1f"
-_MAY_HAVE_MARKS = r"[*_`~\[\\<&]"
+_ANY_MARK = r"[*_`~\[\\<&]"
+# In other formats, `__init__` and `C:\*.txt` are what the cell says, and these are the marks that a reader adds.
+_READERS_MARK = r"\]\(|\[\^|^\*\*.+\*\*$|^`.+`$"
 _STRUCK = re.compile(r"~~[^~]+~~")
 _STORED_NUMBER = r"^-?\d+(\.\d+)?([eE][-+]?\d{1,3})?$"
 _WITHOUT_UNIT = r"^[-(]?[\d,. ]*\)?$"
@@ -33,9 +35,9 @@ _SHOWS_DECIMAL_POINT = r"\.(0\d|\d{4,})$"
 class Cells:
     """One column. Each different cell is read once, and Arrow alone reads a column that leaves nothing in doubt."""
 
-    def __init__(self, name: str, texts: Any, stored: Any) -> None:
+    def __init__(self, name: str, texts: Any, stored: Any, is_markdown: bool) -> None:
         """Both are Arrow arrays of strings, with null where a cell shows or stores nothing."""
-        self.texts = _as_seen(texts)
+        self.texts = as_seen(texts, is_markdown)
         self.shown = Conventions()
         is_number = _match(stored, _STORED_NUMBER)
         self._numbers = _only(stored, is_number)
@@ -100,11 +102,11 @@ class Cells:
         return cells.cast(pa.decimal128(_MAX_DIGITS, places))
 
 
-def _as_seen(texts: Any) -> Any:
+def as_seen(texts: Any, is_markdown: bool) -> Any:
     """Without links, emphasis and footnotes' signs, and with accents composed, so that `= 'Acme'` finds every Acme."""
-    marked = pc.unique(texts.filter(_match(texts, _MAY_HAVE_MARKS)))
+    marked = pc.unique(texts.filter(_match(texts, _ANY_MARK if is_markdown else _READERS_MARK)))
     if len(marked):
-        seen = pa.array([plain_cell(text) for text in marked.to_pylist()], pa.string())
+        seen = pa.array([_unmarked(text) for text in marked.to_pylist()], pa.string())
         texts = pc.coalesce(seen.take(pc.index_in(texts, marked)), texts)
         texts = _only(texts, pc.not_equal(texts, ""))
     foreign = pc.unique(texts.filter(pc.invert(pc.string_is_ascii(texts))))
@@ -114,7 +116,7 @@ def _as_seen(texts: Any) -> Any:
     return texts
 
 
-def plain_cell(text: str) -> str:
+def _unmarked(text: str) -> str:
     """What is struck out keeps its marks. Without them it would pass for a value, or run into the one that stands."""
     return text if _STRUCK.search(text) else without_marks(text).strip()
 

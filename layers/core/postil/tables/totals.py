@@ -25,7 +25,7 @@ _AGAINST_ROUNDING = 1.0
 _MOST_AGAINST_OTHER_COLUMNS = 2
 
 _WORD = (
-    r"(grand |sub[- ]?|sous[- ])?total(s|e|es|en|t)?|totaux|totaal|subtotaal|sum|summa|suma|soma|"
+    r"(grand |sub[- ]?|sous[- ])?total(s|e|es|en|t)?|totaux|totaal|subtotaal|"
     r"(zwischen|gesamt|end)?summe|(ins)?gesamt|razem|celkem|yhteensä|toplam|итого|всего|[合小总總][計计]|합계"
 )
 _CARRIED = (
@@ -34,7 +34,7 @@ _CARRIED = (
 )
 # A cell that says nothing else makes a total. "Total assets" and "Total Wine" need arithmetic as well.
 _BARE_LABEL = rf"^[^\pL\pN]*(page )?({_WORD}|{_CARRIED})( due| amount| général| general)?( \(.*\))?[^\pL\pN]*$"
-_LABEL = rf"^[^\pL\pN]*({_WORD}|{_CARRIED}|all|overall)([^\pL\pN]|$)|[^\pL\pN]({_WORD})( \(rounded\))?[^\pL\pN]*$"
+_LABEL = rf"^[^\pL\pN]*({_WORD}|{_CARRIED}|all|overall|sum|summa|suma|soma)([^\pL\pN]|$)|[^\pL\pN]({_WORD})( \(rounded\))?[^\pL\pN]*$"
 
 _MAX_PLACES = 4
 _MAX_ZEROS = 3
@@ -87,6 +87,7 @@ def totals_in(columns: Sequence[Typed], labels: Sequence[Any], is_bold: Any) -> 
         is_heading=_if_rare(~has_number),
         is_total=is_bare & has_number,
     )
+    _spare_namesake(rows)
     doubtful = _find_sums(rows)
     count = rows.is_total.sum()
     doubtful += [len(is_bold) - 1 - row for row in _find_sums(rows.backwards())]
@@ -94,6 +95,16 @@ def totals_in(columns: Sequence[Typed], labels: Sequence[Any], is_bold: Any) -> 
     if rows.is_total.sum() > count:
         _find_sums(rows)
     return Totals(rows.is_total, sorted({row for row in doubtful if not rows.is_total[row]}))
+
+
+def _spare_namesake(rows: _Rows) -> None:
+    """One "Total" in the middle of a list, and less than a row above it, is a name until arithmetic says otherwise."""
+    labelled = np.flatnonzero(rows.is_total)
+    if len(labelled) != 1:
+        return
+    above, own, below = np.split(np.abs(rows.amounts), [labelled[0], labelled[0] + 1])
+    if above.any() and below[:1].any() and (own <= above.max(axis=0)).all():
+        rows.is_total[labelled] = False
 
 
 def _flags(booleans: Any) -> Any:

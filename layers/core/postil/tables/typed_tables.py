@@ -1,7 +1,6 @@
 """A document's tables, with typed columns. Importing this loads Arrow."""
 
 import re
-import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -16,10 +15,10 @@ from postil.catalog.model import Edition
 from postil.formats.registry import SHEETS
 from postil.layout import doubts
 from postil.tables import pitfalls
-from postil.tables.columns import Cells, plain_cell
+from postil.tables.columns import Cells, as_seen
 from postil.tables.model import TOTAL, Typed, TypedTable
 from postil.tables.totals import totals_in
-from postil.text.cells import BETWEEN_CELLS, BETWEEN_ROWS, Row
+from postil.text.cells import BETWEEN_CELLS, BETWEEN_ROWS
 from postil.text.tables import Table
 from postil.values.columns import Conventions
 from postil.values.figures import YEAR
@@ -29,7 +28,8 @@ T = TypeVar("T")
 
 _PAGES_NAMED = 5
 _MAX_NAME_CHARS = 120
-_NAME_OF_KEYS = re.compile(r"(?:^|\W)(?:id|no|nr|number|code|year|month|week|order|invoice|group)\W*$|#", re.IGNORECASE)
+_WRITTEN_IN_MARKDOWN = ("markdown", "notebook", "rst", "text")
+_NAME_OF_KEYS = re.compile(r"^(?:year|month|week|order|group)$|(?:\b(?:id|no|nr|code)\.?|\w number|#)$", re.IGNORECASE)
 
 _recent = Recent(capacity=256_000_000)
 
@@ -79,15 +79,17 @@ def tables_of(contents: Contents, document: Edition) -> list[DocumentTable]:
 
 def typed_tables(tables: Sequence[Table], file_format: str | None) -> list[DocumentTable]:
     """A table whose cells show no decimal mark has that of the others."""
-    untyped = [_Untyped(table) for table in tables]
+    untyped = [_Untyped(table, file_format in _WRITTEN_IN_MARKDOWN) for table in tables]
     mark = _most_usual(each.mark for each in untyped)
     return [each.typed(f"t{number}", file_format, mark) for number, each in enumerate(untyped, 1)]
 
 
 class _Untyped:
-    def __init__(self, table: Table) -> None:
+    def __init__(self, table: Table, is_markdown: bool) -> None:
         self._table = table
-        self._names = _column_names(table.header, table.width)
+        self._names = _column_names(
+            [as_seen(pa.array(row.shown()), is_markdown).to_pylist() for row in table.header], table.width
+        )
         self._cells: list[Cells] = []
         self._repeats = np.zeros((table.width, table.row_count), bool)
         self._is_bold = np.zeros(table.row_count, bool)
@@ -100,7 +102,7 @@ class _Untyped:
         all_stored = _by_column([(each.values, len(each)) for each in table.slices], table.width)
         for name, texts, stored in zip(self._names, all_texts, all_stored, strict=True):
             self._is_bold |= pc.starts_with(texts, "**").fill_null(False).to_numpy(zero_copy_only=False)
-            self._cells.append(Cells(name, texts, stored))
+            self._cells.append(Cells(name, texts, stored, is_markdown))
         self.mark = _most_usual(each.shown.mark for each in self._cells)
 
     def typed(self, name: str, file_format: str | None, usual_mark: DecimalMark | None) -> DocumentTable:
@@ -173,16 +175,13 @@ def _by_column(slices: list[tuple[str, int]], width: int) -> Iterator[Any]:
         yield pa.concat_arrays(columns.pop(0))
 
 
-def _column_names(header: Sequence[Row], width: int) -> list[str]:
+def _column_names(header: Sequence[Sequence[str | None]], width: int) -> list[str]:
     """The rows of a stacked header are joined. Names differ in more than case, as SQL needs."""
-    rows = [row.shown() for row in header]
     taken = {"_page", "_start", "_end", TOTAL}
     names = []
     for column in range(width):
-        parts = dict.fromkeys(plain_cell(row[column]) for row in rows if column < len(row))
-        name = (
-            unicodedata.normalize("NFC", " ".join(" ".join(parts).split()))[:_MAX_NAME_CHARS] or f"column{column + 1}"
-        )
+        parts = dict.fromkeys(row[column] or "" for row in header if column < len(row))
+        name = " ".join(" ".join(parts).split())[:_MAX_NAME_CHARS] or f"column{column + 1}"
         while name.lower() in taken:
             name = f"{name}_{column + 1}"
         taken.add(name.lower())

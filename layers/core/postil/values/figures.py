@@ -12,6 +12,7 @@ YEAR = re.compile(r"(?:19|20)\d\d")
 
 _FIGURE = re.compile(r"\W{0,4}\d(?:[\d\W]|(?<=\d)[TeE](?=[-+]?\d))*+(?:bps|pts|[xkKmMBZ])?\W*")
 _LONG = re.compile(r"\W{0,2}\d[\d.,]*\d\W{0,2}")
+_DATE = re.compile(r"\d{1,4}([-/.])\d\d?\1\d{2,4}\b|\d{4}[-/]\d\d$|\d\d?[-/.](?:19|20)\d\d$")
 _NO_FIGURE = re.compile(r"n/?a|null|nan|true|false|\W+", re.IGNORECASE)
 _NIL = re.compile(rf"{CURRENCY_SIGN}? ?[—–-]+ ?%?")
 # The end of a date, as in "31, 2022", is what a column's header leaves on its second line.
@@ -26,6 +27,11 @@ def has_figure_shape(text: str) -> bool:
 def is_figure(cell: str) -> bool:
     """Whether a cell holds a number, a date or the mark for a missing one."""
     return has_figure_shape(cell) or _NO_FIGURE.fullmatch(cell) is not None
+
+
+def has_date_shape(text: str) -> bool:
+    """Whether it begins with a date in digits, or is a month of a year."""
+    return _DATE.match(text) is not None
 
 
 def is_period(text: str) -> bool:

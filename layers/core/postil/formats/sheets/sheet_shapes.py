@@ -8,16 +8,14 @@ from itertools import pairwise
 
 from postil.text import markup
 from postil.text.cells import Cell
-from postil.values.figures import YEAR, is_figure
+from postil.values.figures import YEAR, has_date_shape, is_figure
 
 HIDDEN_WARNING = 'Some rows or columns are hidden or filtered out. They are marked "(hidden row)" or "(hidden column)".'
 UNCALCULATED_WARNING = "Some formulas have no stored result, and are shown as written. Open the workbook and save it."
 
 _CODED = re.compile(r"[\d@]")
 _NUMBER = re.compile(r"-?\d[\d.,]*")
-_DATE = re.compile(r"\d{1,4}([-/.])\d\d?\1\d{2,4}\b|\d{4}[-/]\d\d$")
 _PAST_YEAR = re.compile(r"1[5-8]\d\d")
-_MONTH = re.compile(r"\d\d?[-/.](19|20)\d\d")
 _SPAN = re.compile(r"\d ?[-–/] ?\d|\d\+|[<>≤≥]")
 # A shorter word in lower case, such as "kg", is likelier to name a column than to stand for a figure.
 _REMARK = re.compile(r"[^\W\d_]{4}")
@@ -105,7 +103,7 @@ def _kind_of(cell: str) -> str | None:
         return None
     if YEAR.fullmatch(cell) or _PAST_YEAR.fullmatch(cell):
         return "year"
-    if _DATE.match(cell) or _MONTH.fullmatch(cell):
+    if has_date_shape(cell):
         return "date"
     if "%" in cell:
         return "share"
