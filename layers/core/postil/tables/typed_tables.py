@@ -28,7 +28,7 @@ T = TypeVar("T")
 
 _PAGES_NAMED = 5
 _MAX_NAME_CHARS = 120
-_WRITTEN_IN_MARKDOWN = ("markdown", "notebook", "rst", "text")
+_WRITTEN_IN_MARKDOWN = ("markdown", "mdx", "ipynb", "rst", "text")
 _NAME_OF_KEYS = re.compile(r"^(?:year|month|week|order|group)$|(?:\b(?:id|no|nr|code)\.?|\w number|#)$", re.IGNORECASE)
 
 _recent = Recent(capacity=256_000_000)
