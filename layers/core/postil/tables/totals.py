@@ -34,7 +34,10 @@ _CARRIED = (
 )
 # A cell that says nothing else makes a total. "Total assets" and "Total Wine" need arithmetic as well.
 _BARE_LABEL = rf"^[^\pL\pN]*(page )?({_WORD}|{_CARRIED})( due| amount| général| general)?( \(.*\))?[^\pL\pN]*$"
-_LABEL = rf"^[^\pL\pN]*({_WORD}|{_CARRIED}|all|overall|sum|summa|suma|soma)([^\pL\pN]|$)|[^\pL\pN]({_WORD})( \(rounded\))?[^\pL\pN]*$"
+_LABEL = (
+    rf"^[^\pL\pN]*({_WORD}|{_CARRIED}|all|overall|sum|summa|suma|soma)([^\pL\pN]|$)"
+    rf"|[^\pL\pN]({_WORD})( \(rounded\))?[^\pL\pN]*$"
+)
 
 _MAX_PLACES = 4
 _MAX_ZEROS = 3
