@@ -74,6 +74,7 @@ def requests(server, ids):
         "knowledge-view": [document],
         "knowledge-show": [document, {}],
         "knowledge-status": [{}],
+        "knowledge-update": [document | {"filename": "new.pdf"}],
         "knowledge-remove": [document | {"confirm": True}],
         "knowledge-clear": [{"confirm": True}],
         "get_document_index": [document],
@@ -95,7 +96,8 @@ def requests(server, ids):
     for path, methods in server.app.openapi()["paths"].items():
         for method in methods if path not in PUBLIC else []:
             bodies = calls.get(path.removeprefix("/api/tools/"), [ENTRY if method in ("post", "patch") else None])
-            yield from ((method, path.format(**ids, page=1, picture_id="0" * 12), body) for body in bodies)
+            place = path.format(**ids, page=1, picture_id="0" * 12, connection_id="unknown")
+            yield from ((method, place, body) for body in bodies)
 
 
 def ours(folder):
@@ -114,7 +116,9 @@ def test_a_read_key_changes_nothing_and_only_an_admin_clears(server, ids, folder
         tool = OPERATIONS.get(path.removeprefix("/api/tools/"))
         reads = tool.role == "read" if tool else method == "get"
         reply = server.request(method, path, json=body, headers=headers)
-        assert reply.status_code in ((200, 307) if reads else (403,)) or "/pictures/" in path, (path, reply.text)
+        # Any key may disconnect its own clients, and this one has none.
+        refusal = 404 if path.startswith("/api/clients/") else 403
+        assert reply.status_code in ((200, 307) if reads else (refusal,)) or "/pictures/" in path, (path, reply.text)
     assert server.tool("knowledge-clear", server.key("write", "ours"), confirm=True).status_code == 403
     assert ours(folder) == before
 

@@ -3,6 +3,7 @@
 import pytest
 
 from postil.storage.links import HOSTED_REPLY_BYTES, HostedLinks, Requester, ServerLinks
+from tests.support.client import eventually
 from tests.support.http import bearer, site
 
 
@@ -15,6 +16,7 @@ def server(tmp_path_factory):
 def test_every_kind_of_link_ends_with_its_key_and_no_other(server):
     (key, secret), other = server.keys.create("guest"), server.key()
     document_id = server.tool("knowledge-add", secret, text="The price is 99.").json()["document_id"]
+    eventually(lambda: server.tool("knowledge-show", secret, status="ready").json()["total"])
     session_id = server.tool("start_session", secret, document_id=document_id).json()["session_id"]
 
     def links_of(token):
