@@ -1,17 +1,17 @@
 """A workspace's own record: its index generation, and what has been cleared."""
 
 import secrets
+import time
 from collections.abc import Callable
 
 from pydantic import Field
 
+from postil.catalog.migrations import migrated, stamped
 from postil.catalog.stored import Stored
 from postil.storage.records import SYSTEM, Json, Records
 
 EVERY_COLLECTION = "*"
 WORKSPACES = f"{SYSTEM}/workspaces"
-INDEX_SCHEMA = 2
-"""The schema of new generations. An older one is read and written as it is, until `postil reindex` replaces it."""
 
 
 class Generation(Stored):
@@ -19,8 +19,6 @@ class Generation(Stored):
 
     id: str = Field(default_factory=lambda: secrets.token_hex(6))
     model: str
-    schema_version: int = 1
-    """How its rows are laid out. The first schema's generations did not name it."""
     signature: list[int] = []
     """The model's, since a folder or a name on the hub may come to hold other weights."""
     version: int = 0
@@ -31,8 +29,6 @@ class Generation(Stored):
     """When that was, if the files that it replaced are still kept."""
     indexed_below: int = 0
     """Every index covers the rows with lower ids."""
-    size_bytes: int = 0
-    """Unused. Records of format 1 have it."""
     epoch: int = 0
     """The last clear whose rows are gone from the table."""
     deleted_at: float | None = None
@@ -40,7 +36,7 @@ class Generation(Stored):
     rewritten_at: float | None = None
     """When those files were rewritten, if their old versions are still kept."""
     refilled_to: str | None = None
-    """In a table that replaces a lost one, documents with higher ids have no rows yet. None once it is whole."""
+    """In a table that replaces a lost or outdated one, documents with higher ids have no rows yet. None once it is whole."""
 
     @property
     def is_refilling(self) -> bool:
@@ -60,6 +56,12 @@ class WorkspaceState(Stored):
     def cleared_lately(self) -> dict[str, int]:
         """The clears whose rows may still be in the table."""
         return {name: epoch for name, epoch in self.cleared.items() if epoch > self.generation.epoch}
+
+    def begun_anew(self) -> "WorkspaceState":
+        """With an empty generation, which the index writer refills."""
+        old = self.generation
+        fresh = Generation(model=old.model, signature=old.signature, epoch=self.epoch, refilled_to="")
+        return self.but(generation=fresh, retired=self.retired | {old.id: time.time()})
 
     def is_void(self, collection: str, epoch: int) -> bool:
         return epoch < max(self.cleared.get(collection, 0), self.cleared.get(EVERY_COLLECTION, 0))
@@ -82,11 +84,12 @@ class StateStore:
         return self.change(lambda state: state)
 
     def change(self, change: Callable[[WorkspaceState], WorkspaceState]) -> WorkspaceState:
-        return self._parse(
-            self._records.update(self.partition, "state", lambda old: change(self._parse(old)).model_dump(mode="json"))
-        )
+        def changed(old: Json | None) -> Json:
+            return stamped(change(self._parse(old)).model_dump(mode="json"))
+
+        return self._parse(self._records.update(self.partition, "state", changed))
 
     def _parse(self, value: Json | None) -> WorkspaceState:
         if value is None:
-            return WorkspaceState(generation=Generation(model=self._default_model, schema_version=INDEX_SCHEMA))
-        return WorkspaceState.model_validate(value)
+            return WorkspaceState(generation=Generation(model=self._default_model))
+        return WorkspaceState.model_validate(migrated("state", value))

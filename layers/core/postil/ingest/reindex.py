@@ -7,7 +7,7 @@ from contextlib import suppress
 
 from postil.catalog import transitions
 from postil.catalog.documents import Catalog
-from postil.catalog.state import INDEX_SCHEMA, Generation, WorkspaceState
+from postil.catalog.state import Generation, WorkspaceState
 from postil.catalog.tasks import Tasks
 from postil.embedding.loading import embedder_for
 from postil.errors import Conflict, Unavailable
@@ -26,7 +26,7 @@ class Reindex:
     def __init__(self, catalog: Catalog, tasks: Tasks, writer: IndexWriter, model: str, threads: int) -> None:
         self._catalog, self._records, self._tasks, self._writer = catalog, catalog.records, tasks, writer
         self._embedder, self._threads = embedder_for(model), threads
-        self._next = Generation(model=model, schema_version=INDEX_SCHEMA)
+        self._next = Generation(model=model)
         self.errors: dict[str, str] = {}
         """By document, why it could not be indexed."""
 

@@ -1,13 +1,14 @@
 """What a search asks, and what it finds."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 from pydantic import BaseModel, Field, SerializerFunctionWrapHandler, model_serializer
 
 from postil.catalog.claims import digest
-from postil.catalog.model import Metadata
+from postil.catalog.model import Edition
 
 
 def facet(kind: str, *value: str | bool | int | float) -> str:
@@ -16,8 +17,18 @@ def facet(kind: str, *value: str | bool | int | float) -> str:
     return digest(json.dumps([kind, *plain]))[:16]
 
 
-def metadata_facets(metadata: Metadata) -> list[str]:
-    return [facet("metadata", name, value) for name, value in metadata.items()]
+@dataclass(frozen=True)
+class Query:
+    """What the caller asks for."""
+
+    text: str
+    count: int
+    """How many passages are wanted."""
+    least_score: float | None = None
+    """Takes the place of the test of relevance."""
+    per_document: int | None = None
+    examples: Sequence[str] = ()
+    """Passages that answer it elsewhere."""
 
 
 @dataclass(frozen=True)
@@ -29,7 +40,6 @@ class Scope:
     facets: list[str] = field(default_factory=list)
     overlapping: list[tuple[int, int]] | None = None
     """Ranges of the canonical text, within one document."""
-    without_documents: list[str] = field(default_factory=list)
 
 
 class Related(BaseModel):
@@ -61,6 +71,7 @@ class Hit(BaseModel):
     url: str = Field("", description="The passage in the viewer")
     annotations: list[dict[str, Any]] = Field([], description="What was written about this passage")
     related: list[Related] = Field([], description="Passages that the annotations relate it to")
+    weak: bool = Field(False, description="It is only among the nearest", exclude_if=lambda value: not value)
     warnings: list[str] = Field([], description="If its table may be misread", exclude_if=lambda value: not value)
     shortened: list[str] = Field([], description="Lists that were cut to fit", exclude_if=lambda value: not value)
 
@@ -68,11 +79,17 @@ class Hit(BaseModel):
     @model_serializer(mode="wrap")
     def _only_what_it_has(self, serialise: SerializerFunctionWrapHandler):  # type: ignore[no-untyped-def]
         fields = serialise(self)
-        is_brief = not self.chunk_id
+        is_brief = not self.date_added
         return {name: value for name, value in fields.items() if not is_brief or name in self.model_fields_set}
 
 
 @dataclass(frozen=True)
 class Answer:
     hits: list[Hit]
+    has_more: bool = False
+    """Whether relevant passages were left out."""
+    about: list[Edition] = field(default_factory=list)
+    """The documents that the query was taken to name."""
     corrected_query: str | None = None
+    is_partial: bool = False
+    """Whether the index is being rebuilt, and lacks some documents."""

@@ -3,7 +3,7 @@
 import os
 import threading
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -16,31 +16,22 @@ from postil.catalog.views import iso_time
 from postil.embedding.loading import embedder_of
 from postil.errors import Unavailable
 from postil.layout import doubts
-from postil.search.hits import Answer, Hit, Scope
+from postil.search.hits import Answer, Hit, Query, Scope
 from postil.search.index.filters import Filter
 from postil.search.index.location import IndexLocation
 from postil.search.index.loss import is_damage, open_unless_lost, replace_lost, require_whole
 from postil.search.index.passages import Passage
 from postil.search.index.reader import TableReader
 from postil.search.overlay import Overlay
-from postil.search.ranking.places import Scored
-from postil.search.ranking.ranking import Query, shortlist
+from postil.search.ranking.definitions import DEFINITIONS_PER_NAME, definitions_to_seek
+from postil.search.ranking.naming import named_in
+from postil.search.ranking.places import Scored, within_limit
+from postil.search.ranking.question import Question, Reranker
+from postil.search.ranking.ranking import Ranking
 from postil.search.ranking.typos import corrected
 
 # Searches of a disk need only the CPU. Run all at once, they fight over it, and each ends later than if it had queued.
 _in_turn = ThreadPoolExecutor(max(os.cpu_count() or 1, 2), "search")
-
-
-@dataclass(frozen=True)
-class _Found:
-    shortlist: list[Scored]
-    documents: dict[str, Edition]
-    """Those of the passages that were asked for."""
-    corrected_query: str | None = None
-
-    @property
-    def best_score(self) -> float:
-        return self.shortlist[0].score if self.shortlist else 0
 
 
 class Searcher:
@@ -52,39 +43,52 @@ class Searcher:
         wake_writer: Callable[[], None],
         reranker: str | None = None,
     ) -> None:
-        self._catalog, self._location, self._overlays, self._reranker = catalog, location, overlays, reranker
+        self._catalog, self._location, self._overlays = catalog, location, overlays
+        self._reranker = partial(_rerank, reranker) if reranker else None
         self._wake_writer = wake_writer
         self._opening = threading.Lock()
         self._open: tuple[str, int, TableReader] | None = None
 
     def search(self, text: str, scope: Scope, top_k: int, min_relevance: float | None = None) -> list[Hit]:
-        return self.answer(text, scope, top_k, min_relevance).hits
+        return self.answer(Query(text, top_k, min_relevance), scope).hits
 
-    def answer(self, text: str, scope: Scope, top_k: int, min_relevance: float | None = None) -> Answer:
-        """`min_relevance`, where given, takes the place of the model's own test of relevance."""
+    def answer(self, query: Query, scope: Scope) -> Answer:
+        return self._run(scope, lambda search: search.of_scope(query))
+
+    def answer_for_each(self, query: Query, scope: Scope) -> Answer:
+        """Asks each of the scope's `document_ids` on its own. The hits are in their order."""
+        return self._run(scope, lambda search: search.of_each_document(query))
+
+    def _run(self, scope: Scope, ask: Callable[["_Search"], Answer]) -> Answer:
         state = self._catalog.state.get()
-        require_whole(state.generation)
-        if not state.generation.version:
-            return Answer([])
-        reranker = partial(_rerank, self._reranker) if self._reranker else None
-        query = Query(text, embedder_of(state.generation), top_k, min_relevance, reranker)
         try:
-            found = self._find(query, scope, state)
+            return self._ask(scope, state, ask)
         except (RuntimeError, ValueError, OSError):
             # Compaction may have taken files from under an old handle.
             self._open = None
             state = self._catalog.state.get()
+        try:
+            return self._ask(scope, state, ask)
+        except (RuntimeError, ValueError, OSError) as error:
+            self._rebuild_if_lost(state.generation, error)
+            raise Unavailable(
+                f"The search index could not be read ({str(error)[:200]}). Try again; `postil reindex` rebuilds it."
+            ) from error
+
+    def _ask(self, scope: Scope, state: WorkspaceState, ask: Callable[["_Search"], Answer]) -> Answer:
+        if not state.generation.version:
             require_whole(state.generation)
-            try:
-                found = self._find(query, scope, state)
-            except (RuntimeError, ValueError, OSError) as error:
-                self._rebuild_if_lost(state.generation, error)
-                raise Unavailable(
-                    f"The search index could not be read ({str(error)[:200]}). Try again; `postil reindex` rebuilds it."
-                ) from error
-        ranked, documents = found.shortlist, found.documents
-        kept = [each for each in ranked[:top_k] if each.score >= (min_relevance or 0)]
-        hits = [_hit(documents[each.passage.document_id], each, scope) for each in kept]
+            return Answer([])
+        table = self._table(state.generation)
+        search = _Search(self._catalog, state, table, scope, self._reranker)
+        answer = ask(search) if table.is_remote else _in_turn.submit(ask, search).result()
+        if not answer.hits:
+            # No hit in a part of the index says nothing at all.
+            require_whole(state.generation)
+        self._decorate(answer.hits, search.documents)
+        return replace(answer, is_partial=state.generation.is_refilling)
+
+    def _decorate(self, hits: list[Hit], documents: dict[str, Edition]) -> None:
         by_document = defaultdict(list)
         for hit in hits:
             by_document[hit.document_id].append(hit)
@@ -92,7 +96,6 @@ class Searcher:
             for overlay in self._overlays:
                 if overlay.has_more_for(documents[document_id]):
                     overlay.decorate(documents[document_id], own)
-        return Answer(hits, found.corrected_query if hits else None)
 
     def _rebuild_if_lost(self, generation: Generation, error: Exception) -> None:
         # In an outage the table cannot be looked at, and is not taken for lost.
@@ -102,41 +105,6 @@ class Searcher:
                 self._wake_writer()
                 require_whole(state.generation)
 
-    def _find(self, query: Query, scope: Scope, state: WorkspaceState) -> _Found:
-        table = self._table(state.generation)
-        if table.is_remote:
-            return self._find_corrected(table, query, scope, state)
-        return _in_turn.submit(self._find_corrected, table, query, scope, state).result()
-
-    def _find_corrected(self, table: TableReader, query: Query, scope: Scope, state: WorkspaceState) -> _Found:
-        """A word that the library lacks may be no typo, so its correction must find something better."""
-        found = self._find_visible(table, query, scope, state)
-        passages = [each.passage for each in found.shortlist]
-        where = Filter.of(scope, state.cleared_lately, ())
-        text = corrected(query.text, passages, table, where, query.embedder.is_rare)
-        if text == query.text:
-            return found
-        better = self._find_visible(table, replace(query, text=text), scope, state)
-        if better.best_score > found.best_score:
-            return replace(better, corrected_query=text)
-        return found
-
-    def _find_visible(self, table: TableReader, query: Query, scope: Scope, state: WorkspaceState) -> _Found:
-        """The index may hold documents and readings that are not served. The search is then repeated without them."""
-        hidden: set[str] = set()
-        stale: set[tuple[str, int]] = set()
-        while True:
-            ranked = shortlist(table, query, Filter.of(scope, state.cleared_lately, hidden), stale)
-            readings = {(each.passage.document_id, each.passage.reading) for each in ranked[: query.count]}
-            ids = {document_id for document_id, _ in readings}
-            known = self._catalog.get_many(ids, state).values()
-            documents = {each.id: edition for each in known if (edition := each.searched)}
-            unserved = readings - {(each.id, each.reading.number) for each in documents.values()}
-            if not unserved:
-                return _Found(ranked, documents)
-            hidden |= ids - set(documents)
-            stale |= unserved
-
     def _table(self, generation: Generation) -> TableReader:
         with self._opening:
             known = self._open
@@ -144,6 +112,118 @@ class Searcher:
                 table = TableReader(self._location, generation)
                 known = self._open = (generation.id, generation.version, table)
             return known[2]
+
+
+@dataclass(frozen=True)
+class _Found:
+    question: Question
+    shortlist: list[Scored]
+
+    @property
+    def best_score(self) -> float:
+        return self.shortlist[0].score if self.shortlist else 0
+
+    @property
+    def named(self) -> list[str]:
+        return list(dict.fromkeys(each for group in self.question.groups for each in group.documents))
+
+
+class _Search:
+    """One search. The catalog has the last word: the index may hold documents and readings that are not served."""
+
+    def __init__(
+        self, catalog: Catalog, state: WorkspaceState, table: TableReader, scope: Scope, reranker: Reranker | None
+    ) -> None:
+        self._catalog, self._state, self._table, self._scope, self._reranker = catalog, state, table, scope, reranker
+        self._embedder = embedder_of(state.generation)
+        self.documents: dict[str, Edition] = {}
+        self._hidden: set[str] = set()
+        self._stale: set[tuple[str, int]] = set()
+
+    def of_scope(self, query: Query) -> Answer:
+        # The one beyond those that are wanted tells whether there are more.
+        asked = replace(query, count=query.count + 1)
+        found = self._corrected(self._found(asked, self._scope))
+        ranked = [*self._definitions(found), *found.shortlist]
+        allowed = within_limit((each for each in ranked if each.score >= (query.least_score or 0)), query.per_document)
+        shown = allowed[: query.count]
+        self._look_up(shown)
+        hits = [self._hit(each) for each in shown if each.passage.document_id in self.documents]
+        has_more = any(not each.is_weak for each in _beyond(ranked, shown)) or (
+            query.least_score is not None and len(allowed) > len(shown)
+        )
+        text = found.question.query.text
+        about = [self.documents[document_id] for document_id in found.named]
+        return Answer(hits, has_more, about, text if hits and text != query.text else None)
+
+    def of_each_document(self, query: Query) -> Answer:
+        assert self._scope.document_ids is not None
+        # A document that the index lacks would pass for one that has no hit.
+        require_whole(self._state.generation)
+        asked = replace(query, count=query.count + 1)
+        while True:
+            where = self._where(self._scope)
+            question = Question(asked, self._embedder)
+            lists = Ranking(self._table, question, self._stale, self._reranker).of_each_document(where)
+            in_order = [lists.get(document_id, []) for document_id in self._scope.document_ids]
+            shown = [each for own in in_order for each in own[: query.count] if each.score >= (query.least_score or 0)]
+            if self._look_up(shown):
+                has_more = any(not each.is_weak for own in in_order for each in own[query.count :])
+                return Answer([self._hit(each) for each in shown], has_more)
+
+    def _found(self, query: Query, scope: Scope) -> _Found:
+        while True:
+            where = self._where(scope)
+            question = Question(query, self._embedder, named_in(query.text, self._table, where, self._embedder.is_rare))
+            found = _Found(question, Ranking(self._table, question, self._stale, self._reranker).shortlist(where))
+            if self._look_up(found.shortlist[: query.count], found.named):
+                return found
+
+    def _corrected(self, found: _Found) -> _Found:
+        """A word that the library lacks may be no typo, so its correction must find something better."""
+        query, passages = found.question.query, [each.passage for each in found.shortlist]
+        meant = corrected(query.text, found.question.text, passages, self._table, self._where(self._scope), self._embedder)
+        if meant == query.text:
+            return found
+        better = self._found(replace(query, text=meant), self._scope)
+        return better if better.best_score > found.best_score else found
+
+    def _definitions(self, found: _Found) -> list[Scored]:
+        query = found.question.query
+        best = found.shortlist[: query.count]
+        hits = ((self.documents[each.passage.document_id].filename, each.passage.text) for each in best)
+        definitions = []
+        for defining in definitions_to_seek(query.text, hits):
+            scope = replace(self._scope, facets=[*self._scope.facets, defining])
+            ranked = self._found(Query(query.text, DEFINITIONS_PER_NAME, least_score=0), scope).shortlist
+            definitions += ranked[:DEFINITIONS_PER_NAME]
+        return [each._replace(score=found.best_score, is_weak=False) for each in definitions]
+
+    def _where(self, scope: Scope) -> Filter:
+        return Filter.of(scope, self._state.cleared_lately).outside(self._hidden)
+
+    def _look_up(self, passages: Sequence[Scored], named: Iterable[str] = ()) -> bool:
+        """False if any is not served. It is then left out of what is asked next."""
+        ids = {*named, *(each.passage.document_id for each in passages)}
+        if unknown := ids - self.documents.keys():
+            for document in self._catalog.get_many(unknown, self._state).values():
+                # A document that has just been moved keeps its rows in its former collection for a moment.
+                if (edition := document.searched) and self._scope.collection in (None, document.collection):
+                    self.documents[document.id] = edition
+        hidden = ids - self.documents.keys()
+        readings = {(each.passage.document_id, each.passage.reading) for each in passages}
+        stale = readings - {(each.id, each.reading.number) for each in self.documents.values()}
+        self._hidden |= hidden
+        self._stale |= stale
+        return not hidden and not stale
+
+    def _hit(self, scored: Scored) -> Hit:
+        return _hit(self.documents[scored.passage.document_id], scored, self._scope)
+
+
+def _beyond(ranked: list[Scored], shown: list[Scored]) -> list[Scored]:
+    chunks = {each.chunk for each in shown}
+    return [each for each in ranked if each.chunk not in chunks]
 
 
 def _rerank(model: str, query: str, passages: list[Passage]) -> list[float]:
@@ -170,5 +250,6 @@ def _hit(document: Edition, scored: Scored, scope: Scope) -> Hit:
         section=passage.section,
         start=passage.start,
         end=passage.end,
+        weak=scored.is_weak,
         warnings=[f"Page {passage.page}: {doubts.WARNING}"] if is_doubtful else [],
     )

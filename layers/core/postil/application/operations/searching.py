@@ -1,5 +1,6 @@
 """knowledge-search."""
 
+from functools import partial
 from typing import Literal
 
 from pydantic import BaseModel, Field
@@ -8,27 +9,33 @@ from postil.application.annotation_lists import check_terms
 from postil.application.call import Call
 from postil.application.metadata_filters import MetadataFilter
 from postil.application.operations.operation import Arguments, CollectionScope, Cursor, operation
-from postil.application.operations.paging import changed_since, cursor_at, fitting, place_of
-from postil.application.scope import DocumentIds, DocumentScope, PathPattern, resolve_scope
+from postil.application.operations.paging import ROOM, changed_since, cursor_at, fitting, json_size, place_of
+from postil.application.scope import DocumentIds, DocumentScope, PathPattern, entries_in, resolve_scope
+from postil.application.search_by_document import NamedDocument, ask_each
 from postil.application.viewer_links import viewer_link
 from postil.catalog.directory import Entry
 from postil.errors import InvalidArgument, LimitExceeded
 from postil.plurals import counted
 from postil.search.brief_hits import brief
-from postil.search.hits import Hit, Scope, facet
-from postil.search.ranking.choosing_hits import Chooser
+from postil.search.hits import Hit, Query, Scope, facet
 
 _OWN_WRITES_SECONDS = 10
+_REBUILDING_SECONDS = 5
+_TOP_K, _TOP_K_OF_EACH = 10, 2
+_ABOUT_ROOM = 3000
 _WRITES_PENDING = "What you have just written is still being indexed, so this may miss some of it. Try again shortly."
+_REBUILDING = "This answer is partial: the search index is being rebuilt, and lacks some documents. Try again later."
+_ONLY_NEAREST = "No passage is clearly relevant. These are the nearest, so check that they answer the question."
 
 
 class SearchArguments(Arguments):
     query: str = Field(description="A question in plain words, or exact terms. Quotes and operators are only text")
-    top_k: int = Field(10, ge=1, le=50, description="How many passages, over all pages of the result")
+    top_k: int | None = Field(None, ge=1, le=50, description="How many passages over all pages; default 10")
     min_relevance: float | None = Field(
         None, ge=0, le=1, description="The lowest `score` to return, instead of the built-in test; 0 shows weak matches"
     )
     per_document: int | None = Field(None, ge=1, description="At most this many from one document")
+    each_document: bool = Field(False, description="Ask every document in scope, for `top_k` hits each; default 2")
     detail: Literal["full", "brief"] = Field("full", description="`brief`: only a hit's place and best 300 characters")
     collection: CollectionScope = None
     path: PathPattern = None
@@ -44,6 +51,11 @@ class SearchArguments(Arguments):
 class SearchResult(BaseModel):
     results: list[Hit]
     more: bool = Field(False, description="Whether relevant passages lie past `top_k` or `per_document`")
+    weak: bool = Field(False, description="The hits are only the nearest, and may not answer")
+    about: list[NamedDocument] = Field([], description="The documents that the query was taken to name")
+    without_hits: list[NamedDocument] | None = Field(
+        None, description="With `each_document`, those on this page that gave none", exclude_if=lambda value: value is None
+    )
     pending: int = Field(0, description="Documents in scope that are still being added, so the answer may improve")
     next_cursor: str | None
     message: str | None = Field(None, description="Why there are no results, or why some may be missing")
@@ -52,57 +64,105 @@ class SearchResult(BaseModel):
 
 @operation("knowledge-search", "Search the library", "read")
 def search(call: Call, arguments: SearchArguments) -> SearchResult:
-    """Find the passages that answer a question, by meaning and by exact words, best first.
+    """Find the passages that answer a question, by meaning and by exact words, best first. The question may name its
+    document, by party, title or year.
 
     Each hit has its text, and the filename, page and section to cite. To read around a hit, call knowledge-read with
     its `document_id` and its `page`, or a wider `start` and `end`. `more` says that other passages are relevant too;
     for every mention use knowledge-find, and for sums knowledge-table.
     """
+    query = _query(call, arguments)
+    within = resolve_scope(
+        call, arguments.collection, arguments.path, arguments.document_ids, arguments.section_id, arguments.metadata
+    )
+    if within.why_empty and arguments.cursor:
+        raise changed_since()
+    if within.why_empty:
+        without_hits: list[NamedDocument] | None = [] if arguments.each_document else None
+        return SearchResult(results=[], without_hits=without_hits, next_cursor=None, message=within.why_empty)
+    call.workspace.hasten_index(_REBUILDING_SECONDS)
+    # A caller sees its own writes, though the index gathers them for a moment.
+    lag = None if call.workspace.tasks.await_notes(call.caller.name, _OWN_WRITES_SECONDS) else _WRITES_PENDING
+    scope = _scope(within, arguments)
+    # These are counted first, so that a document which becomes ready meanwhile is either counted or searched.
+    pending = _pending(call, scope)
+    if arguments.each_document:
+        result = _of_each_document(call, arguments, query, within)
+    else:
+        result = _of_scope(call, arguments, query, scope)
+    result.pending = len(pending)
+    if not result.results:
+        check_terms(call, arguments.category, arguments.subtype)
+    notes = [lag, result.message, _ONLY_NEAREST if result.weak else None]
+    if not (result.results or result.without_hits or any(notes)):
+        notes.append(_why_empty(call, scope, pending))
+    result.message = " ".join(filter(None, notes)) or None
+    return result
+
+
+def _query(call: Call, arguments: SearchArguments) -> Query:
     if not arguments.query.strip():
         raise InvalidArgument("`query` is empty. Ask a question, or give the words to look for.")
     if len(arguments.query) > (limit := call.settings.max_query_chars):
         raise LimitExceeded.of(
             f"The query has {len(arguments.query):,} characters", "max_query_chars", limit, "Shorten it."
         )
-    within = resolve_scope(
-        call, arguments.collection, arguments.path, arguments.document_ids, arguments.section_id, arguments.metadata
-    )
-    if within.why_empty and not arguments.cursor:
-        return SearchResult(results=[], next_cursor=None, message=within.why_empty)
-    if within.why_empty:
-        raise changed_since()
-    scope = _scope(within, arguments)
-    # A caller sees its own writes, though the index gathers them for a moment.
-    lag = None if call.workspace.tasks.await_notes(call.caller.name, _OWN_WRITES_SECONDS) else _WRITES_PENDING
-    # These are counted first, so that a document which becomes ready meanwhile is either counted or searched.
-    pending = _pending(call, scope)
-    searcher = call.workspace.searcher
-    # The one beyond `top_k` tells whether there are more.
-    answer = searcher.answer(arguments.query, scope, arguments.top_k + 1, arguments.min_relevance)
-    query = answer.corrected_query or arguments.query
-    chooser = Chooser(searcher, query, arguments.min_relevance, arguments.per_document)
-    hits, more = chooser.best(answer.hits, scope, arguments.top_k)
-    found = [(hit.chunk_id, hit.start, hit.end) for hit in hits]
+    if not arguments.each_document:
+        return Query(arguments.query, arguments.top_k or _TOP_K, arguments.min_relevance, arguments.per_document)
+    count = arguments.top_k or arguments.per_document or _TOP_K_OF_EACH
+    return Query(arguments.query, min(count, arguments.per_document or count, 50), arguments.min_relevance)
+
+
+def _of_scope(call: Call, arguments: SearchArguments, query: Query, scope: Scope) -> SearchResult:
+    answer = call.workspace.searcher.answer(query, scope)
+    found = [(hit.chunk_id, hit.start, hit.end) for hit in answer.hits]
     first = place_of(arguments.cursor, 0, found)
-    if not hits:
-        check_terms(call, arguments.category, arguments.subtype)
-        return SearchResult(
-            results=[], pending=len(pending), next_cursor=None, message=lag or _why_empty(call, scope, pending)
-        )
-    for hit in hits:
-        hit.url = viewer_link(call, hit.document_id, hit.page, hit.start, hit.end)
-    if arguments.detail == "brief":
-        hits = [brief(hit, query) for hit in hits]
-    page, has_more = fitting(hits[first:])
-    next_cursor = cursor_at(first + len(page), found) if has_more else None
+    named = (NamedDocument(document_id=each.id, filename=each.filename) for each in answer.about)
+    about, has_more_names = fitting(named, room=_ABOUT_ROOM)
+    notes = [_REBUILDING] if answer.is_partial else []
+    if has_more_names:
+        notes.append(f"`about` has {len(about):,} of the {len(answer.about):,} documents that the query names.")
+    hits = (_finished(call, arguments, answer.corrected_query or query.text, hit) for hit in answer.hits[first:])
+    page, has_more = fitting(hits, room=ROOM - sum(map(json_size, about)))
     return SearchResult(
         results=page,
-        more=more,
-        pending=len(pending),
-        next_cursor=next_cursor,
-        message=lag,
+        more=answer.has_more,
+        weak=_are_weak(answer.hits),
+        about=about,
+        next_cursor=cursor_at(first + len(page), found) if has_more else None,
+        message=" ".join(notes) or None,
         corrected_query=answer.corrected_query,
     )
+
+
+def _of_each_document(call: Call, arguments: SearchArguments, query: Query, within: DocumentScope) -> SearchResult:
+    entries = entries_in(call, within)
+    searchable = [entry for entry in entries if entry.reading is not None]
+    finish = partial(_finished, call, arguments, query.text)
+    page = ask_each(call, query, _scope(within, arguments), searchable, arguments.cursor, finish)
+    # Earlier versions and duplicates count only if they were named.
+    unread = ("queued", "processing", "failed")
+    left_out = sum(entry.reading is None and (entry.status in unread or bool(arguments.document_ids)) for entry in entries)
+    note = f"Not asked, as still being read, failed or replaced: {counted(left_out, 'document')}. See knowledge-show."
+    return SearchResult(
+        results=page.hits,
+        more=page.has_more,
+        weak=_are_weak(page.hits),
+        without_hits=page.without_hits,
+        next_cursor=page.next_cursor,
+        message=note if left_out else None,
+    )
+
+
+def _finished(call: Call, arguments: SearchArguments, query: str, hit: Hit) -> Hit:
+    if arguments.detail == "brief":
+        return brief(hit, query)
+    hit.url = viewer_link(call, hit.document_id, hit.page, hit.start, hit.end)
+    return hit
+
+
+def _are_weak(hits: list[Hit]) -> bool:
+    return bool(hits) and all(hit.weak for hit in hits)
 
 
 def _scope(within: DocumentScope, arguments: SearchArguments) -> Scope:

@@ -9,7 +9,6 @@ from pydantic import BaseModel
 
 from postil.application.client.local import LocalLibrary
 from postil.application.client.opening import on_store
-from postil.catalog.state import INDEX_SCHEMA
 from postil.errors import Conflict, Damaged, PostilError, SetupNeeded, StorageFull, classify
 from postil.plurals import counted
 from postil.search.hits import Scope
@@ -17,6 +16,7 @@ from postil.settings import Settings, load_settings
 from postil.storage.records import SYSTEM
 
 _LOW_DISK_BYTES = 200_000_000
+_REBUILDING_SECONDS = 10
 _FAULTS_SHOWN = 20
 
 
@@ -127,6 +127,7 @@ def _check_index(library: LocalLibrary) -> str:
     from postil.search.index.loss import open_unless_lost, require_whole
 
     workspace = library.call.workspace
+    workspace.hasten_index(_REBUILDING_SECONDS)
     generation = workspace.catalog.state.get().generation
     require_whole(generation)
     table = f"{workspace.writer.location.uri}/{generation.id}.lance"
@@ -142,10 +143,6 @@ def _check_index(library: LocalLibrary) -> str:
     passages = library.status().chunk_count
     if not workspace.searcher.search("probe", Scope(), top_k=1, min_relevance=0) and passages:
         raise Conflict("The index finds none of the library's passages. Run `postil reindex`.")
-    if generation.schema_version < INDEX_SCHEMA:
-        return (
-            f"{counted(passages, 'passage')}, in an earlier release's layout, which `postil reindex` brings up to date"
-        )
     return counted(passages, "passage")
 
 

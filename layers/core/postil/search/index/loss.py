@@ -2,9 +2,8 @@
 
 import logging
 import re
-import time
 
-from postil.catalog.state import INDEX_SCHEMA, Generation, StateStore, WorkspaceState
+from postil.catalog.state import Generation, StateStore, WorkspaceState
 from postil.errors import Unavailable
 from postil.search.index.location import IndexLocation
 from postil.search.index.table import TableWriter
@@ -31,23 +30,13 @@ def open_unless_lost(location: IndexLocation, generation: Generation) -> TableWr
 
 
 def replace_lost(states: StateStore, lost: Generation) -> WorkspaceState:
-    """Begins an empty generation for the index writer to refill, unless another process has just done so."""
-
-    def begin(state: WorkspaceState) -> WorkspaceState:
-        if state.generation.id != lost.id:
-            return state
-        fresh = Generation(
-            model=lost.model, signature=lost.signature, schema_version=INDEX_SCHEMA, epoch=state.epoch, refilled_to=""
-        )
-        return state.but(generation=fresh, retired=state.retired | {lost.id: time.time()})
-
     _log.error("The search index %s.lance is lost or damaged. It is rebuilt from the stored documents.", lost.id)
-    return states.change(begin)
+    return states.change(lambda state: state.begun_anew() if state.generation.id == lost.id else state)
 
 
 def require_whole(generation: Generation) -> None:
     if generation.is_refilling:
         raise Unavailable(
-            "The search index was lost or damaged, and is being rebuilt from the stored documents. "
+            "The search index is being rebuilt from the stored documents, after an upgrade or a loss. "
             "Search again in a while; where no server is running, run `postil reindex`."
         )

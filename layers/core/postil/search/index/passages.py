@@ -7,9 +7,6 @@ import numpy as np
 
 from postil.embedding.embedders import Vectors
 
-# The first schema packed a list. Later ones name each field.
-_ORDER_IN_SCHEMA_1 = ("document_id", "reading", "position", "page", "start", "end", "section", "text", "note", "name")
-
 
 @dataclass(frozen=True, slots=True)
 class Passage:
@@ -46,19 +43,14 @@ class Passage:
         line = self.line if start == self.start else None
         return replace(self, start=start, end=end, line=line, text=header + self.text[start + shift : end + shift])
 
-    def pack(self, schema_version: int) -> bytes:
+    def pack(self) -> bytes:
         """A line of JSON, then the vector, if there is one, at half precision."""
-        facts: object = {name: getattr(self, name) for name in self.__slots__ if name != "vector"}
-        if schema_version == 1:
-            facts = [*(getattr(self, name) for name in _ORDER_IN_SCHEMA_1), self.line]
+        facts = {name: getattr(self, name) for name in self.__slots__ if name != "vector"}
         vector = b"" if self.vector is None else self.vector.astype("<f2").tobytes()
         return json.dumps(facts, ensure_ascii=False).encode() + b"\n" + vector
 
     @classmethod
-    def unpack(cls, data: bytes, schema_version: int) -> "Passage":
+    def unpack(cls, data: bytes) -> "Passage":
         line, _, vector = data.partition(b"\n")
         facts = json.loads(line)
-        if schema_version == 1:
-            # The release that made this schema wrote no line.
-            facts = dict(zip((*_ORDER_IN_SCHEMA_1, "line"), facts, strict=False))
         return cls(**facts, vector=np.frombuffer(vector, "<f2").astype(np.float32) if vector else None)

@@ -4,8 +4,6 @@ Each query of LanceDB costs some milliseconds however little it asks, so what ca
 """
 
 import threading
-from bisect import bisect_left
-from collections import defaultdict
 from contextlib import suppress
 from functools import cached_property, lru_cache, partial
 from itertools import count
@@ -22,6 +20,7 @@ from postil.search.index.filters import Filter
 from postil.search.index.location import IndexLocation
 from postil.search.index.passages import Passage
 from postil.search.index.table import PARTITION_ROWS, connect
+from postil.search.ranking.cards import Cards
 
 # A table with up to so many rows is held in memory, where comparing every vector is faster than asking the index. In a
 # bucket it is costly to read again for each version.
@@ -49,8 +48,6 @@ class TableReader:
             raise ValueError("the table is older than the catalog")
         self.is_remote = location.is_remote
         self.size = int(table.count_rows())
-        self._schema_version = generation.schema_version
-        self._columns = set(table.schema.names)
         self._probes = max(16, self.size // PARTITION_ROWS // 4)
         indexes = {index.name: index for index in table.list_indices()}
         self._queries = count(1)
@@ -68,7 +65,6 @@ class TableReader:
         self._reads = count(1)
         self._lately_read: LRUCache[int, Passage] = LRUCache(_PASSAGES_KEPT)
         self._remembering = threading.Lock()
-        self._names = lru_cache(16)(partial(_documents_by_name, table))
         self.rows_where = lru_cache(64)(partial(_rows_where, table))
         self.best_matching = lru_cache(256)(partial(_best_rows, table, FullTextOperator.OR))
         """The best rows that have any word of a text. For identifiers and typos."""
@@ -134,7 +130,7 @@ class TableReader:
             known = {row: self._lately_read[row] for row in rows if row in self._lately_read}
         if unknown := [row for row in rows if row not in known]:
             packed = self._read(unknown)
-            known |= {row: Passage.unpack(packed[row], self._schema_version) for row in unknown}
+            known |= {row: Passage.unpack(packed[row]) for row in unknown}
             with self._remembering:
                 self._lately_read.update({row: known[row] for row in unknown})
         return {row: known[row] for row in rows}
@@ -148,25 +144,18 @@ class TableReader:
     def _all_passages(self) -> dict[int, bytes]:
         return _packed(_scan(self._table, "true", "passage"))
 
-    def documents_named(self, name: str, where: Filter) -> frozenset[str]:
-        """The first schema has no names."""
-        if "names" not in self._columns or name not in self._names(None):
-            return frozenset()
-        return self._names(where.sql).get(name, frozenset())
-
-    def documents_beginning(self, beginning: str, where: Filter) -> frozenset[str]:
-        """Those that have a name which begins so."""
-        names = self._sorted_names
-        first, last = bisect_left(names, beginning), bisect_left(names, f"{beginning}\U0010ffff")
-        return frozenset().union(*(self.documents_named(name, where) for name in names[first:last]))
+    @cached_property
+    def cards(self) -> Cards:
+        found = _scan(self._table, "card IS NOT NULL", "document_id", "collection", "card")
+        return Cards(*(found[name].to_pylist() for name in ("document_id", "collection", "card")))
 
     @cached_property
-    def _sorted_names(self) -> list[str]:
-        return sorted(self._names(None)) if "names" in self._columns else []
-
     def rows_without_vectors(self) -> frozenset[int]:
-        """The first schema does not mark them."""
-        return self.rows_where("lacks_vector") if "lacks_vector" in self._columns else frozenset()
+        return self.rows_where("lacks_vector")
+
+    def documents_of_rows(self, where: Filter) -> dict[int, str]:
+        found = _scan(self._table, where.sql or "true", "document_id")
+        return dict(zip(found["_rowid"].to_numpy().tolist(), found["document_id"].to_pylist(), strict=True))
 
 
 def _scan(table: Any, sql: str, *columns: str) -> Any:
@@ -193,15 +182,6 @@ def _places_where(table: Any, held: _Held, first: int, sql: str) -> NDArray[np.b
     """Which of the held rows meet a condition."""
     rows = _scan(table, f"_rowid >= {first:d} AND ({sql})")["_rowid"].to_numpy()
     return np.isin(held.rows, rows.astype(np.int64))
-
-
-def _documents_by_name(table: Any, sql: str | None) -> dict[str, frozenset[str]]:
-    documents = defaultdict(set)
-    for entry in _scan(table, f"names IS NOT NULL AND ({sql or 'true'})", "names")["names"].to_pylist():
-        document_id, *names = entry.split()
-        for name in names:
-            documents[name].add(document_id)
-    return {name: frozenset(ids) for name, ids in documents.items()}
 
 
 def _best_rows(table: Any, operator: FullTextOperator, text: str, where: Filter, limit: int) -> list[int]:

@@ -12,13 +12,12 @@ from postil.catalog.claims import digest
 from postil.catalog.contents import Contents
 from postil.catalog.model import Edition
 from postil.embedding.embedders import Embedder, Vectors
-from postil.search.hits import metadata_facets
 from postil.search.index.passages import Passage
 from postil.search.index.terms import with_other_forms
 from postil.search.index.vectors import CHUNKS_PER_PART, VectorStore, titles_before
 from postil.search.overlay import Note, Overlay
+from postil.search.ranking.cards import card_of, label_of
 from postil.search.ranking.definitions import definition_notes
-from postil.search.ranking.names import names_of
 from postil.text.model import LineCounter
 
 # Ends the id of a row that has no vector yet. No digest has this letter.
@@ -37,18 +36,15 @@ class Row:
 class RowMaker:
     """Makes rows for one generation of the index."""
 
-    def __init__(
-        self, contents: Contents, overlays: Sequence[Overlay], embedder: Embedder, schema_version: int
-    ) -> None:
+    def __init__(self, contents: Contents, overlays: Sequence[Overlay], embedder: Embedder) -> None:
         self._contents = contents
         self._overlays = overlays
-        self._schema_version = schema_version
         self.embedder = embedder
         self.vectors = VectorStore(contents)
 
     def wanted(self, document: Edition) -> list[Row]:
         chunks = self._contents.chunks(document)
-        facets = [set(metadata_facets(document.metadata)) for _ in chunks]
+        facets: list[set[str]] = [set() for _ in chunks]
         texts: list[tuple[int, Note | None]] = [(position, None) for position in range(len(chunks))]
         notes = [note for overlay in self._overlays for note in overlay.notes(document)]
         for note in [*notes, *definition_notes(self._contents, document)]:
@@ -62,7 +58,9 @@ class RowMaker:
         for position, written in texts:
             text = written and (written.start, written.end, written.text)
             ordered = sorted(facets[position])
-            row_id = digest(repr((document.text_key, document.filename, position, ordered, text)))[:24]
+            label = label_of(document) if position == 0 else None
+            whose = (document.text_key, document.filename, document.collection, document.epoch, label)
+            row_id = digest(repr((whose, position, ordered, text)))[:24]
             if document.shows_words_first:
                 row_id += _WORDS_ONLY
             rows[row_id] = Row(row_id, position, ordered, written)
@@ -112,6 +110,7 @@ class RowMaker:
                 name=_stem(document.filename),
                 vector=vector,
             )
+            has_card = row.position == 0 and row.note is None
             yield {
                 "id": row.id,
                 "document_id": document.id,
@@ -121,15 +120,11 @@ class RowMaker:
                 "start": (row.note or chunk).start,
                 "stop": (row.note or chunk).end,
                 "words": with_other_forms(words),
-                "passage": passage.pack(self._schema_version),
-                "names": _names(document, reading.text) if row.position == 0 and row.note is None else None,
+                "passage": passage.pack(),
+                "card": card_of(label_of(document), reading.text, len(chunks)) if has_card else None,
                 "facets": row.facets,
                 "vector": vector,
             }
-
-
-def _names(document: Edition, text: str) -> str:
-    return " ".join([document.id, *names_of(_stem(document.filename), text)])
 
 
 def _stem(filename: str) -> str:

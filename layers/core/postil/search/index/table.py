@@ -39,8 +39,8 @@ _FIELDS = [
     pa.field("words", pa.string()),
     pa.field("facets", pa.list_(pa.string())),
     pa.field("passage", pa.binary()),
-    # The first schema has neither of these. A document's first row has its id and then its names, between spaces.
-    pa.field("names", pa.string()),
+    # Only a document's first row has one.
+    pa.field("card", pa.binary()),
     pa.field("lacks_vector", pa.bool_()),
 ]
 
@@ -163,8 +163,7 @@ class TableWriter:
                 self._table.create_index(column, config=scalar)
 
     def _rows_with_vectors(self) -> int:
-        is_marked = "lacks_vector" in self._table.schema.names
-        return int(self._table.count_rows("NOT lacks_vector" if is_marked else "vector IS NOT NULL"))
+        return int(self._table.count_rows("NOT lacks_vector"))
 
     def drop_old_versions(self, keep_seconds: float = KEEP_VERSIONS_SECONDS) -> None:
         if self._table is not None:

@@ -1,6 +1,6 @@
 """Ten hits should be ten places to look, not one page or one boilerplate paragraph ten times."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -10,21 +10,24 @@ from postil.embedding.embedders import Embedder
 from postil.search.index.passages import Passage
 
 # What a passage keeps of its score after a better one on its page, and for each better one that it copies.
-_SAME_PAGE, _COPY = 0.6, 0.6
+SAME_PAGE, COPY = 0.6, 0.6
 _COPY_FROM = 0.9
 # A sheet is one page however long it is. Passages that are further apart than on any printed page are two places.
 _PAGE_CHARS = 12_000
 
 
 class Scored(NamedTuple):
+    row: int
     passage: Passage
     score: float
     found: float
     """The share of the query's identifiers that it or its filename has."""
     is_exact: bool
     """Whether its own text has them all."""
-    preference: float = 1
-    """The factor in its score that comes from the documents that the query names."""
+    is_weak: bool
+    """Whether it is merely among the nearest."""
+    is_past_limit: bool = False
+    """Whether its document has as many better ones as were asked for."""
     is_repeat: bool = False
     """Whether a better passage is in the same place."""
 
@@ -38,31 +41,49 @@ def best_first(passages: Iterable[Scored]) -> list[Scored]:
     return sorted(passages, key=lambda each: (-each.score, each.chunk))
 
 
-def by_place(passages: Iterable[Scored], embedder: Embedder) -> list[Scored]:
-    """Each chunk once: the best of each place, and then the others."""
+def within_limit(passages: Iterable[Scored], per_document: int | None) -> list[Scored]:
+    """Each chunk once, and no more than so many from one document."""
+    chosen: dict[tuple[str, int], Scored] = {}
+    taken: Counter[str] = Counter()
+    for each in passages:
+        if each.chunk not in chosen and taken[each.passage.document_id] != per_document:
+            chosen[each.chunk] = each
+            taken[each.passage.document_id] += 1
+    return list(chosen.values())
+
+
+def by_place(passages: Iterable[Scored], embedder: Embedder, across_documents: bool) -> list[Scored]:
+    """Each chunk once: the best of each place, and then the others.
+
+    Only `across_documents` does a passage count as a copy of one in another document.
+    """
     chunks: dict[tuple[str, int], Scored] = {}
     for each in best_first(passages):
         chunks.setdefault(each.chunk, each)
     starts: dict[tuple[str, int | None], list[int]] = defaultdict(list)
     demoted = []
-    for each, copies in zip(chunks.values(), _copies_above(chunks.values(), embedder), strict=True):
+    above = _copies_above(list(chunks.values()), embedder, across_documents)
+    for each, copies in zip(chunks.values(), above, strict=True):
         passage = each.passage
         taken = starts[passage.document_id, passage.page]
         is_repeat = passage.page is not None and any(abs(passage.start - start) < _PAGE_CHARS for start in taken)
         if not is_repeat:
             taken.append(passage.start)
-        share = _SAME_PAGE**is_repeat * _COPY ** min(copies, 3)
+        share = SAME_PAGE**is_repeat * COPY ** min(copies, 3)
         demoted.append(each if each.is_exact else each._replace(score=each.score * share, is_repeat=is_repeat))
     return sorted(best_first(demoted), key=lambda each: each.is_repeat)
 
 
-def _copies_above(passages: Iterable[Scored], embedder: Embedder) -> list[float]:
+def _copies_above(passages: list[Scored], embedder: Embedder, across_documents: bool) -> list[float]:
     own = [each.passage.vector for each in passages]
     known = next((vector for vector in own if vector is not None), None)
     if known is None:
         return [0] * len(own)
     vectors = np.stack([np.zeros_like(known) if vector is None else vector for vector in own])
     cosines = np.tril(np.vecdot(vectors[:, None], vectors), -1)
+    if not across_documents:
+        ids = np.array([each.passage.document_id for each in passages])
+        cosines *= ids[:, None] == ids
     likeness = (cosines - embedder.unrelated) / (1 - embedder.unrelated)
     copies: list[float] = np.clip((likeness - _COPY_FROM) / (1 - _COPY_FROM), 0, 1).sum(axis=1).tolist()
     return copies

@@ -1,62 +1,63 @@
 """A query, as the ranking needs it."""
 
 import unicodedata
-from dataclasses import dataclass
-from functools import lru_cache
+from collections.abc import Callable
+from functools import cached_property, lru_cache
 
 import numpy as np
 
 from postil.embedding.embedders import Embedder, Vectors
-from postil.search.index.filters import Filter
-from postil.search.index.reader import TableReader
-from postil.search.index.terms import Terms
-from postil.search.ranking.names import Named
-from postil.search.ranking.namesakes import Namesakes
+from postil.search.hits import Query
+from postil.search.index.passages import Passage
+from postil.search.index.table import stems
+from postil.search.index.terms import STOP_WORDS
+from postil.search.ranking.cards import WORD
+from postil.search.ranking.examples import Examples, examples_of
+from postil.search.ranking.identifiers import Identifiers
+from postil.search.ranking.naming import Group, Named
 
-# How much of a name's meaning is taken out of the query's vector. The rest tells the model what field it is about.
-_NAME_REMOVED = 0.2
+EXAMPLES_WEIGHT = 2 / 3
+# A paragraph has numbers and the words of headings in passing, so the rules for those fade from this length on.
+SHORT_QUERY_WORDS = 25
+
+Reranker = Callable[[str, list[Passage]], list[float]]
 
 
-@dataclass(frozen=True)
 class Question:
-    query: str
-    text: str
-    """The query without the words that only name documents; or all of it, if it asks nothing else."""
-    embedder: Embedder
-    terms: Terms
-    documents: frozenset[str]
-    """Those that it names."""
-    name: str
+    """What a query asks of a passage, once the words that name documents have been taken out."""
+
+    def __init__(self, query: Query, embedder: Embedder, named: Named | None = None) -> None:
+        self.query, self.embedder = query, embedder
+        whole = unicodedata.normalize("NFC", query.text)
+        named = named or Named([], whole)
+        self.groups: list[Group] = named.groups
+        asks_more = not STOP_WORDS.issuperset(WORD.findall(named.rest.lower()))
+        self.text = named.rest if asks_more else whole
+        self.focus = min(SHORT_QUERY_WORDS / max(len(self.text.split()), 1), 1) ** 2
+        """From 1 for a short query down toward 0 for a paragraph."""
+        self.identifiers = Identifiers.of(named.rest, self.focus)
+
+    @cached_property
+    def word_count(self) -> int:
+        return len(stems(self.text))
 
     @property
     def vector(self) -> Vectors:
         """This is made on first use, so that the full-text index can be asked meanwhile."""
-        if self.text == self.query:
-            return _vector_of(self.embedder, self.query)
-        return _vector_without(self.embedder, self.query, self.name)
+        own = _vector_of(self.embedder, self.text)
+        if self.examples is None:
+            return own
+        mixed = (1 - EXAMPLES_WEIGHT) * own + EXAMPLES_WEIGHT * self.examples.vector
+        return np.asarray(mixed / np.linalg.norm(mixed), np.float32)
 
-    @property
-    def name_vector(self) -> Vectors | None:
-        """None unless a name was taken out."""
-        return None if self.text == self.query else _vector_of(self.embedder, self.name)
-
-
-def questions_in(query: str, embedder: Embedder, table: TableReader, where: Filter) -> list[Question]:
-    """One for each group of documents that the query names; or else just one."""
-    query = unicodedata.normalize("NFC", query)
-    named = Named.by(query, Namesakes(table, where), embedder.is_rare)
-    text, terms = named.rest if named.asks_more else query, Terms.of(named.rest)
-    return [Question(query, text, embedder, terms, group, named.words) for group in named.groups or [frozenset()]]
+    @cached_property
+    def examples(self) -> Examples | None:
+        if not self.query.examples:
+            return None
+        return examples_of(self.query.examples, _vector_of(self.embedder, self.text), self.embedder)
 
 
 @lru_cache(256)
 def _vector_of(embedder: Embedder, text: str) -> Vectors:
-    """Names recur, and one search may ask the same query of several scopes."""
+    """One search may ask the same question of several scopes."""
     return embedder.embed_query(text)
-
-
-@lru_cache(256)
-def _vector_without(embedder: Embedder, text: str, name: str) -> Vectors:
-    vector, of_name = _vector_of(embedder, text), _vector_of(embedder, name)
-    rest = vector - _NAME_REMOVED * (vector @ of_name) * of_name
-    return np.asarray(rest / np.linalg.norm(rest), np.float32)

@@ -1,14 +1,16 @@
 """Tells the rows that may answer a question from those that are merely the nearest."""
 
 from functools import cached_property, lru_cache
+from heapq import nlargest
 
 from postil.search.index.filters import Filter
 from postil.search.index.passages import Passage
 from postil.search.index.reader import TableReader
 from postil.search.index.spellings import plain_words
 from postil.search.index.table import stems
-from postil.search.index.terms import subject_of, unspaced_share, with_other_forms
+from postil.search.index.terms import with_other_forms
 from postil.search.ranking.candidates import Candidates
+from postil.search.ranking.identifiers import subject_of, unspaced_share
 from postil.search.ranking.question import Question
 
 # Once the query is known to be on topic, a passage needs only this share of the model's threshold.
@@ -18,18 +20,25 @@ _ENOUGH_WORDS = 4
 _ROWS_BY_WORDS = 10
 
 
+def is_related(question: Question, candidates: Candidates) -> bool:
+    """Whether the best of them has anything to do with the question, though it may not answer it."""
+    return candidates.best_similarity >= _FOLLOWERS_FROM * question.embedder.relevant_from
+
+
 class Relevance:
-    def __init__(self, question: Question, candidates: Candidates) -> None:
+    def __init__(self, question: Question, candidates: Candidates, is_named: bool) -> None:
         self._question, self._candidates = question, candidates
+        self.gives_the_nearest = is_named
+        """Whoever names a document knows that it is on the topic, and can judge its passages better than a model."""
         # To a model that knows only English, all Chinese, Japanese and Korean texts look alike.
-        self._is_opaque = question.terms.is_unspaced and question.embedder.english_only
+        self._is_opaque = question.identifiers.is_unspaced and question.embedder.english_only
         self.is_on_topic = not self._is_opaque and candidates.best_similarity >= question.embedder.relevant_from
 
     def rows_to_try(self, table: TableReader, where: Filter, count: int) -> list[int]:
         """Where meaning has found nothing, these are the likeliest to pass by their words."""
         if self.is_on_topic or not self._candidates.words:
             return []
-        by_words = list(self._candidates.words)[:_ROWS_BY_WORDS]
+        by_words = nlargest(_ROWS_BY_WORDS, self._candidates.words, key=self._candidates.words.__getitem__)
         return [*by_words, *table.having(plain_words(self._question.text), where, count)]
 
     def admits(self, row: int, found: float) -> bool:
@@ -40,7 +49,7 @@ class Relevance:
         if found >= 0.5:
             return True
         if not self.is_on_topic:
-            return row in self._candidates.named or (row in self._candidates.words and self._has_the_words(passage))
+            return row in self._candidates.words and self._has_the_words(passage)
         if self._candidates.words.get(row, 0) >= 0.5:
             return True
         if passage.vector is None:

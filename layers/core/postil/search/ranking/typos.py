@@ -3,8 +3,9 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 
+from postil.embedding.embedders import Embedder
 from postil.search.index.filters import Filter
 from postil.search.index.passages import Passage
 from postil.search.index.reader import TableReader
@@ -19,10 +20,10 @@ _ROWS, _SAMPLES = 400, 8
 
 
 def corrected(
-    query: str, found: Iterable[Passage], table: TableReader, where: Filter, is_rare: Callable[[str], bool]
+    query: str, asked: str, found: Iterable[Passage], table: TableReader, where: Filter, embedder: Embedder
 ) -> str:
-    """`found` are the passages that the query gave as it is. Their words need not be looked up."""
-    rare = [word for word in dict.fromkeys(_WORD.findall(query)) if _is_spelt(word) and is_rare(word)]
+    """`asked` is the query without the names of documents. The words of what it `found` need not be looked up."""
+    rare = [word for word in dict.fromkeys(_WORD.findall(asked)) if _is_spelt(word) and embedder.is_rare(word)]
     if not rare:
         return query
     seen = "\n".join(passage.all_text for passage in found).lower()
