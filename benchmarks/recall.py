@@ -9,7 +9,7 @@ import numpy as np
 
 from benchmarks import judged, synthetic
 from benchmarks.measuring import Verdicts, scratch
-from postil.catalog.state import INDEX_SCHEMA, Generation
+from postil.catalog.state import Generation
 from postil.embedding.embedders import Vectors
 from postil.embedding.loading import embedder_for
 from postil.models import DEFAULT_MODEL
@@ -44,7 +44,7 @@ def main() -> None:
         queries, location = embed([query for each in sets for query in each.queries]), IndexLocation(str(folder))
         writer = TableWriter(location, "real")
         synthetic.grow(writer, texts, vectors, 1000)
-        reader = TableReader(location, Generation(id="real", model="none", schema_version=INDEX_SCHEMA))
+        reader = TableReader(location, Generation(id="real", model="none"))
         share = at_ten(reader, Filter(), queries, texts, vectors)
         figure = f"recall@10 {share:.3f} on {len(texts):,} real vectors, {len(queries)} queries"
         verdicts.judge(share >= 0.95, figure, "0.95")

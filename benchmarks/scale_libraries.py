@@ -14,7 +14,7 @@ import numpy as np
 
 from benchmarks import material, synthetic
 from postil.application.store import Store
-from postil.catalog.state import INDEX_SCHEMA, Generation
+from postil.catalog.state import Generation
 from postil.embedding.embedders import Vectors
 from postil.embedding.loading import embedder_for
 from postil.models import DEFAULT_MODEL
@@ -51,7 +51,7 @@ class Libraries:
             return
         with _building(self.ours):
             table = TableWriter(self.workspace.writer.location, TABLE)
-            empty = Generation(id=TABLE, model=DEFAULT_MODEL, schema_version=INDEX_SCHEMA)
+            empty = Generation(id=TABLE, model=DEFAULT_MODEL)
             synthetic.register(self.workspace, self.documents, synthetic.in_use(table, empty, *self.content()))
 
     def build_the_releases(self) -> None:

@@ -10,11 +10,12 @@ import numpy as np
 
 from postil.catalog.migrations import dump_document
 from postil.catalog.model import DocumentRecord, ReadingRecord
-from postil.catalog.state import INDEX_SCHEMA, Generation
+from postil.catalog.state import Generation
 from postil.embedding.embedders import Vectors
 from postil.search.index.passages import Passage
 from postil.search.index.table import TableWriter
 from postil.search.index.terms import with_other_forms
+from postil.search.ranking.cards import card_of
 from postil.wiring import Workspace
 
 CHUNKS_PER_DOCUMENT = 30
@@ -74,9 +75,9 @@ def rows(texts: Sequence[str], vectors: Vectors, first: int = 0) -> Iterator[dic
         yield place | {
             "id": str(number),
             "words": words,
-            "names": None if position else f"{owner} {owner}",
+            "card": None if position else card_of([owner], text, CHUNKS_PER_DOCUMENT),
             "facets": [],
-            "passage": passage.pack(INDEX_SCHEMA),
+            "passage": passage.pack(),
             "vector": vector,
         }
 

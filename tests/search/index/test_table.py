@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from postil.catalog.state import INDEX_SCHEMA, Generation
+from postil.catalog.state import Generation
 from postil.search.index.filters import Filter
 from postil.search.index.location import IndexLocation
 from postil.search.index.passages import Passage
@@ -22,11 +22,11 @@ class Table:
         self.writer = TableWriter(self.location, "rows")
         self.add(*range(INDEXED))
         assert self.writer.tidy(1)
-        self.generation = self.writer.described_in(Generation(id="rows", model="none", schema_version=INDEX_SCHEMA))
+        self.generation = self.writer.described_in(Generation(id="rows", model="none"))
 
     def add(self, *numbers):
         def row(number):
-            passage = Passage(str(number), 1, 0, 1, 0, 1, [], "", "", "", VECTORS[number]).pack(INDEX_SCHEMA)
+            passage = Passage(str(number), 1, 0, 1, 0, 1, [], "", "", "", VECTORS[number]).pack()
             names = {"id": str(number), "document_id": str(number), "collection": ("even", "odd")[number % 2]}
             return names | {"words": f"word{number}", "passage": passage, "vector": VECTORS[number], "facets": []}
 

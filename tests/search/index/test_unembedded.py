@@ -4,15 +4,17 @@ from functools import cache
 
 import pytest
 
-from postil.catalog.state import INDEX_SCHEMA, Generation
+from postil.catalog.state import Generation
 from postil.embedding.loading import embedder_for
 from postil.models import DEFAULT_MODEL
+from postil.search.hits import Query
 from postil.search.index.filters import Filter
 from postil.search.index.location import IndexLocation
 from postil.search.index.passages import Passage
 from postil.search.index.reader import TableReader
 from postil.search.index.table import TableWriter
-from postil.search.ranking.ranking import Query, shortlist
+from postil.search.ranking.question import Question
+from postil.search.ranking.ranking import Ranking
 
 KILN = "Stoneware is fired in the kiln at a temperature of 1260 degrees."
 SHED = "The kiln stands in the shed, beside the wheel and the racks."
@@ -26,12 +28,12 @@ class Table:
     def __init__(self, folder):
         self.location = IndexLocation(str(folder))
         self.writer = TableWriter(self.location, "rows")
-        self.generation = Generation(id="rows", model=DEFAULT_MODEL, schema_version=INDEX_SCHEMA)
+        self.generation = Generation(id="rows", model=DEFAULT_MODEL)
 
     def add(self, embedded=(), waiting=()):
         rows = []
         for text, vector in [*((text, embed(text)) for text in embedded), *((text, None) for text in waiting)]:
-            passage = Passage(text, 1, len(rows), None, 0, len(text), [], text, "", "", vector).pack(INDEX_SCHEMA)
+            passage = Passage(text, 1, len(rows), None, 0, len(text), [], text, "", "", vector).pack()
             rows.append({"id": text, "document_id": text, "words": text, "passage": passage, "vector": vector})
         self.writer.add(rows, EMBEDDER.dimensions)
         self.writer.make_searchable()
@@ -39,7 +41,7 @@ class Table:
         self.generation = self.writer.described_in(self.generation)
 
     def search(self, text):
-        found = shortlist(TableReader(self.location, self.generation), Query(text, EMBEDDER, 10), Filter())
+        found = Ranking(TableReader(self.location, self.generation), Question(Query(text, 10), EMBEDDER)).shortlist(Filter())
         return [each.passage.text for each in found]
 
 

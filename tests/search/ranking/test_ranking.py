@@ -3,8 +3,8 @@ import base64
 import lancedb
 import pytest
 
-from postil.search.index.terms import Terms
 from postil.search.index.vectors import _in_context
+from postil.search.ranking.identifiers import Identifiers
 from postil.text.chunking import split
 from tests.support.running import in_process
 from tests.support.samples import BEES, KILN, TIDES, pdf
@@ -229,13 +229,13 @@ def test_an_identifier_is_found_in_a_script_without_spaces(client):
     client.add("# 甲\n\n请更换ZT-8841密封圈。\n\n# 乙\n\n请更换ZT-88410密封圈。", collection="unspaced")
     hits = client.search("ZT-8841", collection="unspaced", min_relevance=0)
     assert "ZT-8841密" in hits[0]["text"]
-    assert Terms.of("ZT-8841").found_in("请更换ZT-8841密封圈。") == 1
-    assert Terms.of("ZT-8841").found_in("请更换ZT-88410密封圈。") == 0
+    assert Identifiers.of("ZT-8841").found_in("请更换ZT-8841密封圈。") == 1
+    assert Identifiers.of("ZT-8841").found_in("请更换ZT-88410密封圈。") == 0
 
 
 def test_a_code_is_matched_with_either_turkish_i():
-    assert Terms.of("ist-4471").found_in("Sipariş İST-4471") == 1
-    assert Terms.of("IST-4471").found_in("Sipariş \u0131st-4471") == 1
+    assert Identifiers.of("ist-4471").found_in("Sipariş İST-4471") == 1
+    assert Identifiers.of("IST-4471").found_in("Sipariş \u0131st-4471") == 1
 
 
 def test_a_table_too_large_for_memory_ranks_like_a_small_one(tmp_path, monkeypatch):
