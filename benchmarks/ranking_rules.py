@@ -1,0 +1,203 @@
+"""Takes each rule of the ranking out in turn, and measures every judged collection in its two halves.
+
+It runs in one process against libraries that are kept in `--stores`, so only the first run has to embed.
+"""
+
+import argparse
+import json
+import os
+import re
+import shutil
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import ExitStack
+from functools import cache, lru_cache
+from pathlib import Path
+from statistics import mean
+from unittest.mock import patch
+
+import postil
+from benchmarks import judged
+from benchmarks.relevance import OFF_TOPIC
+from postil.application.store import Store
+from postil.search.hits import Hit, Query, Scope
+from postil.search.index.reader import TableReader
+from postil.search.ranking import question
+from postil.search.ranking.naming import Named
+from postil.settings import Settings
+from postil.wiring import Workspace
+
+WITHOUT = {
+    "nothing": {},
+    "naming": {"searcher.named_in": lambda query, *_: Named([], query)},
+    "openings on cards": {"ranking.naming._FEW_CARDS": 0, "ranking.naming._FEW_CARDS_SHARE": 0},
+    "taking names out of the query": {"ranking.naming._without": lambda query, *_: query},
+    "checking that a name is the document's own": {"ranking.naming.OWN_SHARE": 0},
+    "words": {"ranking.candidates.WORDS_WEIGHT": 0},
+    "the least score of a good match of words": {"ranking.candidates.BM25_OF_A_WORD": 0},
+    "the pull": {"ranking.candidates.PULL": 0},
+    "keeping the pull out of single documents": {"ranking.ranking.follows_leaders": lambda *_: True},
+    "headings": {"ranking.headings.GAIN": 0},
+    "identifiers": {"ranking.identifiers.WEIGHT_ALONE": 0},
+    "fading for long queries": {"ranking.question.SHORT_QUERY_WORDS": 10_000},
+    "one hit a page": {"ranking.places._PAGE_CHARS": 0},
+    "near copies": {"ranking.places.COPY": 1},
+    "leaving out a bad example": {"ranking.examples.AGREEING_FROM": 0, "ranking.examples._RELATED_FROM": 0},
+}
+_EXAMPLES = 5
+# So many letters and digits in a row tell that a hit holds part of a clause.
+_RUN, _STEP, _SHORTEST_QUOTE = 60, 20, 30
+
+Outcome = tuple[str, int, float]
+"""A measure, the half that the question is in, and its score."""
+
+
+def _letters(text: str) -> str:
+    return re.sub(r"[\W_]", "", text.casefold())
+
+
+class Sets:
+    def __init__(self, stores: Path) -> None:
+        self._stores, self._data = stores, Path(os.environ["BENCH_DATA"])
+
+    @cache  # noqa: B019
+    def _library(self, name: str, *files: Path) -> Workspace:
+        store = self._stores / name
+        if not store.exists():
+            with postil.open(store) as library:
+                library.add_paths(files)
+        workspace = Store(Settings(store=str(store))).workspace()
+        workspace.hasten_index(seconds=3600)
+        return workspace
+
+    @cache  # noqa: B019
+    def _numbered(self, name: str) -> Workspace:
+        """A copy of a library, with filenames that say nothing."""
+        store = self._stores / f"{name}-numbered"
+        if store.exists():
+            return self._library(store.name)
+        shutil.copytree(self._stores / name, store)
+        workspace = self._library(store.name)
+        for number, entry in enumerate(workspace.catalog.entries()):
+            workspace.catalog.commit(entry.id, lambda each, name: each.but(filename=name), f"scan{number:04}.pdf")
+        workspace.catalog.state.change(lambda state: state.begun_anew())
+        workspace.hasten_index(seconds=3600)
+        return workspace
+
+    def _clauses(self) -> tuple[Workspace, list[dict]]:
+        folder = self._data / "contracts"
+        workspace = self._library("contracts", *sorted(folder.glob("*.pdf")))
+        ids = {entry.filename: entry.id for entry in workspace.catalog.entries()}
+        clauses = []
+        for clause in map(json.loads, (folder / "clauses.jsonl").read_text().splitlines()):
+            pieces = [piece.strip() for quote in clause["quotes"] for piece in quote.split("<omitted>")]
+            if pieces := [piece for piece in pieces if len(_letters(piece)) >= _SHORTEST_QUOTE]:
+                half = sorted(ids).index(clause["file"]) % 2
+                clauses.append(clause | {"pieces": pieces, "id": ids[clause["file"]], "half": half})
+        return workspace, clauses
+
+    def within(self) -> Iterator[Outcome]:
+        workspace, clauses = self._clauses()
+        for clause in clauses:
+            hits = workspace.searcher.search(clause["question"], Scope(document_ids=[clause["id"]]), 3)
+            yield "within", clause["half"], _holds(hits, clause)
+
+    def across(self) -> Iterator[Outcome]:
+        workspace, clauses = self._clauses()
+        for name, library in (("across", workspace), ("renamed", self._numbered("contracts"))):
+            for clause in clauses:
+                hits = library.searcher.search(f"In the {clause['contract']}: {clause['question']}", Scope(), 10)
+                yield name, clause["half"], _holds(hits, clause)
+
+    def taught(self) -> Iterator[Outcome]:
+        workspace, clauses = self._clauses()
+        kinds = defaultdict(list)
+        for clause in clauses:
+            kinds[clause["category"]].append(clause)
+        for kind, other_kind in zip(kinds.values(), [*kinds.values()][1:] + [clauses], strict=True):
+            examples = [clause["pieces"][0] for clause in kind[:_EXAMPLES]]
+            bad = other_kind[0]["pieces"][0]
+            lessons = {"taught": examples, "one bad of 5": [*examples[1:], bad], "one bad of 2": [examples[0], bad]}
+            for name, lesson in lessons.items():
+                for clause in kind[_EXAMPLES:]:
+                    query = Query(clause["question"], 3, examples=lesson)
+                    hits = workspace.searcher.answer(query, Scope(document_ids=[clause["id"]])).hits
+                    yield name, clause["half"], _holds(hits, clause)
+
+    def filings(self) -> Iterator[Outcome]:
+        collection = judged.load("filings", self._stores)
+        workspace = self._library("filings", *collection.files)
+        names = [path.name for path in collection.files]
+        for text, pages in zip(collection.queries, collection.answers, strict=True):
+            right = [(hit.filename, hit.page) in pages for hit in workspace.searcher.search(text, Scope(), 10)]
+            half = names.index(min(pages)[0]) % 2
+            yield "filings, top 10", half, any(right)
+            yield "top 3", half, any(right[:3])
+
+    @cache  # noqa: B019
+    def _abstracts(self) -> tuple[Workspace, judged.Collection]:
+        folder = self._stores / "abstracts"
+        folder.mkdir(parents=True, exist_ok=True)
+        collection = judged.load("cranfield", folder)
+        return self._library("cranfield", folder), collection
+
+    def cranfield(self) -> Iterator[Outcome]:
+        """A long query is the text of one relevant abstract, and the other relevant ones are its answers."""
+        workspace, collection = self._abstracts()
+        texts = {path.name: path.read_text() for path in collection.files}
+        for number, (text, answers) in enumerate(zip(collection.queries, collection.answers, strict=True)):
+            yield "Cranfield", number % 2, _ndcg(workspace.searcher.search(text, Scope(), 30), answers)
+            own = min(answers)[0]
+            if len(answers) > 1 and own in texts:
+                hits = workspace.searcher.search(texts[own].lstrip("# ")[:1000], Scope(), 30)
+                others = [hit for hit in hits if hit.filename != own]
+                yield "long queries", number % 2, _ndcg(others, answers - {(own, None)})
+        for number, text in enumerate(OFF_TOPIC):
+            yield "emptied", number % 2, not workspace.searcher.search(text.strip(), Scope(), 10)
+
+
+def _holds(hits: list[Hit], clause: dict) -> bool:
+    texts = [_letters(hit.text) for hit in hits if hit.document_id == clause["id"]]
+    for piece in map(_letters, clause["pieces"]):
+        for start in range(0, max(len(piece) - _RUN, 0) + 1, _STEP):
+            if any(piece[start : start + _RUN] in text for text in texts):
+                return True
+    return False
+
+
+def _ndcg(hits: list[Hit], answers: set[judged.Place]) -> float:
+    return judged.Collection([Path()], [""], [answers]).ndcg([[(hit.filename, None) for hit in hits]])
+
+
+def measure(sets: Sets, names: list[str], changes: dict[str, object]) -> str:
+    scores = defaultdict(lambda: ([], []))
+    with ExitStack() as patches:
+        for target, value in changes.items():
+            patches.enter_context(patch(f"postil.search.{target}", value))
+        for name in names:
+            for measured, half, score in getattr(sets, name)():
+                scores[measured][half].append(score)
+    figures = (f"{name} {mean(even + odd):.3f} ({mean(even):.3f}, {mean(odd):.3f})" for name, (even, odd) in scores.items())
+    return "; ".join(figures)
+
+
+def remember_the_indexes() -> None:
+    """Most queries reach the full-text index and the model in the same words under every rule."""
+    TableReader.matching = lru_cache(None)(TableReader.matching)
+    question._vector_of = lru_cache(None)(question._vector_of)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--stores", type=Path, required=True)
+    parser.add_argument("--sets", nargs="+", default=["within", "across", "taught", "filings", "cranfield"])
+    parser.add_argument("rules", nargs="*", default=list(WITHOUT))
+    options = parser.parse_args()
+    remember_the_indexes()
+    sets = Sets(options.stores)
+    for rule in options.rules:
+        print(f"Without {rule}: {measure(sets, options.sets, WITHOUT[rule])}", flush=True)
+
+
+if __name__ == "__main__":
+    main()
