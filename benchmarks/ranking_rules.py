@@ -16,9 +16,9 @@ from pathlib import Path
 from statistics import mean
 from unittest.mock import patch
 
-import postil
 from benchmarks import judged
 from benchmarks.relevance import OFF_TOPIC
+from postil.application.index_rebuilding import hasten_rebuilding
 from postil.application.store import Store
 from postil.search.hits import Hit, Query, Scope
 from postil.search.index.reader import TableReader
@@ -26,6 +26,7 @@ from postil.search.ranking import question
 from postil.search.ranking.naming import Named
 from postil.settings import Settings
 from postil.wiring import Workspace
+from tests.support.running import run
 
 WITHOUT = {
     "nothing": {},
@@ -64,10 +65,9 @@ class Sets:
     def _library(self, name: str, *files: Path) -> Workspace:
         store = self._stores / name
         if not store.exists():
-            with postil.open(store) as library:
-                library.add_paths(files)
+            run("add", *files, "--store", store, timeout=None).check_returncode()
         workspace = Store(Settings(store=str(store))).workspace()
-        workspace.hasten_index(seconds=3600)
+        hasten_rebuilding(workspace, seconds=3600)
         return workspace
 
     @cache  # noqa: B019
@@ -81,7 +81,7 @@ class Sets:
         for number, entry in enumerate(workspace.catalog.entries()):
             workspace.catalog.commit(entry.id, lambda each, name: each.but(filename=name), f"scan{number:04}.pdf")
         workspace.catalog.state.change(lambda state: state.begun_anew())
-        workspace.hasten_index(seconds=3600)
+        hasten_rebuilding(workspace, seconds=3600)
         return workspace
 
     def _clauses(self) -> tuple[Workspace, list[dict]]:
@@ -177,7 +177,9 @@ def measure(sets: Sets, names: list[str], changes: dict[str, object]) -> str:
         for name in names:
             for measured, half, score in getattr(sets, name)():
                 scores[measured][half].append(score)
-    figures = (f"{name} {mean(even + odd):.3f} ({mean(even):.3f}, {mean(odd):.3f})" for name, (even, odd) in scores.items())
+    figures = (
+        f"{name} {mean(even + odd):.3f} ({mean(even):.3f}, {mean(odd):.3f})" for name, (even, odd) in scores.items()
+    )
     return "; ".join(figures)
 
 

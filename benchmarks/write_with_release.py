@@ -25,7 +25,7 @@ source = source.take(source["id"].cast("int64").to_numpy().argsort())
 def rows(start, stop):
     part = source.slice(start, stop - start)
     vectors = np.stack(part["vector"].to_numpy())
-    for row, vector in zip(part.drop_columns(["vector", "names", "lacks_vector"]).to_pylist(), vectors, strict=True):
+    for row, vector in zip(part.drop_columns(["vector", "card", "lacks_vector"]).to_pylist(), vectors, strict=True):
         facts = json.loads(row["passage"].partition(b"\n")[0])
         passage = Passage(**{name: facts[name] for name in Passage.__slots__ if name != "vector"}, vector=vector)
         yield row | {"passage": passage.pack(), "vector": vector}

@@ -64,7 +64,7 @@ class IndexWriter:
         return Lease(self._catalog.records, self._catalog.state.partition, "writer")
 
     def row_maker(self, generation: Generation) -> RowMaker:
-        return RowMaker(self._contents, self._overlays, embedder_of(generation), generation.schema_version)
+        return RowMaker(self._contents, self._overlays, embedder_of(generation))
 
     def handle(self, deliveries: int = 1) -> None:
         """Answers a wake-up. Raises if it should come again."""
@@ -77,6 +77,14 @@ class IndexWriter:
                 raise
             _log.exception("The index of workspace %s could not be written", self._catalog.workspace)
             self.give_up(error)
+
+    def refill_a_batch(self) -> bool:
+        """For a caller who cannot count on a worker. False if another writer is at work."""
+        lease = self.lease()
+        with lease.held(0) as is_held:
+            if is_held:
+                self._commit([], lease)
+        return is_held
 
     def give_up(self, error: PostilError) -> None:
         """Fails the documents that wait for the writer. Other changes stay listed, and the sweep tries them again."""

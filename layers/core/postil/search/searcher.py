@@ -182,7 +182,9 @@ class _Search:
     def _corrected(self, found: _Found) -> _Found:
         """A word that the library lacks may be no typo, so its correction must find something better."""
         query, passages = found.question.query, [each.passage for each in found.shortlist]
-        meant = corrected(query.text, found.question.text, passages, self._table, self._where(self._scope), self._embedder)
+        meant = corrected(
+            query.text, found.question.text, passages, self._table, self._where(self._scope), self._embedder
+        )
         if meant == query.text:
             return found
         better = self._found(replace(query, text=meant), self._scope)

@@ -7,6 +7,7 @@ from pydantic import BaseModel, Field
 
 from postil.application.annotation_lists import check_terms
 from postil.application.call import Call
+from postil.application.index_rebuilding import hasten_rebuilding
 from postil.application.metadata_filters import MetadataFilter
 from postil.application.operations.operation import Arguments, CollectionScope, Cursor, operation
 from postil.application.operations.paging import ROOM, changed_since, cursor_at, fitting, json_size, place_of
@@ -54,7 +55,9 @@ class SearchResult(BaseModel):
     weak: bool = Field(False, description="The hits are only the nearest, and may not answer")
     about: list[NamedDocument] = Field([], description="The documents that the query was taken to name")
     without_hits: list[NamedDocument] | None = Field(
-        None, description="With `each_document`, those on this page that gave none", exclude_if=lambda value: value is None
+        None,
+        description="With `each_document`, those on this page that gave none",
+        exclude_if=lambda value: value is None,
     )
     pending: int = Field(0, description="Documents in scope that are still being added, so the answer may improve")
     next_cursor: str | None
@@ -80,7 +83,7 @@ def search(call: Call, arguments: SearchArguments) -> SearchResult:
     if within.why_empty:
         without_hits: list[NamedDocument] | None = [] if arguments.each_document else None
         return SearchResult(results=[], without_hits=without_hits, next_cursor=None, message=within.why_empty)
-    call.workspace.hasten_index(_REBUILDING_SECONDS)
+    hasten_rebuilding(call.workspace, _REBUILDING_SECONDS)
     # A caller sees its own writes, though the index gathers them for a moment.
     lag = None if call.workspace.tasks.await_notes(call.caller.name, _OWN_WRITES_SECONDS) else _WRITES_PENDING
     scope = _scope(within, arguments)
@@ -142,7 +145,9 @@ def _of_each_document(call: Call, arguments: SearchArguments, query: Query, with
     page = ask_each(call, query, _scope(within, arguments), searchable, arguments.cursor, finish)
     # Earlier versions and duplicates count only if they were named.
     unread = ("queued", "processing", "failed")
-    left_out = sum(entry.reading is None and (entry.status in unread or bool(arguments.document_ids)) for entry in entries)
+    left_out = sum(
+        entry.reading is None and (entry.status in unread or bool(arguments.document_ids)) for entry in entries
+    )
     note = f"Not asked, as still being read, failed or replaced: {counted(left_out, 'document')}. See knowledge-show."
     return SearchResult(
         results=page.hits,

@@ -9,6 +9,7 @@ from pydantic import BaseModel
 
 from postil.application.client.local import LocalLibrary
 from postil.application.client.opening import on_store
+from postil.application.index_rebuilding import hasten_rebuilding
 from postil.errors import Conflict, Damaged, PostilError, SetupNeeded, StorageFull, classify
 from postil.plurals import counted
 from postil.search.hits import Scope
@@ -127,7 +128,7 @@ def _check_index(library: LocalLibrary) -> str:
     from postil.search.index.loss import open_unless_lost, require_whole
 
     workspace = library.call.workspace
-    workspace.hasten_index(_REBUILDING_SECONDS)
+    hasten_rebuilding(workspace, _REBUILDING_SECONDS)
     generation = workspace.catalog.state.get().generation
     require_whole(generation)
     table = f"{workspace.writer.location.uri}/{generation.id}.lance"

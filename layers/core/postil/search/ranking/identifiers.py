@@ -8,9 +8,10 @@ from itertools import pairwise
 from statistics import fmean
 from typing import NamedTuple
 
-from postil.search.index.spellings import AMOUNT, amount_pattern, apart_from_currency, plain_amount, plain_numbers
-from postil.search.index.terms import JOINT, PIECE, UNSPACED_RUN, SHORT_NUMBER, TOKEN, is_code
+from postil.search.index.spellings import apart_from_currency, plain_numbers
+from postil.search.index.terms import JOINT, PIECE, SHORT_NUMBER, TOKEN, UNSPACED_RUN, is_code
 from postil.search.ranking.cards import is_period
+from postil.values.amounts import AMOUNT, amount_pattern, plain_amount
 
 # Their share of a score, among many other words and alone. A look-alike must not beat the identifier itself.
 WEIGHT_AMONG_WORDS, WEIGHT_ALONE = 0.45, 0.6
