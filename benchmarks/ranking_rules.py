@@ -12,6 +12,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import ExitStack
 from functools import cache, lru_cache
+from itertools import pairwise
 from pathlib import Path
 from statistics import mean
 from unittest.mock import patch
@@ -114,7 +115,7 @@ class Sets:
         kinds = defaultdict(list)
         for clause in clauses:
             kinds[clause["category"]].append(clause)
-        for kind, other_kind in zip(kinds.values(), [*kinds.values()][1:] + [clauses], strict=True):
+        for kind, other_kind in pairwise([*kinds.values(), clauses]):
             examples = [clause["pieces"][0] for clause in kind[:_EXAMPLES]]
             bad = other_kind[0]["pieces"][0]
             lessons = {"taught": examples, "one bad of 5": [*examples[1:], bad], "one bad of 2": [examples[0], bad]}
@@ -177,9 +178,9 @@ def measure(sets: Sets, names: list[str], changes: dict[str, object]) -> str:
         for name in names:
             for measured, half, score in getattr(sets, name)():
                 scores[measured][half].append(score)
-    figures = (
-        f"{name} {mean(even + odd):.3f} ({mean(even):.3f}, {mean(odd):.3f})" for name, (even, odd) in scores.items()
-    )
+    figures = []
+    for name, (even, odd) in scores.items():
+        figures.append(f"{name} {mean(even + odd):.3f} ({mean(even):.3f}, {mean(odd):.3f})")
     return "; ".join(figures)
 
 

@@ -1,15 +1,34 @@
-"""Which words of a query are taken for the names of documents."""
+"""Which documents a query is taken to name."""
 
 import unicodedata
 
 import pytest
 
-from postil.embedding.loading import embedder_for
-from postil.search.index.filters import Filter
-from postil.search.index.reader import TableReader
-from postil.search.ranking.question import questions_in
-from postil.settings import DEFAULT_MODEL
 from tests.support.running import in_process
+
+CLAUSES = """
+# Payment
+
+Invoices fall due after {days} days. Late payments bear interest.
+
+# Termination
+
+Either party may end the contract on {days} days of written notice.
+
+# Law
+
+The laws of California govern the contract.
+"""
+
+
+def contract(title, parties, days):
+    return f"# {title}\n\nThis {title} is made between {parties}.\n" + CLAUSES.format(days=days)
+
+
+def report(year, spending):
+    cover = f"# Annual Report\n\nOf Norvale Foods for the fiscal year {year}."
+    return f"{cover}\n\n# Spending\n\nCapital spending was {spending} million.\n\n# Staff\n\nWe employ {spending}0."
+
 
 FILES = {
     "operating.md": "# Operating\n\nRestart the server when an alarm rings.",
@@ -21,21 +40,27 @@ FILES = {
     "BoltCo.md": "BoltCo makes bolts.",
     "Müller_Vertrag.md": "Notice is three months.",
     unicodedata.normalize("NFD", "Schröder_Vertrag.md"): "Notice is six months.",
+    "0041.md": contract("Supply Agreement", "Harlow Glass, Inc. and Quendon Labs, of California", 30),
+    "0042.md": contract("License Agreement", "Harlow Glass, Inc. and Brisket Media", 60),
+    "0043.md": contract("Supply Agreement", "Okonkwo Mills and Pardoe Farms", 90),
+    "2019.md": report(2019, 41),
+    "2020.md": report(2020, 57),
 }
 
 
 @pytest.fixture(scope="module")
-def ask(tmp_path_factory):
-    with in_process(tmp_path_factory.mktemp("names")) as running:
-        files = {running.add(text, filename=name)["document_id"]: name[:4] for name, text in FILES.items()}
-        workspace = running.workspace
-        table = TableReader(workspace.writer.location, workspace.catalog.state.get().generation)
+def client(tmp_path_factory):
+    with in_process(tmp_path_factory.mktemp("names"), workers=False) as running:
+        for name, text in FILES.items():
+            running.call("knowledge-add", text=text, filename=name, wait_seconds=0)
+        tagged = {"filename": "tagged.md", "metadata": {"client": "Vexmoor"}, "wait_seconds": 0}
+        running.call("knowledge-add", text="Fees are due in May.", **tagged)
+        running.drain()
+        yield running
 
-        def ask(query):
-            questions = questions_in(query, embedder_for(DEFAULT_MODEL), table, Filter())
-            return {files[each] for question in questions for each in question.documents}, questions
 
-        yield ask
+def about(client, query, **scope):
+    return {each["filename"][:4] for each in client.call("knowledge-search", query=query, **scope)["about"]}
 
 
 @pytest.mark.parametrize(
@@ -49,17 +74,37 @@ def ask(tmp_path_factory):
         ("Compare Zentrava and American Ferries revenue", {"ZENT", "AMER"}),
         ("revenue of the American branch", set()),
         ("Kiln temperature", set()),
+        ("BoltCo and Target", {"Bolt", "Targ"}),
+        ("what does Bolt make?", {"Bolt"}),
         ("Müller notice", {"Müll"}),
         ("Mueller notice", {"Müll"}),
         (unicodedata.normalize("NFD", "Müller notice"), {"Müll"}),
         ("Schröder notice", {"Schr"}),
+        ("when are the fees of Vexmoor due?", {"tagg"}),
+        ("notice in the agreement between Harlow Glass and Quendon Labs", {"0041"}),
+        ("notice in the Harlow license agreement", {"0042"}),
+        ("what notice must Harlow give?", {"0041", "0042"}),
+        ("which contracts are governed by California law?", set()),
+        ("Norvale's FY2019 capital spending", {"2019"}),
+        ("Norvale capital spending in FY20", {"2020"}),
+        ("Norvale capital spending in 2019 and 2020", {"2019", "2020"}),
+        ("capital spending in 2019", set()),
+        ("The mills of a town are old, as one Pardoe wrote, and " + "the river turns their wheels " * 12, set()),
     ],
 )
-def test_a_query_names_these_documents(ask, query, named):
-    assert ask(query)[0] == named
+def test_a_query_names_these_documents(client, query, named):
+    assert about(client, query) == named
 
 
-def test_a_name_is_no_identifier_even_when_nothing_else_is_asked(ask):
-    named, questions = ask("BoltCo and Target")
-    assert named == {"Bolt", "Targ"}
-    assert [question.terms.text for question in questions] == ["", ""]
+def test_a_document_outside_the_scope_is_not_named(client):
+    assert about(client, "what notice must Harlow give?", path="0042.md") == {"0042"}
+
+
+def test_the_words_that_name_a_contract_do_not_lead_to_its_preamble(client):
+    query = "In the Supply Agreement between Okonkwo Mills and Pardoe Farms: how can it be ended?"
+    hit = client.search(query)[0]
+    assert (hit["filename"], hit["section"]) == ("0043.md", ["Termination"])
+
+
+def test_a_lone_name_from_an_opening_is_still_looked_for(client):
+    assert "Okonkwo" in client.search("who is Okonkwo?")[0]["text"]

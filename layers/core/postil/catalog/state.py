@@ -36,7 +36,7 @@ class Generation(Stored):
     rewritten_at: float | None = None
     """When those files were rewritten, if their old versions are still kept."""
     refilled_to: str | None = None
-    """In a table that replaces a lost or outdated one, documents with higher ids have no rows yet. None once it is whole."""
+    """While a table is rebuilt, documents with higher ids have no rows yet. None once it is whole."""
 
     @property
     def is_refilling(self) -> bool:

@@ -56,7 +56,7 @@ class SearchResult(BaseModel):
     about: list[NamedDocument] = Field([], description="The documents that the query was taken to name")
     without_hits: list[NamedDocument] | None = Field(
         None,
-        description="With `each_document`, those on this page that gave none",
+        description="This page's documents that gave none",
         exclude_if=lambda value: value is None,
     )
     pending: int = Field(0, description="Documents in scope that are still being added, so the answer may improve")
@@ -144,10 +144,9 @@ def _of_each_document(call: Call, arguments: SearchArguments, query: Query, with
     finish = partial(_finished, call, arguments, query.text)
     page = ask_each(call, query, _scope(within, arguments), searchable, arguments.cursor, finish)
     # Earlier versions and duplicates count only if they were named.
-    unread = ("queued", "processing", "failed")
-    left_out = sum(
-        entry.reading is None and (entry.status in unread or bool(arguments.document_ids)) for entry in entries
-    )
+    named = set(arguments.document_ids or [])
+    unasked = [entry for entry in entries if entry.reading is None]
+    left_out = sum(entry.status in ("queued", "processing", "failed") or entry.id in named for entry in unasked)
     note = f"Not asked, as still being read, failed or replaced: {counted(left_out, 'document')}. See knowledge-show."
     return SearchResult(
         results=page.hits,
