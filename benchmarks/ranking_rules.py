@@ -34,7 +34,9 @@ WITHOUT = {
     "naming": {"searcher.named_in": lambda query, *_: Named([], query)},
     "openings on cards": {"ranking.naming._FEW_CARDS": 0, "ranking.naming._FEW_CARDS_SHARE": 0},
     "taking names out of the query": {"ranking.naming._without": lambda query, *_: query},
-    "checking that a name is the document's own": {"ranking.naming.OWN_SHARE": 0},
+    "checking that a name is the document's own": {
+        f"ranking.naming.ELSEWHERE{case}": 1000 for case in ("", "_IF_LABELLED", "_IF_COMMON")
+    },
     "words": {"ranking.candidates.WORDS_WEIGHT": 0},
     "the least score of a good match of words": {"ranking.candidates.BM25_OF_A_WORD": 0},
     "the pull": {"ranking.candidates.PULL": 0},

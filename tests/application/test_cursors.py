@@ -3,7 +3,6 @@
 import pytest
 
 
-
 def add(client, *texts):
     return [client.call("knowledge-add", text=text, wait_seconds=0)["document_id"] for text in texts]
 

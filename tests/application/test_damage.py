@@ -187,8 +187,21 @@ def test_doctor_compares_the_catalog_with_the_originals_and_the_index(postil, tm
     assert f"{state.get().generation.id}.lance is missing" in faults(settings)["index"]
 
 
-def test_an_index_of_an_earlier_schema_is_mentioned_and_is_no_fault(postil):
-    postil.workspace.catalog.state.change(lambda now: now.but(generation=now.generation.but(schema_version=1)))
-    postil.add(KILN)
-    (check,) = [check for check in examine(postil.store.settings) if check.name == "index"]
-    assert (check.ok, "postil reindex" in check.message) == (True, True)
+def test_an_index_that_is_to_be_rebuilt_is_rebuilt_by_a_search_where_no_worker_runs(idle):
+    added = idle.call("knowledge-add", text=KILN, wait_seconds=0)["document_id"]
+    idle.drain()
+    idle.workspace.catalog.state.change(lambda state: state.begun_anew())
+    result = idle.call("knowledge-search", query="stoneware")
+    assert (result["results"][0]["document_id"], result["message"]) == (added, None)
+
+
+def test_a_search_of_a_half_rebuilt_index_gives_what_it_can_and_says_that_it_is_partial(idle, monkeypatch):
+    added = [idle.call("knowledge-add", text=f"{KILN} {n}", wait_seconds=0)["document_id"] for n in range(2)]
+    idle.drain()
+    idle.workspace.catalog.state.change(lambda state: state.begun_anew())
+    monkeypatch.setattr("postil.ingest.refill._BATCH_DOCUMENTS", 1)
+    idle.workspace.writer.refill_a_batch()
+    with idle.workspace.writer.lease().held(0):
+        result = idle.call("knowledge-search", query="stoneware")
+    assert {hit["document_id"] for hit in result["results"]} == {min(added)}
+    assert "partial" in result["message"]

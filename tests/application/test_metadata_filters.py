@@ -81,7 +81,10 @@ def test_a_command_line_spells_ranges_lists_and_text():
 
 
 def test_documents_are_listed_by_whether_they_have_warnings(idle):
-    for text in ("Der Vertrag wird mit einer Frist von drei Monaten gekündigt, wenn die Miete nicht kommt. " * 9, "Hi."):
+    for text in (
+        "Der Vertrag wird mit einer Frist von drei Monaten gekündigt, wenn die Miete nicht kommt. " * 9,
+        "Hi.",
+    ):
         idle.call("knowledge-add", text=text, wait_seconds=0)
     idle.drain()
     listed = [idle.call("knowledge-show", has_warnings=wanted)["documents"] for wanted in (True, False)]

@@ -7,7 +7,7 @@ from tests.support.samples import BEES
 
 QUESTION = "which law governs the contract?"
 LAW = "This contract is governed by the laws of the State of Ohio, whatever its rules on conflicts may say."
-LEASES = 20
+LEASES = 28
 
 
 @pytest.fixture(scope="module")

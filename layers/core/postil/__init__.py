@@ -31,6 +31,8 @@ from postil.version import __version__
 
 # ONNX Runtime reads this as it is imported, and otherwise makes a device id and reports to its maker.
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+# So does LanceDB. Its warnings, such as that a partition is empty, ask nothing of a user.
+os.environ.setdefault("LANCEDB_LOG", "error")
 
 if TYPE_CHECKING:
     from postil.application.client.library import Library

@@ -41,7 +41,8 @@ class Table:
         self.generation = self.writer.described_in(self.generation)
 
     def search(self, text):
-        found = Ranking(TableReader(self.location, self.generation), Question(Query(text, 10), EMBEDDER)).shortlist(Filter())
+        ranking = Ranking(TableReader(self.location, self.generation), Question(Query(text, 10), EMBEDDER))
+        found = ranking.shortlist(Filter())
         return [each.passage.text for each in found]
 
 

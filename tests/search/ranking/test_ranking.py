@@ -202,7 +202,9 @@ def test_a_section_that_begins_within_a_chunk_limits_a_search(client):
     (hit,) = client.search("zebras", section_id=pets)
     assert (hit["text"].strip(), hit["section"]) == ("Pets need consent.", ["Pets"])
     assert client.read(lease, start=hit["start"], end=hit["end"]) == hit["text"]
-    assert client.search("zebras", section_id=parking) == []
+    assert [(hit["section"], hit["weak"]) for hit in client.search("zebras", section_id=parking)] == [
+        (["Parking"], True)
+    ]
 
 
 def test_a_document_is_found_and_read_while_it_is_read_again(idle):

@@ -84,11 +84,21 @@ def _grant_of_format_3(old: Json) -> Json:
     return new | {"refresh_tokens": [{"hash": refresh_hash}] if refresh_hash else []}
 
 
+def _state_of_format_3(old: Json) -> Json:
+    """A generation no longer names its schema, since every table has the present one."""
+    new = dict(old)
+    for name in ("generation", "next_generation"):
+        if old.get(name):
+            new[name] = {key: value for key, value in old[name].items() if key not in ("schema_version", "size_bytes")}
+    return new
+
+
 MIGRATIONS: Final[dict[int, Migration]] = {
     2: Migration(shapes={"document": _document_of_format_2}),
     3: Migration(
         shapes={
             "document": _document_of_format_3,
+            "state": _state_of_format_3,
             "grant": _grant_of_format_3,
         },
         moves=[
@@ -99,6 +109,7 @@ MIGRATIONS: Final[dict[int, Migration]] = {
             Move("sources", "histories:point_source"),
             Move("listing", "histories:drop_listing"),
             Move("summaries", "directory:rewrite_shard"),
+            Move("meta", "index:begin_anew"),
             Move("sessions", "notes:move_annotations"),
             Move("sessions", "notes:recover_not_carried"),
             Move("documents", "notes:move_imports_and_indexes"),

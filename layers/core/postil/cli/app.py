@@ -59,8 +59,6 @@ def _postil(
 def run() -> None:
     # The products here are tiny. BLAS threads would only spin, and take the cores from the workers.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    # Its warnings, such as that a partition is empty, ask nothing of a user.
-    os.environ.setdefault("LANCEDB_LOG", "error")
     if isinstance(sys.stdout, io.TextIOWrapper):
         # Documents hold any character. A pipe gets them all, and a terminal at least their numbers.
         sys.stdout.reconfigure(encoding=None if sys.stdout.isatty() else "utf-8", errors="backslashreplace")

@@ -37,6 +37,7 @@ _FISCAL_YEAR = re.compile(r"fy(\d\d)(?!\d)")
 _QUARTER = re.compile(r"(?<![a-z]{2})(?:q[1-4](?!\d)|q[1-4](?=(?:19|20)\d\d$))")
 _HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
 _PLAIN_WORD = re.compile(r"(?<![\w@/.-])[^\W\d_]+(?![\w@]|\.\w)")
+_IN_MID_SENTENCE = re.compile(r"(?<=[a-z,] )[A-Z]\w+")
 _TRAIT_BITS = 3
 
 Numbers = NDArray[np.int64]
@@ -47,8 +48,8 @@ class Trait(IntFlag):
     """The filename, a folder or the metadata has the word."""
     NAME = 2
     """The document does not use it as a common word, as `kiln.md` does if it speaks of "the kiln"."""
-    WRITTEN = 4
-    """The opening has it, with a capital or a digit."""
+    PROPER = 4
+    """The document writes it with a capital in the middle of a sentence."""
 
 
 def spellings(word: str) -> list[str]:
@@ -80,14 +81,15 @@ def card_of(label: Sequence[str], text: str, passages: int) -> bytes:
         # `CVSHEALTH_2022.pdf` has "CVS" in its label.
         is_labelled = word in traits or (len(word) >= _SHORTEST_PART and word.isalpha() and word in run_together)
         if is_labelled:
-            traits[word] = Trait.LABEL | Trait.WRITTEN
+            traits[word] = Trait.LABEL
         elif passages >= _LEAST_PASSAGES:
-            traits[word] = Trait.WRITTEN
+            traits[word] = Trait(0)
     common = _common_words(text)
+    proper = set(map(spelt_out, set(_IN_MID_SENTENCE.findall(text))))
     keys = []
     for word, known in traits.items():
         is_name = not (word in common or word.isdigit() or len(word) == 1 or is_period(word))
-        keys.append(_key(word) | known | (Trait.NAME if is_name else 0))
+        keys.append(_key(word) | known | Trait.NAME * is_name | Trait.PROPER * (word in proper))
     return np.array(keys, "<u8").tobytes()
 
 

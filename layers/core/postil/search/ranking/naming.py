@@ -7,6 +7,7 @@ that merely repeat them, so they choose the document and the other words choose 
 import math
 import re
 import unicodedata
+from bisect import bisect_left
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
@@ -15,8 +16,8 @@ import numpy as np
 
 from postil.search.index.filters import Filter
 from postil.search.index.reader import TableReader
-from postil.search.index.terms import STOP_WORDS
-from postil.search.ranking.cards import WORD, Cards, Numbers, Trait, spellings
+from postil.search.index.terms import STOP_WORDS, TOKEN, is_code
+from postil.search.ranking.cards import WORD, Cards, Numbers, Trait, is_period, spellings
 
 # A word of the filename or the metadata says more than one of the opening: a report's cover has next year's date too.
 LABEL_WEIGHT = 2
@@ -25,8 +26,10 @@ _TIED_FROM = 0.9
 _MOST_GROUPS, _MOST_DOCUMENTS = 5, 200
 # A word in more openings than these, such as "Delaware", names none of them.
 _FEW_CARDS, _FEW_CARDS_SHARE = 5, 0.2
-# A name belongs to documents that have this share of the best passages with it.
-OWN_SHARE = 0.5
+# A name is the documents' own if no more than this share of the best passages with it are in others.
+ELSEWHERE, ELSEWHERE_IF_LABELLED = 0.4, 0.5
+# Without a capital to vouch for it, others may have it in this many passages for each that the documents have in all.
+ELSEWHERE_IF_COMMON = 0.05
 _MENTIONS_COUNTED = 100
 # So many words of a card together are a description, such as "Supply Agreement between Acme and Bolt".
 _DESCRIPTION_WORDS = 3
@@ -61,6 +64,8 @@ class _Word:
     places: range
     """Among the query's words."""
     looks_like_a_name: bool
+    """By a capital in the middle of a sentence, a digit, or being unknown to the model."""
+    is_in_a_code: bool = False
     traits: dict[int, int] = field(default_factory=dict)
     """By the number of each document that the query may name, if its card has the word."""
     weight: float = 0
@@ -90,6 +95,9 @@ def named_in(query: str, table: TableReader, where: Filter, is_rare: Callable[[s
             break
     if not groups or len(groups) > _MOST_GROUPS:
         return Named([], query)
+    for code in _codes(query, spans):
+        if not naming.issuperset(code):
+            naming.difference_update(code)
     return Named(groups, _without(query, spans, naming))
 
 
@@ -120,11 +128,15 @@ def _on_cards(
 def _names_among(word: _Word, numbers: Numbers, traits: Numbers, cards: Cards, where: Filter) -> set[int]:
     """The documents in scope for which the word may be a name by itself."""
     is_name = traits & Trait.NAME > 0
-    is_labelled, is_written = traits & Trait.LABEL > 0, traits & Trait.WRITTEN > 0
-    if word.looks_like_a_name:
+    is_labelled = traits & Trait.LABEL > 0
+    if word.is_in_a_code:
+        return set()
+    if word.looks_like_a_name and not word.text.islower() and not _is_identifier(word.text):
         is_name &= is_labelled | (len(numbers) <= max(_FEW_CARDS, _FEW_CARDS_SHARE * len(cards.document_ids)))
+    elif word.text.islower() and not word.looks_like_a_name:
+        is_name &= is_labelled & (traits & Trait.PROPER > 0)
     else:
-        is_name &= is_labelled & is_written
+        is_name &= is_labelled
     named = numbers[is_name].tolist()
     if len(named) > _MOST_DOCUMENTS:
         return set()
@@ -136,18 +148,31 @@ def _words_of(
 ) -> Iterator[tuple[_Word, list[str]]]:
     """Each with the spellings in which a card may have it."""
     is_in_title_case = not any(span[0].islower() and span[0] not in STOP_WORDS for span in spans)
+    in_codes = {place for code in _codes(query, spans) if len(code) > 1 for place in code}
     for place, span in enumerate(spans):
         text = span[0]
         if text.lower() in STOP_WORDS:
             continue
-        # "Operating cash flow" does not mean `operating.md`.
         owes_its_capital = is_in_title_case or place == 0 or _begins_sentence(query, spans, place)
         is_plain = text.isalpha() and (text.islower() or (text.istitle() and owes_its_capital))
-        yield _Word(text, range(place, place + 1), not is_plain or is_rare(text)), spellings(text)
+        yield _Word(text, range(place, place + 1), not is_plain or is_rare(text), place in in_codes), spellings(text)
     for place, (first, second) in enumerate(pairwise(spans)):
         if first[0].lower() not in STOP_WORDS and second[0].lower() not in STOP_WORDS:
-            pair = _Word(f"{first[0]} {second[0]}", range(place, place + 2), looks_like_a_name=True)
+            pair = _Word(f"{first[0]} {second[0]}", range(place, place + 2), True, place in in_codes)
             yield pair, spellings(first[0] + second[0])[:1]
+
+
+def _is_identifier(text: str) -> bool:
+    """As `QX4107` is. "PepsiCo" is a word."""
+    return " " not in text and is_code(text) and not text.isalpha()
+
+
+def _codes(query: str, spans: list[re.Match[str]]) -> Iterator[range]:
+    """The places of the words of each identifier. The `INV` of `INV-0077` names nothing."""
+    starts = [span.start() for span in spans]
+    for token in TOKEN.finditer(query):
+        if _is_identifier(token[0]):
+            yield range(bisect_left(starts, token.start()), bisect_left(starts, token.end()))
 
 
 def _begins_sentence(query: str, spans: list[re.Match[str]], place: int) -> bool:
@@ -190,8 +215,14 @@ def _only_names(phrase: list[_Word], number: int) -> bool:
 
 
 def _places(phrase: list[_Word], number: int) -> Iterator[int]:
-    """The "consulting" of "Acme's consulting fees" stays, though the document's title has it."""
+    """The "consulting" of "Acme's consulting fees" stays, though the document's title has it.
+
+    So does the code of "Acme's part QX4107", though the opening has it, unless it is deep in a description.
+    """
     for word in phrase:
+        is_sought = _is_identifier(word.text) and not word.traits[number] & Trait.LABEL
+        if is_sought and len(phrase) <= _DESCRIPTION_WORDS + 1 and not is_period(word.text.lower()):
+            continue
         if number in word.names or not word.text.islower():
             yield from word.places
 
@@ -201,11 +232,24 @@ def _confirmed(table: TableReader, numbers: list[int], names: list[_Word]) -> Gr
     ids = table.cards.document_ids
     namesakes = set.intersection(*(word.names for word in names))
     own = table.rows_where(Filter().within([ids[number] for number in namesakes]).sql)
-    rows = table.having(" ".join(word.text for word in names), Filter(), _MENTIONS_COUNTED)
-    mentions = frozenset(rows) - own
-    if len(numbers) > _MOST_DOCUMENTS or len(mentions) > (1 - OWN_SHARE) * len(rows):
+    name = " ".join(word.text for word in names)
+    if all(_may_be_common(word, numbers[0]) for word in names):
+        elsewhere = Filter().outside([ids[number] for number in namesakes])
+        mentions = frozenset(table.having(name, elsewhere, _MENTIONS_COUNTED))
+        is_own = len(mentions) <= min(ELSEWHERE_IF_COMMON * len(own), _MENTIONS_COUNTED - 1)
+    else:
+        rows = table.having(name, Filter(), _MENTIONS_COUNTED)
+        mentions = frozenset(rows) - own
+        is_labelled = any(word.traits[numbers[0]] & Trait.LABEL for word in names)
+        is_own = len(mentions) <= (ELSEWHERE_IF_LABELLED if is_labelled else ELSEWHERE) * len(rows)
+    if not is_own or len(numbers) > _MOST_DOCUMENTS:
         return None
     return Group(list(dict.fromkeys(ids[number] for number in numbers)), mentions)
+
+
+def _may_be_common(word: _Word, number: int) -> bool:
+    """ "Operating cash flow" does not mean `operating.md`, though "Müller notice" may mean `Müller.md`."""
+    return word.text.islower() or not (word.looks_like_a_name or word.traits[number] & Trait.PROPER)
 
 
 def _without(query: str, spans: list[re.Match[str]], places: set[int]) -> str:

@@ -52,10 +52,11 @@ def within_limit(passages: Iterable[Scored], per_document: int | None) -> list[S
     return list(chosen.values())
 
 
-def by_place(passages: Iterable[Scored], embedder: Embedder, across_documents: bool) -> list[Scored]:
+def by_place(passages: Iterable[Scored], embedder: Embedder, across_documents: bool, by_page: bool) -> list[Scored]:
     """Each chunk once: the best of each place, and then the others.
 
-    Only `across_documents` does a passage count as a copy of one in another document.
+    Only `across_documents` does a passage count as a copy of one in another document, and only `by_page` is a page
+    one place.
     """
     chunks: dict[tuple[str, int], Scored] = {}
     for each in best_first(passages):
@@ -66,7 +67,8 @@ def by_place(passages: Iterable[Scored], embedder: Embedder, across_documents: b
     for each, copies in zip(chunks.values(), above, strict=True):
         passage = each.passage
         taken = starts[passage.document_id, passage.page]
-        is_repeat = passage.page is not None and any(abs(passage.start - start) < _PAGE_CHARS for start in taken)
+        is_paged = by_page and passage.page is not None
+        is_repeat = is_paged and any(abs(passage.start - start) < _PAGE_CHARS for start in taken)
         if not is_repeat:
             taken.append(passage.start)
         share = SAME_PAGE**is_repeat * COPY ** min(copies, 3)

@@ -24,6 +24,8 @@ from postil.search.ranking.relevance import Relevance, is_related
 _MAX_DEPTH = 25 * DEPTH
 # An unread row that promises little more than the last hit is not worth another round trip.
 _CLOSE_ENOUGH = 0.9
+# Whoever asks for no more hits than this wants the best, and not a spread of pages. One is only for `more`.
+FEW_HITS = 5 + 1
 # What a passage outside the documents that the query names keeps of its score: if it has their name, and if not.
 MENTIONING, UNNAMED = 0.85, 0.4
 
@@ -180,7 +182,8 @@ class _Reader:
         return self._by_place([each._replace(score=weigh(score, each.found)) for each, score in pairs])
 
     def _by_place(self, passages: list[Scored]) -> list[Scored]:
-        return by_place(passages, self._question.embedder, across_documents=self._query.per_document is None)
+        across_documents = self._query.per_document is None
+        return by_place(passages, self._question.embedder, across_documents, self._query.count > FEW_HITS)
 
     def _is_wanted(self, scored: Scored) -> bool:
         if self._query.least_score is None:
