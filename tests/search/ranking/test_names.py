@@ -9,7 +9,7 @@ from tests.support.running import in_process
 CLAUSES = """
 # Payment
 
-Invoices fall due after {days} days. Late payments bear interest.
+Invoices fall due after {days} days. {interest}
 
 # Termination
 
@@ -22,7 +22,9 @@ The laws of California govern the contract.
 
 
 def contract(title, parties, days):
-    return f"# {title}\n\nThis {title} is made between {parties}.\n" + CLAUSES.format(days=days)
+    return f"# {title}\n\nThis {title} is made between {parties}.\n" + CLAUSES.format(
+        days=days, interest="Late payments bear interest. " * 55
+    )
 
 
 def report(year, spending):

@@ -15,9 +15,10 @@ from postil.plurals import counted
 
 def search(
     query: Annotated[str, Argument(help="A question, or words to look for.")],
-    top_k: Annotated[int, Option("--top-k", "-k", help="How many passages.")] = 10,
+    top_k: Annotated[int | None, Option("--top-k", "-k", help="How many passages. Default: 10, or 2 of each.")] = None,
     min_relevance: Annotated[float | None, Option(help="The lowest score to show, from 0 to 1.")] = None,
     per_document: Annotated[int | None, Option(help="At most this many from one document.")] = None,
+    each_document: Annotated[bool, Option("--each-document", help="Ask every document on its own.")] = False,
     brief: Annotated[bool, Option("--brief", help="Only each passage's best 300 characters.")] = False,
     document: options.Documents = None,
     section: options.Section = None,
@@ -32,13 +33,13 @@ def search(
 ) -> None:
     """Find the passages that answer a question."""
     target = open_target(store, url, stack=stack, workspace=workspace)
-    result = whole(
-        "results",
+    result, *later = pages(
         target.library.search,
         query,
         top_k=top_k,
         min_relevance=min_relevance,
         per_document=per_document,
+        each_document=each_document,
         detail="brief" if brief else "full",
         collection=collection or target.settings.collection,
         path=path,
@@ -46,9 +47,18 @@ def search(
         metadata=metadata_filter(metadata),
         section_id=section,
     )
+    for page in later:
+        result.results += page.results
+        result.more |= page.more
+        if result.without_hits is not None:
+            result.without_hits += page.without_hits or []
+    result.next_cursor = None
+    result.weak = bool(result.results) and all(hit.weak for hit in result.results)
     if as_json:
         print_json(result)
         return
+    if result.about:
+        say(f"Taken to be about: {', '.join(each.filename for each in result.about)}\n")
     if result.corrected_query:
         say(f"Searched for: {result.corrected_query}\n")
     for rank, hit in enumerate(result.results, 1):
@@ -59,8 +69,10 @@ def search(
             place.append(f"line {hit.line}")
         if hit.section:
             place.append(" > ".join(hit.section))
-        say(f"{rank}. {', '.join(place)}  (score {hit.score:.2f}, document {hit.document_id})")
+        say(f"{rank}. {', '.join(place)}  (score {hit.score:.2f}{', weak' * hit.weak}, document {hit.document_id})")
         say(textwrap.indent(hit.text, "   ") + "\n")
+    if result.without_hits:
+        say(f"No hit in: {', '.join(each.filename for each in result.without_hits)}")
     if result.pending and result.results:
         say(f"The answer may improve. Documents that are still being added: {result.pending:,}.")
     if result.more:

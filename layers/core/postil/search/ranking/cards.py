@@ -138,11 +138,15 @@ class Cards:
 
     def __init__(self, document_ids: list[str], collections: list[str], cards: list[bytes]) -> None:
         self.document_ids = document_ids
-        self.collections = collections
+        self._collections = collections
         keys = np.frombuffer(b"".join(cards), "<u8")
         lengths = [len(card) // keys.itemsize for card in cards]
         numbers = np.repeat(np.arange(len(cards), dtype=np.uint64), lengths)
         self._entries = np.sort(keys << np.uint64(self._NUMBER_BITS) | numbers)
+
+    def whose(self, number: int) -> tuple[str, str]:
+        """A document's id and its collection."""
+        return self.document_ids[number], self._collections[number]
 
     def having(self, word: str) -> tuple[Numbers, Numbers]:
         """The numbers of the documents whose cards have the word, and its traits on each."""

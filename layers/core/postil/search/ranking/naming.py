@@ -69,7 +69,10 @@ class _Word:
     traits: dict[int, int] = field(default_factory=dict)
     """By the number of each document that the query may name, if its card has the word."""
     weight: float = 0
+    bearers: set[int] = field(default_factory=set)
+    """The documents for which it may be a name by itself."""
     names: set[int] = field(default_factory=set)
+    """Those of them that are in scope, until the word has been used."""
 
 
 def named_in(query: str, table: TableReader, where: Filter, is_rare: Callable[[str], bool]) -> Named:
@@ -111,8 +114,9 @@ def _on_cards(
             numbers, traits = cards.having(form)
             if len(numbers):
                 weight = math.log(1 + len(cards.document_ids) / len(numbers))
-                names = _names_among(word, numbers, traits, cards, where)
-                found.append((replace(word, weight=weight, names=names), numbers, traits))
+                bearers = _bearers(word, numbers, traits, len(cards.document_ids))
+                names = {each for each in bearers if where.takes_document(*cards.whose(each))}
+                found.append((replace(word, weight=weight, bearers=bearers, names=names), numbers, traits))
     named_at = [word.places[0] for word, _, _ in found if word.names]
     candidates = np.zeros(len(cards.document_ids), bool)
     candidates[[number for word, _, _ in found for number in word.names]] = True
@@ -125,22 +129,18 @@ def _on_cards(
     return words
 
 
-def _names_among(word: _Word, numbers: Numbers, traits: Numbers, cards: Cards, where: Filter) -> set[int]:
-    """The documents in scope for which the word may be a name by itself."""
+def _bearers(word: _Word, numbers: Numbers, traits: Numbers, card_count: int) -> set[int]:
     is_name = traits & Trait.NAME > 0
     is_labelled = traits & Trait.LABEL > 0
     if word.is_in_a_code:
         return set()
     if word.looks_like_a_name and not word.text.islower() and not _is_identifier(word.text):
-        is_name &= is_labelled | (len(numbers) <= max(_FEW_CARDS, _FEW_CARDS_SHARE * len(cards.document_ids)))
+        is_name &= is_labelled | (len(numbers) <= max(_FEW_CARDS, _FEW_CARDS_SHARE * card_count))
     elif word.text.islower() and not word.looks_like_a_name:
         is_name &= is_labelled & (traits & Trait.PROPER > 0)
     else:
         is_name &= is_labelled
-    named = numbers[is_name].tolist()
-    if len(named) > _MOST_DOCUMENTS:
-        return set()
-    return {number for number in named if where.takes_document(cards.document_ids[number], cards.collections[number])}
+    return set(numbers[is_name].tolist()) if np.count_nonzero(is_name) <= _MOST_DOCUMENTS else set()
 
 
 def _words_of(
@@ -230,7 +230,7 @@ def _places(phrase: list[_Word], number: int) -> Iterator[int]:
 def _confirmed(table: TableReader, numbers: list[int], names: list[_Word]) -> Group | None:
     """The name must be their own. "California" is not, though only two contracts have it in their opening."""
     ids = table.cards.document_ids
-    namesakes = set.intersection(*(word.names for word in names))
+    namesakes = set.intersection(*(word.bearers for word in names))
     own = table.rows_where(Filter().within([ids[number] for number in namesakes]).sql)
     name = " ".join(word.text for word in names)
     if all(_may_be_common(word, numbers[0]) for word in names):
@@ -242,7 +242,7 @@ def _confirmed(table: TableReader, numbers: list[int], names: list[_Word]) -> Gr
         mentions = frozenset(rows) - own
         is_labelled = any(word.traits[numbers[0]] & Trait.LABEL for word in names)
         is_own = len(mentions) <= (ELSEWHERE_IF_LABELLED if is_labelled else ELSEWHERE) * len(rows)
-    if not is_own or len(numbers) > _MOST_DOCUMENTS:
+    if not is_own:
         return None
     return Group(list(dict.fromkeys(ids[number] for number in numbers)), mentions)
 
