@@ -1,7 +1,7 @@
 """One question, asked of each document in scope on its own, a page at a time."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 
 from pydantic import BaseModel
@@ -10,11 +10,13 @@ from postil.application.call import Call
 from postil.application.operations.paging import BAD_CURSOR, ROOM, cursor_at, json_size, place_of
 from postil.catalog.directory import Entry
 from postil.errors import InvalidArgument
-from postil.search.hits import Hit, Query, Scope
+from postil.search.hits import Answer, Hit, Query, Scope
 
 # The indexes are asked for every passage of so many documents at once. A page holds about as many full answers.
 _DOCUMENTS_AT_ONCE = 16
 _PAGE_SECONDS = 8
+
+Finish = Callable[[Answer, Hit], Hit]
 
 
 class NamedDocument(BaseModel):
@@ -30,9 +32,7 @@ class Page:
     next_cursor: str | None = None
 
 
-def ask_each(
-    call: Call, query: Query, scope: Scope, entries: list[Entry], cursor: str | None, finish: Callable[[Hit], Hit]
-) -> Page:
+def ask_each(call: Call, query: Query, scope: Scope, entries: list[Entry], cursor: str | None, finish: Finish) -> Page:
     """`entries` are the searchable documents in scope, and `finish` gives a hit the form in which it is sent."""
     entries = sorted(entries, key=lambda entry: (entry.added, entry.id))
     asked = [(entry.id, entry.reading, entry.has_words_only) for entry in entries]
@@ -47,8 +47,9 @@ def ask_each(
         page.has_more |= answer.has_more
         for number, entry in enumerate(batch, start):
             given = hits_given if number == first else 0
-            hits = [finish(hit) for hit in answer.hits if hit.document_id == entry.id]
-            items = hits[given:] if hits else [NamedDocument(document_id=entry.id, filename=entry.filename)]
+            hits = [finish(answer, hit) for hit in answer.hits if hit.document_id == entry.id]
+            named = NamedDocument(document_id=entry.id, filename=entry.filename)
+            items: Sequence[Hit | NamedDocument] = hits[given:] if hits else [named]
             # A document's hits stay together, unless they would not fit a page of their own.
             if number > first and sum(json_size(item) + 2 for item in items) > room:
                 return replace(page, next_cursor=cursor_at(f"{number} 0", asked))

@@ -91,5 +91,7 @@ class Answer:
     about: list[Edition] = field(default_factory=list)
     """The documents that the query was taken to name."""
     corrected_query: str | None = None
+    documents: dict[str, Edition] = field(default_factory=dict)
+    """Those of the hits, by id."""
     is_partial: bool = False
     """Whether the index is being rebuilt, and lacks some documents."""

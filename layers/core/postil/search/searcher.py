@@ -86,7 +86,7 @@ class Searcher:
             # No hit in a part of the index says nothing at all.
             require_whole(state.generation)
         self._decorate(answer.hits, search.documents)
-        return replace(answer, is_partial=state.generation.is_refilling)
+        return replace(answer, documents=search.documents, is_partial=state.generation.is_refilling)
 
     def _decorate(self, hits: list[Hit], documents: dict[str, Edition]) -> None:
         by_document = defaultdict(list)

@@ -18,7 +18,7 @@ from postil.catalog.directory import Entry
 from postil.errors import InvalidArgument, LimitExceeded
 from postil.plurals import counted
 from postil.search.brief_hits import brief
-from postil.search.hits import Hit, Query, Scope, facet
+from postil.search.hits import Answer, Hit, Query, Scope, facet
 
 _OWN_WRITES_SECONDS = 10
 _REBUILDING_SECONDS = 5
@@ -125,7 +125,7 @@ def _of_scope(call: Call, arguments: SearchArguments, query: Query, scope: Scope
     notes = [_REBUILDING] if answer.is_partial else []
     if has_more_names:
         notes.append(f"`about` has {len(about):,} of the {len(answer.about):,} documents that the query names.")
-    hits = (_finished(call, arguments, answer.corrected_query or query.text, hit) for hit in answer.hits[first:])
+    hits = (_finished(call, arguments, query, answer, hit) for hit in answer.hits[first:])
     page, has_more = fitting(hits, room=ROOM - sum(map(json_size, about)))
     return SearchResult(
         results=page,
@@ -141,7 +141,7 @@ def _of_scope(call: Call, arguments: SearchArguments, query: Query, scope: Scope
 def _of_each_document(call: Call, arguments: SearchArguments, query: Query, within: DocumentScope) -> SearchResult:
     entries = entries_in(call, within)
     searchable = [entry for entry in entries if entry.reading is not None]
-    finish = partial(_finished, call, arguments, query.text)
+    finish = partial(_finished, call, arguments, query)
     page = ask_each(call, query, _scope(within, arguments), searchable, arguments.cursor, finish)
     # Earlier versions and duplicates count only if they were named.
     named = set(arguments.document_ids or [])
@@ -158,10 +158,10 @@ def _of_each_document(call: Call, arguments: SearchArguments, query: Query, with
     )
 
 
-def _finished(call: Call, arguments: SearchArguments, query: str, hit: Hit) -> Hit:
+def _finished(call: Call, arguments: SearchArguments, query: Query, answer: Answer, hit: Hit) -> Hit:
     if arguments.detail == "brief":
-        return brief(hit, query)
-    hit.url = viewer_link(call, hit.document_id, hit.page, hit.start, hit.end)
+        return brief(hit, answer.corrected_query or query.text)
+    hit.url = viewer_link(call, answer.documents[hit.document_id], hit.page, hit.start, hit.end)
     return hit
 
 

@@ -65,7 +65,7 @@ def is_period(spelling: str) -> bool:
 
 
 def label_of(document: DocumentRecord) -> list[str]:
-    folders = []
+    folders: list[str] = []
     for source in list(document.sources)[:1]:
         folders += PurePosixPath(source.replace("\\", "/")).parts[-1 - _FOLDERS : -1]
     values = [str(value) for value in document.metadata.values() if not isinstance(value, bool)]
