@@ -138,7 +138,13 @@ class Library(ABC):
         return self._call(Found, "knowledge-find", _given(locals()))
 
     def table(
-        self, document_id: str, sql: str | None = None, *, page: int | None = None, cursor: str | None = None
+        self,
+        document_id: str,
+        sql: str | None = None,
+        *,
+        page: int | None = None,
+        detail: Literal["full", "brief"] | None = None,
+        cursor: str | None = None,
     ) -> Tables:
         """Lists a document's tables, or runs one SELECT over them."""
         return self._call(Tables, "knowledge-table", _given(locals()))
