@@ -27,11 +27,14 @@ export function href(changes) {
 
 const readingOf = (document) => (document === param("document") ? param("reading") : null);
 
+/** The changes that leave the grid, with its order, its filters and its cursor. */
+export const NO_GRID = Object.fromEntries(["grid", "sort", "status", "only", "where", "having", "row", "field"].map((name) => [name, null]));
+
 /** The changes that open a place in a document, or with no arguments close it. */
 export function place(document = null, { page = null, start = null, end = null, section = null, url, reading } = {}) {
   // Offsets count in one reading of a document. A result's link names it; other places are in the one that is open.
   reading ??= url ? new URL(url, location.href).searchParams.get("reading") : readingOf(document);
-  return { document, page, start, end, section, reading, at: null, revised: null, show: null, against: null };
+  return { document, page, start, end, section, reading, at: null, revised: null, show: null, against: null, ...NO_GRID };
 }
 
 /** `jump` says that the user asked for the place, so it is shown again even if the URL is as it was. */

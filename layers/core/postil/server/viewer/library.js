@@ -72,6 +72,11 @@ const renewals = [];
 /** `renew` fetches again whatever its module shows. */
 export const onCatchUp = (renew) => renewals.push(renew);
 
+const lookouts = [];
+
+/** `look` is called with each poll. It is for what can change while the library's stamp does not. */
+export const onPoll = (look) => lookouts.push(look);
+
 const renewDocuments = () => Promise.all([shelves.renew(param("collection")), documents.renew(param("document"))]);
 
 /** What is shown stays until its new state is there. */
@@ -101,7 +106,7 @@ export function poll() {
     const isIdle = !isAtWork && Date.now() - lastInput > IDLE_AFTER_MS;
     if (document.hidden || (isIdle && Date.now() - lookedAt < IDLE_POLL_MS)) return;
     lookedAt = Date.now();
-    const { value, error } = await overview.reload();
+    const [{ value, error }] = await Promise.all([overview.reload(), ...lookouts.map((each) => each())]);
     const stamp = error ? null : value.stamp;
     if (stamp && stamp !== seen) await renewAll();
     else if (stamp && isAtWork) await renewDocuments();
