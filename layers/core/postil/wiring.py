@@ -32,6 +32,9 @@ from postil.notes.store import NoteStore
 from postil.notes.writing import Writes
 from postil.outline.overlay import OutlineOverlay
 from postil.outline.store import Outlines
+from postil.review.fields import FieldStore
+from postil.review.store import Findings
+from postil.review.summaries import FindingSummaries
 from postil.search.index.location import IndexLocation
 from postil.search.overlay import Overlay
 from postil.settings import Settings
@@ -177,8 +180,11 @@ class Workspace:
         self.outlines = Outlines(settings, self.catalog, self.contents, self.tasks, self.writes)
         self.foreign_annotations = ForeignAnnotationStore(self.contents)
         self.list_links = ListLinks(backends.records, backends.blobs, backends.links, name)
+        self.fields = FieldStore(backends.records, name)
+        self.findings = Findings(self.writes, FindingSummaries(backends.records, backends.blobs, self.notes, name))
         self.overlays: list[Overlay] = [
             AnnotationOverlay(self.sessions),
+            self.findings,
             OutlineOverlay(self.outlines),
             self.foreign_annotations,
         ]

@@ -85,6 +85,10 @@ class Quotations:
         closing = min(first + runs[-1].b + len(wanted) - runs[-1].a, len(words)) - 1
         return self._quoted([self._visible.range_of(ranges[opening][0], ranges[closing][1])])
 
+    def words_in(self, start: int, end: int) -> str:
+        """A range of the reading's text, as a reader sees it."""
+        return self._visible.words_in(start, end)
+
     def _ranges(self, text: str) -> list[Range]:
         matcher = PhraseMatcher(text, case_sensitive=False, whole_word=True)
         offsets = ByteOffsets(self._data)

@@ -4,6 +4,7 @@ from postil.application.operations import (
     adding,
     annotating,
     finding,
+    findings,
     listing,
     managing,
     reading,
@@ -29,6 +30,7 @@ _MODULES = (
     annotating,
     listing,
     versions,
+    findings,
 )
 
 OPERATIONS: dict[str, Operation] = {

@@ -1,0 +1,1 @@
+"""What callers do with a grid of findings: define its fields, record, read and review its cells."""

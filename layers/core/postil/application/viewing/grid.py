@@ -1,0 +1,165 @@
+"""Any stretch of a grid's rows, sorted and filtered, for the viewer."""
+
+import operator
+import re
+from collections import Counter
+from collections.abc import Callable
+from typing import Any
+
+from pydantic import BaseModel, Field
+
+from postil.application.call import Call
+from postil.application.grid.cells import Cell, cut
+from postil.application.grid.reading import Grid, Row
+from postil.application.operations.operation import Arguments, CollectionScope
+from postil.application.scope import folded_name, resolve_scope
+from postil.errors import InvalidArgument
+from postil.review.fields import FieldDefinition, Value, as_text, require_field
+from postil.review.findings import PENDING, STATUSES, Brief, Status
+from postil.review.typed_values import typed
+
+_CONDITION = re.compile(r"(\w+)\s*(<=|>=|!=|<|>|=|~)(.*)", re.DOTALL)
+_COMPARISONS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge, "=": operator.eq}
+_SHOWN_CHARS = 200
+
+Test = Callable[[Row], bool]
+
+
+class GridQuery(Arguments):
+    collection: CollectionScope = None
+    sort: str = Field("filename", description="Or a field's name. Cells without a value come last")
+    descending: bool = False
+    status: list[Status] = Field([], description="Only rows that have a cell with one of these")
+    field: str | None = Field(None, description="Look for `status` in this field only")
+    where: list[str] = Field(
+        [], max_length=20, description="Such as `cap>=1000`, with = != < <= > >= or ~ (contains). `cap=` is none found"
+    )
+    text: str = Field("", max_length=500, description="In the filename or in any value")
+    offset: int = Field(0, ge=0)
+    limit: int = Field(100, ge=0, le=200)
+
+
+class ViewedRow(BaseModel):
+    document_id: str
+    filename: str
+    collection: str
+    cells: dict[str, Cell] = Field(description="With `value` (cut if long), `status`, `stated` and `version`")
+
+
+class GridStamp(BaseModel):
+    stamp: str = Field(description="Changes whenever a row, a field or a cell does")
+
+
+class GridView(GridStamp):
+    fields: list[FieldDefinition]
+    rows: list[ViewedRow]
+    total: int = Field(description="The rows that pass the filters")
+    row_count: int = Field(description="All rows")
+    counts: dict[str, int] = Field(description="All cells, by status")
+    field_counts: dict[str, dict[str, int]]
+    unread: int = Field(description="Documents that are no rows, since they are being read or have failed")
+
+
+def stamp_of(call: Call, collection: str | None) -> GridStamp:
+    return GridStamp(stamp=Grid(call, resolve_scope(call, collection)).stamp)
+
+
+def view_of(call: Call, query: GridQuery) -> GridView:
+    grid = Grid(call, resolve_scope(call, query.collection))
+    rows = grid.rows
+    for test in _tests(grid, query):
+        rows = list(filter(test, rows))
+    page = _sorted(grid, rows, query)[query.offset : query.offset + query.limit]
+    return GridView(
+        stamp=grid.stamp,
+        fields=list(grid.fields.values()),
+        rows=[_viewed(row) for row in page],
+        total=len(rows),
+        row_count=len(grid.rows),
+        counts={str(status): count for status, count in grid.counts.items()},
+        field_counts={name: _counts_of(grid, name) for name in grid.fields},
+        unread=grid.unread,
+    )
+
+
+def _counts_of(grid: Grid, name: str) -> dict[str, int]:
+    counted = Counter([row.cells[name].status for row in grid.rows if name in row.cells])
+    return {status: counted[status] for status in STATUSES}
+
+
+def _tests(grid: Grid, query: GridQuery) -> list[Test]:
+    names = [require_field(grid.fields, query.field).name] if query.field else list(grid.fields)
+    text = folded_name(query.text.strip())
+
+    def has_status(row: Row) -> bool:
+        return any(row.cells[name].status in query.status for name in names if name in row.cells)
+
+    def has_text(row: Row) -> bool:
+        values = [str(cell.value) for cell in row.cells.values() if cell.value is not None]
+        return text in folded_name("\n".join([row.entry.filename, *values]))
+
+    tests = [_condition(grid, each) for each in query.where]
+    if query.status:
+        tests.append(has_status)
+    if text:
+        tests.append(has_text)
+    return tests
+
+
+def _condition(grid: Grid, condition: str) -> Test:
+    """A list meets it if any of its items does."""
+    parts = _CONDITION.fullmatch(condition.strip())
+    if parts is None:
+        raise InvalidArgument("A filter is a field's name, one of = != < <= > >= ~, and a value, as in `cap>=1000`.")
+    field, sign, text = require_field(grid.fields, parts[1]), parts[2], parts[3].strip()
+    wanted = text if sign == "~" or not text else typed(field.but(many=False), text)
+    if not text and sign not in ("=", "!="):
+        raise InvalidArgument(f"Give a value after `{field.name}{sign}`.")
+    folded = _comparable(wanted)
+
+    def is_met(value: Value) -> bool:
+        if not text or value is None:
+            return not text and value is None
+        items = value if field.many else [value]
+        if sign == "~":
+            return any(folded in folded_name(as_text(item)) for item in items)
+        compare = _COMPARISONS.get(sign, operator.eq)
+        return any(compare(_comparable(item), folded) for item in items)
+
+    def test(row: Row) -> bool:
+        cell = row.cells.get(field.name, PENDING)
+        is_comparable = cell.status != "pending" and field.takes(cell.value, cell.unit)
+        return is_comparable and is_met(cell.value) != (sign == "!=")
+
+    return test
+
+
+def _sorted(grid: Grid, rows: list[Row], query: GridQuery) -> list[Row]:
+    if query.sort == "filename":
+        return sorted(rows, key=lambda row: folded_name(row.entry.filename), reverse=query.descending)
+    field = require_field(grid.fields, query.sort)
+    valued: list[Row] = []
+    others: list[Row] = []
+    for row in sorted(rows, key=lambda row: folded_name(row.entry.filename)):
+        cell = row.cells.get(field.name, PENDING)
+        has_value = cell.value is not None and field.takes(cell.value, cell.unit)
+        (valued if has_value else others).append(row)
+    valued.sort(key=lambda row: _comparable(row.cells[field.name].value), reverse=query.descending)
+    return valued + others
+
+
+def _comparable(value: Value) -> Any:
+    if isinstance(value, list):
+        return [_comparable(item) for item in value]
+    return folded_name(value) if isinstance(value, str) else value
+
+
+def _viewed(row: Row) -> ViewedRow:
+    entry = row.entry
+    cells = {name: _viewed_cell(cell) for name, cell in row.cells.items()}
+    return ViewedRow(document_id=entry.id, filename=entry.filename, collection=entry.collection, cells=cells)
+
+
+def _viewed_cell(cell: Brief) -> Cell:
+    value = cut(cell.value, _SHOWN_CHARS) if isinstance(cell.value, str) else cell.value
+    return Cell(value=value, status=cell.status, stated=cell.stated, version=cell.version)
