@@ -45,6 +45,8 @@ def ids(server, folder):
         session.annotate("row-0", summary="Firing")
         section_id = client.call("get_document_index", document_id=document_id)["entries"][0]["section_id"]
         found = {"document_id": document_id, "session_id": session.id, "section_id": section_id}
+        client.call("define_fields", fields=[{"name": "clay", "type": "text"}])
+        client.call("record_findings", findings=[{"document_id": document_id, "field": "clay", "value": None}])
         found["replaced_id"] = replaced
         found["table_id"] = client.add("| Clay |\n|---|\n| stoneware |")["document_id"]
         found["upload_id"] = client.upload(folder / "kiln.pdf")
@@ -91,6 +93,9 @@ def requests(server, ids):
         "annotate_chunks": [session | {"annotations": []}],
         "add_relation": [relation],
         "remove_relation": [relation],
+        "define_fields": [{"fields": [{"name": "glaze", "type": "text"}]}],
+        "record_findings": [{"findings": [document | {"field": "clay", "value": None}]}],
+        "get_findings": [{}, {"document_ids": [ids["document_id"]], "detail": "full"}],
     }
     assert set(calls) == set(OPERATIONS)
     for path, methods in server.app.openapi()["paths"].items():

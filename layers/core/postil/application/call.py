@@ -24,6 +24,8 @@ class Caller:
     """The key that they hold, or that let them in."""
     grant_id: str | None = None
     """Set for a client that a key's holder has let in."""
+    has_token: bool = False
+    """They sent a bearer token, as agents do, and did not sign in. Only the route that reviews findings sets this."""
 
     def require(self, role: Role, action: str) -> None:
         if ROLES.index(self.role) < ROLES.index(role):

@@ -9,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from postil.cli import add, annotations, answers, doctor, exchange, keys, maintain, query, serve, versions
+from postil.cli import add, annotations, answers, doctor, exchange, findings, keys, maintain, query, serve, versions
 from postil.cli.output import complain
 from postil.errors import Internal, InvalidArgument, classify
 from postil.version import __version__
@@ -29,6 +29,10 @@ for _command in (
     annotations.annotations,
     annotations.list_annotations,
     annotations.list_sessions,
+    findings.define_fields,
+    findings.record_findings,
+    findings.get_findings,
+    findings.review_finding,
     exchange.export,
     maintain.update,
     maintain.remove,

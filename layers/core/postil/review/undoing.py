@@ -10,7 +10,11 @@ _BEFORE = "before"
 def undoable(reviewed: Note, old: Note | None, text_key: str) -> Note | None:
     """None if the review says only what the note says already."""
     earlier = without_undo(old or deleted(reviewed.name))
-    if (earlier.ranges, earlier.fields, earlier.is_outdated) == (reviewed.ranges, reviewed.fields, reviewed.is_outdated):
+    if (earlier.ranges, earlier.fields, earlier.is_outdated) == (
+        reviewed.ranges,
+        reviewed.fields,
+        reviewed.is_outdated,
+    ):
         return None
     state = earlier.model_dump(mode="json", include={"ranges", "fields", "is_outdated"}, exclude_defaults=True)
     return reviewed.but(fields=reviewed.fields | {_BEFORE: {"text_key": text_key, "state": state}})

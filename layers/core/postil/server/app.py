@@ -14,7 +14,19 @@ from postil.server.auth.middleware import Access
 from postil.server.limits import BodyLimit, max_body_bytes
 from postil.server.protocol import PostilServer
 from postil.server.replies import error_reply
-from postil.server.routes import clients, consent, discovery, documents, library, links, oauth, signin, tools, viewer
+from postil.server.routes import (
+    clients,
+    consent,
+    discovery,
+    documents,
+    findings,
+    library,
+    links,
+    oauth,
+    signin,
+    tools,
+    viewer,
+)
 from postil.server.service import Service
 from postil.server.tool_sets import TOOL_SETS, ToolSet
 from postil.validation import plain_faults
@@ -71,7 +83,7 @@ def create_app(service: Service) -> FastAPI:
     for endpoint in endpoints:
         app.add_route(endpoint.path, endpoint, methods=["POST"], include_in_schema=False)  # type: ignore[arg-type]
     app.add_api_route("/health", _health, tags=["server"])
-    for routes in (tools, documents, library, links, signin, clients, discovery, oauth, consent, viewer):
+    for routes in (tools, documents, findings, library, links, signin, clients, discovery, oauth, consent, viewer):
         app.include_router(routes.router)
     app.add_middleware(BodyLimit, settings=service.store.settings)
     app.add_middleware(Access, gate=app.state.gate)

@@ -8,6 +8,7 @@ from pydantic import BaseModel
 from postil.application.call import Call, Caller
 from postil.application.client.library import Json, Library
 from postil.application.operations import OPERATIONS
+from postil.application.operations.reviewing import review_finding
 from postil.application.store import Store
 from postil.formats.display import end_idle_children
 from postil.ingest.files import AllowedFolders, AnyFolder
@@ -45,6 +46,8 @@ class LocalLibrary(Library):
         return OPERATIONS[operation](self.call, arguments)
 
     def _run(self, operation: str, arguments: Json) -> BaseModel:
+        if operation == review_finding.name:
+            return review_finding(self.call, arguments)
         return self.run(operation, arguments)
 
     def _naming_file(self, path: Path) -> Json:

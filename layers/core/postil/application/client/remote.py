@@ -9,6 +9,7 @@ from pydantic import BaseModel
 from postil.application.client.library import Json, Library
 from postil.application.operations import OPERATIONS
 from postil.application.operations.operation import Picture
+from postil.application.operations.reviewing import review_finding
 from postil.errors import Forbidden, InvalidArgument, Unavailable, from_json
 from postil.ingest.files import snapshot, source_name
 from postil.settings import Settings
@@ -32,10 +33,14 @@ class RemoteLibrary(Library):
         return self._send("GET", url).content
 
     def _run(self, operation: str, arguments: Json) -> BaseModel:
+        if operation == review_finding.name:
+            called, path = review_finding, "/api/findings/review"
+        else:
+            called, path = OPERATIONS[operation], f"/api/tools/{operation}"
         # Checking here too gives plain JSON of a tuple, and the usual error for what JSON cannot hold.
-        checked = OPERATIONS[operation].check(arguments).model_dump(mode="json", exclude_defaults=True, warnings=False)
-        reply = self._send("POST", f"{self._base_url}/api/tools/{operation}", json=checked, headers=self._credentials)
-        result_type = OPERATIONS[operation].result
+        checked = called.check(arguments).model_dump(mode="json", exclude_defaults=True, warnings=False)
+        reply = self._send("POST", self._base_url + path, json=checked, headers=self._credentials)
+        result_type = called.result
         if result_type is Picture:
             return Picture(data=reply.content, media_type=reply.headers["content-type"])
         try:
