@@ -11,9 +11,11 @@ from typing import Any, Literal, Self, TypeVar
 from pydantic import BaseModel
 
 from postil.annotation.model import ChunkStatus, Unit
+from postil.application.grid.cells import Cell
 from postil.application.operations.adding import MAX_WAIT_SECONDS, Added, UploadTicket
 from postil.application.operations.annotating import ChunkAnnotation, Outcomes, Relations
 from postil.application.operations.finding import Found
+from postil.application.operations.findings import Defined, GridPage, RecordedBatch
 from postil.application.operations.listing import Annotations, SessionList
 from postil.application.operations.managing import Documents, LibraryStatus, Removed
 from postil.application.operations.operation import Picture
@@ -345,6 +347,52 @@ class Library(ABC):
     ) -> Relations:
         """Removes one relation from a chunk."""
         return self._call(Relations, "remove_relation", _given(locals()))
+
+    def define_fields(
+        self,
+        fields: Sequence[Json] | None = None,
+        *,
+        collection: str | None = None,
+        remove: Sequence[str] | None = None,
+        confirm: bool = False,
+        copy_from: str | None = None,
+    ) -> Defined:
+        """Defines what to find in each document of a collection, and lists its fields."""
+        return self._call(Defined, "define_fields", _given(locals()))
+
+    def record_findings(self, findings: Sequence[Json]) -> RecordedBatch:
+        """Records values with their evidence. Check the result's `error_count`, since an item fails alone."""
+        return self._call(RecordedBatch, "record_findings", _given(locals()))
+
+    def get_findings(
+        self,
+        *,
+        collection: str | None = None,
+        path: str | None = None,
+        document_ids: Sequence[str] | None = None,
+        metadata: Json | None = None,
+        fields: Sequence[str] | None = None,
+        status: str | None = None,
+        detail: Literal["brief", "full"] = "brief",
+        cursor: str | None = None,
+    ) -> GridPage:
+        """Gets the grid of findings: a row for each document, and a cell for each field."""
+        return self._call(GridPage, "get_findings", _given(locals()))
+
+    def review_finding(
+        self,
+        document_id: str,
+        field: str,
+        action: str,
+        *,
+        reason: str = "",
+        value: Any = None,
+        none_found: bool = False,
+        evidence: Sequence[Json] | None = None,
+        if_version: int | None = None,
+    ) -> Cell:
+        """Gives a person's word on a finding, and is no MCP tool. `action` is approve, reject, correct or undo."""
+        return self._call(Cell, "review_finding", _given(locals()))
 
     @abstractmethod
     def _release(self) -> None:
