@@ -55,7 +55,7 @@ def _check_value(value: object) -> None:
 MetadataFilter = Annotated[
     dict[str, Any],
     AfterValidator(_checked),
-    Field(description='Only documents with these values, or in ranges (lt, lte, gt, gte, in): {"year": {"gte": 2024}}'),
+    Field(description='Values, or lt, lte, gt, gte, in: {"year": {"gte": 2024}}'),
 ]
 
 

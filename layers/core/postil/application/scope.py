@@ -21,9 +21,9 @@ from postil.errors import InvalidArgument
 
 PathPattern = Annotated[
     str | None,
-    Field(max_length=1000, description="A gitignore pattern on source or filename"),
+    Field(max_length=1000, description="Gitignore glob on source or filename"),
 ]
-DocumentIds = Annotated[list[str] | None, Field(min_length=1, max_length=1000, description="Only these documents")]
+DocumentIds = Annotated[list[str] | None, Field(min_length=1, max_length=1000)]
 
 _NO_SUCH_PATH = "No document in scope matches `path`. knowledge-show lists the filenames and sources."
 

@@ -131,7 +131,7 @@ class GetArguments(Arguments):
     metadata: MetadataFilter = {}
     fields: list[str] | None = None
     status: Status | None = Field(None, description="Only such cells")
-    detail: Literal["brief", "full"] = Field("brief", description="`full` adds evidence, notes and versions")
+    detail: Literal["brief", "full"] = Field("brief", description="`full` adds evidence")
     cursor: Cursor = None
 
 
@@ -153,9 +153,8 @@ class GridPage(BaseModel):
 
 @operation("get_findings", "Get the grid of findings", "read")
 def get_findings(call: Call, arguments: GetArguments) -> GridPage:
-    """The grid of findings: a row for each document, a cell for each field. `pending` cells are not yet recorded;
-    `stale` ones were changed by a revision; record those, and `rejected` ones, anew. To filter or sum by value, use
-    knowledge-table.
+    """The grid of findings, by document and field. Record `pending`, `rejected` and `stale` (revised since) cells. To
+    filter by value, use knowledge-table.
     """
     given = arguments
     scope = resolve_scope(call, given.collection, given.path, given.document_ids, metadata=given.metadata)

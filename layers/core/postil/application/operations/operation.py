@@ -31,10 +31,10 @@ _SCOPE_PATTERN = rf"^\*$|{NAME_PATTERN}"
 CollectionName = Annotated[str, Field(pattern=NAME_PATTERN)]
 CollectionScope = Annotated[
     Annotated[str, Field(pattern=_SCOPE_PATTERN)] | None,
-    Field(description="Only this collection; `*` is all"),
+    Field(description="`*` is all"),
 ]
-DocumentId = Annotated[str, Field(description="From a hit or knowledge-show")]
-Cursor = Annotated[str | None, Field(description="A `next_cursor`")]
+DocumentId = str
+Cursor = str | None
 
 
 class Arguments(BaseModel):
