@@ -141,7 +141,10 @@ def test_another_workspaces_ids_look_like_unknown_ones(server, ids, folder):
         if swapped(request := json.dumps([path, body])) != request:
             other_path, other_body = json.loads(swapped(request))
             unknown = server.request(method, other_path, json=other_body, headers=headers)
-            assert (reply.status_code, swapped(reply.text)) == (404, unknown.text), path
+            # A batch's items fail alone.
+            status = 200 if path.endswith("/record_findings") else 404
+            assert (reply.status_code, swapped(reply.text)) == (status, unknown.text), path
+            assert "not_found" in reply.text, path
     assert ours(folder) == before
 
 

@@ -61,7 +61,7 @@ def define_fields(
         print_json(result)
         return
     for field in result.fields:
-        kind = ", ".join(filter(None, [field.type, " | ".join(field.options), field.unit, field.many and "many"]))
+        kind = ", ".join(filter(None, [field.type, " | ".join(field.options), field.unit, "many" if field.many else ""]))
         say(f"{field.name} ({kind})  {field.description}".rstrip())
     say(f"{counted(len(result.fields), 'field')} in collection {result.collection}")
 
@@ -162,8 +162,12 @@ def review_finding(
 
 def _describe(name: str, cell: Cell) -> None:
     value = "none found" if cell.value is None else json.dumps(cell.value, ensure_ascii=False)
-    facts = [cell.status, cell.stated is False and "derived", cell.version and f"version {cell.version}"]
-    say(f"  {name}: pending" if cell.status == "pending" else f"  {name}: {value}  ({', '.join(filter(None, facts))})")
+    facts: list[str] = [cell.status]
+    if cell.stated is False:
+        facts.append("derived")
+    if cell.version:
+        facts.append(f"version {cell.version}")
+    say(f"  {name}: pending" if cell.status == "pending" else f"  {name}: {value}  ({', '.join(facts)})")
     for proof in cell.evidence:
         if proof.previous:
             say(f"      was: {proof.previous}")

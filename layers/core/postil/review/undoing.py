@@ -1,5 +1,7 @@
 """A reviewed note keeps the state that it had before, so that the review can be taken back."""
 
+from typing import Any
+
 from postil.errors import Conflict
 from postil.notes.model import Note
 from postil.review.findings import Finding, deleted
@@ -10,13 +12,9 @@ _BEFORE = "before"
 def undoable(reviewed: Note, old: Note | None, text_key: str) -> Note | None:
     """None if the review says only what the note says already."""
     earlier = without_undo(old or deleted(reviewed.name))
-    if (earlier.ranges, earlier.fields, earlier.is_outdated) == (
-        reviewed.ranges,
-        reviewed.fields,
-        reviewed.is_outdated,
-    ):
+    state = _state(earlier)
+    if state == _state(reviewed):
         return None
-    state = earlier.model_dump(mode="json", include={"ranges", "fields", "is_outdated"}, exclude_defaults=True)
     return reviewed.but(fields=reviewed.fields | {_BEFORE: {"text_key": text_key, "state": state}})
 
 
@@ -28,6 +26,10 @@ def undone(note: Note, text_key: str) -> Note:
     if "verdict" not in note.fields:
         raise Conflict("Nobody has reviewed this finding, so there is nothing to undo.")
     return note.but(fields=Finding.of(note).judged(None).as_note(note.name).fields)
+
+
+def _state(note: Note) -> dict[str, Any]:
+    return note.model_dump(mode="json", include={"ranges", "fields", "is_outdated"}, exclude_defaults=True)
 
 
 def without_undo(note: Note) -> Note:
