@@ -61,7 +61,9 @@ def define_fields(
         print_json(result)
         return
     for field in result.fields:
-        kind = ", ".join(filter(None, [field.type, " | ".join(field.options), field.unit, "many" if field.many else ""]))
+        kind = ", ".join(
+            filter(None, [field.type, " | ".join(field.options), field.unit, "many" if field.many else ""])
+        )
         say(f"{field.name} ({kind})  {field.description}".rstrip())
     say(f"{counted(len(result.fields), 'field')} in collection {result.collection}")
 
