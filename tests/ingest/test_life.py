@@ -4,13 +4,15 @@ import random
 import time
 from collections import Counter
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from pathlib import Path
 
 import lancedb
 import pytest
 
 from postil.errors import Unreadable
 from postil.formats import steps
+from postil.ingest.writer import IndexWriter
 from postil.storage.queue import STAGES
 
 STEPS = 45
@@ -27,6 +29,12 @@ class File:
     """The one word by which the text that should be served differs from every other."""
     document_id: str | None = None
     notes: list[str] = field(default_factory=list)
+    summary: str | None = None
+    version: int = 1
+    metadata: dict = field(default_factory=dict)
+    title: str | None = None
+    """The name that it was given in the library."""
+    before: "File | None" = None
     is_removed: bool = False
     is_broken: bool = False
     """Its bytes cannot be read, so the version before them serves."""
@@ -38,6 +46,18 @@ class Life:
         self.files = {}
         self.counter = 0
         self.crashes = 0
+        self.late_write = None
+        self.late_writes = 0
+        self.is_mortal = True
+
+    def make_late_write(self):
+        """It is acknowledged, so no crash is planted in it."""
+        write, self.late_write = self.late_write, None
+        if write:
+            self.is_mortal = False
+            write()
+            self.is_mortal = True
+            self.late_writes += 1
 
     def fresh(self, prefix):
         self.counter += 1
@@ -46,16 +66,33 @@ class Life:
     def sound(self):
         return [name for name, file in self.files.items() if not (file.is_removed or file.is_broken)]
 
-    def write(self, name, notes=()):
-        self.files[name] = File(self.fresh("zq"), notes=list(notes))
-        self.followed.write(name, f"{TERMS}# Code\n\nThe code word is {self.files[name].word}.")
+    def write(self, name, file):
+        self.files[name] = file
+        self.followed.write(name, f"{TERMS}# Code\n\nThe code word is {file.word}.")
 
     def add(self, _):
-        self.write(self.fresh("file") + ".md")
+        self.write(self.fresh("file") + ".md", File(self.fresh("zq")))
 
     def replace(self, _):
         name = self.chance.choice(list(self.files))
-        self.write(name, [] if self.files[name].is_removed else self.files[name].notes)
+        self.revise(name, self.fresh("zq"), None)
+
+    def undo(self, name):
+        if before := self.files[name].before:
+            self.revise(name, before.word, before.document_id)
+
+    def revise(self, name, word, document_id):
+        old = self.files[name]
+        if old.is_removed:
+            self.write(name, File(word))
+            return
+        changes = {"word": word, "document_id": document_id, "version": old.version + 1, "is_broken": False}
+        self.write(name, replace(old, before=old, **changes))
+        self.write_just_before_the_swap(name, old.document_id)
+
+    def write_just_before_the_swap(self, name, document_id):
+        """By then the first carrying is over, so the writer or the second carrying has to bring this along."""
+        self.late_write = lambda: self.chance.choice([self.annotate, self.summarise])(name, document_id)
 
     def fail(self, name):
         self.followed.write(name, self.fresh("BROKEN"))
@@ -81,12 +118,29 @@ class Life:
         self.followed.rename(".away", name)
         self.files[name] = file
 
-    def annotate(self, name):
-        self.files[name].notes = [self.fresh("note")]
-        self.followed.annotate({"document_id": self.files[name].document_id}, self.files[name].notes[0])
+    def annotate(self, name, document_id=None):
+        file, note = self.files[name], self.fresh("note")
+        self.followed.annotate({"document_id": document_id or file.document_id}, note)
+        file.notes = [note]
+
+    def summarise(self, name, document_id=None):
+        file, summary = self.files[name], self.fresh("summary")
+        place = {"document_id": document_id or file.document_id}
+        section = self.first_section(place["document_id"])["section_id"]
+        self.client.call("update_index_entry", **place, section_id=section, long_description=summary)
+        file.summary = summary
+
+    def first_section(self, document_id):
+        return self.client.call("get_document_index", document_id=document_id)["entries"][0]
+
+    def update(self, name):
+        file = self.files[name]
+        file.title, file.metadata = self.fresh("title"), file.metadata | {self.fresh("key"): 1}
+        self.client.call("knowledge-update", document_id=file.document_id, filename=file.title, metadata=file.metadata)
 
     def reread(self, name):
         self.client.call("knowledge-add", file_path=str(self.followed.root / name), force_ocr=True, wait_seconds=0)
+        self.write_just_before_the_swap(name, self.files[name].document_id)
 
     def reread_in_vain(self, name):
         self.reread(name)
@@ -99,18 +153,20 @@ class Life:
         self.files[name].is_removed = True
 
     def settle(self):
-        """Does all the work that there is, half the time with a crash before some write to the records."""
-        if self.chance.random() < 0.5:
+        """Does all the work that there is, mostly with a crash before some write to the records."""
+        if self.chance.random() < 0.75:
             try:
-                with self.dying_after(self.chance.randrange(30)):
+                with self.dying_after(self.chance.randrange(self.chance.choice([15, 60]))):
                     self.work()
             except Crash:
                 self.crashes += 1
+                self.check_one_current()
                 self.followed.restart()
                 self.client.store.sweep(time.time() + 60)
         self.work()
         self.client.store.sweep(time.time() + 60)
         self.work()
+        self.late_write = None
 
     def work(self):
         """A message that is in hand at a crash is lost, which is worse than what any queue does."""
@@ -126,7 +182,7 @@ class Life:
 
         def put(partition, key, *rest, real=records.put, **named):
             # A dead writer's lease would only make the test wait.
-            if key != "writer" and next(left, None) is None:
+            if key != "writer" and self.is_mortal and next(left, None) is None:
                 raise Crash
             return real(partition, key, *rest, **named)
 
@@ -134,22 +190,35 @@ class Life:
             patch.setattr(records, "put", put)
             yield
 
+    def check_one_current(self):
+        """This holds at every moment, also in the middle of a replacement."""
+        catalog = self.client.workspace.catalog
+        ids = [record.key for record in catalog.records.scan("default/documents")]
+        for documents in (catalog.as_stored(ids), catalog.get_many(ids)):
+            current = Counter(each.history_id for each in documents.values() if each.standing == "live")
+            assert set(current.values()) <= {1}, "two versions are current"
+
     def check(self):
+        self.check_one_current()
         expected = {name: file for name, file in self.files.items() if not file.is_removed}
-        listed = self.client.every("documents", "knowledge-show")
-        ready = [each for each in listed if each["status"] == "ready"]
-        assert sorted(each["filename"] for each in ready) == sorted(expected)
+        ready = self.client.every("documents", "knowledge-show", status="ready")
+        assert sorted(each["sources"] for each in ready) == sorted(
+            [str(self.followed.root / name)] for name in expected
+        )
         for document in ready:
-            file = expected[document["filename"]]
+            name = Path(document["sources"][0]).name
+            file = expected[name]
             file.document_id = file.document_id or document["document_id"]
-            assert document["document_id"] == file.document_id
-            assert document["sources"] == [str(self.followed.root / document["filename"])]
+            shown = [document[each] for each in ("document_id", "version", "filename", "metadata")]
+            assert shown == [file.document_id, file.version, file.title or name, file.metadata]
             assert self.client.read(file.document_id).endswith(f" {file.word}.")
-            assert self.followed.notes(document) == file.notes
+            written = self.followed.notes(document), self.first_section(file.document_id).get("long_description")
+            assert written == (file.notes, file.summary), "a write is lost"
         status = self.client.call("knowledge-status")
         broken = sum(file.is_broken for file in self.files.values())
         assert (status["document_count"], status["pending_count"], status["failed_count"]) == (len(ready), 0, broken)
-        assert self.rows() == {file.document_id: 2 for file in expected.values()}
+        # A row for each of the two chunks, and one for a summary.
+        assert self.rows() == {file.document_id: 2 + bool(file.summary) for file in expected.values()}
 
     def rows(self):
         workspace = self.client.workspace
@@ -168,8 +237,14 @@ def test_the_library_agrees_with_the_model_after_every_event(followed, monkeypat
 
     monkeypatch.setattr(steps, "extract", extract)
     life = Life(followed, random.Random(seed), monkeypatch)
-    events = [life.add, life.replace, life.fail, life.rename, life.swap, life.vanish_and_return]
-    events += [life.annotate, life.reread, life.reread_in_vain, life.remove, life.add, life.replace, life.annotate]
+
+    def publish(*arguments, real=IndexWriter._publish):
+        life.make_late_write()
+        real(*arguments)
+
+    monkeypatch.setattr(IndexWriter, "_publish", publish)
+    events = [life.add, life.replace, life.fail, life.rename, life.swap, life.vanish_and_return, life.update, life.undo]
+    events += [life.annotate, life.summarise, life.reread, life.reread_in_vain, life.remove, life.replace, life.undo]
     for _ in range(STEPS):
         names = life.sound()
         event = life.chance.choice(events) if names else life.add
@@ -178,4 +253,4 @@ def test_the_library_agrees_with_the_model_after_every_event(followed, monkeypat
         event(name)
         life.settle()
         life.check()
-    assert life.crashes >= 3
+    assert life.crashes >= 3 and life.late_writes >= 2
