@@ -137,5 +137,6 @@ def register(workspace: Workspace, documents: int, generation: Generation) -> No
     reading = ReadingRecord(number=1, chunk_count=CHUNKS_PER_DOCUMENT)
     ready = DocumentRecord(collection="default", filename="", published=reading)
     for number in range(documents):
-        document = ready.but(id=document_id(number), filename=f"{number}.pdf", collection=collection_of(number))
+        key = document_id(number)
+        document = ready.but(id=key, history_id=key, filename=f"{number}.pdf", collection=collection_of(number))
         catalog.records.put(f"{workspace.name}/documents", document.id, dump_document(document))

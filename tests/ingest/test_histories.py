@@ -310,3 +310,11 @@ def test_the_commands_tag_what_they_add_and_update_it(tmp_path):
     (added,) = run_json("add", tmp_path / "a.md", *tags, **store)["documents"]
     updated = run_json("update", added["document_id"], "--filename", "b.md", "--unset", "draft", **store)
     assert facts(updated, "filename", "metadata") == ("b.md", {"year": 2026, "client": "A=B"})
+
+
+def test_a_namesake_of_a_restored_version_is_warned_of_it(client):
+    old = add(client, KILN, filename="a.md")["document_id"]
+    for text in (BEES, KILN):
+        add(client, text, replaces=old, keep_previous=True)
+    (warning,) = add(client, TIDES, filename="a.md")["warnings"]
+    assert old in warning

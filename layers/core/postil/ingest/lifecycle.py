@@ -135,6 +135,9 @@ class Lifecycle:
                 self.claims.move(before, expected)
             after = self.catalog.commit(before.id, transitions.follow, history, bulk)
             documents[before.id] = after or self.catalog.as_stored([before.id]).get(before.id, before)
+            if after and after.is_searched:
+                # A restored or renamed document is the one that a later namesake is warned of.
+                self.claims.take_name(after)
             if after and after.history_id != before.history_id:
                 self.settle(before.history_id)
             if after and after.attempt != before.attempt:
