@@ -1,4 +1,4 @@
-"""Draws the two PDFs in examples/. The organisations in them are made up."""
+"""Draws the PDFs in examples/. The organisations in them are made up."""
 
 import io
 from pathlib import Path
@@ -126,6 +126,28 @@ def scanned_notice() -> None:
     page.point(lambda grey: 30 + grey * 0.84).save(EXAMPLES / "harbour-notice-scan.pdf", resolution=200, quality=45)
 
 
+def hosting_agreement() -> None:
+    clauses = {
+        "1. Services": "The Provider shall run the Customer's ordering system, and keep it available for 99.9% of "
+        "each month.",
+        "2. Charges": "The Customer shall pay USD 8,000 a month, within 30 days of each invoice.",
+        "3. Term": "The Services begin on July 1, 2026 and continue until June 30, 2029. Either party may end them "
+        "sooner if the other is in serious breach and has not put that right within 45 days of notice.",
+        "4. Data": "The Customer's data remain its own. The Provider shall hand them back when the Services end.",
+        "5. Limitation of liability": "Neither party is liable for lost profits. The Provider's aggregate liability "
+        "is limited to one million dollars ($1,000,000).",
+        "6. Governing law": "The laws of the State of New York govern this Agreement.",
+    }
+    parties = 'Between Notional Cloud Corp. (the "Provider") and Placeholder Robotics Inc. (the "Customer").'
+    story = [Paragraph("Hosting Agreement", TITLE), Paragraph(f"{parties} Both companies are made up.", BODY)]
+    for heading, text in clauses.items():
+        if heading.startswith("5."):
+            story.append(PageBreak())
+        story += [Paragraph(heading, HEADING), Paragraph(text, BODY)]
+    SimpleDocTemplate(str(EXAMPLES / "contracts/cloud-hosting.pdf"), pagesize=letter, invariant=True).build(story)
+
+
 if __name__ == "__main__":
+    hosting_agreement()
     fee_schedule()
     scanned_notice()

@@ -48,7 +48,7 @@ def fill_library(agent: Client, examples: Path) -> tuple[Session, str]:
     """Returns the fee schedule's session, and the query that cites one of its rows."""
     _, _, fees = (
         agent.add(file_path=str(path), collection="examples")["document_id"]
-        for path in sorted(examples.iterdir(), reverse=True)
+        for path in sorted(examples.glob("*.*"), reverse=True)
     )
     agent.add(TERMS, filename="terms.md", collection="contracts")
     session = Session(agent, document_id=fees, unit="row")

@@ -40,7 +40,7 @@ def test_a_wheel_and_a_git_url_each_give_a_working_command(tmp_path):
     for number, package in enumerate([*tmp_path.glob("postil-*.whl"), f"git+{PROJECT.as_uri()}"]):
         call(pip, "install", "--no-compile", "--constraint", PROJECT / "constraints.txt", package)
         store = ["--store", f"store{number}", "--json"]
-        assert len(json.loads(call(postil, "add", "examples", *store))["documents"]) == 3
+        assert len(json.loads(call(postil, "add", "examples", *store))["documents"]) == 6
         hit = json.loads(call(postil, "search", "where can boats buy fuel?", *store))["results"][0]
         assert (hit["filename"], hit["page"]) == ("harbour-notice-scan.pdf", 1)
         call(pip, "uninstall", "--yes", "postil")

@@ -80,7 +80,7 @@ def test_the_daily_call_that_keeps_a_function_active_succeeds(cloud):
 def test_the_examples_go_from_the_inbox_to_search(cloud):
     s3, bucket = cloud.aws.account.s3, cloud.stack.bucket
     with connect_with(cloud.mcp_url, cloud.key) as client:
-        for path in (PROJECT / "examples").iterdir():
+        for path in (PROJECT / "examples").glob("*.*"):
             s3.put_object(Bucket=bucket, Key=f"inbox/default/examples/{path.name}", Body=path.read_bytes())
         eventually(lambda: client.call("knowledge-status")["document_count"] == 3, 300)
         for _ in range(4):

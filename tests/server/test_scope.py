@@ -30,10 +30,10 @@ def test_make_run_searches_whatever_its_user_adds(tmp_path):
     folder, *flags = shlex.split(re.search(r"postil serve (.*)", (project / "Makefile").read_text())[1])
     with serving(tmp_path, project / folder, *flags) as served, connect(served.url) as client:
         kiln = client.add(KILN)
-        eventually(lambda: client.call("knowledge-status")["document_count"] == 4)
+        eventually(lambda: client.call("knowledge-status")["document_count"] == 7)
         assert client.search("stoneware")[0]["document_id"] == kiln["document_id"]
-        assert client.call("knowledge-show")["total"] == 4
-        assert client.call("knowledge-show", collection="examples")["total"] == 3
+        assert client.call("knowledge-show")["total"] == 7
+        assert client.call("knowledge-show", collection="examples")["total"] == 6
 
 
 def test_a_served_folder_and_the_store_are_closed_to_other_workspaces(tmp_path):

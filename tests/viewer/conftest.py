@@ -82,7 +82,7 @@ def examples(agent):
     def listed():
         found = agent.call("knowledge-show", collection="examples")["documents"]
         ready = [each for each in found if each["status"] == "ready"]
-        return len(ready) == len(list((PROJECT / "examples").iterdir())) and found
+        return len(ready) == len(list((PROJECT / "examples").rglob("*.*"))) and found
 
     ids = {each["filename"]: each["document_id"] for each in eventually(listed, 300, pause=0.5)}
     session = Session(agent, document_id=ids["fee-schedule.pdf"], unit="row")

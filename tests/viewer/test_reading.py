@@ -160,7 +160,7 @@ def test_an_outage_shows_and_can_be_tried_again(viewer, server, examples):
     expect(viewer.page.locator("main [role=alert]")).to_contain_text("The server did not answer")
     viewer.page.unroute("**/knowledge-show")
     viewer.page.locator("#main").get_by_role("button", name="Try again").click()
-    expect(viewer.page.locator(".shelf li")).to_have_count(len(list((PROJECT / "examples").iterdir())))
+    expect(viewer.page.locator(".shelf li")).to_have_count(len(list((PROJECT / "examples").rglob("*.*"))))
 
 
 @pytest.mark.parametrize(
