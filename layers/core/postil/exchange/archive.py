@@ -12,7 +12,7 @@ from tempfile import TemporaryDirectory
 from pydantic import ValidationError
 
 from postil.errors import Encrypted, InvalidArgument, LimitExceeded, NotFound, Unreadable
-from postil.exchange.format import DATA, SECTION, Annotation, Corpus, Document, is_span, verbose
+from postil.exchange.format import DATA, PLACEHOLDER, SECTION, Annotation, Corpus, Document, is_span, verbose
 from postil.formats.containers import ZIP_ERRORS
 from postil.outline.model import in_cycles
 from postil.settings import Settings
@@ -33,11 +33,12 @@ class Archive:
         return self.corpus.text_labels[annotation.annotationLabel].text == SECTION
 
     def unused_files(self) -> list[str]:
-        used = {DATA, *self.corpus.annotated_docs}
+        used = {DATA, *self.corpus.annotated_docs, *map(self._original_name, self.corpus.annotated_docs)}
         return [entry.filename for entry in self._zip.infolist() if entry.filename not in used and not entry.is_dir()]
 
     def has_original(self, key: str) -> bool:
-        return self._zip.getinfo(key).file_size > 1 or self._zip.read(key) not in (b"", b"\0")
+        name = self._original_name(key)
+        return self._zip.getinfo(name).file_size > 1 or self._zip.read(name) not in (b"", PLACEHOLDER)
 
     @contextmanager
     def file(self, key: str) -> Iterator[Path]:
@@ -45,11 +46,15 @@ class Archive:
         with TemporaryDirectory(prefix="postil-") as folder:
             path = Path(folder, "original")
             if self.has_original(key):
-                with self._zip.open(key) as source, path.open("wb") as file:
+                with self._zip.open(self._original_name(key)) as source, path.open("wb") as file:
                     shutil.copyfileobj(source, file)
             else:
                 path.write_bytes(self.corpus.annotated_docs[key].content.encode())
             yield path
+
+    def _original_name(self, key: str) -> str:
+        own = self.corpus.annotated_docs[key].postil
+        return own.original if own and own.original else key
 
     def _check_entries(self) -> None:
         entries, settings = self._zip.infolist(), self._settings
@@ -91,6 +96,8 @@ class Archive:
         _check_name(key)
         if key == DATA or key not in self._zip.NameToInfo:
             raise NotFound(f"{DATA} lists {key!r} in annotated_docs, and the archive has no such file. {_AGAIN}")
+        if (original := self._original_name(key)) not in self._zip.NameToInfo:
+            raise NotFound(f"{DATA} names the original {original[:200]!r}, and the archive has no such file. {_AGAIN}")
         for place, annotation in enumerate(document.labelled_text):
             where = f"{DATA} at annotated_docs.{key}.labelled_text.{place}"
             if annotation.annotationLabel not in self.corpus.text_labels:

@@ -1,5 +1,6 @@
 """Writes documents, their indexes and their annotations as an OpenContracts corpus ZIP, version 2.0."""
 
+import hashlib
 import json
 import re
 import shutil
@@ -7,18 +8,27 @@ import tempfile
 import zipfile
 from collections.abc import Callable, Iterator
 from pathlib import Path, PurePosixPath
-from typing import IO
 
 from postil.annotation.placed import PlacedNotes
 from postil.annotation.transfer import SavedSession, dump
 from postil.catalog.model import Edition
 from postil.errors import NotFound
 from postil.exchange.foreign_annotations import ForeignAnnotations, ForeignRelationship
-from postil.exchange.format import DATA, SECTION, Annotation, Document, Json, Label, OwnAnnotation, OwnDocument, Page
+from postil.exchange.format import (
+    DATA,
+    PLACEHOLDER,
+    SECTION,
+    Annotation,
+    Document,
+    Json,
+    Label,
+    OwnAnnotation,
+    OwnDocument,
+    Page,
+)
 from postil.exchange.parts import Tally, Workspace
 from postil.exchange.places import Places, page_of_words
 from postil.formats import display
-from postil.formats.registry import FORMATS
 from postil.notes.carrying import left_behind
 from postil.outline.folding import folded
 from postil.outline.model import Entry, Tree
@@ -50,17 +60,19 @@ class Export:
         self._foreign_relationships: list[tuple[Edition, str, ForeignRelationship]] = []
         self._relationships: list[Json] = []
 
-    def write(self, file: IO[bytes], progress: Callable[[], object] = lambda: None) -> None:
+    def write(self, path: Path, progress: Callable[[], object]) -> None:
         """One document at a time, so that a corpus need not fit in memory."""
-        with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as zipped, tempfile.TemporaryFile() as data:
+        # The system's own temporary folder may lie on a disk that is full.
+        with (
+            zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as zipped,
+            tempfile.TemporaryFile(dir=path.parent) as data,
+        ):
             for place, document in enumerate(self.documents):
                 key = self._keys[document.id]
-                with zipped.open(key, "w") as original:
-                    original.writelines(
-                        self._space.contents.blobs.stream(self._space.contents.original_key(document.id))
-                    )
-                described = self._document(document).model_dump_json(exclude_none=True)
-                data.write(f"{',' * bool(place)}{json.dumps(key)}:{described}".encode())
+                described = self._document(document)
+                self._write_files(zipped, document, described)
+                as_json = described.model_dump_json(exclude_none=True)
+                data.write(f"{',' * bool(place)}{json.dumps(key)}:{as_json}".encode())
                 progress()
             is_large = data.tell() > 1024 * _MB
             data.seek(0)
@@ -70,6 +82,22 @@ class Export:
                 whole.write(b"}}")
             self._check_sizes([entry.file_size for entry in zipped.infolist()])
         self.tally.document_count = len(self.documents)
+
+    def _write_files(self, zipped: zipfile.ZipFile, record: Edition, described: Document) -> None:
+        """OpenContracts parses a real file again, and then finds only a PDF's annotations, by their boxes.
+
+        Of a placeholder it keeps our text, so every other format goes as one, with its original set aside for us.
+        """
+        assert described.postil is not None
+        name = self._keys[record.id]
+        if record.format != "pdf":
+            zipped.writestr(name, PLACEHOLDER)
+            if hashlib.sha256(described.content.encode()).hexdigest() == record.sha256:
+                return
+            name = described.postil.original = f"originals/{name}"
+        contents = self._space.contents
+        with zipped.open(name, "w") as original:
+            original.writelines(contents.blobs.stream(contents.original_key(record.id)))
 
     def _document(self, record: Edition) -> Document:
         space = self._space
@@ -136,13 +164,12 @@ class Export:
         self._written.update(each.id for each in annotations if each.id)
         self.tally.section_count += len(sections)
         self.tally.annotation_count += len(annotations) - len(sections) - repeats
-        assert record.format is not None
         return Document(
             title=foreign.title or record.filename,
             content=content,
             description=foreign.description,
             page_count=len(pages) or 1,
-            file_type=FORMATS[record.format].media_type,
+            file_type="application/pdf" if record.format == "pdf" else "text/plain",
             pawls_file_content=pages,
             doc_labels=[self._label(foreign.labels[name]) for name in foreign.doc_labels],
             labelled_text=annotations,
@@ -283,6 +310,5 @@ def _file_names(documents: list[Edition]) -> Iterator[str]:
 def export_to(export: Export, path: Path, progress: Callable[[], object]) -> None:
     """A failure leaves an earlier file of that name as it was."""
     with tempfile.TemporaryDirectory(prefix=".postil-", dir=path.parent) as folder:
-        with Path(folder, "corpus").open("wb") as file:
-            export.write(file, progress)
+        export.write(Path(folder, "corpus"), progress)
         Path(folder, "corpus").replace(path)

@@ -14,6 +14,8 @@ from postil.settings import NAME_PATTERN
 
 SECTION: Final = "OC_SECTION"
 DATA: Final = "data.json"
+PLACEHOLDER: Final = b"\0"
+"""The file of a document whose text is only in `content`."""
 
 Id = Annotated[str, BeforeValidator(lambda value: str(value) if type(value) is int else value)]
 """Files give the same id as a number in one place and a string in another."""
@@ -87,6 +89,8 @@ class Annotation(_Lenient):
 class OwnDocument(BaseModel):
     filename: str
     collection: str = Field(pattern=NAME_PATTERN)
+    original: str | None = None
+    """The file in the archive that has its bytes, where its own is a placeholder and `content` is not them."""
     metadata: Metadata = {}
     force_ocr: bool = False
     is_superseded: bool = False
