@@ -181,7 +181,8 @@ class Workspace:
         self.foreign_annotations = ForeignAnnotationStore(self.contents)
         self.list_links = ListLinks(backends.records, backends.blobs, backends.links, name)
         self.fields = FieldStore(backends.records, name)
-        self.findings = Findings(self.writes, FindingSummaries(backends.records, backends.blobs, self.notes, name))
+        summaries = FindingSummaries(backends.records, backends.blobs, self.notes, name)
+        self.findings = Findings(self.writes, self.fields, summaries)
         self.overlays: list[Overlay] = [
             AnnotationOverlay(self.sessions),
             self.findings,

@@ -34,6 +34,11 @@ class FieldDefinition(Stored):
     unit: str = Field("", exclude_if=lambda value: not value)
     many: bool = Field(False, exclude_if=lambda value: not value)
 
+    @property
+    def key(self) -> str:
+        """Names its findings, so that they outlast a move to a collection that spells it in another case."""
+        return self.name.lower()
+
     def takes(self, value: Value, unit: str = "") -> bool:
         """Whether a value that was recorded, perhaps under another definition, means the same under this one."""
         if value is None:
@@ -59,7 +64,7 @@ class FieldDefinition(Stored):
                 f"The name {self.name[:80]!r} is no SQL identifier. Use up to 63 letters, digits and underscores, with "
                 "no digit first, as in `governing_law`."
             )
-        if self.name.lower() in _TAKEN_NAMES:
+        if self.key in _TAKEN_NAMES:
             raise InvalidArgument(f"Every row has a `{self.name}` already. Give the field another name.")
         if self.type == "choice" and not self.options:
             raise InvalidArgument(f"`{self.name}` is a choice, so give its `options`.")
@@ -82,7 +87,7 @@ def as_text(value: Value) -> str:
 
 def named(fields: Fields, name: str) -> FieldDefinition | None:
     """In any case, as SQL takes a name."""
-    return fields.get(name) or next((each for each in fields.values() if each.name.lower() == name.lower()), None)
+    return fields.get(name) or next((each for each in fields.values() if each.key == name.lower()), None)
 
 
 def require_field(fields: Fields, name: str) -> FieldDefinition:

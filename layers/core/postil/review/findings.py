@@ -1,4 +1,4 @@
-"""A finding, and the note in which it is kept. The note's ranges are its evidence, and its name is the field's."""
+"""A finding, and the note in which it is kept. The note's ranges are its evidence, and its name the field's key."""
 
 from dataclasses import dataclass, replace
 from typing import Any, Final, Literal, NamedTuple
@@ -108,11 +108,11 @@ class Finding:
         fields = {name: value for name, value in fields.items() if value not in (None, "")}
         fields |= {"value": self.value, "quotations": [[each.text, each.item] for each in self.evidence]}
         ranges = [Range(start=each.start, end=each.end, page=each.page) for each in self.evidence]
-        return Note(origin="finding", name=field, ranges=ranges, fields=fields)
+        return Note(origin="finding", name=field.lower(), ranges=ranges, fields=fields)
 
     def judged(self, verdict: Verdict | None, reviewer: str | None = None, reason: str = "") -> "Finding":
         return replace(self, status=verdict or "recorded", reviewed_by=reviewer, reason=reason)
 
 
 def deleted(field: str) -> Note:
-    return Note(origin="finding", name=field)
+    return Note(origin="finding", name=field.lower())

@@ -18,14 +18,14 @@ def undoable(reviewed: Note, old: Note | None, text_key: str) -> Note | None:
     return reviewed.but(fields=reviewed.fields | {_BEFORE: {"text_key": text_key, "state": state}})
 
 
-def undone(note: Note, text_key: str) -> Note:
+def undone(note: Note, field: str, text_key: str) -> Note:
     """Where the earlier state is not known, or its ranges are those of another text, only the verdict goes."""
     before = note.fields.get(_BEFORE)
     if before and before["text_key"] == text_key:
         return Note(origin="finding", name=note.name, **before["state"])
     if "verdict" not in note.fields:
         raise Conflict("Nobody has reviewed this finding, so there is nothing to undo.")
-    return note.but(fields=Finding.of(note).judged(None).as_note(note.name).fields)
+    return note.but(fields=Finding.of(note).judged(None).as_note(field).fields)
 
 
 def _state(note: Note) -> dict[str, Any]:

@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from postil.application.call import Call
 from postil.application.grid.reading import Grid
 from postil.application.scope import DocumentScope
-from postil.catalog.model import DocumentRecord
 from postil.errors import ConfirmationRequired, Conflict, InvalidArgument, NotFound, Unavailable
 from postil.notes.model import Note
 from postil.notes.store import in_parallel
@@ -77,17 +76,6 @@ def remove(call: Call, collection: str, names: Sequence[str]) -> Fields:
     return workspace.fields.change(
         collection, lambda fields: {name: field for name, field in fields.items() if name not in grid.fields}
     )
-
-
-def bring_fields(call: Call, document: DocumentRecord, collection: str) -> None:
-    """Gives the collection to which a document moves the fields for which it has findings."""
-    workspace = call.workspace
-    if document.edition is None or not document.has_notes:
-        return
-    findings = workspace.findings.summaries.read(document.edition.text_key).cells
-    filled = {name for name, finding in findings.items() if finding.status != "pending"}
-    brought = [field for name, field in workspace.fields.of(document.collection).items() if name in filled]
-    workspace.fields.adopt(collection, brought)
 
 
 def _updated(old: FieldDefinition | None, parts: dict[str, object]) -> FieldDefinition:

@@ -51,14 +51,18 @@ class Grid:
     @cached_property
     def rows(self) -> list[Row]:
         copies = self._summaries.values(self._digests)
+        columns = {
+            collection: [(name, field.key, field.takes) for name, field in fields.items()]
+            for collection, fields in self.fields_of.items()
+        }
         rows = []
         for entry in self.entries:
             copy = copies.get(text_key(entry))
             recorded = copy.cells if copy else {}
             cells = {}
-            for name, field in self.fields_of.get(entry.collection, {}).items():
-                cell = recorded.get(name, PENDING)
-                cells[name] = cell if field.takes(cell.value, cell.unit) else _as_misfit(cell)
+            for name, key, takes in columns.get(entry.collection, []):
+                cell = recorded.get(key, PENDING)
+                cells[name] = cell if takes(cell.value, cell.unit) else _as_misfit(cell)
             rows.append(Row(entry, cells))
         return rows
 
@@ -100,7 +104,7 @@ class Grid:
 
     def _cells(self, entry: Entry, recorded: dict[str, Finding]) -> dict[str, Finding]:
         fields = self.fields_of.get(entry.collection, {})
-        return {name: as_defined(field, recorded.get(name, _NOTHING)) for name, field in fields.items()}
+        return {name: as_defined(field, recorded.get(field.key, _NOTHING)) for name, field in fields.items()}
 
     @cached_property
     def _digests(self) -> dict[str, str]:

@@ -9,7 +9,6 @@ from typing import Literal
 from pydantic import BaseModel, Field, StrictBool
 
 from postil.application.call import Call
-from postil.application.grid.defining import bring_fields
 from postil.application.metadata_filters import MetadataFilter
 from postil.application.operations.operation import (
     Arguments,
@@ -186,10 +185,14 @@ def update(call: Call, arguments: UpdateArguments) -> Document:
         epoch=catalog.state.get().epoch,
         metadata=arguments.metadata,
     )
-    if arguments.collection and arguments.collection != document.collection:
-        bring_fields(call, document, arguments.collection)
     call.workspace.lifecycle.update(document, change)
-    return view(catalog.require(document.id))
+    updated = view(catalog.require(document.id))
+    if document.edition:
+        updated.warnings = [
+            *updated.warnings,
+            *call.workspace.findings.bring_fields(document.edition, updated.collection),
+        ]
+    return updated
 
 
 class RemoveArguments(Arguments):

@@ -93,7 +93,7 @@ class _Review:
         if old is None or present.status == "pending":
             raise Conflict(f"Nothing is recorded for `{name}` in this document, so there is nothing to {action}.")
         if action == "undo":
-            return undone(old, text_key)
+            return undone(old, name, text_key)
         fields = self._judged(present).as_note(name).fields
         if action == "reject":
             return undoable(old.but(fields=fields), old, text_key)
