@@ -1,0 +1,256 @@
+// Beside the grid: the cell under the cursor with its page, and the reviewer's actions on it.
+//
+// A verdict names the version of the cell that this pane shows, and the server refuses it for any other.
+
+import { linkTo, place } from "./address.js";
+import { empty, failure, fill, h, icon, iconButton, loading } from "./dom.js";
+import { byline, card, hasChangedWords } from "./gridcard.js";
+import { EvidencePage } from "./gridevidence.js";
+import { Correction, Rejection } from "./gridforms.js";
+import { user } from "./library.js";
+import { isPictured } from "./words.js";
+
+// Nobody reads a value sooner than this, so a key that comes earlier was meant for the cell before.
+const GLANCE_MS = 250;
+const CHANGED = "This finding changed while you were looking at it. Check it, and then say so again.";
+
+export class CellPane {
+  #rows;
+  #on;
+  #cursor = {};
+  #opening = null;
+  /** `{id, field, definition, doc, cell, position, earlier, isSeen, isWarned}`, once it is on the screen. */
+  #shown = null;
+  #form = null;
+  #page;
+  #bar = h("header.row.pane-bar");
+  #card = h("div.finding", { tabindex: 0, role: "group", "aria-label": "The finding" });
+  #slot = h("div.form-slot");
+  #told = h("p.pane-told", { role: "status" });
+  #buttons = {};
+  #useSelection;
+
+  /** `on` has `review(shown, action, more)`, `next()`, `undo()`, `back()` and `focusGrid()`. */
+  constructor(rows, on, signal) {
+    this.#rows = rows;
+    this.#on = on;
+    this.#page = new EvidencePage((selected) => this.#onSelect(selected), signal);
+    const action = (name, key, look, onclick) => {
+      const attributes = { type: "button", onclick, "aria-keyshortcuts": key, "data-hint": key };
+      return (this.#buttons[name] = h(`button.${look}`, attributes, name));
+    };
+    const verdicts = [
+      action("Approve", "A", "primary", () => this.approve()),
+      action("Reject", "R", "", () => this.reject()),
+      action("Correct", "C", "", () => this.correct()),
+      action("Undo", "U", "quiet", on.undo),
+    ];
+    const footer = h("div.row.verdicts", { role: "group", "aria-label": "Review" }, user.canWrite && verdicts, action("Next", "N", "quiet", on.next));
+    const keepSelection = (event) => event.preventDefault();
+    const use = h("button.quiet", { onclick: () => this.correct(), onmousedown: keepSelection, "data-hint": "C" }, icon("pencil"), "Use as evidence");
+    this.#useSelection = h("div.selection-bar", { hidden: true }, use);
+    this.element = h("section.cell-pane", { "aria-label": "The chosen cell" }, this.#bar, this.#card, this.#slot, this.#page.element, this.#useSelection, this.#told, footer);
+  }
+
+  /** Resolves once the cell's page is on the screen. */
+  async show(cursor) {
+    this.#cursor = cursor;
+    this.#shown = null;
+    this.tell("");
+    this.#closeForm();
+    this.#drawButtons();
+    if (!cursor.id || !cursor.field) return this.#showInstead(empty("grid", "Choose a cell", h("p", null, cursor.id ? "Enter opens this document." : "Enter sorts by this column.")));
+    fill(this.#card, loading("Opening the finding…"));
+    await this.#open(null);
+  }
+
+  /** Shows the cell again if someone has changed it, or if `id`, a later version, has taken its document's place. */
+  follow(id = this.#cursor.id) {
+    const shown = this.#shown;
+    const isRevised = id !== this.#cursor.id;
+    this.#cursor = { ...this.#cursor, id };
+    if (!this.#cursor.field || (this.#opening && !isRevised)) return;
+    if (isRevised || (shown && this.#rows.isBehind(shown, shown.field))) this.#open(shown);
+    else if (shown && JSON.stringify(shown.definition) !== JSON.stringify(this.#definition())) this.#open(shown);
+  }
+
+  #definition() {
+    return this.#rows.view?.fields.find(({ name }) => name === this.#cursor.field);
+  }
+
+  async #open(before) {
+    const opening = (this.#opening = {});
+    const { id, field } = this.#cursor;
+    const { doc, cell, error } = await this.#rows.whole(id, field).catch((error) => ({ error }));
+    if (opening !== this.#opening) return;
+    this.#opening = null;
+    if (error) return this.#showInstead(failure("The finding did not open", error, () => this.show(this.#cursor)));
+    if (!cell || !this.#definition()) return this.#showInstead(empty("grid", "No such cell", h("p", null, "This document's collection does not have the field.")));
+    const isChanged = before && !before.isWritten && (cell.version !== before.cell.version || cell.status !== before.cell.status);
+    const position = Math.max(cell.evidence.findIndex(({ previous }) => previous != null), 0);
+    const earlier = isChanged ? before.cell : before?.earlier;
+    const shown = (this.#shown = { id, field, definition: this.#definition(), doc, cell, position, earlier, isWarned: !isChanged && before?.isWarned });
+    setTimeout(() => {
+      shown.isSeen = true;
+      this.#drawButtons();
+    }, GLANCE_MS);
+    this.#form?.follow?.(shown);
+    this.#drawBar();
+    this.#drawButtons();
+    await this.showQuotation(position);
+  }
+
+  #showInstead(state) {
+    this.#opening = this.#shown = null;
+    this.#closeForm();
+    this.#drawBar();
+    this.#drawButtons();
+    fill(this.#card, state);
+    this.#page.close();
+  }
+
+  /** By default the next one. */
+  showQuotation(position = this.#shown?.position + 1) {
+    const shown = this.#shown;
+    if (!shown) return;
+    shown.position = position % (shown.cell.evidence.length || 1);
+    const hadFocus = this.#card.contains(document.activeElement);
+    fill(this.#card, card(shown, (at) => this.showQuotation(at)));
+    const current = this.#card.querySelector("[aria-current]");
+    if (hadFocus) (current ?? this.#card).focus();
+    if (shown.position) current.scrollIntoView({ block: "nearest" });
+    else this.#card.scrollTop = 0;
+    return this.#page.open(shown.doc, shown.cell.evidence[shown.position]);
+  }
+
+  async fetchAhead({ id, field }) {
+    const { doc, cell } = await this.#rows.whole(id, field);
+    await this.#page.fetchAhead(doc, cell.evidence.find(({ previous }) => previous != null) ?? cell.evidence[0]);
+  }
+
+  /** It shows until the cursor moves. */
+  tell(text) {
+    this.#told.textContent = text;
+  }
+
+  find() {
+    this.#page.find();
+  }
+
+  switchView() {
+    if (!this.#shown) return;
+    this.#page.asText = !this.#page.asText;
+    this.#bar.querySelector("[aria-pressed]")?.setAttribute("aria-pressed", this.#page.asText);
+    this.showQuotation(this.#shown.position);
+  }
+
+  openInReader() {
+    this.#bar.querySelector("a")?.click();
+  }
+
+  #drawBar() {
+    const back = iconButton("left", "Back to the grid", this.#on.back, { class: "square back-to-grid" });
+    if (!this.#shown) return fill(this.#bar, back);
+    const { id, doc, cell } = this.#shown;
+    const { page, start, end, url } = cell.evidence[0] ?? {};
+    const name = h("a.clip", { ...linkTo(place(id, { page, start, end, url })), dir: "auto", title: "Open it in the reader (O)" }, doc.filename);
+    const view = isPictured(doc.format) && iconButton("file", "Show as text (T)", () => this.switchView(), { class: "square", "aria-pressed": this.#page.asText });
+    const hadFocus = this.#bar.contains(document.activeElement);
+    fill(this.#bar, back, h("div.names", null, name, h("small.clip", null, byline(cell) || "\u00a0")), view, iconButton("search", "Find in the document (F)", () => this.find()));
+    if (hadFocus) name.focus();
+  }
+
+  #drawButtons() {
+    const isRecorded = this.#shown && this.#shown.cell.status !== "pending";
+    this.#buttons.Approve.ariaDisabled = !(isRecorded && this.#shown.isSeen);
+    this.#buttons.Reject.ariaDisabled = !isRecorded;
+    this.#buttons.Correct.ariaDisabled = !this.#shown;
+    // Between two cells the buttons would flicker.
+    this.element.classList.toggle("is-waiting", Boolean(isRecorded || (!this.#shown && this.#cursor.field && this.#cursor.id)));
+  }
+
+  /** On a phone the grid may cover this pane. */
+  get isInView() {
+    return this.element.checkVisibility({ visibilityProperty: true });
+  }
+
+  approve() {
+    const shown = this.#shown;
+    if (!shown?.isSeen || shown.isWritten || this.#form || !this.isInView) return;
+    if (shown.cell.status === "pending") return this.tell("Nothing is recorded here, so there is nothing to approve.");
+    // The value has to be held against the new words, and they become its evidence.
+    if (hasChangedWords(shown.cell)) return this.correct();
+    if (this.#mustWarn()) return this.tell(CHANGED);
+    if (shown.cell.status !== "approved") this.#send("approve").catch(() => {});
+    this.#on.next();
+  }
+
+  reject() {
+    if (this.#shown && this.#shown.cell.status !== "pending") this.#openForm(new Rejection(this.#formActions("reject")));
+  }
+
+  correct() {
+    if (!this.#shown) return;
+    const { selected } = this.#page;
+    const form = this.#form instanceof Correction ? this.#form : new Correction(this.#shown.definition, this.#shown, this.#formActions("correct"));
+    if (selected) form.take(selected);
+    this.#openForm(form);
+  }
+
+  /** A change may have come in the very moment of the key, so the first verdict after one is held back. */
+  #mustWarn() {
+    const shown = this.#shown;
+    const isDue = shown.earlier && !shown.isWarned;
+    shown.isWarned = true;
+    return isDue || !shown.isSeen;
+  }
+
+  async #send(action, more) {
+    const shown = this.#shown;
+    Object.assign(shown, { isWritten: true, earlier: null });
+    try {
+      await this.#on.review(shown, action, more);
+    } catch (error) {
+      shown.isWritten = false;
+      throw error;
+    }
+  }
+
+  #formActions(action) {
+    const save = async (values) => {
+      const { id, field } = this.#shown;
+      if (this.#shown.earlier && this.#mustWarn()) throw new Error(CHANGED);
+      await this.#send(action, values);
+      if (id !== this.#cursor.id || field !== this.#cursor.field) return;
+      this.#closeForm();
+      this.#on.next();
+    };
+    return { save, cancel: () => this.#closeForm() };
+  }
+
+  #openForm(form) {
+    if (!this.isInView) return;
+    if (form !== this.#form) fill(this.#slot, form.element);
+    this.#form = form;
+    this.#useSelection.hidden = true;
+    form.focus();
+  }
+
+  #closeForm() {
+    if (this.#slot.contains(document.activeElement)) this.#on.focusGrid();
+    this.#form = null;
+    fill(this.#slot);
+  }
+
+  /** Tells whether there was a form to close. */
+  cancel() {
+    const had = Boolean(this.#form);
+    this.#closeForm();
+    return had;
+  }
+
+  #onSelect(selected) {
+    if (selected && this.#form instanceof Correction) this.#form.take(selected);
+    this.#useSelection.hidden = !(selected && user.canWrite && !this.#form);
+  }
+}
