@@ -21,7 +21,17 @@ _FOLDER = Path(__file__).parents[1] / "viewer"
 # Not from `mimetypes`: the Windows registry can call a script text/plain, and then no browser runs it.
 _MEDIA_TYPES = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
 # These are served as one file, `viewer.css`, in which a later one overrides an earlier one.
-_STYLES = ("base.css", "shell.css", "sidebar.css", "reader.css", "notes.css", "review.css", "clients.css", "touch.css")
+_STYLES = (
+    "base.css",
+    "shell.css",
+    "sidebar.css",
+    "reader.css",
+    "notes.css",
+    "review.css",
+    "grid.css",
+    "clients.css",
+    "touch.css",
+)
 # These two are not modules. The page holds the first, and the second is served with all the modules as `viewer.js`.
 _FIRST_SCRIPT, _LOADER = "opening.js", "loader.js"
 _RELATIVE_IMPORT = re.compile(r'(\b(?:from|import) ?\(?")\./(?=[\w-]+\.js")')

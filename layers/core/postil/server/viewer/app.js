@@ -5,6 +5,7 @@ import { annotationsPage, annotationsState } from "./annotations.js";
 import { focusMain } from "./dialog.js";
 import { $, failure, fill, h, icon, keyed, loading, onChange, refill } from "./dom.js";
 import { startAdding } from "./dropping.js";
+import { GridPage } from "./grid.js";
 import { catchUp, documents, onCatchUp, overview, poll, shelf, statusCounts, user } from "./library.js";
 import { Reader, readerBasis } from "./reader.js";
 import { results, resultsPage } from "./results.js";
@@ -18,6 +19,7 @@ import { versionsPage, versionsState } from "./versions.js";
 const PAGES = { shelf: shelfPage, results: resultsPage, annotations: annotationsPage, versions: versionsPage };
 
 let reader = null;
+let grid = null;
 let panel = "results";
 /** Where a list was left, until that list is there again after Back. */
 let listPlace = null;
@@ -32,8 +34,10 @@ const scrollToTop = onChange(() => ($("main").scrollTop = 0));
 const drawMain = onChange(([kind, key, state]) => {
   const hadFocus = $("main").contains(document.activeElement);
   reader?.close();
+  grid?.close();
+  grid = kind === "grid" ? new GridPage() : null;
   reader = kind === "document" && state.value ? new Reader(documents.get(key).value) : null;
-  refill($("main"), kind === "document" ? (reader?.element ?? absent(key, state.error)) : PAGES[kind](state));
+  refill($("main"), kind === "document" ? (reader?.element ?? absent(key, state.error)) : (grid?.element ?? PAGES[kind](state)));
   scrollToTop([kind, key]);
   if (hadFocus && (document.activeElement === document.body || document.activeElement === $("main"))) focusMain();
 });
@@ -45,6 +49,9 @@ function drawPage(id, query) {
     const { value, error } = comparable(documents.need(id));
     drawMain(["document", id, { value: value && readerBasis(value), error }]);
     reader?.update(value);
+  } else if (param("grid")) {
+    drawMain(["grid", param("grid")]);
+    grid.follow();
   } else if (param("show") === "annotations") {
     drawMain(["annotations", param("collection"), comparable(annotationsState())]);
   } else if (query) {
@@ -81,7 +88,9 @@ function draw({ jump, ...event }) {
   if (jump || "listPlace" in event) listPlace = event.listPlace;
   if (jump && id) unfoldPlace();
   drawSearch();
-  drawSidebar();
+  const hasGrid = Boolean(param("grid") && !id);
+  $("app").classList.toggle("has-grid", hasGrid);
+  if (!hasGrid) drawSidebar();
   drawPage(id, query);
   reader?.follow(jump);
   returnToListPlace();

@@ -3,7 +3,7 @@
 import { linkTo, param, place } from "./address.js";
 import { empty, failure, h, loading } from "./dom.js";
 import { chooseFiles } from "./dropping.js";
-import { shelves, showMore, user } from "./library.js";
+import { overview, shelves, showMore, user } from "./library.js";
 import { forPeople } from "./messages.js";
 import { capital, count, day, dotted, facts, isPending, stage, tally } from "./words.js";
 
@@ -12,14 +12,17 @@ export function statusChip({ status }) {
   return status !== "ready" && h(`span.chip.${tone}`, null, capital(status));
 }
 
-/** Over the documents and over the annotations, with the way from one to the other. */
+/** Over the documents and over the annotations, with the way from one to the other, and to the findings. */
 export function libraryHeader(counted) {
   const tab = (show, label) => h("a", { ...linkTo({ show }), "aria-current": param("show") === show ? "page" : null, "data-key": label }, label);
+  const collections = Object.keys(overview.need().value?.collections ?? {});
+  const grid = param("collection") ?? (collections.length === 1 ? collections[0] : "*");
+  const findings = h("a", { ...linkTo({ show: null, grid }), "data-key": "Findings" }, "Findings");
   return h(
     "header.library-header",
     null,
     h("div", null, h("h1", null, param("collection") ?? "Library"), h("p.faint", null, counted)),
-    h("nav.segments", { "aria-label": "Lists" }, tab(null, "Documents"), tab("annotations", "Annotations")),
+    h("nav.segments", { "aria-label": "Lists" }, tab(null, "Documents"), tab("annotations", "Annotations"), findings),
   );
 }
 
