@@ -15,4 +15,5 @@
 test-browser: install-dev .tools/axe/node_modules/axe-core .tools/apps/app-bridge.js .tools/sam/bin/sam
 	scripts/install-tools
 	scripts/system-package chromium chromium chromium chromium
+	command -v firefox >/dev/null || scripts/system-package firefox-esr firefox-esr firefox firefox
 	$(BIN)/pytest -m browser

@@ -1,26 +1,28 @@
-"""Any stretch of a grid's rows, sorted and filtered, for the viewer."""
+"""A grid for the viewer: its order once sorted and filtered, any of its rows, and one row with its evidence."""
 
 import operator
 import re
 from collections import Counter
 from collections.abc import Callable
-from typing import Any
+from typing import Any, Final
 
 from pydantic import BaseModel, Field
 
 from postil.application.call import Call
-from postil.application.grid.cells import Cell, cut
-from postil.application.grid.reading import Grid, Row
+from postil.application.grid.cells import Cell, Cells, cut
+from postil.application.grid.reading import Grid, Row, as_defined
 from postil.application.operations.operation import Arguments, CollectionScope
-from postil.application.scope import folded_name, resolve_scope
+from postil.application.scope import DocumentScope, folded_name, resolve_scope
 from postil.errors import InvalidArgument
 from postil.review.fields import FieldDefinition, Value, as_text, require_field
-from postil.review.findings import PENDING, STATUSES, Brief, Status
+from postil.review.findings import PENDING, STATUSES, Brief, Finding, Status
 from postil.review.typed_values import typed
 
 _CONDITION = re.compile(r"(\w+)\s*(<=|>=|!=|<|>|=|~)(.*)", re.DOTALL)
 _COMPARISONS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge, "=": operator.eq}
-_SHOWN_CHARS = 200
+_SHOWN_CHARS = 100
+_AWAITING_REVIEW: list[Status] = ["recorded", "stale"]
+MAX_ROWS: Final = 200
 
 Test = Callable[[Row], bool]
 
@@ -35,15 +37,33 @@ class GridQuery(Arguments):
         [], max_length=20, description="Such as `cap>=1000`, with = != < <= > >= or ~ (contains). `cap=` is none found"
     )
     text: str = Field("", max_length=500, description="In the filename or in any value")
-    offset: int = Field(0, ge=0)
-    limit: int = Field(100, ge=0, le=200)
+    limit: int = Field(50, ge=0, le=MAX_ROWS, description="How many of the first rows come with their cells")
 
 
 class ViewedRow(BaseModel):
     document_id: str
     filename: str
-    collection: str
+    reading: int | None
     cells: dict[str, Cell] = Field(description="With `value` (cut if long), `status`, `stated` and `version`")
+
+
+class ViewedRows(BaseModel):
+    rows: dict[str, ViewedRow] = Field(
+        description="By the id that was asked for. A revised document has its current version's, and a removed one none"
+    )
+
+
+class RowDocument(BaseModel):
+    document_id: str
+    filename: str
+    format: str | None
+    page_count: int | None
+    reading: int
+
+
+class WholeRow(BaseModel):
+    document: RowDocument
+    cells: dict[str, Cell]
 
 
 class GridStamp(BaseModel):
@@ -53,7 +73,8 @@ class GridStamp(BaseModel):
 class GridView(GridStamp):
     fields: list[FieldDefinition]
     rows: list[ViewedRow]
-    total: int = Field(description="The rows that pass the filters")
+    order: list[str] = Field(description="The ids of all the documents that pass the filters")
+    due: list[int] = Field(description="Their positions, for those with a cell that has `status` or awaits review")
     row_count: int = Field(description="All rows")
     counts: dict[str, int] = Field(description="All cells, by status")
     field_counts: dict[str, dict[str, int]]
@@ -69,12 +90,14 @@ def view_of(call: Call, query: GridQuery) -> GridView:
     rows = grid.rows
     for test in _tests(grid, query):
         rows = list(filter(test, rows))
-    page = _sorted(grid, rows, query)[query.offset : query.offset + query.limit]
+    rows = _sorted(grid, rows, query)
+    is_due = _has_status(grid, query.field, query.status or _AWAITING_REVIEW)
     return GridView(
         stamp=grid.stamp,
         fields=list(grid.fields.values()),
-        rows=[_viewed(row) for row in page],
-        total=len(rows),
+        rows=[_viewed(row) for row in rows[: query.limit]],
+        order=[row.entry.id for row in rows],
+        due=[position for position, row in enumerate(rows) if is_due(row)],
         row_count=len(grid.rows),
         counts={str(status): count for status, count in grid.counts.items()},
         field_counts={name: _counts_of(grid, name) for name in grid.fields},
@@ -82,17 +105,51 @@ def view_of(call: Call, query: GridQuery) -> GridView:
     )
 
 
+def rows_of(call: Call, collection: str | None, document_ids: list[str]) -> ViewedRows:
+    def rows_by_id(ids: list[str]) -> dict[str, Row]:
+        grid = Grid(call, DocumentScope(call.collection_to_read(collection), ids))
+        return {row.entry.id: row for row in grid.rows}
+
+    rows = rows_by_id(document_ids)
+    successors = {}
+    for absent in set(document_ids) - set(rows):
+        if current := call.workspace.catalog.current_version(absent):
+            successors[absent] = current.id
+    revised = rows_by_id(list(successors.values())) if successors else {}
+    rows |= {old: revised[new] for old, new in successors.items() if new in revised}
+    return ViewedRows(rows={asked: _viewed(row) for asked, row in rows.items()})
+
+
+def whole_row(call: Call, document_id: str) -> WholeRow:
+    workspace = call.workspace
+    document = workspace.catalog.require_readable(document_id)
+    recorded = workspace.findings.summaries.read(document.text_key).cells
+    whole = Cells(call, document)
+    cells = {}
+    for name, field in workspace.fields.of(document.collection).items():
+        cells[name] = whole.of(as_defined(field, recorded.get(name, Finding())))
+    facts = RowDocument(
+        document_id=document.id,
+        filename=document.filename,
+        format=document.format,
+        page_count=document.reading.page_count or None,
+        reading=document.reading.number,
+    )
+    return WholeRow(document=facts, cells=cells)
+
+
 def _counts_of(grid: Grid, name: str) -> dict[str, int]:
     counted = Counter([row.cells[name].status for row in grid.rows if name in row.cells])
     return {status: counted[status] for status in STATUSES}
 
 
-def _tests(grid: Grid, query: GridQuery) -> list[Test]:
-    names = [require_field(grid.fields, query.field).name] if query.field else list(grid.fields)
-    text = folded_name(query.text.strip())
+def _has_status(grid: Grid, field: str | None, statuses: list[Status]) -> Test:
+    names = [require_field(grid.fields, field).name] if field else list(grid.fields)
+    return lambda row: any(row.cells[name].status in statuses for name in names if name in row.cells)
 
-    def has_status(row: Row) -> bool:
-        return any(row.cells[name].status in query.status for name in names if name in row.cells)
+
+def _tests(grid: Grid, query: GridQuery) -> list[Test]:
+    text = folded_name(query.text.strip())
 
     def has_text(row: Row) -> bool:
         values = [str(cell.value) for cell in row.cells.values() if cell.value is not None]
@@ -100,7 +157,7 @@ def _tests(grid: Grid, query: GridQuery) -> list[Test]:
 
     tests = [_condition(grid, each) for each in query.where]
     if query.status:
-        tests.append(has_status)
+        tests.append(_has_status(grid, query.field, query.status))
     if text:
         tests.append(has_text)
     return tests
@@ -157,9 +214,11 @@ def _comparable(value: Value) -> Any:
 def _viewed(row: Row) -> ViewedRow:
     entry = row.entry
     cells = {name: _viewed_cell(cell) for name, cell in row.cells.items()}
-    return ViewedRow(document_id=entry.id, filename=entry.filename, collection=entry.collection, cells=cells)
+    return ViewedRow(document_id=entry.id, filename=entry.filename, reading=entry.reading, cells=cells)
 
 
 def _viewed_cell(cell: Brief) -> Cell:
-    value = cut(cell.value, _SHOWN_CHARS) if isinstance(cell.value, str) else cell.value
+    value = cell.value
+    if isinstance(value, str | list) and len(as_text(value)) > _SHOWN_CHARS:
+        value = cut(as_text(value), _SHOWN_CHARS)
     return Cell(value=value, status=cell.status, stated=cell.stated, version=cell.version)

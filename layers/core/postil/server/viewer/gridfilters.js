@@ -61,7 +61,7 @@ export class Filters {
     if (this.element.hidden) return;
     if (document.activeElement !== this.#text) this.#text.value = param("having") ?? "";
     this.#drawControls([view.fields, param("only"), conditions()]);
-    this.#drawStates([view.field_counts[param("only")] ?? view.counts, param("status")]);
+    this.#drawStates([(param("only") && view.field_counts[param("only")]) || view.counts, param("status")]);
   }
 
   #drawControls = onChange(([fields, only, where]) => {

@@ -114,7 +114,7 @@ export class Correction {
 }
 
 /** The server reads what is typed, so a number or a date may be written in any usual way. */
-function valueControl({ type, options, many }, value) {
+export function valueControl({ type, options, many }, value) {
   if (many) return h("textarea.list", { rows: 3, dir: "auto" }, [value ?? []].flat().join("\n"));
   const text = String(value ?? "");
   if (type === "boolean") return choice([["", ""], ["true", "Yes"], ["false", "No"]], text);

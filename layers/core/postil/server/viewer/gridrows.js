@@ -128,6 +128,7 @@ export class GridRows extends EventTarget {
       this.#wholes.set(id, ask("row", { document_id: id }));
       forgetOldest(this.#wholes, KEPT_WHOLE_ROWS);
       whole = await this.#wholes.get(id);
+      Object.setPrototypeOf(whole.cells, null);
       const row = this.row(id);
       if (row) this.#remember({ ...row, reading: whole.document.reading, cells: { ...row.cells, ...whole.cells } }, this.#known.get(id).stamp);
       this.#changed();
@@ -211,6 +212,8 @@ export class GridRows extends EventTarget {
 
   /** A reply may be older than a verdict that was saved meanwhile. */
   #remember(row, stamp) {
+    // A field may be called `constructor`.
+    Object.setPrototypeOf(row.cells, null);
     for (const [name, cell] of Object.entries(this.row(row.document_id)?.cells ?? {})) {
       if (cell.version > row.cells[name]?.version) row.cells[name] = cell;
     }
