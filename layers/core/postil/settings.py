@@ -78,6 +78,7 @@ class Settings(BaseSettings):
     max_file_bytes: PositiveInt = Field(500 * _MB, description="A file's size")
     max_pages: PositiveInt = Field(10_000, description="A file's pages")
     max_unpacked_bytes: PositiveInt = Field(2048 * _MB, description="A file's size once unpacked")
+    max_archive_members: int = Field(10_000, ge=1, le=10_000, description="The files that are taken from a ZIP")
     max_pixels: PositiveInt = Field(200_000_000, description="A picture's pixels")
     max_cells: PositiveInt = Field(5_000_000, description="A workbook's filled cells")
     max_inline_bytes: PositiveInt = Field(3 * _MB, description="Content sent inline")

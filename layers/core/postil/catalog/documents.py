@@ -23,6 +23,8 @@ P = ParamSpec("P")
 _ID = re.compile(r"[0-9a-f]{16}")
 _END_OF_TIME = 10**16
 _FEW_MARKS = 32
+# An unpacked archive is a folder, not a document. Its record is for whoever was told its id.
+_UNLISTED = ("absent", "unpacked")
 
 
 class Version(NamedTuple):
@@ -139,6 +141,11 @@ class Catalog:
             raise Conflict(f"Document {document.id} is a duplicate of {document.duplicate_of}. Use that id.")
         if document.error:
             raise Conflict(f"Document {document.id} could not be read. {document.error.message}")
+        if document.is_archive:
+            raise Conflict(
+                f"{document.id} is an archive, whose members are the documents. "
+                "knowledge-show lists them, with its name as `path`."
+            )
         raise Conflict(f"Document {document.id} is still being read. Wait until knowledge-show calls it ready.")
 
     def require_published(self, document_id: str) -> Edition:
@@ -205,7 +212,7 @@ class Catalog:
 
     def tallies(self, collection: str | None = None) -> list[Tally]:
         """Of the visible documents."""
-        return [tally for tally in self.kept_tallies(collection) if tally.status != "absent"]
+        return [tally for tally in self.kept_tallies(collection) if tally.status not in _UNLISTED]
 
     def kept_tallies(self, collection: str | None = None) -> list[Tally]:
         state = self.state.get()
@@ -223,7 +230,7 @@ class Catalog:
             for shard in self.summaries.shards().values()
             for entry in shard.entries
             if collection in (None, entry.collection)
-            and entry.status != "absent"
+            and entry.status not in _UNLISTED
             and not state.is_void(entry.collection, entry.epoch)
         ]
 

@@ -18,9 +18,11 @@ Standing = Literal["live", "incoming", "absent", "superseded", "duplicate", "rem
 is hidden, and stored for a while in case its bytes come back."""
 Outcome = Literal["added", "unchanged", "replaced", "restored"]
 Searchable = Literal["none", "words", "full"]
-Step = Literal["open", "extract", "gather", "ocr", "chunk", "embed", "index"]
+Step = Literal["open", "extract", "gather", "ocr", "chunk", "embed", "index", "unpack", "discard"]
 IndexOrigin = Literal["extracted", "written", "imported"]
 Metadata = dict[str, str | bool | int | float]
+
+ARCHIVE_FORMAT = "zip"
 
 
 def new_document_id() -> str:
@@ -39,6 +41,23 @@ class Origin(Stored):
     location: str
     filename: str | None = None
     """The name that the bytes came under, which tells their format, if the document has another."""
+
+
+class Unpacking(Stored):
+    """What an add asks for the members of an archive, and then what was found in that."""
+
+    metadata: Metadata = {}
+    include: list[str] = []
+    exclude: list[str] = []
+    keeps_previous: bool = False
+    is_followed: bool = False
+
+    name: str = ""
+    """Each member's source is this, a slash, and its path in the archive."""
+    members: int | None = None
+    skipped: dict[str, int] = {}
+    outcome: Outcome | None = None
+    warnings: list[str] = []
 
 
 class IndexPointer(Stored):
@@ -112,6 +131,8 @@ class DocumentRecord(Stored):
     sha256: str | None = None
     size_bytes: int = 0
     stored_bytes: int = 0
+    unpacking: Unpacking | None = None
+    """Of an archive, or of bytes that are yet to be fetched and may be one."""
 
     history_id: str = Field(default_factory=lambda fields: fields["id"])
     """The same in all versions of a document, through renaming and moving."""
@@ -157,14 +178,23 @@ class DocumentRecord(Stored):
     """By a reading's number, its stored section index."""
 
     @property
-    def status(self) -> Status | Literal["absent", "removed"]:
+    def status(self) -> Status | Literal["absent", "removed", "unpacked"]:
         if self.standing != "live" and self.standing != "incoming":
             return self.standing
         if self.job is None:
-            return "ready"
+            return "unpacked" if self.is_archive else "ready"
         if self.job.error:
             return "failed"
         return "processing" if self.job.is_started else "queued"
+
+    @property
+    def is_archive(self) -> bool:
+        """An archive never has a reading. Its job makes documents of its members."""
+        return self.format == ARCHIVE_FORMAT
+
+    @property
+    def archive_name(self) -> str:
+        return self.unpacking.name if self.unpacking else ""
 
     @property
     def is_pending(self) -> bool:

@@ -10,6 +10,8 @@ from postil.storage.records import Json, Records, Stale
 
 UNSEEN: Final = ""
 """The stamp of a source that its follower has to look at again."""
+MEMBER: Final = "member"
+"""The stamp of a member of a followed archive. Its follower looks at the archive alone."""
 
 
 class SourceRecord(Stored):
@@ -35,8 +37,12 @@ class Sources:
 
     def named(self, source: str | None = None) -> Iterator[SourceRecord]:
         """This source's record in each collection, or all records."""
-        prefix = "" if source is None else f"{digest(source)}/"
-        return (SourceRecord.model_validate(record.value) for record in self._records.scan(self._partition, prefix))
+        return self.with_digest("" if source is None else f"{digest(source)}/")
+
+    def with_digest(self, beginning: str) -> Iterator[SourceRecord]:
+        """In any collection, those whose source's digest begins so."""
+        records = self._records.scan(self._partition, beginning)
+        return (SourceRecord.model_validate(record.value) for record in records)
 
     def change(
         self, source: str, collection: str, change: Callable[[SourceRecord], SourceRecord | None]

@@ -20,6 +20,8 @@ STAGE_OF: Final[dict[Step, Stage]] = {
     "chunk": "extract",
     "embed": "embed",
     "index": "index",
+    "unpack": "extract",
+    "discard": "extract",
 }
 # A document with more parts than this would keep a later single add waiting.
 _FEW_PARTS = 4

@@ -7,7 +7,7 @@ Each transition is a plain function from a record to the next one, or to None wh
 from dataclasses import dataclass
 
 from postil.catalog.history import History
-from postil.catalog.model import DocumentRecord, Failure, IndexPointer, Job, Outcome, ReadingRecord, Work
+from postil.catalog.model import DocumentRecord, Failure, IndexPointer, Job, Outcome, ReadingRecord, Unpacking, Work
 
 
 @dataclass(frozen=True)
@@ -27,6 +27,7 @@ class StepResult:
     reading: ReadingRecord | None = None
     pages_per_part: int | None = None
     stored_bytes: int | None = None
+    unpacking: Unpacking | None = None
 
 
 # A document's job.
@@ -67,7 +68,8 @@ def identify(document: DocumentRecord, fingerprint: Fingerprint, location: str |
     """`location` is where the bytes were found in the end. A web page's relative links start there."""
     if location and document.origin:
         document = document.but(origin=document.origin.but(location=location))
-    return document.but(format=fingerprint.format, sha256=fingerprint.sha256, size_bytes=fingerprint.size_bytes)
+    document = document.but(format=fingerprint.format, sha256=fingerprint.sha256, size_bytes=fingerprint.size_bytes)
+    return document if document.is_archive else document.but(unpacking=None)
 
 
 def start(document: DocumentRecord, seen: DocumentRecord) -> DocumentRecord | None:
@@ -93,7 +95,16 @@ def finish_step(document: DocumentRecord, seen: DocumentRecord, result: StepResu
         reading=result.reading or job.reading,
         pages_per_part=result.pages_per_part or job.pages_per_part,
     )
-    return document.but(job=job, stored_bytes=result.stored_bytes or document.stored_bytes)
+    return document.but(
+        job=job,
+        stored_bytes=result.stored_bytes or document.stored_bytes,
+        unpacking=result.unpacking or document.unpacking,
+    )
+
+
+def finish_unpacking(document: DocumentRecord, seen: DocumentRecord) -> DocumentRecord | None:
+    """Each member is a document by now, and the archive's own bytes are deleted."""
+    return document.but(job=None) if _job_as_seen(document, seen) else None
 
 
 def show_words(document: DocumentRecord, seen: DocumentRecord) -> DocumentRecord | None:

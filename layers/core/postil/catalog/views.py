@@ -5,7 +5,16 @@ from datetime import UTC, datetime
 from pydantic import BaseModel, Field
 
 from postil.catalog.brief import Abridgeable
-from postil.catalog.model import DocumentRecord, Failure, Metadata, Outcome, ReadingRecord, Searchable, Status
+from postil.catalog.model import (
+    DocumentRecord,
+    Failure,
+    Metadata,
+    Outcome,
+    ReadingRecord,
+    Searchable,
+    Status,
+    Unpacking,
+)
 from postil.catalog.tasks import STAGE_OF
 from postil.text.model import Method
 
@@ -44,6 +53,8 @@ class Document(Abridgeable):
     superseded_by: str | None = None
     duplicate_of: str | None = None
     reading: int | None = Field(None, description="If it was read again", exclude_if=lambda value: value is None)
+    members: int | None = Field(None, description="Of a ZIP", exclude_if=lambda value: value is None)
+    skipped: dict[str, int] | None = Field(None, description="In a ZIP", exclude_if=lambda value: value is None)
     outcome: Outcome | None = Field(None, description="Of a duplicate's add", exclude_if=lambda value: value is None)
 
 
@@ -55,7 +66,8 @@ def view(record: DocumentRecord) -> Document:
     assert record.status != "removed" and record.status != "absent"
     reading = record.published or (record.job.reading if record.job else ReadingRecord(number=0))
     sources = _leading(record.sources)
-    warnings = shorten_warnings(reading.warnings)
+    unpacking = record.unpacking or Unpacking()
+    warnings = shorten_warnings(reading.warnings + unpacking.warnings)
     if len(sources) < len(record.sources):
         warnings.append(f"`sources` is shortened to {len(sources)} of {len(record.sources)}.")
     return Document(
@@ -67,7 +79,7 @@ def view(record: DocumentRecord) -> Document:
         format=record.format,
         size_bytes=record.size_bytes,
         date_added=iso_time(record.added),
-        status=record.status,
+        status="ready" if record.status == "unpacked" else record.status,
         searchable=record.searchable,
         progress=_progress(record),
         processing_method=reading.method,
@@ -80,7 +92,9 @@ def view(record: DocumentRecord) -> Document:
         superseded_by=record.superseded_by,
         duplicate_of=record.duplicate_of if record.standing == "duplicate" else None,
         reading=record.edition.cited_reading if record.earlier_readings and record.edition else None,
-        outcome=record.duplicate_outcome if record.standing == "duplicate" else None,
+        members=unpacking.members,
+        skipped=unpacking.skipped or None,
+        outcome=record.duplicate_outcome if record.standing == "duplicate" else unpacking.outcome,
     )
 
 

@@ -1,13 +1,17 @@
 """Looks inside the two containers of office files: ZIP, and the compound file of Microsoft's older formats."""
 
+import errno
+import io
 import mmap
 import struct
 import zipfile
 import zlib
-from dataclasses import dataclass
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from postil.errors import Encrypted, Unreadable
+from postil.errors import Encrypted, LimitExceeded, Unreadable
 from postil.formats.registry import FORMATS
 
 
@@ -22,6 +26,7 @@ class Foreign:
 
 UNKNOWN = Foreign("a kind of file")
 ARCHIVE = Foreign("an archive", remedy="Unpack it, and add the files inside.")
+ZIP = replace(ARCHIVE, description="a ZIP archive inside another file")
 COMPOUND_SIGNATURE = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"
 
 ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, ValueError, struct.error)
@@ -32,22 +37,51 @@ OFFICE_METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
 
 # Far more than any Office file needs. `zipfile` holds the whole directory in memory, at ten times this size.
 _MAX_DIRECTORY_BYTES = 16 * 1024 * 1024
+# Each read of a bucket is a request, and neighbouring members tend to be read together.
+_BUFFER_BYTES = 1024 * 1024
 _PACKAGES = {name: known.package for name, known in FORMATS.items() if known.package}
 _MAX_PEEK_BYTES = 4 * 1024 * 1024
 _COMPOUND_FORMATS = {name: known for name, known in FORMATS.items() if known.streams}
 
 
-def identify_zip(path: Path, tail: bytes) -> str | Foreign:
-    if _directory_bytes(tail) > _MAX_DIRECTORY_BYTES:
-        return ARCHIVE
+class _BoundedReader(io.BufferedReader):
+    """`zipfile` asks for the whole directory at once, at whatever size the file's last bytes claim."""
+
+    def read(self, size: int | None = -1, /) -> bytes:
+        if size is not None and size > _MAX_DIRECTORY_BYTES:
+            raise LimitExceeded(
+                f"The archive holds too many files: their list may take {_MAX_DIRECTORY_BYTES:,} bytes. "
+                "Pack it as several smaller archives."
+            )
+        return super().read(size)
+
+
+@contextmanager
+def open_zip(file: io.RawIOBase) -> Iterator[zipfile.ZipFile]:
+    """In bounded memory."""
+    with _BoundedReader(file, _BUFFER_BYTES) as reader:
+        with zip_damage_reported():
+            archive = zipfile.ZipFile(reader)
+        with archive:
+            yield archive
+
+
+@contextmanager
+def zip_damage_reported() -> Iterator[None]:
     try:
-        with zipfile.ZipFile(path) as archive:
-            return _identify_archive(archive)
-    # A damaged offset makes `zipfile` seek before the start of the file, which is an OSError.
-    except (*ZIP_ERRORS, OSError):
+        yield
+    except (*ZIP_ERRORS, OverflowError, OSError) as error:
+        # A damaged offset makes `zipfile` seek outside the file. Any other OSError is the disk's.
+        if isinstance(error, OSError) and error.errno != errno.EINVAL:
+            raise
         raise Unreadable(
             "The file is damaged or cut short: it cannot be unpacked. Save or download it again."
         ) from None
+
+
+def identify_zip(path: Path) -> str | Foreign:
+    with path.open("rb", buffering=0) as file, open_zip(file) as archive, zip_damage_reported():
+        return _identify_archive(archive)
 
 
 def _identify_archive(archive: zipfile.ZipFile) -> str | Foreign:
@@ -70,7 +104,7 @@ def _identify_archive(archive: zipfile.ZipFile) -> str | Foreign:
         return _identify_package(list(entries), types)
     if any(name.endswith(".iwa") for name in entries):
         return Foreign("a Pages, Numbers or Keynote file", ".docx, .xlsx or .pptx")
-    return ARCHIVE
+    return ZIP
 
 
 def _identify_package(parts: list[str], types: bytes) -> str | Foreign:
@@ -79,13 +113,6 @@ def _identify_package(parts: list[str], types: bytes) -> str | Foreign:
         if any(part.startswith(f"{package.folder}/{package.part}") for part in parts):
             return name
     return next((name for name, package in _PACKAGES.items() if package.main_type in types), UNKNOWN)
-
-
-def _directory_bytes(tail: bytes) -> int:
-    for signature, start, end in ((b"PK\x06\x06", 40, 48), (b"PK\x05\x06", 12, 16)):
-        if (found := tail.rfind(signature)) >= 0 and (start == 12 or b"PK\x06\x07" in tail[found:]):
-            return int.from_bytes(tail[found + start : found + end], "little")
-    return 0
 
 
 def identify_compound(path: Path, suffix: str) -> str | Foreign:

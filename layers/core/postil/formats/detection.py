@@ -37,10 +37,11 @@ _VAGUE_SUFFIX = re.compile(r"|\.(te?xt|dat|bin|tmp|tab|download|pdf|docx?|xlsx?|
 SEPARATORS = ",;\t|"
 
 
-def detect(path: Path, filename: str, is_text: bool = False) -> str:
+def detect(path: Path, filename: str, is_text: bool = False, takes_archive: bool = False) -> str:
     """A key of FORMATS. The name only settles what the content leaves open.
 
-    With `is_text`, the file is known to hold text in UTF-8, whatever signature that text may begin with.
+    With `is_text`, the file is known to hold text in UTF-8, whatever signature that text may begin with. With
+    `takes_archive`, a ZIP that is no document is `zip`, which has no reader.
     """
     suffix = PurePath(filename).suffix.lower()
     with path.open("rb") as file:
@@ -53,6 +54,8 @@ def detect(path: Path, filename: str, is_text: bool = False) -> str:
     found = _identify(path, suffix, head, tail)
     if isinstance(found, str):
         return found
+    if takes_archive and found is containers.ZIP:
+        return "zip"
     remedy = f"Save it as {found.save_as}, and add that." if found.save_as else found.remedy
     raise UnsupportedFormat(
         f"This is {found.description} that Postil does not read. {remedy} The formats are: {', '.join(FORMATS)}.",
@@ -67,7 +70,7 @@ def _identify(path: Path, suffix: str, head: bytes, tail: bytes) -> str | Foreig
         if known.signature and re.match(known.signature, head, re.DOTALL) and not _only_quotes(text, suffix, tail):
             return name
     if head.startswith((b"PK\x03\x04", b"PK\x05\x06")):
-        return containers.identify_zip(path, tail)
+        return containers.identify_zip(path)
     if head.startswith(containers.COMPOUND_SIGNATURE):
         return containers.identify_compound(path, suffix)
     for pattern, foreign in _FOREIGN.items():

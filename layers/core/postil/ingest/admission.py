@@ -10,7 +10,7 @@ from postil.catalog.contents import Contents
 from postil.catalog.documents import Catalog
 from postil.catalog.history import Earlier, History, history_begun_by
 from postil.catalog.history_transitions import Arrival, Change, merged_metadata
-from postil.catalog.model import DocumentRecord, Failure, Origin, Outcome, new_document_id
+from postil.catalog.model import DocumentRecord, Failure, Origin, Outcome, Unpacking, new_document_id
 from postil.catalog.sources import SourceRecord
 from postil.catalog.tasks import Tasks
 from postil.catalog.transitions import Fingerprint
@@ -34,7 +34,7 @@ class Admission:
     def __init__(
         self, settings: Settings, catalog: Catalog, contents: Contents, tasks: Tasks, lifecycle: Lifecycle
     ) -> None:
-        self._settings = settings
+        self.settings = settings
         self._catalog = catalog
         self._histories = catalog.histories
         self._contents = contents
@@ -44,7 +44,7 @@ class Admission:
         self._tracking = Tracking(lifecycle)
 
     def add_file(self, path: Path, request: Request) -> Admitted:
-        with snapshot(path, self._settings) as copy:
+        with snapshot(path, self.settings) as copy:
             return self.add(copy, request)
 
     def add_content(self, content: bytes, request: Request, is_text: bool = False) -> Admitted:
@@ -57,7 +57,8 @@ class Admission:
         """For a file that nobody changes meanwhile. With `is_text`, no signature makes it another kind of file."""
         target = self._target(request)
         is_unnamed = not (request.filename or request.own_name)
-        fingerprint = self._fingerprint(path, target.filename if target and is_unnamed else request.name, is_text)
+        filename = target.filename if target and is_unnamed else request.name
+        fingerprint = self._fingerprint(path, filename, is_text, takes_archive=not request.is_member)
         sha256 = fingerprint.sha256
         if target and (untouched := self._already_replaced(target, request, sha256)):
             return untouched
@@ -73,6 +74,12 @@ class Admission:
                 return admitted
             target = self._target(request)
 
+    def add_member(self, path: Path, request: Request) -> None:
+        admitted = self.add(path, request)
+        if admitted.duplicate and admitted.document.status == "queued":
+            # The worker that made it may have died before queueing it.
+            self._tasks.dispatch(admitted.document)
+
     def add_later(self, origin: Origin, request: Request) -> Admitted:
         """For bytes that a worker has to fetch. It then calls `receive` and `claim`."""
         return self._add_unread(self._draft(request).but(origin=origin.but(filename=request.name)), request)
@@ -81,7 +88,7 @@ class Admission:
         """Where nobody is there to be told, a refused file shows as a failed document."""
         failed = transitions.fail(self._draft(request), Failure(code=error.code, message=error.message))
         assert failed is not None
-        self._add_unread(failed, request)
+        self._add_unread(failed.but(unpacking=None), request)
 
     def receive(self, document: DocumentRecord, path: Path, location: str | None = None) -> DocumentRecord | None:
         fingerprint = self._fingerprint(path, (document.origin and document.origin.filename) or document.filename)
@@ -115,7 +122,7 @@ class Admission:
 
     def _target(self, request: Request) -> History | None:
         """The history that the request names."""
-        merged_metadata({}, request.metadata, self._settings.max_metadata_chars)
+        merged_metadata({}, request.metadata, self.settings.max_metadata_chars)
         if request.replaces:
             old = self._catalog.require(request.replaces)
             if old.standing == "duplicate" and old.duplicate_of:
@@ -143,13 +150,20 @@ class Admission:
             filename=request.name,
             metadata=request.metadata,
             sources=[request.source] if request.source else [],
+            unpacking=Unpacking(
+                metadata=request.metadata,
+                include=list(request.include),
+                exclude=list(request.exclude),
+                keeps_previous=request.keep_previous,
+                is_followed=request.stamp is not None and is_local(request.source or ""),
+            ),
         )
         return transitions.queue(draft, request.force_ocr, request.bulk)
 
-    def _fingerprint(self, path: Path, filename: str, is_text: bool = False) -> Fingerprint:
+    def _fingerprint(self, path: Path, filename: str, is_text: bool = False, takes_archive: bool = True) -> Fingerprint:
         size = path.stat().st_size
-        check_size(size, self._settings)
-        return Fingerprint(detect(path, filename, is_text), sha256_of(path), size)
+        check_size(size, self.settings)
+        return Fingerprint(detect(path, filename, is_text, takes_archive), sha256_of(path), size)
 
     def _add_unread(self, draft: DocumentRecord, request: Request) -> Admitted:
         while (admitted := self._add_new(draft, request, self._target(request))) is None:
@@ -164,7 +178,7 @@ class Admission:
         epoch = self._catalog.state.establish().epoch
         document = draft.but(id=document_id, history_id=document_id, revision=1, added=time.time(), epoch=epoch)
         if target and lineage.branches_off(target, request):
-            metadata = merged_metadata(target.metadata, request.metadata, self._settings.max_metadata_chars)
+            metadata = merged_metadata(target.metadata, request.metadata, self.settings.max_metadata_chars)
             document = document.but(collection=target.collection, metadata=metadata, replaces=target.current_id)
             target = None
         if target:
@@ -183,7 +197,8 @@ class Admission:
         elif self._histories.commit(target.id, history_transitions.arrive, arrival) is None:
             self._lifecycle.remove_stray(document.id)
             return None
-        if original and self._claims.claim(document) != document.id:
+        # An archive claims no bytes: it is deleted once it is unpacked, so adding it again has to store it again.
+        if original and not document.is_archive and self._claims.claim(document) != document.id:
             self._lifecycle.remove(document, keep_earlier=True)
             return None
 
@@ -202,7 +217,7 @@ class Admission:
         is_moved = request.replaces is not None and request.collection != history.collection
         is_current = document_id == history.current_id
         change = Change(
-            max_metadata_chars=self._settings.max_metadata_chars,
+            max_metadata_chars=self.settings.max_metadata_chars,
             filename=request.name_after(history.filename) if request.replaces or not is_current else None,
             collection=request.collection if is_moved else None,
             epoch=self._catalog.state.get().epoch if is_moved else 0,
@@ -228,7 +243,7 @@ class Admission:
             self._lifecycle.settle(holder.history_id)
             self._lifecycle.remove_stray(holder.id)
             return None
-        young_since = time.time() - self._settings.missing_file_seconds
+        young_since = time.time() - self.settings.missing_file_seconds
         history = lineage.history_for_known(holder, home, target, request, young_since)
         outcome = _outcome(holder, home, history)
         history = history or self._begin_history(holder, request)
@@ -281,7 +296,7 @@ class Admission:
                 return replace(arrival, change=replace(arrival.change, filename=request.name))
             return arrival
 
-        waits_until = time.time() + self._settings.missing_file_seconds
+        waits_until = time.time() + self.settings.missing_file_seconds
         own = home.earlier_one(holder.id) or Earlier(version=home.versions[holder.id], waits_until=waits_until)
         brought = [own.but(superseded_by=None, holds_work=None)]
         if history.versions and holder.id in (home.current_id, home.incoming_id):

@@ -26,12 +26,13 @@ def is_local(source: str) -> bool:
 def is_missing(source: str) -> bool:
     """Whether the source is a path at which there certainly is no file."""
     # A name that is not UTF-8 is stored with escapes, and cannot be looked up by them.
-    if not is_local(source) or "\\x" in source:
+    if not is_local(source) or not Path(source).is_absolute() or "\\x" in source:
         return False
     try:
         os.lstat(source)
     except (FileNotFoundError, NotADirectoryError):
-        return True
+        # What lies in an archive cannot be looked up either. An uploaded archive's members have relative sources.
+        return not any(map(os.path.isfile, Path(source).parents))
     except OSError:
         return False
     return False

@@ -46,7 +46,7 @@ def extension_advice(skipped: Mapping[str, int]) -> str:
 
 
 def is_hidden(name: str) -> bool:
-    return name.startswith((".", "~$")) or name == "node_modules"
+    return name.startswith((".", "~$")) or name in ("node_modules", "__MACOSX")
 
 
 class Folder:

@@ -5,11 +5,12 @@ import threading
 import time
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import watchfiles
 
-from postil.catalog.sources import UNSEEN
+from postil.catalog.sources import MEMBER, UNSEEN
 from postil.errors import PostilError, StorageFull, classify
 from postil.ingest.admission import Admission, KeptOut
 from postil.ingest.files import resolved, source_name
@@ -44,6 +45,7 @@ class Follower:
         self._lifecycle = lifecycle
         self._tracking = Tracking(lifecycle)
         self._collection = collection
+        self._include, self._exclude = include, exclude
         self._beside = beside
         self._root = root.resolve()
         self._folder = Folder(self._root, include, exclude, resolved(settings.store)) if self._root.is_dir() else None
@@ -150,6 +152,7 @@ class Follower:
 
     def _stored_stamps(self, files: Sequence[Path]) -> dict[str, str]:
         records = [record for record in self._tracking.sources.named() if record.collection == self._collection]
+        records = [record for record in records if record.stamp != MEMBER]
         stamps = {each.source: each.stamp for each in records if each.stamp is not None}
         moved = moved_with_folder(self._root, files, records) if self._folder else {}
         if moved:
@@ -164,6 +167,7 @@ class Follower:
 
     def _add(self, path: Path, stamp: str, bulk: bool) -> None:
         request = Request("", self._collection, source_name(path), stamp, bulk=bulk, own_name=source_name(path.name))
+        request = replace(request, include=self._include, exclude=self._exclude)
         try:
             self._admission.add_file(path, request)
         except PostilError as error:

@@ -139,4 +139,4 @@ class Inbox:
         if document.status == "queued":
             # Whoever made it may have died before queueing it.
             self._tasks.dispatch(document)
-        return document.is_pending or document.status == "ready"
+        return document.is_pending or document.status in ("ready", "unpacked")

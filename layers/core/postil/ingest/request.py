@@ -1,5 +1,6 @@
 """What a caller asks for in an add, and what came of it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import PurePosixPath
 
@@ -25,6 +26,11 @@ class Request:
     keep_previous: bool = False
     own_name: str = ""
     """The name that the bytes came under. A new version keeps its history's instead."""
+    include: Sequence[str] = ()
+    exclude: Sequence[str] = ()
+    """Patterns for the members, should the bytes be an archive."""
+    is_member: bool = False
+    """The bytes come out of an archive, whose job has already opened all the archives in it that it will."""
 
     def named(self, own_name: str) -> "Request":
         return replace(self, own_name=own_name)

@@ -16,6 +16,7 @@ from postil.formats.reader import READERS_VERSION
 from postil.ingest import stored_parts
 from postil.ingest.admission import Admission
 from postil.ingest.lifecycle import Lifecycle
+from postil.ingest.unpacking import Unpacker
 from postil.search.index import vectors
 from postil.text import chunking, language
 from postil.text.model import Part, Plan, Scan
@@ -27,7 +28,7 @@ _SCANS = Packed[list[Scan]](list[Scan])
 
 
 class DocumentEnded(Exception):
-    """The document was removed, or has turned out to be a duplicate, so its job has nothing more to do."""
+    """The document was removed, was a duplicate, or is an unpacked archive, so its job has nothing more to do."""
 
 
 class Stages:
@@ -44,6 +45,7 @@ class Stages:
         self._catalog, self._contents, self._blobs = catalog, contents, contents.blobs
         self._admission, self._claims, self._fetchers = admission, lifecycle.claims, fetchers
         self._lifecycle = lifecycle
+        self._unpacker = Unpacker(contents, admission, lifecycle)
         self._vectors = vectors.VectorStore(contents)
 
     def run(self, document: Edition, part: int) -> StepResult | None:
@@ -61,6 +63,11 @@ class Stages:
                 return self._chunk(document, self._parts(document), self._scans(document))
             case "embed":
                 self._vectors.embed_part(document, self._embedder(), part)
+            case "unpack":
+                self._unpacker.unpack(document, part)
+            case "discard":
+                self._unpacker.discard(document)
+                raise DocumentEnded
         return None
 
     def after(self, document: Edition) -> StepResult:
@@ -70,6 +77,8 @@ class Stages:
                 return StepResult(Work(step="gather"))
             case "ocr":
                 return StepResult(Work(step="chunk"))
+            case "unpack":
+                return self._unpacker.let_go(document)
             case _:
                 reading = document.reading.with_warnings(self._language_warning(document))
                 return StepResult(Work(step="index"), reading, stored_bytes=self._drop_parts(document))
@@ -85,6 +94,8 @@ class Stages:
             document = received.in_reading(document.reading)
         if origin and origin.kind == "upload":
             self._blobs.delete(origin.location)
+        if document.is_archive:
+            return self._unpacker.open(document)
         if document.published is None and not self._admission.claim(document):
             if origin and origin.kind == "inbox":
                 # Nobody was told this id, and a renamed folder would leave one such entry for each of its files.

@@ -5,9 +5,10 @@ may list one too many, which the sweep takes from it.
 """
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 
 from postil.catalog import history_transitions
+from postil.catalog.archives import Archives, member_digest
 from postil.catalog.history import History
 from postil.catalog.model import DocumentRecord
 from postil.catalog.sources import UNSEEN, SourceRecord
@@ -22,6 +23,7 @@ class Tracking:
         self._catalog = lifecycle.catalog
         self._histories = lifecycle.catalog.histories
         self.sources = lifecycle.sources
+        self.archives = Archives(self._catalog.records, self._catalog.workspace)
 
     def history_at(self, source: str, collection: str) -> History | None:
         """The one of which new bytes at this source are the next version. It may have been moved in or out."""
@@ -96,6 +98,7 @@ class Tracking:
 
     def source_gone(self, source: str, collection: str, waiting_seconds: float | None = None) -> bool:
         """Returns whether that took a document out of search."""
+        self.archive_gone(source, collection, waiting_seconds)
         record = self.sources.get(source, collection)
         if record is None or record.history_id is None:
             return False
@@ -113,6 +116,24 @@ class Tracking:
         else:
             self.sources.delete_if(source, lambda now: now.history_id == history_id and now.stamp == UNSEEN)
         return bool(before and before.current and not (after and after.current))
+
+    def members_of(self, name: str, collection: str, but: Collection[str] = ()) -> list[str]:
+        """The sources that the archives of this name have brought, and that still name a history."""
+        archive = self.archives.get(name, collection)
+        digests = set(archive.members if archive else ()) - set(map(member_digest, but))
+        sources = []
+        for digest in sorted(digests):
+            for record in self.sources.with_digest(digest):
+                if record.collection == collection and record.source.startswith(f"{name}/"):
+                    sources.append(record.source)
+        return sources
+
+    def archive_gone(self, name: str, collection: str, waiting_seconds: float | None = None) -> None:
+        """Its members vanish with it. For any other source, this does nothing."""
+        if archive := self.archives.get(name, collection):
+            for source in self.members_of(name, collection):
+                self.source_gone(source, collection, waiting_seconds)
+            self.archives.delete(name, collection, archive.document_id)
 
     def bytes_moved(self, source: str, history_id: str) -> None:
         """The source's bytes now lie elsewhere, so whatever it holds next is no version of their document."""

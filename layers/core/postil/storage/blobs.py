@@ -1,11 +1,14 @@
 """Blobs: files by key. obstore serves a folder and every cloud's bucket alike."""
 
+import errno
+import io
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
+from typing import Any
 
 import obstore
 from obstore.exceptions import BaseError
@@ -61,6 +64,11 @@ class Blobs:
         with translated(key):
             return bytes(obstore.get_range(self._store, key, start=start, end=end))
 
+    def open(self, key: str) -> io.RawIOBase:
+        """As a file, of which only what is read is fetched."""
+        with translated(key):
+            return _BlobFile(self, key, obstore.head(self._store, key)["size"])
+
     def stream(self, key: str) -> Iterator[bytes]:
         with translated(key):
             for piece in obstore.get(self._store, key).stream(min_chunk_size=1024 * 1024):
@@ -100,6 +108,34 @@ class Blobs:
         """Where the blob can be read in place, if it is a file on this machine."""
         root = self._store.prefix if isinstance(self._store, LocalStore) else None
         return None if root is None else Path(root, key)
+
+
+class _BlobFile(io.RawIOBase):
+    def __init__(self, blobs: Blobs, key: str, size: int) -> None:
+        self._blobs, self._key, self._size = blobs, key, size
+        self._position = 0
+
+    def readable(self) -> bool:
+        return True
+
+    def seekable(self) -> bool:
+        return True
+
+    def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
+        origin = {os.SEEK_SET: 0, os.SEEK_CUR: self._position, os.SEEK_END: self._size}[whence]
+        if origin + offset < 0:
+            raise OSError(errno.EINVAL, "The position lies before the start of the blob")
+        self._position = origin + offset
+        return self._position
+
+    def readinto(self, buffer: Any) -> int:
+        end = min(self._position + len(buffer), self._size)
+        if end <= self._position:
+            return 0
+        data = self._blobs.get_range(self._key, self._position, end)
+        buffer[: len(data)] = data
+        self._position += len(data)
+        return len(data)
 
 
 @contextmanager

@@ -76,7 +76,7 @@ class Library(ABC):
     ) -> Added:
         """Adds a document, and waits until it is ready, or for `wait_seconds` if that is given.
 
-        `source` is a file on this machine, or a URL.
+        `source` is a file on this machine, or a URL. For a ZIP, it waits for all the members.
         """
         arguments = _given(locals())
         if arguments.pop("source") is not None:
@@ -435,7 +435,7 @@ def await_document(library: Library, document_id: str, deadline: float = math.in
         elif document.status in _PENDING and time.monotonic() < deadline:
             time.sleep(0.3)
         else:
-            return document.model_copy(update={"outcome": outcome})
+            return document.model_copy(update={"outcome": outcome or document.outcome})
 
 
 def _given(variables: dict[str, Any]) -> dict[str, Any]:

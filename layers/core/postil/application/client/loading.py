@@ -3,13 +3,14 @@
 import os
 import time
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import islice
 from pathlib import Path
 
 from postil.application import admitting
 from postil.application.client.library import Library, await_document
 from postil.application.client.local import LocalLibrary
+from postil.application.client.members import list_members
 from postil.application.client.reports import Progress, Report
 from postil.catalog.model import DocumentRecord, Metadata
 from postil.catalog.views import view
@@ -53,11 +54,16 @@ def add_all(library: Library, settings: Settings, load: Load, progress: Progress
         raise InvalidArgument("An s3:// prefix is copied into a stack's inbox. Give `--stack NAME`, or download it.")
     if prefixes and load.metadata:
         raise InvalidArgument("The inbox takes no metadata. Add the s3:// prefix without it, then use `postil update`.")
+    is_sent = bool(prefixes) or not isinstance(library, LocalLibrary)
+    has_archive = any(each.lower().endswith(".zip") for each in [*inputs, *load.include])
+    if is_sent and has_archive and load.exclude:
+        raise InvalidArgument("`--exclude` does not reach into a ZIP that is sent away. Unpack it, and add the folder.")
     urls = [each for each in inputs if "://" in each and each not in prefixes]
     paths = [Path(os.path.realpath(each)) for each in inputs if "://" not in each]
     files = list(dict.fromkeys(file for path in paths for file in _files_at(path, settings, load, report)))
     if not isinstance(library, LocalLibrary):
         _send(library, [*files, *urls], settings.collection, load, report, progress)
+        list_members(library, report, progress)
         return report
     workspace = library.call.workspace
     if prefixes:
@@ -70,8 +76,10 @@ def add_all(library: Library, settings: Settings, load: Load, progress: Progress
         copying.wait()
     collection = library.call.collection_to_add_to()
     request = Request("", collection, metadata=load.metadata, force_ocr=load.force_ocr, bulk=len(files) + len(urls) > 1)
+    request = replace(request, include=load.include, exclude=load.exclude)
     with library.store.workers():
         await_all(workspace, _admit(workspace, files, urls, request, report, progress), report, progress)
+        list_members(library, report, progress)
         # The writer compacts after the last document is ready.
         library.store.await_queue(seconds=5)
     return report

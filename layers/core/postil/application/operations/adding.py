@@ -8,11 +8,11 @@ from typing import Self
 
 from pydantic import BaseModel, Field, model_validator
 
-from postil.application import admitting
+from postil.application import admitting, archives
 from postil.application.call import Call
 from postil.application.operations.operation import Arguments, CollectionName, operation
 from postil.catalog.model import Metadata, Outcome
-from postil.catalog.views import Document, iso_time, view
+from postil.catalog.views import Document, iso_time
 from postil.errors import InvalidArgument, LimitExceeded
 from postil.ingest.request import Admitted, Request, checked_filename
 
@@ -54,7 +54,7 @@ def add(call: Call, arguments: AddArguments) -> Added:
     """Add a document to the library, so that knowledge-search finds it. Give exactly one of `file_path`, `url`,
     `text`, `content_base64` and `upload_id`. Reads PDF (scans too), Word, PowerPoint and Excel (old formats too),
     OpenDocument, RTF, EPUB, mail with its attachments (EML, MSG, mbox), Jupyter notebooks, CSV, JSON, HTML, Markdown,
-    MDX, reStructuredText, text and images.
+    MDX, reStructuredText, text and images. A ZIP's `members` become documents, with the source ARCHIVE/MEMBER.
 
     If `status` is still `queued` or `processing` when the wait ends, the work goes on: follow it with knowledge-show.
     `warnings` lists what could not be read. Adding the same bytes again is harmless. New bytes from the same path or
@@ -65,7 +65,9 @@ def add(call: Call, arguments: AddArguments) -> Added:
     admitted = admitting.wait(call.workspace, admitted, arguments.wait_seconds - (time.monotonic() - began))
     if arguments.upload_id and admitted.duplicate:
         call.workspace.uploads.mark_used(arguments.upload_id, admitted.document.id)
-    document = view(admitted.document)
+    document = archives.await_members(call.workspace, admitted.document, began + arguments.wait_seconds)
+    if admitted.document.is_archive:
+        return Added(**dict(document) | {"outcome": document.outcome or admitted.outcome}, duplicate=admitted.duplicate)
     if (
         admitted.outcome == "unchanged"
         and arguments.filename

@@ -8,6 +8,7 @@ from typing import Literal
 
 from pydantic import BaseModel, Field, StrictBool
 
+from postil.application import archives
 from postil.application.call import Call
 from postil.application.metadata_filters import MetadataFilter
 from postil.application.operations.operation import (
@@ -24,7 +25,7 @@ from postil.application.storage_size import storage_bytes
 from postil.catalog.directory import Entry
 from postil.catalog.documents import listing_place
 from postil.catalog.history_transitions import Change
-from postil.catalog.model import Status
+from postil.catalog.model import DocumentRecord, Status
 from postil.catalog.summaries import Tally
 from postil.catalog.views import Document, view
 from postil.errors import ConfirmationRequired, InvalidArgument, NotFound
@@ -72,7 +73,8 @@ def show(call: Call, arguments: ShowArguments) -> Documents:
             for place in batch:
                 if record := records.get(ids[place]):
                     places[record.id] = place
-                    yield view(record).brief() if arguments.detail == "brief" else view(record)
+                    document = archives.view_with_members(call.workspace, record)
+                    yield document.brief() if arguments.detail == "brief" else document
 
     documents, has_more = fitting(views(), arguments.limit)
     next_cursor = left.cursor_after(places[documents[-1].document_id]) if has_more else None
@@ -141,7 +143,7 @@ def status(call: Call, arguments: StatusArguments) -> LibraryStatus:
     catalog = call.workspace.catalog
     generation = catalog.state.get().generation
     kept = catalog.kept_tallies()
-    tallies = [tally for tally in kept if tally.status != "absent"]
+    tallies = [tally for tally in kept if tally.status not in ("absent", "unpacked")]
     ready = [tally for tally in tallies if tally.status == "ready"]
     by_collection: Counter[str] = Counter()
     for tally in tallies:
@@ -176,6 +178,8 @@ def update(call: Call, arguments: UpdateArguments) -> Document:
     """Change a document's `filename`, `collection` or `metadata`. It keeps its id, versions and annotations."""
     catalog = call.workspace.catalog
     document = catalog.require(arguments.document_id)
+    if document.is_archive:
+        raise InvalidArgument(f"{document.id} is an archive. Update its members, which knowledge-show lists by `path`.")
     if arguments.filename is None and arguments.collection is None and not arguments.metadata:
         raise InvalidArgument("Give `filename`, `collection` or `metadata`.")
     change = Change(
@@ -210,6 +214,8 @@ def remove(call: Call, arguments: RemoveArguments) -> Removed:
     """Remove one document for good, with its annotations, its index and its earlier versions. Needs `confirm: true`."""
     catalog = call.workspace.catalog
     document = catalog.require(arguments.document_id)
+    if document.status == "unpacked":
+        return _remove_archive(call, document, arguments)
     history = catalog.history(document.history_id)
     earlier = 0
     if history and history.current_id == document.id and not arguments.keep_earlier:
@@ -222,6 +228,18 @@ def remove(call: Call, arguments: RemoveArguments) -> Removed:
         )
     call.workspace.lifecycle.remove(document, arguments.keep_earlier)
     return Removed(removed=1 + earlier)
+
+
+def _remove_archive(call: Call, archive: DocumentRecord, arguments: RemoveArguments) -> Removed:
+    members = archives.own_members(call.workspace, archive)
+    if not arguments.confirm:
+        raise ConfirmationRequired(
+            f"This would remove the {counted(len(members), 'document')} of the archive {archive.filename!r} from "
+            f"collection {archive.collection!r} for good, with their annotations, indexes and earlier versions. "
+            "Call again with `confirm: true`."
+        )
+    archives.remove(call.workspace, archive, members, arguments.keep_earlier)
+    return Removed(removed=len(members))
 
 
 class ClearArguments(Arguments):

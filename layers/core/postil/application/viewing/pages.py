@@ -124,9 +124,9 @@ def picture(call: Call, document_id: str, picture_id: str) -> Picture:
 def original_url(call: Call, document_id: str) -> str:
     """A signed link to the file as it was added."""
     document = call.workspace.catalog.require(document_id)
-    if document.sha256 is None or document.duplicate_of:
+    if document.sha256 is None or document.duplicate_of or document.is_archive:
         raise NotFound(
-            "No file is stored for this document: it is still being fetched, was refused, or is a duplicate."
+            "No file is stored for this document: it is still being fetched, was refused, or is a duplicate or a ZIP."
         )
     key = call.workspace.contents.original_key(document.id)
     link = call.workspace.backends.links.download(key, document.filename, call.requester)

@@ -121,6 +121,7 @@ function askAbout(namesake, item, heading) {
 }
 
 function showAdded(item, file, doc) {
+  const isArchive = doc.members !== undefined;
   const changes = h("a", linkTo({ ...place(doc.document_id), show: "versions" }), "See what changed");
   const outcome = {
     added: "Ready",
@@ -132,10 +133,16 @@ function showAdded(item, file, doc) {
     item,
     doc.outcome === "unchanged" ? "known" : "added",
     doc.warnings.length ? icon("alert", "warn") : icon("check", "good"),
-    h("a.clip", linkTo(place(doc.document_id)), file.name),
-    h("p.faint", null, outcome),
+    isArchive ? h("span.clip", null, file.name) : h("a.clip", linkTo(place(doc.document_id)), file.name),
+    h("p.faint", null, isArchive ? archiveOutcome(doc) : outcome),
     doc.warnings.map((warning) => h("p.warn", null, forPeople(warning))),
   );
+}
+
+function archiveOutcome(archive) {
+  const skipped = Object.values(archive.skipped ?? {}).reduce((sum, count) => sum + count, 0);
+  const files = archive.members === 1 ? "1 file" : `${archive.members.toLocaleString()} files`;
+  return skipped ? `Unpacked: ${files}; ${skipped.toLocaleString()} passed over` : `Unpacked: ${files}`;
 }
 
 function showFailed(item, file, message, retry) {
