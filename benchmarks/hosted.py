@@ -137,6 +137,10 @@ def each_tool(cloud: Cloud, client: Client, folder: Path, verdicts: Verdicts) ->
             | {"annotations": [{"chunk_id": f"row-{n}", **FEE, "notes": question} for n in range(10)]},
             "create_document_index": document | {"index_entries": entries, "replace": True},
             "update_index_entry": {"document_id": added[0], "section_id": section, "long_description": question},
+            "define_fields": {"fields": [{"name": "part", "type": "number", "description": question}]},
+            "record_findings": {"findings": [document | {"field": "part", "value": None, "note": question}]},
+            "get_findings": {},
+            "knowledge-update": {"document_id": added[0], "metadata": {"turn": turn}},
             "knowledge-remove": {"document_id": added[0], "confirm": True},
             "knowledge-clear": {"collection": f"c{turn}", "confirm": True},
         }

@@ -62,6 +62,16 @@ def test_evidence_is_listed_and_shown_on_hits(lease):
     assert [each["summary"] for each in hit["annotations"]] == ["law: Ohio"]
 
 
+def test_each_piece_of_evidence_is_listed_once_over_pages(lease, monkeypatch):
+    monkeypatch.setattr("postil.application.operations.listing._LIST_ROOM", 700)
+    lease.record("parties", ["Acme", "Birch"], "Acme", "Birch")
+    lease.record("law", "Ohio", "Ohio")
+    lease.record("cap", None)
+    pages = list(lease.client.pages("list_annotations"))
+    assert [[each["text"] for each in page["annotations"]] for page in pages] == [["Ohio"], ["Acme"], ["Birch"]]
+    assert pages[0]["total"] == 3
+
+
 def test_writers_of_different_cells_all_succeed(lease):
     names = [f"f{number}" for number in range(12)]
     lease.client.call("define_fields", fields=[{"name": name, "type": "text"} for name in names])

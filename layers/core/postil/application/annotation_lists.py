@@ -80,8 +80,16 @@ class AnnotationList:
         for shelf, document in self._documents.items():
             if shelf.name >= name:
                 rows = Rows(self._call, shelf, document)
-                for note in self._matching(shelf, key if shelf.name == name else ""):
-                    yield f"{shelf.name}/{note.key}", rows.of(note)
+                for place, note in self._passages(shelf, key if shelf.name == name else ""):
+                    yield f"{shelf.name}/{place}", rows.of(note)
+
+    def _passages(self, shelf: Shelf, after: str) -> Iterator[tuple[str, Note]]:
+        if shelf.origin != "finding":
+            yield from ((note.key, note) for note in self._matching(shelf, after))
+            return
+        for note in self._matching(shelf):
+            places = ((f"{note.key}/{position:03d}", each) for position, each in enumerate(note.passages))
+            yield from ((place, each) for place, each in places if place > after)
 
     def _matching(self, shelf: Shelf, after: str = "") -> Iterator[Note]:
         if self._lists_not_carried:

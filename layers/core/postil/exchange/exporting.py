@@ -13,6 +13,7 @@ from postil.annotation.placed import PlacedNotes
 from postil.annotation.transfer import SavedSession, dump
 from postil.catalog.model import Edition
 from postil.errors import NotFound
+from postil.exchange.findings import is_exported, saved_findings
 from postil.exchange.foreign_annotations import ForeignAnnotations, ForeignRelationship
 from postil.exchange.format import (
     DATA,
@@ -152,10 +153,13 @@ class Export:
             self._relate(record, session)
         as_they_came = {each.id for each in foreign.annotations}
         for placed in PlacedNotes(space.sessions, record).all:
-            if placed.opened is None and placed.note.id not in as_they_came:
+            if placed.opened is None and placed.note.id not in as_they_came and is_exported(placed.note):
                 written, start = placed.annotation, placed.range.start
                 own = OwnAnnotation(start=start, text=reading.text[start : placed.range.end])
                 name, label = f"{placed.note.id}/{start}", next(iter(written.labels), placed.note.name)
+                if placed.note.origin == "finding":
+                    own.is_evidence = True
+                    name, label = f"{name}/{len(annotations)}", written.categories[0]
                 annotations.append(
                     annotation(name, label, own, rawText=own.text, long_description=written.summary or None)
                 )
@@ -183,12 +187,14 @@ class Export:
                 has_index=tree.index.origin != "extracted",
                 from_headings=tree.index.from_headings,
                 taxonomies={session.unit: session.taxonomy for session in sessions},
+                fields=list(space.fields.of(record.collection).values()),
+                findings=saved_findings(space, record),
             ),
             **foreign.other_fields,
         )
 
     def _warn_of_not_carried(self, record: Edition, tree: Tree) -> None:
-        shelves = self._space.sessions.notes.on(record).values()
+        shelves = [notes for origin, notes in self._space.sessions.notes.on(record).items() if origin != "finding"]
         if count := len(tree.not_carried) + sum(len(left_behind(notes)) for notes in shelves):
             left_out = f"{counted(count, 'note')} whose text a revision changed"
             self.tally.warnings.append(f"{record.filename}: the export leaves out {left_out}.")

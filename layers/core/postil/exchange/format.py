@@ -10,6 +10,8 @@ from postil.annotation.model import Annotation as ChunkAnnotation
 from postil.annotation.model import Unit
 from postil.annotation.taxonomy import Taxonomy
 from postil.catalog.model import Metadata
+from postil.review.fields import FieldDefinition
+from postil.review.transfer import SavedFinding
 from postil.settings import NAME_PATTERN
 
 SECTION: Final = "OC_SECTION"
@@ -71,6 +73,8 @@ class OwnAnnotation(BaseModel):
     unit: Unit | None = None
     chunk_id: str | None = None
     annotation: ChunkAnnotation | None = None
+    is_evidence: bool | None = None
+    """It repeats a part of one of its document's `findings`."""
 
 
 class Annotation(_Lenient):
@@ -100,6 +104,9 @@ class OwnDocument(BaseModel):
     """Someone wrote it, even if it is empty."""
     from_headings: bool = False
     taxonomies: dict[Unit, Taxonomy] = {}
+    fields: list[FieldDefinition] = []
+    """Its collection's."""
+    findings: list[SavedFinding] = []
 
 
 class Document(_Lenient):

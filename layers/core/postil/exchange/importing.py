@@ -11,6 +11,7 @@ from postil.catalog.claims import digest
 from postil.catalog.model import Edition
 from postil.errors import PostilError
 from postil.exchange.archive import Archive
+from postil.exchange.findings import import_findings
 from postil.exchange.foreign_annotations import End, ForeignAnnotations, ForeignRelationship, label_key
 from postil.exchange.format import DATA, Annotation, Document, Json, Label, is_span
 from postil.exchange.imported_annotations import imported_notes
@@ -64,31 +65,38 @@ class Import:
             annotation.id: (key, (documents[key].sha256 or "", name))
             for key in documents
             for annotation, name in zip(self._corpus.annotated_docs[key].labelled_text, self._names[key], strict=True)
-            if annotation.id is not None and not _is_chunk(annotation)
+            if annotation.id is not None and not _is_restored(annotation)
         }
         relationships, failures = self._relationships(ends), {}
-        for key, record in documents.items():
+        owns = {key: self._corpus.annotated_docs[key].postil for key in documents}
+        successors = {key: own.superseded_by for key, own in owns.items() if own and own.is_superseded}
+        # Superseding carries notes over, and the later one stands. So a current version gets its own last.
+        for key in sorted(documents, key=lambda key: key not in successors):
             try:
-                warnings = self._apply(key, record, relationships.get(key, []), documents)
+                warnings = self._apply(key, documents[key], relationships.get(key, []))
                 self.tally.warnings += [f"{key}: {warning}" for warning in warnings]
+            except PostilError as error:
+                failures[key] = error
+        for key, successor_key in successors.items():
+            successor = documents.get(successor_key or "")
+            try:
+                if key not in failures and documents[key].id in self._new:
+                    self._space.lifecycle.supersede(documents[key].id, successor.id if successor else None)
             except PostilError as error:
                 failures[key] = error
         self.tally.document_count = len(self._new & {record.id for record in documents.values()})
         return failures
 
-    def _apply(
-        self, key: str, record: Edition, relationships: list[ForeignRelationship], others: dict[str, Edition]
-    ) -> Iterator[str]:
+    def _apply(self, key: str, record: Edition, relationships: list[ForeignRelationship]) -> Iterator[str]:
         document = self._corpus.annotated_docs[key]
         places = Places(self._space.contents.reading(record), document.content, document.pawls_file_content)
         named = list(zip(self._names[key], document.labelled_text, strict=True))
         sections = [pair for pair in named if self._archive.is_section(pair[1])]
         yield from self._index(record, document, sections, places)
         yield from self._sessions(record, document)
+        if document.postil:
+            yield from import_findings(self._space, record, document.postil, self.tally)
         yield from self._keep(record, document, named, relationships, places)
-        if document.postil and document.postil.is_superseded and record.id in self._new:
-            successor = others.get(document.postil.superseded_by or "")
-            self._space.lifecycle.supersede(record.id, successor.id if successor else None)
 
     def _index(
         self, record: Edition, document: Document, sections: list[tuple[str, Annotation]], places: Places
@@ -185,7 +193,7 @@ class Import:
                 }
             )
             for name, each in named
-            if not (self._archive.is_section(each) or _is_chunk(each))
+            if not (self._archive.is_section(each) or _is_restored(each))
         ]
         others = (each for _, each in named if not self._archive.is_section(each))
         if orphans := sum(each.parent_id is not None and each.parent_id not in names for each in others):
@@ -288,6 +296,11 @@ def _beginning(place: Json) -> object:
         return place["start"]
     pages = (each for each in place.values() if isinstance(each, dict))
     return next((token.get("tokenIndex") for each in pages for token in each.get("tokensJsons") or []), None)
+
+
+def _is_restored(annotation: Annotation) -> bool:
+    """Whether it comes back as what it was in Postil, and not as another tool's annotation."""
+    return _is_chunk(annotation) or bool(annotation.postil and annotation.postil.is_evidence)
 
 
 def _is_chunk(annotation: Annotation) -> bool:

@@ -11,6 +11,8 @@ from postil.exchange.foreign_annotations import ForeignAnnotationStore
 from postil.ingest.admission import Admission
 from postil.ingest.lifecycle import Lifecycle
 from postil.outline.store import Outlines
+from postil.review.fields import FieldStore
+from postil.review.store import Findings
 from postil.settings import Settings
 
 
@@ -23,6 +25,8 @@ class Workspace(Protocol):
     lifecycle: Lifecycle
     sessions: Sessions
     outlines: Outlines
+    fields: FieldStore
+    findings: Findings
     foreign_annotations: ForeignAnnotationStore
 
 

@@ -54,7 +54,7 @@ class Count(NamedTuple):
 
     @classmethod
     def of(cls, note: Note) -> "Count":
-        return cls(1, zlib.crc32(note.key.encode()))
+        return cls(len(note.passages), zlib.crc32(note.key.encode()))
 
 
 @dataclass(frozen=True)

@@ -94,6 +94,14 @@ class Note(Stored):
         return bool(self.fields) and not self.is_stale
 
     @property
+    def passages(self) -> list["Note"]:
+        """As a list shows it: a finding once for each piece of its evidence, or of a stale one's that is gone."""
+        if self.origin != "finding" or self.is_outdated:
+            return [self]
+        gone = [each for each in self.ranges if each.previous]
+        return [self.but(ranges=[each]) for each in gone or self.ranges]
+
+    @property
     def standing_links(self) -> list[Link]:
         """Those whose targets are in the text. The others wait for theirs to come back."""
         return [link for link in self.links if link.to.previous is None]

@@ -14,7 +14,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, fields
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import Any, Generic, TypeVar
 
 from postil.catalog.summaries import shard_of
 from postil.errors import StorageFull
@@ -36,11 +36,14 @@ _FINDING_FIELDS = [each.name for each in fields(Finding)]
 _EVIDENCE_AT = _FINDING_FIELDS.index("evidence")
 
 
-class Copy(NamedTuple, Generic[T]):
-    """The findings of one reading, by field."""
+@dataclass(slots=True)
+class Copy(Generic[T]):
+    """The findings of one reading, by their fields' keys."""
 
     digest: str
     cells: dict[str, T]
+    derived: Any = None
+    """A reader may keep here what it has made of the cells."""
 
 
 @dataclass(frozen=True)

@@ -2,10 +2,10 @@
 
 import hashlib
 import json
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
+from operator import itemgetter
 from typing import NamedTuple
 
 from postil.application.call import Call
@@ -15,6 +15,7 @@ from postil.catalog.model import Edition
 from postil.errors import Conflict, InvalidArgument
 from postil.review.fields import FieldDefinition, Fields, require_field
 from postil.review.findings import PENDING, STATUSES, Brief, Finding, Quotation, Status
+from postil.review.summaries import Copy
 
 _NOTHING = Finding()
 
@@ -22,7 +23,41 @@ _NOTHING = Finding()
 class Row(NamedTuple):
     entry: Entry
     cells: dict[str, Brief]
-    """One for each of the grid's fields that the document's collection has, the pending ones too."""
+    """One for each of the grid's fields that the document's collection has, the pending ones too.
+
+    Requests share it, so it is never to be changed."""
+
+
+class _LaidOut(NamedTuple):
+    columns: str
+    cells: dict[str, Brief]
+    counts: tuple[int, ...]
+    """For each of STATUSES."""
+
+
+class _Columns:
+    """Lays a row's values out under one collection's fields. Only a row that has changed is laid out again."""
+
+    def __init__(self, fields: Fields) -> None:
+        self._fields = [(name, field.key, field.takes) for name, field in fields.items()]
+        self._digest = hashlib.sha256(repr(fields).encode()).hexdigest()
+        self._empty = self._lay_out({})
+
+    def of(self, copy: Copy[Brief] | None) -> _LaidOut:
+        if copy is None:
+            return self._empty
+        laid: _LaidOut | None = copy.derived
+        if laid is None or laid.columns != self._digest:
+            laid = copy.derived = self._lay_out(copy.cells)
+        return laid
+
+    def _lay_out(self, recorded: dict[str, Brief]) -> _LaidOut:
+        cells = {}
+        for name, key, takes in self._fields:
+            cell = recorded.get(key, PENDING)
+            cells[name] = cell if takes(cell.value, cell.unit) else _as_misfit(cell)
+        statuses = [cell.status for cell in cells.values()]
+        return _LaidOut(self._digest, cells, tuple(map(statuses.count, STATUSES)))
 
 
 class Grid:
@@ -50,26 +85,12 @@ class Grid:
 
     @cached_property
     def rows(self) -> list[Row]:
-        copies = self._summaries.values(self._digests)
-        columns = {
-            collection: [(name, field.key, field.takes) for name, field in fields.items()]
-            for collection, fields in self.fields_of.items()
-        }
-        rows = []
-        for entry in self.entries:
-            copy = copies.get(text_key(entry))
-            recorded = copy.cells if copy else {}
-            cells = {}
-            for name, key, takes in columns.get(entry.collection, []):
-                cell = recorded.get(key, PENDING)
-                cells[name] = cell if takes(cell.value, cell.unit) else _as_misfit(cell)
-            rows.append(Row(entry, cells))
-        return rows
+        return [Row(entry, laid.cells) for entry, laid in zip(self.entries, self._laid_out, strict=True)]
 
     @cached_property
     def counts(self) -> dict[Status, int]:
-        counted = Counter(cell.status for row in self.rows for cell in row.cells.values())
-        return {status: counted[status] for status in STATUSES}
+        counts = [laid.counts for laid in self._laid_out]
+        return {status: sum(map(itemgetter(position), counts)) for position, status in enumerate(STATUSES)}
 
     @cached_property
     def stamp(self) -> str:
@@ -105,6 +126,13 @@ class Grid:
     def _cells(self, entry: Entry, recorded: dict[str, Finding]) -> dict[str, Finding]:
         fields = self.fields_of.get(entry.collection, {})
         return {name: as_defined(field, recorded.get(field.key, _NOTHING)) for name, field in fields.items()}
+
+    @cached_property
+    def _laid_out(self) -> list[_LaidOut]:
+        copies = self._summaries.values(self._digests)
+        collections = {entry.collection for entry in self.entries}
+        columns = {collection: _Columns(self.fields_of.get(collection, {})) for collection in collections}
+        return [columns[entry.collection].of(copies.get(text_key(entry))) for entry in self.entries]
 
     @cached_property
     def _digests(self) -> dict[str, str]:
