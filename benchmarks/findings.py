@@ -1,4 +1,4 @@
-"""A grid of 10,000 documents and 30 fields: a page, a query and a batch of findings, on a folder and on `make cloud`."""
+"""A grid of 10,000 documents and 30 fields: a page, a query and a batch, on a folder and on `make cloud`."""
 
 import argparse
 import random
