@@ -1,11 +1,10 @@
 """Listed annotations as a CSV file that opens in Excel, and in which no cell runs as a formula."""
 
-import csv
-import io
 from collections.abc import Iterable, Mapping
 from typing import Any, Final
 
 from postil.annotation.model import Fields
+from postil.application.spreadsheets import csv_file, fitted
 
 COLUMNS: Final = (
     *("document_id", "filename", "session_id", "chunk_id", "page", "section", "start", "end", "text", "url"),
@@ -13,18 +12,9 @@ COLUMNS: Final = (
     "shortened",
 )
 
-_FORMULA_SIGNS = ("=", "+", "-", "@", "＝", "＋", "－", "＠")
-# Excel holds 32,767 UTF-16 units in a cell, and spills the rest into a row of its own.
-_CELL_BYTES = 2 * 32_000
-
 
 def csv_of(rows: Iterable[Mapping[str, Any]]) -> bytes:
-    file = io.StringIO()
-    writer = csv.writer(file, quoting=csv.QUOTE_NONNUMERIC)
-    writer.writerow(COLUMNS)
-    writer.writerows(_cells(row) for row in rows)
-    # Without the byte order mark, Excel takes the file for the system's code page.
-    return file.getvalue().encode("utf-8-sig", errors="replace")
+    return csv_file(COLUMNS, map(_cells, rows))
 
 
 def _cells(row: Mapping[str, Any]) -> list[str | int]:
@@ -35,10 +25,10 @@ def _cells(row: Mapping[str, Any]) -> list[str | int]:
             cells.append(row[name])
             continue
         text = " > ".join(row[name]) if name == "section" else _as_text(row[name])
-        fitted = text.encode("utf-16-le", "replace")[:_CELL_BYTES].decode("utf-16-le", "ignore")
-        if len(fitted) < len(text):
+        kept = fitted(text)
+        if len(kept) < len(text):
             cut.append(name)
-        cells.append(f"'{fitted}" if fitted.lstrip().startswith(_FORMULA_SIGNS) else fitted)
+        cells.append(kept)
     return [*cells, "; ".join(dict.fromkeys(cut))]
 
 

@@ -32,6 +32,8 @@ class Entry(NamedTuple):
     has_words_only: bool = False
     has_text_warnings: bool = False
     has_warnings: bool = False
+    format: str | None = None
+    page_count: int | None = None
 
     @property
     def is_awaited(self) -> bool:
@@ -58,6 +60,8 @@ class Entry(NamedTuple):
             has_words_only=document.searchable == "words",
             has_text_warnings=bool(served and served.reading.text_warnings),
             has_warnings=bool(shown and shown.warnings),
+            format=document.format,
+            page_count=shown.page_count if shown else None,
         )
 
 

@@ -11,9 +11,8 @@ from postil.application.client.annotation_files import whole_csv
 from postil.application.client.exchanging import export_session
 from postil.cli import options
 from postil.cli.metadata import metadata_filter
-from postil.cli.output import complain, print_json, say
+from postil.cli.output import print_json, say, write_file
 from postil.cli.target import open_target, whole
-from postil.errors import InvalidArgument, StorageFull, classify
 from postil.plurals import counted
 
 
@@ -36,7 +35,7 @@ def annotations(
     if output is None:
         sys.stdout.buffer.write(content)
     else:
-        _write(output, content, "-o")
+        write_file(output, content, "-o")
 
 
 def list_annotations(
@@ -62,7 +61,7 @@ def list_annotations(
     scope = {"collection": collection, "path": path, "document_ids": document or None, "session_id": session}
     filters = scope | {"metadata": metadata_filter(metadata), "category": category, "subtype": subtype, "tag": tag}
     if csv:
-        _write(csv, whole_csv(target.library, **filters, not_carried=not_carried), "--csv")
+        write_file(csv, whole_csv(target.library, **filters, not_carried=not_carried), "--csv")
         return
     result = whole("annotations", target.library.list_annotations, **filters, not_carried=not_carried)
     if as_json:
@@ -107,13 +106,3 @@ def list_sessions(
 
 def place_in_words(name: str, page: int | None, section: list[str]) -> str:
     return ", ".join(filter(None, [name, f"page {page}" if page else "", " > ".join(section)]))
-
-
-def _write(output: Path, content: bytes, option: str) -> None:
-    try:
-        output.write_bytes(content)
-    except OSError as error:
-        if isinstance(meaning := classify(error), StorageFull):
-            raise meaning from error
-        raise InvalidArgument(f"{output} cannot be written ({error.strerror}). Give `{option}` another path.") from None
-    complain(f"Wrote {output}")

@@ -64,18 +64,27 @@ def find(
 
 
 def table(
-    document_id: Annotated[str, Argument(metavar="ID")],
+    document_id: Annotated[str | None, Argument(metavar="[ID]")] = None,
     sql: Annotated[str | None, Argument(metavar="[SQL]")] = None,
     page: Annotated[int | None, Option(help="Only the tables on this page.")] = None,
+    document: options.Documents = None,
+    collection: options.Scope = None,
+    path: options.PathPattern = None,
+    metadata: options.MetadataFilter = None,
     store: options.Store = None,
     stack: options.Stack = None,
     workspace: options.Workspace = None,
     url: options.Url = None,
     as_json: options.AsJson = False,
 ) -> None:
-    """List a document's tables, or print the rows of a SELECT over them."""
+    """List a document's tables, or print the rows of a SELECT over them. Without ID: documents, findings and cells."""
+    # An id is one word, and a query never is.
+    if sql is None and document_id and len(document_id.split()) > 1:
+        document_id, sql = None, document_id
     target = open_target(store, url, stack=stack, workspace=workspace)
-    result = whole("rows" if sql else "tables", target.library.table, document_id, sql, page=page)
+    scope = {"collection": collection or target.settings.collection, "path": path, "document_ids": document or None}
+    filters = scope | {"metadata": metadata_filter(metadata), "page": page}
+    result = whole("rows" if sql else "tables", target.library.table, document_id, sql, **filters)
     if as_json:
         print_json(result)
         return

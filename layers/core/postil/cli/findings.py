@@ -13,7 +13,7 @@ from postil.application.grid.cells import Cell
 from postil.application.grid.recording import MAX_BATCH
 from postil.cli import options
 from postil.cli.metadata import metadata_filter
-from postil.cli.output import complain, print_json, say
+from postil.cli.output import complain, print_json, say, write_file
 from postil.cli.target import open_target, whole
 from postil.errors import ConfirmationRequired, InvalidArgument
 from postil.plurals import counted
@@ -101,6 +101,8 @@ def get_findings(
     field: Annotated[list[str] | None, Option(metavar="NAME", help="Only this field.")] = None,
     status: Annotated[str | None, Option(help="Only pending, recorded, approved, rejected or stale cells.")] = None,
     full: Annotated[bool, Option("--full", help="With evidence, notes and versions.")] = False,
+    csv: Annotated[Path | None, Option("--csv", metavar="FILE", help="Write it to this CSV file.")] = None,
+    xlsx: Annotated[Path | None, Option("--xlsx", metavar="FILE", help="Write it to this workbook.")] = None,
     document: options.Documents = None,
     path: options.PathPattern = None,
     metadata: options.MetadataFilter = None,
@@ -114,7 +116,13 @@ def get_findings(
     """Show the grid of findings."""
     target = open_target(store, url, stack=stack, workspace=workspace)
     scope = {"collection": collection or target.settings.collection, "path": path, "document_ids": document or None}
-    filters = scope | {"metadata": metadata_filter(metadata), "fields": field, "status": status}
+    filters: dict[str, Any] = scope | {"metadata": metadata_filter(metadata), "fields": field, "status": status}
+    if csv:
+        write_file(csv, target.library.export_findings("csv", **filters), "--csv")
+    if xlsx:
+        write_file(xlsx, target.library.export_findings("xlsx", **filters), "--xlsx")
+    if csv or xlsx:
+        return
     result = whole("rows", target.library.get_findings, **filters, detail="full" if full else "brief")
     if as_json:
         print_json(result)

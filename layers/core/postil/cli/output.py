@@ -5,12 +5,14 @@ import re
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 import typer
 from pydantic import BaseModel
 
 from postil.application.client.reports import Progress, Report
 from postil.catalog.views import Document
+from postil.errors import InvalidArgument, StorageFull, classify
 from postil.plurals import counted
 
 _LISTED_IN_FULL = 20
@@ -83,3 +85,13 @@ def progress_bar() -> Iterator[Progress]:
             bar.update(task, description=plain(activity), completed=done, total=total)
 
         yield show
+
+
+def write_file(output: Path, content: bytes, option: str) -> None:
+    try:
+        output.write_bytes(content)
+    except OSError as error:
+        if isinstance(meaning := classify(error), StorageFull):
+            raise meaning from error
+        raise InvalidArgument(f"{output} cannot be written ({error.strerror}). Give `{option}` another path.") from None
+    complain(f"Wrote {output}")

@@ -40,8 +40,12 @@ class Answer:
     following: Place | None
 
 
+def words_of(sql: str) -> set[str]:
+    return set(re.findall(r"\w+", sql.lower()))
+
+
 def named_in(sql: str, tables: Sequence[T]) -> list[T]:
-    words = set(re.findall(r"\w+", sql.lower()))
+    words = words_of(sql)
     return [table for table in tables if table.name in words]
 
 
@@ -66,11 +70,16 @@ def answer(settings: Settings, tables: Sequence[TypedTable], sql: str, place: Pl
         if rows := totals.get(table.name):
             words = _OF_TOTALS[result["totals"].get(table.name, "listed")]
             warnings.append(words.format(table=table.name, count=len(rows), rows=rows_named(table, rows)))
-        names = [name for name in table.columns if has_every_column or name.lower().replace('"', '""') in lowered]
+        names = [name for name in table.columns if has_every_column or _is_named(name, lowered)]
         warnings += table.warnings(names)
     skip = place.skip + len(result["rows"])
     following = Place(skip, place.seed, result["seam"]) if skip < result["total"] else None
     return Answer(result["columns"], result["rows"], result["total"], warnings, following)
+
+
+def _is_named(column: str, lowered_sql: str) -> bool:
+    written = re.escape(column.lower().replace('"', '""'))
+    return re.search(rf"(?<!\w){written}(?!\w)", lowered_sql) is not None
 
 
 def _totals_of(tables: Sequence[TypedTable]) -> dict[str, list[int]]:

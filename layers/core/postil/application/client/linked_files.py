@@ -2,10 +2,12 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Final
 
 from postil.application.call import Call, Caller
 from postil.application.client.annotation_files import linked_csv
+from postil.application.client.findings_files import linked_findings
 from postil.application.store import Store
 from postil.storage.links import HOSTED_REPLY_BYTES, ServerLinks
 
@@ -19,6 +21,10 @@ class LinkedFile:
 
 LINKED_FILES: Final = {
     "annotations.csv": LinkedFile("text/csv", linked_csv),
+    "findings.csv": LinkedFile("text/csv", partial(linked_findings, "csv")),
+    "findings.xlsx": LinkedFile(
+        "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet", partial(linked_findings, "xlsx")
+    ),
 }
 
 

@@ -6,8 +6,11 @@ from pathlib import Path
 from pydantic import BaseModel
 
 from postil.application.call import Call, Caller
+from postil.application.client.findings_files import FileFormat, findings_file
 from postil.application.client.library import Json, Library
 from postil.application.operations import OPERATIONS
+from postil.application.operations.findings import GetArguments, get_findings
+from postil.application.operations.operation import explained
 from postil.application.operations.reviewing import review_finding
 from postil.application.store import Store
 from postil.formats.display import end_idle_children
@@ -49,6 +52,12 @@ class LocalLibrary(Library):
         if operation == review_finding.name:
             return review_finding(self.call, arguments)
         return self.run(operation, arguments)
+
+    def _findings_file(self, file_format: FileFormat, arguments: Json) -> bytes:
+        given = get_findings.check(arguments)
+        assert isinstance(given, GetArguments)
+        with explained("export_findings"):
+            return findings_file(self.call, given, file_format)
 
     def _naming_file(self, path: Path) -> Json:
         return {"file_path": str(path)}

@@ -6,6 +6,7 @@ from typing import Any
 import httpx2
 from pydantic import BaseModel
 
+from postil.application.client.findings_files import FileFormat
 from postil.application.client.library import Json, Library
 from postil.application.operations import OPERATIONS
 from postil.application.operations.operation import Picture
@@ -30,7 +31,7 @@ class RemoteLibrary(Library):
 
     def download(self, url: str) -> bytes:
         """What lies behind a signed link, which takes no key."""
-        return self._send("GET", url).content
+        return self._send("GET", url, follow_redirects=True).content
 
     def _run(self, operation: str, arguments: Json) -> BaseModel:
         if operation == review_finding.name:
@@ -48,6 +49,10 @@ class RemoteLibrary(Library):
             return result_type.model_validate_json(reply.content, extra="ignore")
         except ValueError:
             raise Unavailable(f"{self._base_url} does not answer as a Postil server. Check the address.") from None
+
+    def _findings_file(self, file_format: FileFormat, arguments: Json) -> bytes:
+        page = self.get_findings(**arguments)
+        return self.download(page.workbook_url if file_format == "xlsx" else page.download_url)
 
     def _naming_file(self, path: Path) -> Json:
         with snapshot(path, self.settings) as copy, copy.open("rb") as file:

@@ -8,14 +8,14 @@ from pydantic import BaseModel, Field, SkipValidation, StrictBool, StringConstra
 from postil.application.call import Call
 from postil.application.grid import defining, recording
 from postil.application.grid.cells import SHORTENINGS, Cell, Cells, brief_cell
+from postil.application.grid.gaps import gaps
 from postil.application.grid.links import grid_link
 from postil.application.grid.reading import Grid, Row, edition_of
 from postil.application.metadata_filters import MetadataFilter
 from postil.application.operations.operation import Arguments, CollectionName, CollectionScope, Cursor, operation
 from postil.application.operations.paging import ROOM, Remainder, fitting, json_size
-from postil.application.scope import DocumentIds, DocumentScope, PathPattern, folded_name, resolve_scope
+from postil.application.scope import DocumentIds, PathPattern, folded_name, resolve_scope
 from postil.errors import InvalidArgument, PostilError
-from postil.plurals import counted
 from postil.review.fields import MAX_FIELDS, FieldDefinition, FieldType
 from postil.review.findings import Status
 
@@ -147,6 +147,8 @@ class GridPage(BaseModel):
     counts: dict[str, int] = Field(description="Cells in scope, by status")
     total: int = Field(description="Rows")
     url: str = Field(description="Where a person reviews them")
+    download_url: str = Field(description="CSV")
+    workbook_url: str = Field(description="XLSX")
     next_cursor: str | None
     message: str | None = _unless_none()
 
@@ -162,13 +164,16 @@ def get_findings(call: Call, arguments: GetArguments) -> GridPage:
     rows = {_place(row): row for row in _with_status(grid.rows, given.status)}
     rest = Remainder(given.cursor, sorted(rows))
     fields = list(grid.fields.values())
-    room = ROOM - sum(map(json_size, fields))
+    query = given.model_dump_json(exclude={"cursor", "detail"}, exclude_defaults=True)
+    download_url = call.workspace.list_links.for_query("findings.csv", query, call.requester)
+    workbook_url = call.workspace.list_links.for_query("findings.xlsx", query, call.requester)
+    room = ROOM - sum(map(json_size, fields)) - len(download_url + workbook_url)
     if room < 0:
         raise InvalidArgument("These collections have too many fields for one answer. Give `collection` or `fields`.")
 
     shown = (_shown(call, grid, rows[place], given.detail) for place in rest.places)
     page, has_more = fitting(shown, _MAX_ROWS, room)
-    remarks = list(_remarks(scope, grid))
+    remarks = [*filter(None, [scope.why_empty]), *gaps(grid)]
     if page and json_size(page[0]) > room:
         page[0], how = _shortened(page[0], room)
         remarks.append(f"To fit, {how}. Ask for fewer `fields`.")
@@ -178,6 +183,8 @@ def get_findings(call: Call, arguments: GetArguments) -> GridPage:
         counts={str(status): count for status, count in grid.counts.items()},
         total=rest.total,
         url=grid_link(call, scope, grid),
+        download_url=download_url,
+        workbook_url=workbook_url,
         next_cursor=rest.cursor_after(rest.places[len(page) - 1]) if has_more else None,
         message=" ".join(remarks) or None,
     )
@@ -214,14 +221,3 @@ def _shortened(row: GridRow, room: int) -> tuple[GridRow, str | None]:
         if json_size(shorter) <= room:
             break
     return shorter, how
-
-
-def _remarks(scope: DocumentScope, grid: Grid) -> Iterator[str]:
-    if scope.why_empty:
-        yield scope.why_empty
-    if not grid.fields:
-        yield "No fields are defined here. Call define_fields."
-    if grid.unread:
-        yield f"Left out, as still being read or failed: {counted(grid.unread, 'document')}. See knowledge-show."
-    if grid.without_fields:
-        yield f"Left out, as in collections without these fields: {counted(grid.without_fields, 'document')}."

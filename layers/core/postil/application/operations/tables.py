@@ -9,9 +9,11 @@ from typing import TYPE_CHECKING, Any, Literal
 from pydantic import BaseModel, Field
 
 from postil.application.call import Call
-from postil.application.operations.operation import Arguments, Cursor, DocumentId, operation
+from postil.application.metadata_filters import MetadataFilter
+from postil.application.operations.operation import Arguments, CollectionScope, Cursor, DocumentId, operation
 from postil.application.operations.paging import BAD_CURSOR, ROOM, cursor_at, fitting, json_size, place_of
 from postil.application.operations.reading import checked_page
+from postil.application.scope import DocumentIds, PathPattern, resolve_scope
 from postil.catalog.model import Edition
 from postil.errors import Conflict, InvalidArgument, LimitExceeded, NotFound
 from postil.formats.registry import SHEETS
@@ -19,6 +21,7 @@ from postil.layout import doubts
 from postil.tables.queries import Place
 
 if TYPE_CHECKING:
+    from postil.application.grid.tables import ScopeTables
     from postil.tables.model import TypedTable
     from postil.tables.typed_tables import DocumentTable
 
@@ -30,10 +33,14 @@ _COLUMNS_ROOM = 16_000
 
 
 class TableArguments(Arguments):
-    document_id: DocumentId
+    document_id: DocumentId | None = None
     sql: str | None = Field(None, description='One DuckDB SELECT, such as: SELECT sum("Net amount") FROM t1')
     page: int | None = Field(None, ge=1, description="Only the tables on this page or sheet")
     detail: Literal["full", "brief"] | None = Field(None, description="Samples of all tables, or of none. Default: ten")
+    collection: CollectionScope = None
+    path: PathPattern = None
+    document_ids: DocumentIds = None
+    metadata: MetadataFilter = {}
     cursor: Cursor = None
 
 
@@ -62,12 +69,19 @@ class Tables(BaseModel):
     next_cursor: str | None
 
 
-@operation("knowledge-table", "Query a document's tables", "read")
+@operation("knowledge-table", "Query tables or findings", "read")
 def table(call: Call, arguments: TableArguments) -> Tables:
     """Filter, count and sum any document's tables. Without `sql`, it lists them with their columns. Cells are typed:
     `$1,749` is 1749, `(0.9)` is -0.9, `12%` is 12. Each row has `_page`, `_start` and `_end` to cite, and `_total`:
-    aggregates leave out rows of totals, unless the query names it. Heed `warnings`.
+    aggregates leave out rows of totals, unless the query names it. Without `document_id`, the tables are `documents`,
+    `findings` and `cells`. Heed `warnings`.
     """
+    if arguments.document_id is None:
+        return _across_documents(call, arguments)
+    if arguments.path or arguments.document_ids or arguments.metadata:
+        raise InvalidArgument(
+            "`path`, `document_ids` and `metadata` choose documents. Leave them out, or `document_id`."
+        )
     # Importing this loads Arrow, for which a cold `tools/list` must not wait.
     from postil.tables.answers import named_in
     from postil.tables.typed_tables import tables_of
@@ -86,6 +100,43 @@ def table(call: Call, arguments: TableArguments) -> Tables:
         answer.warnings[:0] = [*_scales(used), *_parts_left_out(used, tables), *rests]
     answer.warnings = _few([*answer.warnings, *_reading_warnings(document)])
     return answer
+
+
+def _across_documents(call: Call, given: TableArguments) -> Tables:
+    from postil.application.grid.tables import NAMES, ScopeTables
+    from postil.tables.answers import words_of
+
+    if given.page is not None:
+        raise InvalidArgument("`page` is one document's. Give its `document_id` too.")
+    scope = resolve_scope(call, given.collection, given.path, given.document_ids, metadata=given.metadata)
+    tables = ScopeTables(call, scope)
+    if given.sql is None:
+        answer = _listed_across(tables, has_samples=given.detail != "brief")
+    elif names := sorted(words_of(given.sql).intersection(NAMES)):
+        stamps = [tables.stamp(name) for name in names]
+        answer = queried(call, [tables.table(name) for name in names], given.sql, given.cursor, stamps)
+    else:
+        raise InvalidArgument("Query one of `valid_options`, or give the `document_id` whose tables you mean.", NAMES)
+    answer.warnings = _few(list(dict.fromkeys(filter(None, [scope.why_empty, *answer.warnings]))))
+    return answer
+
+
+def _listed_across(tables: "ScopeTables", has_samples: bool) -> Tables:
+    found = [tables.table("documents")]
+    warnings = []
+    try:
+        found += [tables.table("findings"), tables.first_cells()]
+    except InvalidArgument as fields_differ:
+        warnings.append(f"`findings` and `cells` are not listed. {fields_differ.message}")
+    described = []
+    for each in found:
+        # A table's columns and its sample take up to this much each, and all three tables share one result.
+        shown = _described(each, has_samples, room=(ROOM - _WARNINGS_ROOM) // 7)
+        if each.name == "cells":
+            shown.row_count = sum(tables.grid.counts.values())
+        warnings += [*_unlisted_columns(each, shown), *each.own_warnings]
+        described.append(shown)
+    return Tables(tables=described, total=len(described), warnings=warnings, next_cursor=None)
 
 
 def _scales(used: list["DocumentTable"]) -> list[str]:
@@ -128,33 +179,41 @@ def _on_page(tables: list["DocumentTable"], page: int) -> list["DocumentTable"]:
 def _listed(tables: list["DocumentTable"], arguments: TableArguments, text_key: str) -> Tables:
     first = place_of(arguments.cursor, 0, text_key)
     sampled = {"full": len(tables), "brief": 0, None: _TABLES_SAMPLED}[arguments.detail]
-    every_table = (_described(tables[place], has_sample=place < sampled) for place in range(first, len(tables)))
+    every_table = (_in_document(tables[place], has_sample=place < sampled) for place in range(first, len(tables)))
     described, has_more = fitting(every_table, room=ROOM - _WARNINGS_ROOM)
     warnings = []
     for source, shown in zip(tables[first:], described, strict=False):
-        if len(shown.columns) < len(source.columns):
-            warnings.append(f"Not all {len(source.columns):,} columns are listed. Query `DESCRIBE {source.name}`.")
-        warnings += source.warnings(source.columns)
+        warnings += [*_unlisted_columns(source, shown), *source.warnings(source.columns)]
     next_cursor = cursor_at(first + len(described), text_key) if has_more else None
     return Tables(tables=described, total=len(tables), warnings=warnings, next_cursor=next_cursor)
 
 
-def _described(table: "DocumentTable", has_sample: bool) -> Table:
+def _unlisted_columns(source: "TypedTable", shown: Table) -> list[str]:
+    if len(shown.columns) == len(source.columns):
+        return []
+    return [f"Not all {len(source.columns):,} columns are listed. Query `DESCRIBE {source.name}`."]
+
+
+def _in_document(table: "DocumentTable", has_sample: bool) -> Table:
+    place = {"title": table.title, "page": table.first_page, "scale": table.scale}
+    return _described(table, has_sample, _COLUMNS_ROOM).model_copy(update=place)
+
+
+def _described(table: "TypedTable", has_sample: bool, room: int) -> Table:
     from postil.tables.json_values import as_json
 
     every_column = (Column(name=name, type=each.type, unit=each.unit) for name, each in table.columns.items())
-    columns = fitting(every_column, room=_COLUMNS_ROOM)[0]
+    columns = fitting(every_column, room=room)[0]
     sample: list[list[Any]] = []
     for row in table.arrow.slice(0, _SAMPLE_ROWS if has_sample else 0).to_pylist():
         cells = [as_json(row[column.name]) for column in columns]
         sample.append([cell[:_SAMPLE_CELL_CHARS] if isinstance(cell, str) else cell for cell in cells])
-    while json_size(sample) > _COLUMNS_ROOM:
+    while json_size(sample) > room:
         sample.pop()
     return Table(
         name=table.name,
-        title=table.title,
-        page=table.first_page,
-        scale=table.scale,
+        title=None,
+        page=None,
         row_count=table.arrow.num_rows,
         columns=columns,
         sample=sample,
