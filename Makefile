@@ -25,6 +25,7 @@ test: install-dev
 	$(BIN)/pytest -n 2 --dist loadfile -m "not (slow or cloud or image or browser or models or upgrade)"
 
 test-slow: install-dev
+	@scripts/system-package soffice libreoffice-calc libreoffice-calc libreoffice
 	$(BIN)/pytest -m slow
 
 # The lowest version that pyproject.toml allows of each direct dependency, under a sample of the tests.

@@ -79,9 +79,7 @@ def table(call: Call, arguments: TableArguments) -> Tables:
     if arguments.document_id is None:
         return _across_documents(call, arguments)
     if arguments.path or arguments.document_ids or arguments.metadata:
-        raise InvalidArgument(
-            "`path`, `document_ids` and `metadata` choose documents. Leave them out, or `document_id`."
-        )
+        raise InvalidArgument("With `document_id`, leave out `path`, `document_ids` and `metadata`.")
     # Importing this loads Arrow, for which a cold `tools/list` must not wait.
     from postil.tables.answers import named_in
     from postil.tables.typed_tables import tables_of
