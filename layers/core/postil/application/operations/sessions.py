@@ -56,7 +56,7 @@ _Taxonomy = Annotated[
 
 
 class SessionArguments(Arguments):
-    session_id: str = Field(description="From start_session")
+    session_id: str
 
     @model_validator(mode="before")
     @classmethod
@@ -157,10 +157,10 @@ def _retirement(opened: Opened) -> list[str]:
 
 
 class ChunksArguments(SessionArguments):
-    status: ChunkStatus | None = Field(None, description="Only these chunks")
+    status: ChunkStatus | None = None
     page: int | None = Field(None, ge=1, description="Only this page, slide or sheet")
-    section_id: str | None = Field(None, description="Only this section, from get_document_index")
-    limit: int = Field(50, ge=1, description="At most this many; fewer come if they are long")
+    section_id: str | None = Field(None, description="From get_document_index")
+    limit: int = Field(50, ge=1, description="Fewer come if they are long")
     cursor: Cursor = None
 
 

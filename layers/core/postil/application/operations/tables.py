@@ -34,8 +34,8 @@ _COLUMNS_ROOM = 16_000
 
 class TableArguments(Arguments):
     document_id: DocumentId | None = None
-    sql: str | None = Field(None, description='One DuckDB SELECT, such as: SELECT sum("Net amount") FROM t1')
-    page: int | None = Field(None, ge=1, description="Only the tables on this page or sheet")
+    sql: str | None = Field(None, description="One DuckDB SELECT")
+    page: int | None = Field(None, ge=1, description="Only this page or sheet")
     detail: Literal["full", "brief"] | None = Field(None, description="Samples of all tables, or of none. Default: ten")
     collection: CollectionScope = None
     path: PathPattern = None
@@ -71,10 +71,9 @@ class Tables(BaseModel):
 
 @operation("knowledge-table", "Query tables or findings", "read")
 def table(call: Call, arguments: TableArguments) -> Tables:
-    """Filter, count and sum any document's tables. Without `sql`, it lists them with their columns. Cells are typed:
-    `$1,749` is 1749, `(0.9)` is -0.9, `12%` is 12. Each row has `_page`, `_start` and `_end` to cite, and `_total`:
-    aggregates leave out rows of totals, unless the query names it. Without `document_id`, the tables are `documents`,
-    `findings` and `cells`. Heed `warnings`.
+    """SQL over a document's tables, or without `document_id` over `documents`, `findings` and `cells`. No `sql` lists
+    them. Cells are typed: `(0.9)` is -0.9, `12%` is 12. A document's rows have `_page`, `_start` and `_end` to cite,
+    and `_total`: aggregates skip totals unless the query names it. Heed `warnings`.
     """
     if arguments.document_id is None:
         return _across_documents(call, arguments)
