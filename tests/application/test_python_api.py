@@ -83,7 +83,8 @@ def test_failures_are_exceptions_with_the_tools_codes(library, tmp_path):
 
 
 def test_every_tool_is_a_method_with_its_arguments_and_defaults():
-    methods = {name for name in vars(postil.Library) if not name.startswith("_")} - {"close", "review_finding"}
+    no_tools = {"close", "review_finding", "export_findings"}
+    methods = {name for name in vars(postil.Library) if not name.startswith("_")} - no_tools
     assert methods == {name.removeprefix("knowledge-").replace("-", "_") for name in OPERATIONS}
     for name, operation in OPERATIONS.items():
         signature = inspect.signature(getattr(postil.Library, name.removeprefix("knowledge-").replace("-", "_")))

@@ -11,6 +11,7 @@ from typing import Any, Literal, Self, TypeVar
 from pydantic import BaseModel
 
 from postil.annotation.model import ChunkStatus, Unit
+from postil.application.client.findings_files import FileFormat
 from postil.application.grid.cells import Cell
 from postil.application.operations.adding import MAX_WAIT_SECONDS, Added, UploadTicket
 from postil.application.operations.annotating import ChunkAnnotation, Outcomes, Relations
@@ -141,14 +142,18 @@ class Library(ABC):
 
     def table(
         self,
-        document_id: str,
+        document_id: str | None = None,
         sql: str | None = None,
         *,
         page: int | None = None,
         detail: Literal["full", "brief"] | None = None,
+        collection: str | None = None,
+        path: str | None = None,
+        document_ids: Sequence[str] | None = None,
+        metadata: Json | None = None,
         cursor: str | None = None,
     ) -> Tables:
-        """Lists a document's tables, or runs one SELECT over them."""
+        """Lists a document's tables, or runs one SELECT over them. Without one: `documents`, `findings`, `cells`."""
         return self._call(Tables, "knowledge-table", _given(locals()))
 
     def read(
@@ -379,6 +384,24 @@ class Library(ABC):
         """Gets the grid of findings: a row for each document, and a cell for each field."""
         return self._call(GridPage, "get_findings", _given(locals()))
 
+    def export_findings(
+        self,
+        file_format: FileFormat,
+        *,
+        collection: str | None = None,
+        path: str | None = None,
+        document_ids: Sequence[str] | None = None,
+        metadata: Json | None = None,
+        fields: Sequence[str] | None = None,
+        status: str | None = None,
+    ) -> bytes:
+        """The whole grid as a `csv` or an `xlsx` file: what lies behind the links of `get_findings`."""
+        arguments = _given(locals())
+        if arguments.pop("file_format") not in ("csv", "xlsx"):
+            raise InvalidArgument("Give `file_format` as one of `valid_options`.", ["csv", "xlsx"])
+        self._require_open()
+        return self._findings_file(file_format, arguments)
+
     def review_finding(
         self,
         document_id: str,
@@ -403,13 +426,20 @@ class Library(ABC):
         """Raises PostilError and nothing else."""
 
     @abstractmethod
+    def _findings_file(self, file_format: FileFormat, arguments: Json) -> bytes:
+        """`arguments` are those of `get_findings`."""
+
+    @abstractmethod
     def _naming_file(self, path: Path) -> Json:
         """The arguments by which an operation gets a file of this machine."""
 
-    def _call(self, result_type: type[Result], operation: str, arguments: Json) -> Result:
+    def _require_open(self) -> None:
         if self._is_closed:
             # Without its workers, an add would wait for good.
             raise Conflict("This library is closed. Use it within its `with` block, or open it again.")
+
+    def _call(self, result_type: type[Result], operation: str, arguments: Json) -> Result:
+        self._require_open()
         result = self._run(operation, arguments)
         assert isinstance(result, result_type)
         return result
