@@ -44,7 +44,7 @@ WITHOUT = {
     "headings": {"ranking.headings.GAIN": 0},
     "identifiers": {"ranking.identifiers.WEIGHT_ALONE": 0},
     "fading for long queries": {"ranking.question.SHORT_QUERY_WORDS": 10_000},
-    "one hit a page": {"ranking.places._PAGE_CHARS": 0},
+    "spreading over pages": {"ranking.places.SAME_PAGE": 1},
     "near copies": {"ranking.places.COPY": 1},
     "leaving out a bad example": {"ranking.examples.AGREEING_FROM": 0, "ranking.examples._RELATED_FROM": 0},
 }

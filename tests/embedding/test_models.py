@@ -27,7 +27,7 @@ def test_a_library_moves_to_another_model_without_a_gap_or_a_loss(tmp_path):
     with serving(tmp_path) as server, connect(server.url) as client, ThreadPoolExecutor(1) as pool:
         kiln, bees = (client.add(text)["document_id"] for text in (KILN, BEES))
         Session(client, document_id=kiln, unit="row").annotate("row-0", tags=["hot"])
-        assert client.search("когда осматривать пчёл?", document_ids=[bees]) == []
+        assert client.call("knowledge-search", query="когда осматривать пчёл?", document_ids=[bees])["weak"]
         over = threading.Event()
 
         def keep_searching():

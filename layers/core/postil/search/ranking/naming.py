@@ -117,6 +117,11 @@ def _on_cards(
                 bearers = _bearers(word, numbers, traits, len(cards.document_ids))
                 names = {each for each in bearers if where.takes_document(*cards.whose(each))}
                 found.append((replace(word, weight=weight, bearers=bearers, names=names), numbers, traits))
+    if any(word.names and not word.text.islower() for word, _, _ in found):
+        # Whoever gives one name its capital means the "best" of "which Best Buy store is best?" as a word.
+        for word, _, _ in found:
+            if word.text.islower():
+                word.names = set()
     named_at = [word.places[0] for word, _, _ in found if word.names]
     candidates = np.zeros(len(cards.document_ids), bool)
     candidates[[number for word, _, _ in found for number in word.names]] = True

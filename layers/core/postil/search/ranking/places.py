@@ -9,8 +9,9 @@ import numpy as np
 from postil.embedding.embedders import Embedder
 from postil.search.index.passages import Passage
 
-# What a passage keeps of its score after a better one on its page, and for each better one that it copies.
-SAME_PAGE, COPY = 0.6, 0.6
+# What a passage keeps of its score for each better one on its page, and for each better one that it copies.
+SAME_PAGE, COPY = 0.8, 0.6
+_MOST_COUNTED = 3
 _COPY_FROM = 0.9
 # A sheet is one page however long it is. Passages that are further apart than on any printed page are two places.
 _PAGE_CHARS = 12_000
@@ -28,8 +29,6 @@ class Scored(NamedTuple):
     """Whether it is merely among the nearest."""
     is_past_limit: bool = False
     """Whether its document has as many better ones as were asked for."""
-    is_repeat: bool = False
-    """Whether a better passage is in the same place."""
 
     @property
     def chunk(self) -> tuple[str, int]:
@@ -52,28 +51,26 @@ def within_limit(passages: Iterable[Scored], per_document: int | None) -> list[S
     return list(chosen.values())
 
 
-def by_place(passages: Iterable[Scored], embedder: Embedder, across_documents: bool, by_page: bool) -> list[Scored]:
-    """Each chunk once: the best of each place, and then the others.
+def by_place(passages: Iterable[Scored], embedder: Embedder, across_documents: bool) -> list[Scored]:
+    """Each chunk once, the best first, after lowering those that repeat a better one's page or text.
 
-    Only `across_documents` does a passage count as a copy of one in another document, and only `by_page` is a page
-    one place.
+    Only `across_documents` does a passage count as a copy of one in another document.
     """
     chunks: dict[tuple[str, int], Scored] = {}
     for each in best_first(passages):
         chunks.setdefault(each.chunk, each)
     starts: dict[tuple[str, int | None], list[int]] = defaultdict(list)
-    demoted = []
+    lowered = []
     above = _copies_above(list(chunks.values()), embedder, across_documents)
     for each, copies in zip(chunks.values(), above, strict=True):
         passage = each.passage
         taken = starts[passage.document_id, passage.page]
-        is_paged = by_page and passage.page is not None
-        is_repeat = is_paged and any(abs(passage.start - start) < _PAGE_CHARS for start in taken)
-        if not is_repeat:
+        neighbours = sum(abs(passage.start - start) < _PAGE_CHARS for start in taken)
+        if passage.page is not None:
             taken.append(passage.start)
-        share = SAME_PAGE**is_repeat * COPY ** min(copies, 3)
-        demoted.append(each if each.is_exact else each._replace(score=each.score * share, is_repeat=is_repeat))
-    return sorted(best_first(demoted), key=lambda each: each.is_repeat)
+        share = SAME_PAGE ** min(neighbours, _MOST_COUNTED) * COPY ** min(copies, _MOST_COUNTED)
+        lowered.append(each if each.is_exact else each._replace(score=each.score * share))
+    return best_first(lowered)
 
 
 def _copies_above(passages: list[Scored], embedder: Embedder, across_documents: bool) -> list[float]:

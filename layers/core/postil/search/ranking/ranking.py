@@ -24,8 +24,6 @@ from postil.search.ranking.relevance import Relevance, is_related
 _MAX_DEPTH = 25 * DEPTH
 # An unread row that promises little more than the last hit is not worth another round trip.
 _CLOSE_ENOUGH = 0.9
-# Whoever asks for no more hits than this wants the best, and not a spread of pages. One is only for `more`.
-FEW_HITS = 5 + 1
 # What a passage outside the documents that the query names keeps of its score: if it has their name, and if not.
 MENTIONING, UNNAMED = 0.85, 0.4
 
@@ -158,8 +156,7 @@ class _Reader:
             self._judge(batch)
             waiting = [row for row in self._promise if row not in read]
             wanted = [each for each in self._judged.values() if self._is_wanted(each)]
-            self._in_order = self._by_place(wanted)
-            places = [each for each in self._in_order if not each.is_repeat]
+            places = self._in_order = self._by_place(wanted)
             # With many rows that are not wanted, the wanted ones have run out.
             if len(self._judged) - len(wanted) >= count and len(places) < count:
                 return True
@@ -183,7 +180,7 @@ class _Reader:
 
     def _by_place(self, passages: list[Scored]) -> list[Scored]:
         across_documents = self._query.per_document is None
-        return by_place(passages, self._question.embedder, across_documents, self._query.count > FEW_HITS)
+        return by_place(passages, self._question.embedder, across_documents)
 
     def _is_wanted(self, scored: Scored) -> bool:
         if self._query.least_score is None:
