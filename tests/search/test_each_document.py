@@ -2,6 +2,7 @@
 
 import pytest
 
+from postil.application.client.local import LocalLibrary
 from tests.support.running import in_process
 from tests.support.samples import BEES
 
@@ -61,3 +62,44 @@ def test_a_document_that_is_still_being_read_does_not_pass_for_one_without_hits(
     result = idle.call("knowledge-search", query=QUESTION, each_document=True)
     assert (result["without_hits"], result["pending"]) == ([], 1)
     assert "Not asked" in result["message"]
+
+
+def test_a_field_is_found_by_the_evidence_of_other_documents_unless_that_is_rejected(idle):
+    decoy = "# Limits\n\nThe limit on a party's deliveries is ten pallets a day."
+    caps = ["Damages shall not exceed the fees paid.", "Total damages are no more than the fees paid last year."]
+    taught, asked = (
+        idle.call("knowledge-add", text=f"{decoy}\n\n# Other\n\n{cap}", wait_seconds=0)["document_id"] for cap in caps
+    )
+    idle.drain()
+    idle.call(
+        "define_fields", fields=[{"name": "cap", "type": "boolean", "description": "A limit on what a party pays"}]
+    )
+
+    def first():
+        return idle.search(None, field="cap", document_ids=[asked])[0]["section"]
+
+    untaught = first()
+    finding = {"document_id": taught, "field": "cap", "value": True, "evidence": [{"quote": caps[0]}]}
+    idle.call("record_findings", findings=[finding])
+    idle.drain()
+    learnt = first()
+    LocalLibrary.of_owner(idle.store).review_finding(taught, "cap", "rejected")
+    idle.drain()
+    assert (untaught, learnt, first()) == (["Limits"], ["Other"], ["Limits"])
+
+
+def test_an_unknown_field_is_refused(client):
+    assert "no field" in client.refusal("knowledge-search", field="nothing").message
+
+
+def test_a_long_list_of_documents_is_searched_like_a_short_one(tmp_path, monkeypatch):
+    monkeypatch.setattr("postil.search.index.reader._HELD_ON_DISK", 0)
+    with in_process(tmp_path, workers=False) as client:
+        for number in range(10):
+            client.call("knowledge-add", text=f"{LAW} {number}", metadata={"n": number}, wait_seconds=0)
+        client.drain()
+        found = []
+        for many in (500, 2):
+            monkeypatch.setattr("postil.search.index.reader._MANY_DOCUMENTS", many)
+            found.append({hit["text"][-1] for hit in client.search(QUESTION, metadata={"n": {"gte": 2}})})
+    assert found == [set("23456789")] * 2

@@ -3,13 +3,16 @@
 The catalog answers, never the search index, whose rows follow a change only later.
 """
 
+import json
 import re
+import threading
 import unicodedata
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Annotated, Any
 
 import re2  # type: ignore[import-untyped]
+from cachetools import LRUCache
 from pathspec import GitIgnoreSpec
 from pydantic import Field
 
@@ -26,6 +29,10 @@ PathPattern = Annotated[
 DocumentIds = Annotated[list[str] | None, Field(min_length=1, max_length=1000)]
 
 _NO_SUCH_PATH = "No document in scope matches `path`. knowledge-show lists the filenames and sources."
+
+_Matches = tuple[tuple[str, ...], str | None]
+_lately_matched: LRUCache[str | None, _Matches] = LRUCache(16)
+_remembering = threading.Lock()
 
 
 @dataclass(frozen=True)
@@ -68,8 +75,29 @@ def resolve_scope(
     scope = DocumentScope(collection, document_ids or None, ranges)
     if path is None and not metadata:
         return scope
+    ids, why_empty = _remembered(call, scope, path, metadata)
+    return DocumentScope(collection, list(ids), ranges, why_empty)
+
+
+def _remembered(call: Call, scope: DocumentScope, path: str | None, metadata: Mapping[str, Any] | None) -> _Matches:
+    """A filter is often asked again, and among 10,000 documents it takes as long as the search itself."""
+    catalog = call.workspace.catalog
+
+    def state() -> str:
+        return json.dumps([catalog.summaries.stamps(), catalog.state.get().cleared, scope.collection, path, metadata])
+
+    # Documents that are named are read from their records, which the stamps follow only a moment later.
+    key = state() if scope.document_ids is None else None
+    with _remembering:
+        known = _lately_matched.get(key)
+    if known is not None:
+        return known
     entries, why_empty = narrowed(entries_in(call, scope), path, metadata)
-    return DocumentScope(collection, [entry.id for entry in entries], ranges, why_empty)
+    matches = tuple(entry.id for entry in entries), why_empty
+    if key is not None and key == state():
+        with _remembering:
+            _lately_matched[key] = matches
+    return matches
 
 
 def narrowed(

@@ -14,7 +14,8 @@ from postil.plurals import counted
 
 
 def search(
-    query: Annotated[str, Argument(help="A question, or words to look for.")],
+    query: Annotated[str | None, Argument(help="A question, or words to look for.")] = None,
+    field: Annotated[str | None, Option(metavar="NAME", help="Look for the evidence of this field.")] = None,
     top_k: Annotated[int | None, Option("--top-k", "-k", help="How many passages. Default: 10, or 2 of each.")] = None,
     min_relevance: Annotated[float | None, Option(help="The lowest score to show, from 0 to 1.")] = None,
     per_document: Annotated[int | None, Option(help="At most this many from one document.")] = None,
@@ -36,6 +37,7 @@ def search(
     result, *later = pages(
         target.library.search,
         query,
+        field=field,
         top_k=top_k,
         min_relevance=min_relevance,
         per_document=per_document,

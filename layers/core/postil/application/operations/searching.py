@@ -7,6 +7,7 @@ from pydantic import BaseModel, Field
 
 from postil.application.annotation_lists import check_terms
 from postil.application.call import Call
+from postil.application.grid.searching import Sought, sought_for
 from postil.application.index_rebuilding import hasten_rebuilding
 from postil.application.metadata_filters import MetadataFilter
 from postil.application.operations.operation import Arguments, CollectionScope, Cursor, operation
@@ -22,7 +23,7 @@ from postil.search.hits import Answer, Hit, Query, Scope, facet
 
 _OWN_WRITES_SECONDS = 10
 _REBUILDING_SECONDS = 5
-_TOP_K, _TOP_K_OF_EACH = 10, 2
+_TOP_K, _TOP_K_OF_EACH, _MOST_HITS = 10, 2, 50
 _ABOUT_ROOM = 3000
 _WRITES_PENDING = "What you have just written is still being indexed, so this may miss some of it. Try again shortly."
 _REBUILDING = "This answer is partial: the search index is being rebuilt, and lacks some documents. Try again later."
@@ -30,8 +31,9 @@ _ONLY_NEAREST = "No passage is clearly relevant. These are the nearest, so check
 
 
 class SearchArguments(Arguments):
-    query: str = Field(description="A question in plain words, or exact terms. Quotes and operators are only text")
-    top_k: int | None = Field(None, ge=1, le=50, description="How many passages over all pages; default 10")
+    query: str = Field("", description="A question in plain words, or exact terms. Quotes and operators are only text")
+    field: str | None = Field(None, description="Look for this field's evidence, learning from its findings so far")
+    top_k: int | None = Field(None, ge=1, le=_MOST_HITS, description="How many passages over all pages; default 10")
     min_relevance: float | None = Field(
         None, ge=0, le=1, description="The lowest `score` to return, instead of the built-in test; 0 shows weak matches"
     )
@@ -74,10 +76,10 @@ def search(call: Call, arguments: SearchArguments) -> SearchResult:
     its `document_id` and its `page`, or a wider `start` and `end`. `more` says that other passages are relevant too;
     for every mention use knowledge-find, and for sums knowledge-table.
     """
-    query = _query(call, arguments)
     within = resolve_scope(
         call, arguments.collection, arguments.path, arguments.document_ids, arguments.section_id, arguments.metadata
     )
+    query = _query(call, arguments, within)
     if within.why_empty and arguments.cursor:
         raise changed_since()
     if within.why_empty:
@@ -103,17 +105,20 @@ def search(call: Call, arguments: SearchArguments) -> SearchResult:
     return result
 
 
-def _query(call: Call, arguments: SearchArguments) -> Query:
-    if not arguments.query.strip():
-        raise InvalidArgument("`query` is empty. Ask a question, or give the words to look for.")
+def _query(call: Call, arguments: SearchArguments, within: DocumentScope) -> Query:
+    if not arguments.query.strip() and arguments.field is None:
+        raise InvalidArgument("`query` is empty. Ask a question, give the words to look for, or name a `field`.")
     if len(arguments.query) > (limit := call.settings.max_query_chars):
         raise LimitExceeded.of(
             f"The query has {len(arguments.query):,} characters", "max_query_chars", limit, "Shorten it."
         )
-    if not arguments.each_document:
-        return Query(arguments.query, arguments.top_k or _TOP_K, arguments.min_relevance, arguments.per_document)
-    count = arguments.top_k or arguments.per_document or _TOP_K_OF_EACH
-    return Query(arguments.query, min(count, arguments.per_document or count, 50), arguments.min_relevance)
+    sought = Sought("", []) if arguments.field is None else sought_for(call, arguments.field, within)
+    text = "\n".join(filter(None, [arguments.query, sought.text]))
+    count, limit = arguments.top_k or _TOP_K, arguments.per_document
+    if arguments.each_document:
+        count = arguments.top_k or limit or _TOP_K_OF_EACH
+        count, limit = min(count, limit or count, _MOST_HITS), None
+    return Query(text, count, arguments.min_relevance, limit, sought.examples)
 
 
 def _of_scope(call: Call, arguments: SearchArguments, query: Query, scope: Scope) -> SearchResult:

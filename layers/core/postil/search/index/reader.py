@@ -4,9 +4,10 @@ Each query of LanceDB costs some milliseconds however little it asks, so what ca
 """
 
 import threading
+from collections.abc import Callable
 from contextlib import suppress
 from functools import cached_property, lru_cache, partial
-from itertools import count
+from itertools import count, islice
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -32,6 +33,7 @@ _QUERIES_BEFORE_READING_WORDS = 10
 # While documents are being added, few searches see each version, and reading all its passages would not pay.
 _READS_BEFORE_HOLDING = 6
 _PASSAGES_KEPT = 4000
+_MANY_DOCUMENTS, _MOST_SIFTED = 500, 6000
 
 
 class _Held(NamedTuple):
@@ -65,7 +67,7 @@ class TableReader:
         self._reads = count(1)
         self._lately_read: LRUCache[int, Passage] = LRUCache(_PASSAGES_KEPT)
         self._remembering = threading.Lock()
-        self.rows_where = lru_cache(64)(partial(_rows_where, table))
+        self.rows_where = lru_cache(16)(partial(_rows_where, table))
         self.best_matching = lru_cache(256)(partial(_best_rows, table, FullTextOperator.OR))
         """The best rows that have any word of a text. For identifiers and typos."""
         self.having = lru_cache(1024)(partial(_best_rows, table, FullTextOperator.AND))
@@ -94,6 +96,9 @@ class TableReader:
         """Cosines by row id, the best first. Rows without a vector are left out."""
         if self._held_from == 0:
             return self._nearest_held(vector, where, limit)
+        return self._sifted(partial(self._nearest_indexed, vector), where, limit)
+
+    def _nearest_indexed(self, vector: Vectors, where: Filter, limit: int) -> dict[int, float]:
         query = self._table.search(vector, vector_column_name="vector")
         if where.is_narrow:
             return _cosines(query.bypass_vector_index(), where, limit)
@@ -122,8 +127,21 @@ class TableReader:
         is_in_use = next(self._queries) == _QUERIES_BEFORE_READING_WORDS
         if is_in_use and _SMALL_WORDS_BYTES < self._unread_words_bytes <= _LARGE_WORDS_BYTES:
             threading.Thread(target=self._read_words, name="words").start()
-        # A MatchQuery is plain words: quotes and operators in it mean nothing.
-        return _scores(self._table.search(MatchQuery(text, "words")), "_score", where, limit)
+        return self._sifted(partial(_matching, self._table, text), where, limit)
+
+    def _sifted(self, ask: Callable[[Filter, int], dict[int, float]], where: Filter, limit: int) -> dict[int, float]:
+        """A long list of documents costs Lance more than giving extra rows does, so the rows are sifted here."""
+        if len(where.document_ids or ()) < _MANY_DOCUMENTS:
+            return ask(where, limit)
+        allowed = self.rows_where(where.sql)
+        depth = 3 * limit * self.size // (2 * len(allowed) + 1)
+        if depth > _MOST_SIFTED:
+            return ask(where, limit)
+        found = ask(Filter(), depth)
+        kept = {row: score for row, score in found.items() if row in allowed}
+        if len(kept) < limit and len(found) == depth:
+            return ask(where, limit)
+        return dict(islice(kept.items(), limit))
 
     def passages(self, rows: list[int]) -> dict[int, Passage]:
         with self._remembering:
@@ -182,6 +200,11 @@ def _places_where(table: Any, held: _Held, first: int, sql: str) -> NDArray[np.b
     """Which of the held rows meet a condition."""
     rows = _scan(table, f"_rowid >= {first:d} AND ({sql})")["_rowid"].to_numpy()
     return np.isin(held.rows, rows.astype(np.int64))
+
+
+def _matching(table: Any, text: str, where: Filter, limit: int) -> dict[int, float]:
+    # A MatchQuery is plain words: quotes and operators in it mean nothing.
+    return _scores(table.search(MatchQuery(text, "words")), "_score", where, limit)
 
 
 def _best_rows(table: Any, operator: FullTextOperator, text: str, where: Filter, limit: int) -> list[int]:
