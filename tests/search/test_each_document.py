@@ -76,14 +76,14 @@ def test_a_field_is_found_by_the_evidence_of_other_documents_unless_that_is_reje
     )
 
     def first():
-        return idle.search(None, field="cap", document_ids=[asked])[0]["section"]
+        return idle.call("knowledge-search", field="cap", document_ids=[asked])["results"][0]["section"]
 
     untaught = first()
     finding = {"document_id": taught, "field": "cap", "value": True, "evidence": [{"quote": caps[0]}]}
     idle.call("record_findings", findings=[finding])
     idle.drain()
     learnt = first()
-    LocalLibrary.of_owner(idle.store).review_finding(taught, "cap", "rejected")
+    LocalLibrary.of_owner(idle.store).review_finding(taught, "cap", "reject")
     idle.drain()
     assert (untaught, learnt, first()) == (["Limits"], ["Other"], ["Limits"])
 

@@ -220,9 +220,9 @@ def test_a_document_is_found_and_read_while_it_is_read_again(idle):
     assert idle.show(added)["processing_method"] == "ocr"
 
 
-def test_hits_spread_over_pages(client):
-    crowded = "# Kiln\nFire the stoneware kiln slowly.\n# Kiln again\nA stoneware kiln is fired slowly at night."
-    data = pdf(crowded, "# Ware\nStoneware needs a hot kiln, and a slow fire.")
+def test_of_two_passages_that_match_alike_the_one_on_a_new_page_comes_first(client):
+    crowded = "# One\nFire the stoneware kiln slowly.\n# Two\nA stoneware kiln is fired slowly at night."
+    data = pdf(crowded, "# Three\nIn winter, potters fire each stoneware kiln slowly.")
     client.add(content_base64=base64.b64encode(data).decode(), filename="a.pdf", collection="pages")
     assert [hit["page"] for hit in client.search("fire a stoneware kiln slowly", collection="pages")] == [1, 2, 1]
 

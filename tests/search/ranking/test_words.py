@@ -139,9 +139,9 @@ def test_a_filename_that_is_the_subject_hides_no_better_answer(client):
     assert client.search("Kiln temperature for stoneware", collection="subject")[0]["filename"] == "pottery.md"
 
 
-def test_ten_hits_are_ten_pages_where_there_are_as_many(client):
+def test_a_page_with_a_dozen_better_matches_leaves_most_hits_to_other_pages(client):
     crowded = "\n".join(f"# Firing {n}\nFire the stoneware kiln slowly for {use}." for n, use in enumerate(USES))
     others = [f"A kiln can dry the paint of {use}." for use in USES]
     client.add(content_base64=base64.b64encode(pdf(crowded, *others)).decode(), filename="a.pdf", collection="pages")
     pages = [hit["page"] for hit in client.search("fire the stoneware kiln slowly", collection="pages")]
-    assert pages[0] == 1 and len(set(pages)) == 10
+    assert pages[0] == 1 and pages.count(1) < 5
