@@ -83,7 +83,7 @@ def test_a_field_is_found_by_the_evidence_of_other_documents_unless_that_is_reje
     idle.call("record_findings", findings=[finding])
     idle.drain()
     learnt = first()
-    LocalLibrary.of_owner(idle.store).review_finding(taught, "cap", "reject")
+    LocalLibrary.of_owner(idle.store).review_finding(taught, "cap", "reject", reason="Not a cap")
     idle.drain()
     assert (untaught, learnt, first()) == (["Limits"], ["Other"], ["Limits"])
 

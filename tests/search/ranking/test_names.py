@@ -45,7 +45,7 @@ FILES = {
     unicodedata.normalize("NFD", "Schröder_Vertrag.md"): "Notice is six months.",
     "0041.md": contract("Supply Agreement", "Harlow Glass, Inc. and Quendon Labs, of California", 30),
     "0042.md": contract("License Agreement", "Harlow Glass, Inc. and Brisket Media", 60),
-    "0043.md": contract("Supply Agreement", "Okonkwo Mills and Pardoe Farms", 90),
+    "0043.md": contract("Supply Agreement", "Okonkwo Mills and Pardoe Farms, for Okonkwo", 90),
     "2019.md": report(2019, 41),
     "2020.md": report(2020, 57),
 }
@@ -110,4 +110,4 @@ def test_the_words_that_name_a_contract_do_not_lead_to_its_preamble(client):
 
 
 def test_a_lone_name_from_an_opening_is_still_looked_for(client):
-    assert "Okonkwo" in client.search("who is Okonkwo?")[0]["text"]
+    assert "Okonkwo" in client.search("on what notice does Okonkwo act?")[0]["text"]

@@ -79,7 +79,7 @@ def card_of(label: Sequence[str], text: str, passages: int) -> bytes:
     run_together = " ".join(labelled)
     for word in _opening_words(text):
         # `CVSHEALTH_2022.pdf` has "CVS" in its label.
-        is_labelled = word in traits or (len(word) >= _SHORTEST_PART and word.isalpha() and word in run_together)
+        is_labelled = word in labelled or (len(word) >= _SHORTEST_PART and word.isalpha() and word in run_together)
         if is_labelled:
             traits[word] = Trait.LABEL
         elif passages >= _LEAST_PASSAGES:

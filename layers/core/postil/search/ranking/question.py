@@ -18,7 +18,7 @@ from postil.search.ranking.naming import Group, Named
 
 EXAMPLES_WEIGHT = 2 / 3
 # A paragraph has numbers and the words of headings in passing, so the rules for those fade from this length on.
-SHORT_QUERY_WORDS = 25
+SHORT_QUERY_WORDS = 50
 
 Reranker = Callable[[str, list[Passage]], list[float]]
 
