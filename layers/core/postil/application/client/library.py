@@ -102,8 +102,9 @@ class Library(ABC):
 
     def search(
         self,
-        query: str,
+        query: str | None = None,
         *,
+        field: str | None = None,
         top_k: int | None = None,
         min_relevance: float | None = None,
         per_document: int | None = None,
