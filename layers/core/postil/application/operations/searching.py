@@ -114,11 +114,11 @@ def _query(call: Call, arguments: SearchArguments, within: DocumentScope) -> Que
         )
     sought = Sought("", []) if arguments.field is None else sought_for(call, arguments.field, within)
     text = "\n".join(filter(None, [arguments.query, sought.text]))
-    count, limit = arguments.top_k or _TOP_K, arguments.per_document
+    count, per_document = arguments.top_k or _TOP_K, arguments.per_document
     if arguments.each_document:
-        count = arguments.top_k or limit or _TOP_K_OF_EACH
-        count, limit = min(count, limit or count, _MOST_HITS), None
-    return Query(text, count, arguments.min_relevance, limit, sought.examples)
+        count = arguments.top_k or per_document or _TOP_K_OF_EACH
+        count, per_document = min(count, per_document or count, _MOST_HITS), None
+    return Query(text, count, arguments.min_relevance, per_document, sought.examples)
 
 
 def _of_scope(call: Call, arguments: SearchArguments, query: Query, scope: Scope) -> SearchResult:
