@@ -72,10 +72,9 @@ def test_evidence_that_an_archive_makes_up_is_stale(archive, other, tmp_path):
     key, current = data["annotated_docs"].popitem()
     (law,) = [each for each in current["postil"]["findings"] if each["field"]["name"] == "law"]
     law["evidence"][0] |= {"text": "law of Iowa", "stored": "law of Iowa"}
+    files = dict.fromkeys([key, current["postil"]["original"]], LOWER)
     tally = imported(
         other,
-        packed(
-            tmp_path / "edited.zip", data | {"annotated_docs": {key: current}}, **{current["postil"]["original"]: LOWER}
-        ),
+        packed(tmp_path / "edited.zip", data | {"annotated_docs": {key: current}}, **files),
     )
     assert grid(other)["law"]["status"] == "stale" and "was not found" in tally.warnings[0]
