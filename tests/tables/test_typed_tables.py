@@ -40,6 +40,18 @@ TABLES = {
     "rounded": "a,10.4 / b,20.3 / c,5.1 / *Total sales,35.9",
     "beside a rate": "a,120,5% / b,45,7% / *Total sales,165,6%",
     "invoice": "Desk,100 / *Subtotal,100 / VAT,20 / *Total due,120",
+    "in Hungarian": "a,10 / b,20 / *Összesen,30",
+    "in spaced letters": "a,10 / b,20 / *合 計,30",
+    "a German invoice": "Tau,100 / Teer,50 / *Nettobetrag,150 / MwSt,30 / *Bruttobetrag,180",
+    "statistics under a total": "a,120 / b,45 / c,30 / *Total,195 / *Average,65 / *Max,120",
+    "an average": "a,120 / b,45 / c,31 / *Average,65",
+    "a rating": "Good,12 / Poor,3 / Average,9",
+    "a first name": "Ann,12 / Bo,20 / Max,20",
+    "next month's rent": "Rent,1250.55 / *Subtotal,1250.55 / Rent,1250.55 / Fee,75 / *Subtotal,1325.55",
+    "a name with a hyphen": "Paint,40 / All-purpose cleaner,40 / Brush,12",
+    "numbered alike": "Invoice 1,1257 / Invoice 2,731 / Invoice 3,1988 / Invoice 4,400",
+    "a ledger": "2026-01-03,Hull,1257 / 2026-01-09,Mast,731 / 2026-02-01,Paid,1988 / 2026-02-04,Sail,400",
+    "of one day": "*2026-01-03,World,1988 / 2026-01-03,East,1257 / 2026-01-03,West,731",
     "a company": "Shell,410 / Total Energies,377 / Eni,95",
     "a company of that name": "Shell,410 / Total,377 / Eni,95",
     "a count": "a,1 / b,2 / c,3",
@@ -55,9 +67,23 @@ def test_totals_are_told_from_their_parts(name):
     assert totals_of(rows) == [place for place, line in enumerate(lines) if line.startswith("*")]
 
 
+@pytest.mark.parametrize(("pages", "totals"), [([1, 1, 1, 2, 2], [2, 3]), ([1] * 5, [])])
+def test_a_small_sum_is_known_to_be_carried_by_the_page_break_that_it_crosses(pages, totals):
+    lines = [("Touw", "17"), ("Teer", "25"), ("Transport", "42"), ("Transport", "42"), ("Pek", "9")]
+    rows = [Row("\t".join(line), page=page) for line, page in zip(lines, pages, strict=True)]
+    table = Table([Row.of_texts(["Post", "Bedrag"])], 0, 0, width=2, slices=[Slice.of(rows)])
+    are_totals = typed_tables([table], "pdf")[0].arrow["_total"].to_pylist()
+    assert [place for place, is_total in enumerate(are_totals) if is_total] == totals
+
+
+@pytest.mark.parametrize(("name", "cells"), [("Step", ["1.1", "1.2", "1.10"]), ("Version", ["3.9", "3.11"])])
+def test_versions_stay_text_though_they_are_bare_numbers(name, cells):
+    assert values_of(cells, name) == cells
+
+
 def test_few_lists_of_random_amounts_are_given_a_total():
     chance = random.Random(1)
-    lists = [[["x", chance.randint(1, 500)] for _ in range(chance.randint(3, 30))] for _ in range(300)]
+    lists = [[[chr(0x3B1 + at), chance.randint(1, 500)] for at in range(chance.randint(3, 30))] for _ in range(300)]
     assert sum(bool(totals_of(rows)) for rows in lists) <= 2
 
 
@@ -88,9 +114,22 @@ def test_a_sheets_stored_value_counts_and_not_what_it_shows(cells, values):
     assert values_of(cells) == values
 
 
-@pytest.mark.parametrize(("name", "values"), [("Freight per order", [40, None, 7]), ("Order no.", [40, 40, 7])])
+@pytest.mark.parametrize(
+    ("name", "values"),
+    [
+        ("Freight per order", [40, None, 7]),
+        ("Total number", [40, None, 7]),
+        ("Order number", [40, 40, 7]),
+        ("Order no.", [40, 40, 7]),
+    ],
+)
 def test_a_merged_amount_counts_once_and_a_merged_key_names_each_row(name, values):
     assert values_of([Cell("40", rows=2), Cell("40", is_repeat=True), "7"], name) == values
+
+
+@pytest.mark.parametrize(("last", "values"), [("300", [2000, None, 300]), ("2001", [2000, 2000, 2001])])
+def test_a_merged_number_is_a_year_only_among_years(last, values):
+    assert values_of([Cell("2000", rows=2), Cell("2000", is_repeat=True), last]) == values
 
 
 def test_a_file_with_semicolons_has_decimal_commas():

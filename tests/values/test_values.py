@@ -94,6 +94,24 @@ def test_any_cells_give_a_value_each_or_are_text(cells):
         (["9:30", "26:15"], [9.5, 26.25], "hours"),
         (["45m", "2h"], [0.75, 2], "hours"),
         (["45m", "2km"], [45, 2000], "m"),
+        (["100,00 H", "50,00 S"], [100, -50], None),
+        (["100.00C", "50.00D"], [100, -50], None),
+        (["100.00 DB", "50.00 CR"], [-100, 50], None),
+        (["3 dB", "12 dB"], [3, 12], "dB"),
+        (["1,200원", "50원"], [1200, 50], "원"),
+        (["9 кг", "500 г"], [9000, 500], "г"),
+        (["9V", "1 kV"], [9, 1000], "V"),
+        (["$9/hr", "$12/hr"], [9, 12], "$/hr"),
+        (["9 €/m²", "12 €/m²"], [9, 12], "€/m²"),
+        (["Fr. 12.–", "Fr. 5.50"], [12, 5.5], "Fr."),
+        (["1,2 Mio. €", "500 Tsd. €"], [1_200_000, 500_000], "€"),
+        (["1 1/2", "2¼", "10"], [1.5, 2.25, 10], None),
+        (["5 ft 11 in", "6 ft"], [71, 72], "in"),
+        (["2.5", "2.50", "13"], [2.5, 2.5, 13], None),
+        (["1h30", "10h00"], [1.5, 10], "hours"),
+        (["1 Std. 30 Min.", "2 Std."], [1.5, 2], "hours"),
+        (["1 Hour 30 Minutes", "2 Hours"], [1.5, 2], "hours"),
+        (["1 day, 2:00:00", "3:00:00"], [26, 3], "hours"),
         (["9:30 am", "2 PM", "12:05 AM"], [time(9, 30), time(14), time(0, 5)], None),
     ],
 )
@@ -114,12 +132,34 @@ def test_a_column_is_read_in_one_unit(cells, values, unit):
         ["A12", "B7", "ALL-5"],
         ["12A", "14B", "1st"],
         ["12 Elm", "3 Oak"],
+        ["1 Jan", "15 Jan"],
+        ["3.2", "3.19", "3.20"],
+        ["20.50 C", "21.00 C"],
+        ["Due 2026-03-02", "Paid 2026-03-04"],
         ["450\n300", "120\n200"],
         ["10-20", "5+", "<5"],
     ],
 )
 def test_what_only_looks_like_numbers_stays_text(cells):
     assert read(*cells).kind == "text"
+
+
+@pytest.mark.parametrize(
+    ("cell", "moment"),
+    [
+        ("Mo, 02.03.2026", datetime(2026, 3, 2)),
+        ("lundi 2 mars 2026", datetime(2026, 3, 2)),
+        ("2 марта 2026 г.", datetime(2026, 3, 2)),
+        ("2026. 03. 02.", datetime(2026, 3, 2)),
+        ("02.03.2026 09:00 Uhr", datetime(2026, 3, 2, 9)),
+        ("Mon, 02 Mar 2026 09:00:00 +0100 (CET)", datetime(2026, 3, 2, 8)),
+        ("2026-06-02 09:00 MESZ", datetime(2026, 6, 2, 7)),
+        ("2026-06-02 09:00 America/New_York", datetime(2026, 6, 2, 13)),
+        ("2026-06-02T09:00+02:00[Europe/Paris]", datetime(2026, 6, 2, 7)),
+    ],
+)
+def test_a_date_is_read_with_what_people_write_around_it(cell, moment):
+    assert read(cell).values == [moment]
 
 
 def test_a_columns_name_tells_versions_from_amounts():

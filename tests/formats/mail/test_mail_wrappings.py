@@ -29,6 +29,11 @@ def test_a_mailbox_has_a_section_for_each_message(name, line_end):
     assert {"The kiln is lit.", "Cone six.", "From now on, dip twice.", "From 9 to 10:30 we rest."} <= {*lines(found)}
 
 
+def test_spaces_that_pad_encoded_lines_are_no_damage():
+    found = read_bytes(b"Subject: Kiln\nContent-Transfer-Encoding: base64\n\nQ29uZSBz \naXgu\t\n \n", "a.eml")
+    assert (lines(found)[-1], found.warnings) == ("Cone six.", [])
+
+
 def test_an_encrypted_message_does_not_cost_its_mailbox():
     locked = b"Content-Type: multipart/encrypted; boundary=b\n\n--b--\n"
     found = read_bytes(SEPARATOR + locked + SEPARATOR + formats.mail().as_bytes(), "a.mbox")
@@ -46,6 +51,7 @@ def test_an_encrypted_message_does_not_cost_its_mailbox():
         ("shift_jis", "①窯".encode("cp932"), "①窯"),
         ("iso-2022-jp", "窯ｶﾏ".encode("iso2022_jp_ext"), "窯ｶﾏ"),
         ("iso-2022-jp", b"\x1b$B-!" + "窯".encode("iso2022_jp")[3:], "\ufffd窯"),
+        ("euc-jp", b"\xad\xa1" + "会議".encode("euc_jp"), "①会議"),
         ("iso-2022-kr", "가마".encode("iso2022_kr"), "가마"),
         ("utf-8", "Печь".encode() + b"\xff", "Печь\ufffd"),
         ("zlib", b"Kiln", "Kiln"),

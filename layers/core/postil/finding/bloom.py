@@ -43,7 +43,7 @@ _HYPHENATION = re.compile("- *\n")
 def sketch_of(visible: str) -> bytes:
     import numpy as np
 
-    text = _HIDDEN.sub("", visible).casefold()
+    text = _folded(_HIDDEN.sub("", visible))
     joints = _joints(text) if _JOINT.search(text) else set()
     if joints is None:
         return _HOLDS_ANYTHING
@@ -66,7 +66,7 @@ def sketch_of(visible: str) -> bytes:
 
 def probes_of(phrase: Phrase) -> list[int]:
     """The hashes whose bits the sketch of any document with this phrase has set."""
-    stretches = [_NO_LETTERS.split(stretch.casefold()) for stretch in phrase.stretches()]
+    stretches = [_NO_LETTERS.split(_folded(stretch)) for stretch in phrase.stretches()]
     within = _hashes(" ".join(map(" ".join, stretches)), _BITS_WITHIN_WORDS)
     across = _hashes(" ".join(map("".join, stretches)), _BITS_ACROSS_WORDS)
     # The long runs come first, as they rule out the most.
@@ -82,6 +82,10 @@ def may_hold(sketch: bytes, probes: list[int]) -> bool:
         if not sketch[_SALT_BYTES + (bit >> 3)] >> (bit & 7) & 1:
             return False
     return True
+
+
+def _folded(text: str) -> str:
+    return text.casefold().replace("œ", "oe")
 
 
 def _joints(text: str) -> set[str] | None:

@@ -15,7 +15,7 @@ from postil.errors import Unavailable
 from postil.storage.blobs import MissingBlob, translated
 from postil.text.visible import Visible
 
-VERSION: Final = 2
+VERSION: Final = 3
 """Of the stored visible texts and their sketches. Those of another version are passed over, and made again."""
 
 _VISIBLE_NAME = f"visible-{VERSION}.txt"

@@ -19,34 +19,44 @@ _ON_THE_NEXT_LINE = {("table_header", "table_row"), ("table_row", "table_row"), 
 
 def assemble(reader: Reader, original: Original, parts: Iterable[Part], scans: Mapping[str, Part]) -> Assembly:
     """Where the caller keeps no hold on the parts, each block's memory is freed as soon as it is laid out."""
-    notices: list[Notice] = []
-
-    def own_blocks() -> Iterator[Block]:
-        for part in parts:
-            notices.extend(part.notices)
-            yield from part.blocks
-
-    blocks: list[Block] = []
-    placed: set[str] = set()
-    has_own_text = has_ocr_text = False
-    for block in own_blocks():
-        if block.kind != "scan":
-            blocks.append(block)
-            has_own_text |= block.kind not in ("picture", "furniture")
-        if block.scan_id in scans and block.scan_id is not None and block.scan_id not in placed:
-            placed.add(block.scan_id)
-            found = scans[block.scan_id].blocks
-            has_ocr_text |= bool(found) or block.kind == "scan"
-            blocks += found if block.kind == "scan" else [replace(b, page=block.page, box=block.box) for b in found]
-    blocks = reader.finish(original, blocks)
-    doubtful = doubts.pages(blocks)
-    notices += [Notice(doubts.WARNING, page) for page in doubtful]
-    reading, tables = lay_out_with_tables(_drained(blocks))
+    source = _Blocks(parts, scans)
+    blocks: Iterable[Block] = source
+    doubtful: list[int] = []
+    if reader.has_finish:
+        finished = reader.finish(original, list(source))
+        doubtful = doubts.pages(finished)
+        blocks = _drained(finished)
+    reading, tables = lay_out_with_tables(blocks)
+    notices = source.notices + [Notice(doubts.WARNING, page) for page in doubtful]
     notices += [notice for scan in scans.values() for notice in scan.notices]
     if not reading.spans:
         notices.append(Notice("No text was found. If the pages show text, add the file again with `force_ocr`."))
-    method: Method = "text" if not has_ocr_text else "mixed" if has_own_text else "ocr"
+    method: Method = "text" if not source.has_ocr_text else "mixed" if source.has_own_text else "ocr"
     return Assembly(reading, summarise(notices), method, doubtful, tables)
+
+
+class _Blocks:
+    """The parts' blocks, with each scan's text in its place. Its fields are complete once it has been gone through."""
+
+    def __init__(self, parts: Iterable[Part], scans: Mapping[str, Part]) -> None:
+        self._parts = parts
+        self._waiting = dict(scans)
+        self.notices: list[Notice] = []
+        self.has_own_text = self.has_ocr_text = False
+
+    def __iter__(self) -> Iterator[Block]:
+        for part in self._parts:
+            self.notices += part.notices
+            for block in part.blocks:
+                if block.kind != "scan":
+                    self.has_own_text |= block.kind not in ("picture", "furniture")
+                    yield block
+                if block.scan_id and block.scan_id in self._waiting:
+                    yield from self._scanned(block, self._waiting.pop(block.scan_id).blocks)
+
+    def _scanned(self, block: Block, found: list[Block]) -> list[Block]:
+        self.has_ocr_text |= bool(found) or block.kind == "scan"
+        return found if block.kind == "scan" else [replace(each, page=block.page, box=block.box) for each in found]
 
 
 def _drained(blocks: list[Block]) -> Iterator[Block]:

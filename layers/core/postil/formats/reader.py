@@ -30,6 +30,11 @@ class Reader(ABC):
         """What needs the whole document, OCR included: heading levels, running headers."""
         return blocks
 
+    @property
+    def has_finish(self) -> bool:
+        """Without one, the blocks need never be in memory together."""
+        return type(self).finish is not Reader.finish
+
     def render(self, original: Original, page: int, dpi: int) -> "Image":
         raise InvalidArgument(
             "Only the pages of PDFs and images can be viewed. Use knowledge-read, or give a `picture_id` from the text."

@@ -28,8 +28,9 @@ _STRUCK = re.compile(r"~~[^~]+~~")
 _STORED_NUMBER = r"^-?\d+(\.\d+)?([eE][-+]?\d{1,3})?$"
 _WITHOUT_UNIT = r"^[-(]?[\d,. ]*\)?$"
 _PLAIN = r"^-?(0|[1-9]\d{0,14})(\.\d{1,6})?$"
-# Neither a version nor a number of thousands has such a fraction.
-_SHOWS_DECIMAL_POINT = r"\.(0\d|\d{4,})$"
+# No number of thousands has such a fraction.
+_SHOWS_DECIMAL_POINT = r"\.(\d\d?|\d{4,})$"
+_MAY_BE_A_TENTH_VERSION = r"\.[1-9]0$"
 
 
 class Cells:
@@ -96,10 +97,21 @@ class Cells:
             # The column's name may say that these are telephone numbers.
             sample = cells.drop_null()[:_EXAMPLES].to_pylist()
             return cells.cast(pa.int64()) if Column(sample, "number", name).read(Conventions()).values else None
-        if not is_stored and not pc.any(_match(self._written, _SHOWS_DECIMAL_POINT)).as_py():
+        if not is_stored and not self._are_surely_decimals(name):
             return None
         self.shown = Conventions(None if is_stored else ".")
         return cells.cast(pa.decimal128(_MAX_DIGITS, places))
+
+    def _are_surely_decimals(self, name: str) -> bool:
+        """Whether bare numbers with a point are neither thousands, as 1.250 may be, nor versions."""
+        written = self._written
+        witnesses = written.filter(_match(written, _SHOWS_DECIMAL_POINT))[:_EXAMPLES].to_pylist()
+        if not witnesses or Column(witnesses, "number", name).read(Conventions()).kind == "text":
+            return False
+        if pc.any(_match(written, r"\.0\d$")).as_py():
+            return True
+        shortened = pc.utf8_slice_codeunits(written.filter(_match(written, _MAY_BE_A_TENTH_VERSION)), 0, -1)
+        return not pc.any(pc.is_in(written, shortened)).as_py()
 
 
 def as_seen(texts: Any, is_markdown: bool) -> Any:

@@ -5,6 +5,7 @@ in powers of ten: a weight of 3 stands for a coincidence that one row in a thous
 """
 
 import math
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -13,6 +14,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from postil.tables import total_labels
 from postil.tables.model import Typed
 
 _SURE = 3.0
@@ -24,21 +26,6 @@ _AGAINST_FREE_START = 1.0
 _AGAINST_ROUNDING = 1.0
 _MOST_AGAINST_OTHER_COLUMNS = 2
 
-_WORD = (
-    r"(grand |sub[- ]?|sous[- ])?total(s|e|es|en|t)?|totaux|totaal|subtotaal|"
-    r"(zwischen|gesamt|end)?summe|(ins)?gesamt|razem|celkem|yhteensä|toplam|итого|всего|[合小总總][計计]|합계"
-)
-_CARRIED = (
-    r"((balance|amount|total|sub-?total|sum) )?((carried|brought) (forward|fwd|over|down)|[bc]/f(wd)?)( (to|from) .*)?|"
-    r"übertrag|à reporter|suma y sigue|a riportare|riporto"
-)
-# A cell that says nothing else makes a total. "Total assets" and "Total Wine" need arithmetic as well.
-_BARE_LABEL = rf"^[^\pL\pN]*(page )?({_WORD}|{_CARRIED})( due| amount| général| general)?( \(.*\))?[^\pL\pN]*$"
-_LABEL = (
-    rf"^[^\pL\pN]*({_WORD}|{_CARRIED}|all|overall|sum|summa|suma|soma)([^\pL\pN]|$)"
-    rf"|[^\pL\pN]({_WORD})( \(rounded\))?[^\pL\pN]*$"
-)
-
 _MAX_PLACES = 4
 _MAX_ZEROS = 3
 # Rounded parts miss their rounded total by up to this many of its last digit.
@@ -49,6 +36,9 @@ _SHARE_MISSED = 0.01
 _REACH_ROWS = 200
 _MAX_HINTED_ROWS = 2000
 _STARTS_KEPT = 12
+# Average, median, least, greatest and count.
+_MAX_STATISTICS = 5
+_DIGITS = re.compile(r"\d+")
 
 
 @dataclass
@@ -67,36 +57,44 @@ class _Rows:
     """A column for each that has numbers, counted in its last digit, with 0 for an empty cell."""
     has_word: Any
     has_look: Any
-    """Whether it is bold, or lacks a label or a date that most rows have."""
+    """Whether it is bold, lacks a label or a date that most rows have, or is repeated across a page break."""
+    is_bare: Any
+    """Whether its label says only that it is a total."""
     is_heading: Any
     is_total: Any
+    place: Any
+    """In the table, whichever way the rows are gone through."""
 
     def backwards(self) -> "_Rows":
         """A view, so a total that is found in it is found here."""
         return replace(self, **{name: array[::-1] for name, array in vars(self).items()})
 
 
-def totals_in(columns: Sequence[Typed], labels: Sequence[Any], is_bold: Any) -> Totals:
+def totals_in(columns: Sequence[Typed], labels: Sequence[Any], is_bold: Any, pages: Any) -> Totals:
     """`labels` are the texts of the cells that hold no number, by column."""
     numeric = [column for column in columns if column.is_numeric]
     if not numeric or len(is_bold) < 2:
         return Totals(np.zeros(len(is_bold), bool), [])
     has_number = np.any([_flags(column.values.is_valid()) for column in numeric], axis=0)
     is_bare, has_word = _labelled(labels, len(is_bold))
+    amounts = np.column_stack([_in_last_digits(column.values) for column in numeric])
     rows = _Rows(
-        amounts=np.column_stack([_in_last_digits(column.values) for column in numeric]),
+        amounts=amounts,
         has_word=has_word & has_number,
-        has_look=_if_rare(is_bold) | _lacks_label(columns),
+        has_look=_if_rare(is_bold) | _lacks_label(columns) | _repeated_across_pages(amounts, pages),
+        is_bare=is_bare,
         is_heading=_if_rare(~has_number),
         is_total=is_bare & has_number,
+        place=np.arange(len(is_bold)),
     )
     _spare_namesake(rows)
-    doubtful = _find_sums(rows)
+    _mark_statistics(rows, labels)
+    doubtful = _find_sums(rows, columns)
     count = rows.is_total.sum()
-    doubtful += [len(is_bold) - 1 - row for row in _find_sums(rows.backwards())]
+    doubtful += [len(is_bold) - 1 - row for row in _find_sums(rows.backwards(), columns)]
     # A last row adds up only once the subtotals that stand above their parts are out of the way.
     if rows.is_total.sum() > count:
-        _find_sums(rows)
+        _find_sums(rows, columns)
     return Totals(rows.is_total, sorted({row for row in doubtful if not rows.is_total[row]}))
 
 
@@ -108,6 +106,40 @@ def _spare_namesake(rows: _Rows) -> None:
     above, own, below = np.split(np.abs(rows.amounts), [labelled[0], labelled[0] + 1])
     if above.any() and below[:1].any() and (own <= above.max(axis=0)).all():
         rows.is_total[labelled] = False
+
+
+def _mark_statistics(rows: _Rows, labels: Sequence[Any]) -> None:
+    """The likes of "Average" and "Max" at a table's foot. Elsewhere they are a rating and a name."""
+    first = max(len(rows.place) - _MAX_STATISTICS - 1, 1)
+
+    def have_label(pattern: str) -> Any:
+        return np.any([_matches(texts[first:], pattern) for texts in labels], axis=0)
+
+    is_statistic = have_label(total_labels.STATISTIC)
+    is_at_foot = np.logical_and.accumulate((is_statistic | rows.is_total[first:])[::-1])[::-1]
+    foot = first + np.flatnonzero(is_at_foot)
+    if not is_statistic[is_at_foot].any():
+        return
+    parts = rows.amounts[: foot[0]][~(rows.is_total | rows.is_heading)[: foot[0]]]
+    means = rows.amounts[first:][is_at_foot & have_label(total_labels.MEAN)]
+    misses = np.abs(means * len(parts) - parts.sum(axis=0))
+    if rows.is_total[foot].any() or ((misses < len(parts)) & (means != 0)).any():
+        rows.is_total[foot] = True
+
+
+def _repeated_across_pages(amounts: Any, pages: Any) -> Any:
+    """A sum that is carried forward stands on both sides of the break, whatever the language calls it."""
+    last_rows = np.flatnonzero(np.diff(pages.fill_null(0).to_numpy()))
+    repeated = last_rows[(amounts[last_rows] == amounts[last_rows + 1]).all(axis=1)]
+    flags = np.zeros(len(amounts), bool)
+    flags[repeated] = flags[repeated + 1] = True
+    return flags
+
+
+def _matches(texts: Any, pattern: str) -> Any:
+    if texts.null_count == len(texts):
+        return np.zeros(len(texts), bool)
+    return _flags(pc.match_substring_regex(texts, pattern, ignore_case=True))
 
 
 def _flags(booleans: Any) -> Any:
@@ -122,10 +154,10 @@ def _if_rare(flags: Any) -> Any:
 def _labelled(labels: Sequence[Any], row_count: int) -> tuple[Any, Any]:
     is_bare, has_word = np.zeros(row_count, bool), np.zeros(row_count, bool)
     for texts in labels:
-        worded = _flags(pc.match_substring_regex(texts, _LABEL, ignore_case=True))
+        worded = _matches(texts, total_labels.WORDED)
         if not worded.any():
             continue
-        bare = _flags(pc.match_substring_regex(texts, _BARE_LABEL, ignore_case=True))
+        bare = _matches(texts, total_labels.BARE)
         # Beside a label of its own, "Total" may be a kind of loss, or a brand. So it is in a column of nothing else.
         is_label = _flags(texts.is_valid()) & ~_has_earlier_label(labels, texts)
         if not bare.all():
@@ -161,9 +193,9 @@ def _in_last_digits(values: Any) -> Any:
     return scaled.round()
 
 
-def _find_sums(rows: _Rows) -> list[int]:
+def _find_sums(rows: _Rows, columns: Sequence[Typed]) -> list[int]:
     """Marks the rows that are the sum of rows above them, and returns the doubtful ones."""
-    search = _Search(rows)
+    search = _Search(rows, columns)
     is_hinted = (rows.has_word | rows.has_look | rows.is_heading | rows.is_total).tolist()
     doubtful = []
     for row, has_hint in enumerate(is_hinted):
@@ -182,8 +214,9 @@ def _find_sums(rows: _Rows) -> list[int]:
 class _Search:
     """Goes down the rows. A sum begins where a section does: at the top, after a heading or after a total."""
 
-    def __init__(self, rows: _Rows) -> None:
+    def __init__(self, rows: _Rows, columns: Sequence[Typed]) -> None:
         self._rows = rows
+        self._columns = columns
         self._sums = np.zeros((len(rows.amounts) + 1, rows.amounts.shape[1]))
         self._summed = 0
         parts = np.flatnonzero(~rows.is_heading & ~rows.is_total)
@@ -214,7 +247,10 @@ class _Search:
         """As a sum that is brought forward does. A section's only row also equals its total, but has no such sign."""
         rows = self._rows
         is_same = np.array_equal(rows.amounts[row], rows.amounts[row - 1]) and rows.amounts[row].any()
-        return bool(is_same and (rows.has_word[row] or np.abs(rows.amounts[row]).max() >= 10**_SURE))
+        if not is_same or rows.has_word[row] or rows.has_look[row]:
+            return bool(is_same)
+        # After "Subtotal", the same amount again is next month's rent.
+        return bool(not rows.is_bare[row - 1] and np.abs(rows.amounts[row]).max() >= 10**_SURE)
 
     def _sums_up_to(self, row: int) -> Any:
         """Its entry for a row is the sum of those above that row that are no totals."""
@@ -246,7 +282,21 @@ class _Search:
             weight += min(count - 1, _MOST_FOR_WHOLE_TABLE)
         if not has_word:
             weight -= min(len(weights) - len(agreeing), _MOST_AGAINST_OTHER_COLUMNS)
+        if weight >= _SURE and not has_word and not has_look and self._is_an_entry(row, start):
+            return _DOUBTFUL
         return float(weight)
+
+    def _is_an_entry(self, row: int, start: int) -> bool:
+        """A ledger's payment equals its invoices. Unlike a total, it has a day of its own, or a name like theirs."""
+        own, *parts = self._rows.place[[row, *range(max(start, row - _REACH_ROWS), row)]].tolist()
+        for column in self._columns:
+            if column.type in ("DATE", "TIMESTAMP") and column.values[own].is_valid:
+                days = set(column.values.take(parts).to_pylist())
+                if len(days) > 1:
+                    return True
+        texts = [column.values.take([own, *parts]).to_pylist() for column in self._columns if column.type == "VARCHAR"]
+        names = [_DIGITS.sub("0", " ".join(filter(None, cells))) for cells in zip(*texts, strict=True)]
+        return len(set(names)) == 1 and any(map(str.isalpha, names[0]))
 
 
 def _coincidence(total: float, parts: Any, miss: float, slack: float) -> float | None:

@@ -29,7 +29,9 @@ T = TypeVar("T")
 _PAGES_NAMED = 5
 _MAX_NAME_CHARS = 120
 _WRITTEN_IN_MARKDOWN = ("markdown", "mdx", "ipynb", "rst", "text")
-_NAME_OF_KEYS = re.compile(r"^(?:year|month|week|order|group)$|(?:\b(?:id|no|nr|code)\.?|\w number|#)$", re.IGNORECASE)
+_NAME_OF_KEYS = re.compile(
+    r"^(?:year|month|week|order|group)$|(?<!total )(?:\b(?:id|no|nr|code)\.?|(?<=\w )number|#)$", re.IGNORECASE
+)
 
 _recent = Recent(capacity=256_000_000)
 
@@ -115,9 +117,10 @@ class _Untyped:
         for cells, column in zip(self._cells, columns.values(), strict=True):
             is_text = column.type == "VARCHAR"
             labels.append(column.values if is_text else pc.if_else(column.values.is_null(), cells.texts, None))
-        totals = totals_in(list(columns.values()), labels, self._is_bold)
+        pages = pa.concat_arrays([pa.array(each.pages, pa.int32()) for each in table.slices])
+        totals = totals_in(list(columns.values()), labels, self._is_bold, pages)
         facts = {
-            "_page": pa.concat_arrays([pa.array(each.pages, pa.int32()) for each in table.slices]),
+            "_page": pages,
             "_start": pa.concat_arrays([pa.array(each.starts, pa.int64()) for each in table.slices]),
             "_end": pa.concat_arrays([pa.array(each.ends, pa.int64()) for each in table.slices]),
             TOTAL: pa.array(totals.are),
@@ -146,8 +149,9 @@ class _Untyped:
         for (name, column), is_repeat in zip(columns.items(), self._repeats, strict=True):
             if not column.is_numeric or not is_repeat.any():
                 continue
-            merged = pc.unique(column.values.filter(is_repeat).drop_null()).to_pylist()
-            are_years = name == self._names[0] and all(YEAR.fullmatch(str(value)) for value in merged)
+            merged = len(column.values.filter(is_repeat).drop_null())
+            values = pc.unique(column.values.drop_null()).to_pylist() if name == self._names[0] else []
+            are_years = bool(values) and all(YEAR.fullmatch(str(value)) for value in values)
             is_key = column.type == "BIGINT" and not column.unit and (are_years or _NAME_OF_KEYS.search(name))
             if merged and not is_key:
                 column.values = pc.if_else(is_repeat, None, column.values)

@@ -22,6 +22,8 @@ _OPTIONAL = re.compile(
     "[\u0591-\u05bd\u05bf\u05c1\u05c2\u05c4\u05c5\u05c7\u0610-\u061a\u0640\u064b-\u0652\u0656-\u065f\u0670\u06d6-\u06dc"
     "\ufe00-\ufe0f\U000e0100-\U000e01ef]"
 )
+# Russian marks a stressed vowel as Hebrew marks its vowels: in dictionaries, and where a word could be mistaken.
+_STRESS = re.compile("(?<=[\u0400-\u04ff])\u0301")
 # These forms carry meaning: 10² is not 102, and 1½ is not 11/2.
 _MEANINGFUL_FORMS = ("<super>", "<sub>", "<fraction>", "<circle>")
 # Hangul's vowels and final consonants, and the half-width marks of voiced kana, join the letter before them.
@@ -33,7 +35,7 @@ _UNSPACED = re.compile(f"[{UNSPACED}]")
 def plain_form(cluster: str) -> str:
     """For a character with its accents. Case and accents stay, since they tell words apart."""
     plain = "".join(map(_plain_character, cluster))
-    return unicodedata.normalize("NFC", _OPTIONAL.sub("", plain))
+    return _STRESS.sub("", unicodedata.normalize("NFC", _OPTIONAL.sub("", plain)))
 
 
 def is_accent(char: str) -> bool:

@@ -32,7 +32,11 @@ _CLOSING, _OPENING = ",.;:!?)]%\"'/-(", '([$€£§"/-'
 _BULLETS = f"[•{STAND_INS['-']}{STAND_INS['*']}{STAND_INS['+']}]"
 _HANGUL = re.compile(f"[{HANGUL}]")
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f\ud800-\udfff]")
-_CHARACTER = re.compile(r"(\s*)(\S)")
+# Letters that are also written as two: STRASSE is Straße in capitals.
+_AS_TWO = {"ß": "SS", "œ": "oe", "Œ": "OE"}
+_AS_ONE = {two: one for one, two in _AS_TWO.items()}
+_CHARACTER = re.compile(rf"(\s*)({'|'.join(_AS_ONE)}|\S)")
+_TYPEWRITERS_DASH = re.compile(r"(?<=\w)--(?=\w)|(?<=\S )--(?= \S)")
 
 
 class _Sign(NamedTuple):
@@ -51,7 +55,7 @@ _NOTHING = _Sign("", is_spaced=True)
 class Phrase:
     def __init__(self, typed: str) -> None:
         self.text = without_hidden(plain_characters(_CONTROL.sub(" ", typed)))
-        self._signs = _signs_of(f" {self.text}")
+        self._signs = _signs_of(" " + _TYPEWRITERS_DASH.sub("-", self.text))
 
     def stretches(self) -> list[str]:
         """The parts whose letters and digits every match has, in this order and with no others but an aside's."""
@@ -95,9 +99,21 @@ def _forms(previous: _Sign, sign: _Sign, following: _Sign) -> str:
         return f"[|{CELL_EDGE}]"
     if sign.text == "-" and _was_line_end(previous, sign, following):
         return "-?"
+    if sign.text == "-" and _may_be_a_dash(previous, sign, following):
+        return f"[-{STAND_INS['-']}]-?"
+    if sign.text in _AS_ONE:
+        return f"(?:{_MAYBE_HYPHENATED.join(sign.text)}|{_AS_ONE[sign.text]})"
+    if sign.text in _AS_TWO:
+        # Maße are not Masse.
+        return "(?:ß|(?-i:SS))" if sign.text == "ß" else f"(?:{literal}|{_AS_TWO[sign.text]})"
     if sign.text in STAND_INS:
         return f"[{literal}{STAND_INS[sign.text]}]"
     return literal
+
+
+def _may_be_a_dash(previous: _Sign, hyphen: _Sign, following: _Sign) -> bool:
+    """Plain text writes one as two hyphens. Those of `--force` have a space on one side only."""
+    return bool(previous.text and following.text) and hyphen.is_spaced == following.is_spaced
 
 
 def _was_line_end(previous: _Sign, hyphen: _Sign, following: _Sign) -> bool:

@@ -10,7 +10,7 @@ from typing import Any, Generic, Literal, TypeVar
 
 from postil.values.dates import ORDERS, Order, date_in
 from postil.values.digits import with_ascii_digits
-from postil.values.names import is_currency
+from postil.values.names import is_currency, month_named
 from postil.values.numbers import MARKS, DecimalMark, Number, number_in
 from postil.values.times import seconds_in, time_in
 from postil.values.units import measure_named
@@ -30,6 +30,10 @@ _MAX_PADDED_AMOUNT_DIGITS = 4
 # Where these are the money, a comma is never the decimal mark.
 _POINT_CURRENCIES = ("$", "US$", "USD", "£", "GBP", "¥", "₹")
 _UNITS_NAMED = 6
+_DOTTED_DATE = re.compile(r"\D*\d\d?\.")
+_ONE_LETTER_SIDE = re.compile(r"(?<=\d[.,]\d\d) ?([CDHS])$")
+# German statements have Soll and Haben.
+_SIDES = ({"C": "CR", "D": "DR"}, {"H": "CR", "S": "DR"})
 
 
 @dataclass(frozen=True)
@@ -56,7 +60,7 @@ def is_missing(cell: str) -> bool:
 
 def kind_of(sample: Sequence[str]) -> Kind:
     """That of most of these cells."""
-    cells = [cell for cell in sample if not is_missing(cell)]
+    cells = [cell for cell in _with_sides_named(sample) if not is_missing(cell)]
 
     def are_mostly(read: Callable[[str], object]) -> bool:
         return 2 * sum(read(cell) is not None for cell in cells) > len(cells)
@@ -76,8 +80,8 @@ def kind_of(sample: Sequence[str]) -> Kind:
 
 def _are_units(units: set[str]) -> bool:
     """Unknown words count things only if they agree. Otherwise they are streets or months: `12 Elm`, `3 Oak`."""
-    unknown = {_singular(unit) for unit in units if unit and not measure_named(unit) and not is_currency(unit)}
-    return len(unknown) <= 1
+    unknown = {unit for unit in units if unit and not measure_named(unit) and not is_currency(unit.partition("/")[0])}
+    return len(set(map(_singular, unknown))) <= 1 and not any(map(month_named, unknown))
 
 
 def _singular(unit: str) -> str:
@@ -88,14 +92,20 @@ class _Choice(Generic[Way]):
     """Cells as they are read in each of two ways. Those that only one way can read show which is meant."""
 
     def __init__(self, cells: Sequence[str], ways: tuple[Way, ...], read: Callable[[str, Way], Any]) -> None:
-        self._readings: dict[Way, list[Any]] = {way: [read(cell, way) for cell in cells] for way in ways}
+        self._readings: dict[Way, list[Any]] = {way: [] for way in ways}
         self.witnesses: dict[Way, list[str]] = {way: [] for way in ways}
         self.open: list[str] = []
-        for cell, one, other in zip(cells, *self._readings.values(), strict=True):
+        for cell in cells:
+            one, other = (read(cell, way) for way in ways)
             if (one is None) != (other is None):
                 self.witnesses[ways[one is None]].append(cell)
             elif one != other:
                 self.open.append(cell)
+            else:
+                # A long column holds each such value once.
+                other = one
+            self._readings[ways[0]].append(one)
+            self._readings[ways[1]].append(other)
 
     def shown(self) -> Way | None:
         (first, most), (_, fewer) = Counter({way: len(cells) for way, cells in self.witnesses.items()}).most_common()
@@ -122,7 +132,7 @@ class Column:
         self._stored = stored
         self._name = name
         self.kind = kind or kind_of(cells)
-        self._numbers = _Choice(cells if self.kind == "number" else [], MARKS, number_in)
+        self._numbers = _Choice(_with_sides_named(cells) if self.kind == "number" else [], MARKS, number_in)
         self._dates = _Choice(cells if self.kind == "date" else [], ORDERS, date_in)
         self.shown = Conventions(self._numbers.shown(), self._dates.shown())
 
@@ -156,7 +166,7 @@ class Column:
     def _as_dates(self, usual: Order | None) -> Values:
         unsure, conflict = self._dates.open, self._dates.conflict()
         # Whoever writes points nearly always puts the day first.
-        is_dotted = all("." in cell[:3] for cell in unsure)
+        is_dotted = all(map(_DOTTED_DATE.match, unsure))
         order = self.shown.order or usual or ("day first" if is_dotted else None)
         if unsure and (order is None or (conflict and self.shown.order is None)):
             remedy = "Read it with strptime, by '%d/%m/%Y' or '%m/%d/%Y'."
@@ -175,9 +185,7 @@ def _as_codes(cells: Sequence[str], name: str) -> Values | None:
     if _NAME_OF_TELEPHONES.search(name) and any(map(_TELEPHONE.fullmatch, cells)):
         return Values("text")
     if all(_TWO_LEVELS.fullmatch(cell) or is_missing(cell) for cell in cells):
-        known = set(cells)
-        twin = next((cell for cell in cells if "." in cell[:-2] and cell[-1] == "0" and cell[:-1] in known), None)
-        if twin:
+        if twin := _tenth_version(cells):
             return Values("text", doubts=[f"is text, since {twin[:-1]!r} and {twin!r} would be one number."])
         if _NAME_OF_VERSIONS.search(name) and any("." in cell for cell in cells):
             return Values("text")
@@ -191,6 +199,29 @@ def _as_codes(cells: Sequence[str], name: str) -> Values | None:
         return None
     doubt = f"is text, which sorts alphabetically, since {padded[0]!r} begins with a zero. CAST makes it numbers."
     return Values("text", doubts=[doubt] if len(widths) > 1 else [])
+
+
+def _tenth_version(cells: Sequence[str]) -> str | None:
+    """Such as 1.10 beside 1.1. Prices are typed as 2.5 and 2.50 too, but no list of them counts up to that."""
+    known = set(cells)
+    for cell in cells:
+        major, _, minor = cell.partition(".")
+        has_twin = len(minor) == 2 and minor.endswith("0") and cell[:-1] in known
+        if has_twin and (minor == "10" or f"{major}.{int(minor) - 1}" in known):
+            return cell
+    return None
+
+
+def _with_sides_named(cells: Sequence[str]) -> Sequence[str]:
+    """One letter after an amount is its side only where the column has both sides, and no other letter."""
+    sides: set[str] = set()
+    for cell in cells:
+        if found := _ONE_LETTER_SIDE.search(cell):
+            sides.add(found[1])
+        elif not is_missing(cell):
+            return cells
+    names = next((names for names in _SIDES if names.keys() == sides), None)
+    return [_ONE_LETTER_SIDE.sub(lambda found: f" {names[found[1]]}", cell) for cell in cells] if names else cells
 
 
 def _signed(numbers: list[Number | None]) -> list[Number | None]:

@@ -3,9 +3,10 @@
 import re
 from datetime import date, datetime
 from typing import Literal
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from postil.values.digits import with_ascii_digits
-from postil.values.names import month_named
+from postil.values.names import is_weekday, month_named
 from postil.values.times import time_in
 from postil.values.words import ORDINAL_DAY, number_spelt
 
@@ -31,8 +32,11 @@ SPELLINGS = [
         r"(?P<year>\d{4}) ?[年년] ?(?P<month>\d\d?) ?[月월] ?(?P<day>\d\d?) ?[日일]",
     )
 ]
-_WEEKDAY = re.compile(r"(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? ", re.IGNORECASE)
-_BEFORE_TIME = re.compile(r"T|,? (?:at )?")
+_FIRST_WORD = re.compile(r"((?:[^\W\d_]|-){2,14})\.?,? (?=.*\d\d)")
+# Hungarian and Korean end a date with a point, and Russian, Polish and Ukrainian with a letter for "year".
+_AFTER_DATE = re.compile(r"(?: ?[гrр])?\.|")
+_BEFORE_TIME = re.compile(r"T|,? (?:(?:at|um|à) )?")
+_NAMED_ZONE = re.compile(r"[ \[]([A-Z][a-z]+(?:/[A-Z][A-Za-z_-]+){1,2})\]?$")
 
 
 def date_in(cell: str, order: Order = "day first") -> datetime | None:
@@ -40,14 +44,32 @@ def date_in(cell: str, order: Order = "day first") -> datetime | None:
     if len(cell) > _MAX_CHARS:
         return None
     cell = with_ascii_digits(cell).strip()
-    start = weekday.end() if (weekday := _WEEKDAY.match(cell)) else 0
+    zone = _NAMED_ZONE.search(cell)
+    if zone:
+        cell = cell[: zone.start()]
+    moment = _moment_in(cell, order)
+    # The weekdays' names are loaded only for a cell that has a date after its first word.
+    if moment is None and (word := _FIRST_WORD.match(cell)):
+        moment = _moment_in(cell[word.end() :], order)
+        if moment and not is_weekday(word[1]):
+            return None
+    if moment is None or zone is None or moment.tzinfo:
+        return moment
+    try:
+        return moment.replace(tzinfo=ZoneInfo(zone[1]))
+    except (ZoneInfoNotFoundError, OSError):
+        return None
+
+
+def _moment_in(cell: str, order: Order) -> datetime | None:
     for spelling in SPELLINGS:
-        found = spelling.match(cell, start)
+        found = spelling.match(cell)
         if found and (day := date_of(found, order)):
-            if found.end() == len(cell):
+            rest = _AFTER_DATE.sub("", cell[found.end() :], count=1)
+            if not rest:
                 return datetime(day.year, day.month, day.day)
-            gap = _BEFORE_TIME.match(cell, found.end())
-            if gap and (clock := time_in(cell[gap.end() :])):
+            gap = _BEFORE_TIME.match(rest)
+            if gap and (clock := time_in(rest[gap.end() :])):
                 return datetime.combine(day, clock)
     return None
 

@@ -1,4 +1,4 @@
-"""The names of months and currencies, from Babel.
+"""The names of months, weekdays and currencies, from Babel.
 
 Its languages take a sixth of a second and 25 MB to load, so they are loaded only when English has no answer.
 """
@@ -14,6 +14,11 @@ _MAX_SYMBOL_CHARS = 3
 def month_named(name: str) -> int | None:
     folded = _folded(name)
     return _months("en").get(folded) or _all_months().get(folded)
+
+
+def is_weekday(name: str) -> bool:
+    folded = _folded(name)
+    return any(folded in _weekdays(language) for language in _LANGUAGES)
 
 
 def is_currency(word: str) -> bool:
@@ -49,6 +54,16 @@ def _months(language: str) -> dict[str, int]:
 
 
 @cache
+def _weekdays(language: str) -> frozenset[str]:
+    from babel import Locale
+
+    names = {"tues", "thur", "thurs"}
+    for width in ("abbreviated", "wide"):
+        names.update(map(_folded, Locale(language).days["format"][width].values()))
+    return frozenset(names)
+
+
+@cache
 def _all_months() -> dict[str, int]:
     months: dict[str, int] = {}
     for language in reversed(_LANGUAGES):
@@ -72,7 +87,8 @@ def _currency_codes() -> frozenset[str]:
 def _currency_symbols() -> frozenset[str]:
     from babel import Locale
 
-    symbols: set[str] = set()
+    # Babel gives the Swiss franc only its code.
+    symbols = {"Fr", "SFr"}
     for language in _LANGUAGES:
         symbols.update(symbol.removesuffix(".") for symbol in Locale(language).currency_symbols.values())
     return frozenset(symbols)

@@ -1,6 +1,7 @@
 """Numbers and quantities as people write them: `$1,749`, `(0.9)`, `12%`, `1.234,50 €`, `5.00 DR`, `9 kg`, `$2.5m`."""
 
 import re
+import unicodedata
 from decimal import Decimal
 from typing import Literal, NamedTuple
 
@@ -27,8 +28,14 @@ _DIGITS = {
 _NOT_A_DIGIT = re.compile("[^0-9]")
 _TELEPHONE_OR_CODE = re.compile(r"\+(?: ?[0-9]){8,}|[A-Za-z]+-[0-9]+")
 _NO_CENTS = re.compile(r"(?<=[0-9])[.,]--?(?= |$)")
+# Only those that a decimal gives exactly. Without a whole number before it, 1/2 may be a date.
+_FRACTION = re.compile(r"(?<![0-9.,])([0-9]+)(?: ?([¼½¾⅛⅜⅝⅞])| ([0-9]{1,2})/(2|4|8|16|32)(?![0-9/]))")
+_TWO_MEASURES = re.compile(r"([0-9]+) ?([a-z]+\.?) ?([0-9]+) ?([a-z]+\.?)")
 _FOOTNOTE_SIGNS = "*†‡"
 _UNIT = re.compile(r"(?:°|[^\W\d_])[\w²³/°]{0,15}\.?|°")
+# Chinese, Japanese and Korean put what is counted right after its number: 12個, 500원.
+_COUNTER = re.compile("[\u4e00-\u9fff\uac00-\ud7af]{1,2}")
+_SIDES = {"CR": "CR", "DR": "DR", "DB": "DR"}
 _SIGNS = {"": 1, "+": 1, "-": -1, "()": -1, "(-)": -1}
 
 
@@ -47,8 +54,11 @@ def number_in(cell: str, mark: DecimalMark = ".") -> Number | None:
     if _PLAIN.fullmatch(cell):
         return Number(Decimal(cell))
     cell = _NO_CENTS.sub("", with_ascii_digits(cell).strip().rstrip(_FOOTNOTE_SIGNS))
+    cell = _FRACTION.sub(lambda found: _as_decimal(found, mark), cell)
     parts = _PARTS.fullmatch(cell)
-    if parts is None or _TELEPHONE_OR_CODE.fullmatch(cell):
+    if parts is None:
+        return _in_two_measures(cell)
+    if _TELEPHONE_OR_CODE.fullmatch(cell):
         return None
     value = value_of(parts["digits"], mark)
     if value is None:
@@ -84,6 +94,25 @@ def shifted(value: Decimal, power: int) -> Decimal:
     return Decimal((sign, digits, int(exponent) + power))
 
 
+def _as_decimal(fraction: re.Match[str], mark: DecimalMark) -> str:
+    whole, sign, count, parts = fraction.groups()
+    share = Decimal(unicodedata.numeric(sign)) if sign else Decimal(count) / Decimal(parts)
+    return str(int(whole) + share).replace(".", mark) if share < 1 else fraction[0]
+
+
+def _in_two_measures(cell: str) -> Number | None:
+    """`5 ft 11 in` is 71 inches. Hours and minutes are left to the reader of durations."""
+    found = _TWO_MEASURES.fullmatch(cell)
+    if found is None:
+        return None
+    large, small = measure_named(found[2]), measure_named(found[4])
+    if not large or not small or large.dimension == "time":
+        return None
+    if large.dimension != small.dimension or large.size <= small.size:
+        return None
+    return Number(int(found[1]) * (large.size / small.size) + int(found[3]), found[4])
+
+
 def _with_affixes(value: Decimal, before: str, after: str) -> Number | None:
     if not before and not after:
         return Number(value)
@@ -96,12 +125,14 @@ def _with_affixes(value: Decimal, before: str, after: str) -> Number | None:
     for place, token in enumerate([*leading, *trailing]):
         if token in "-+()":
             signs += token
-        elif token.upper().removesuffix(".") in ("CR", "DR") and not side:
-            side = token[:2].upper()
+        elif token != "dB" and token.upper().removesuffix(".") in _SIDES and not side:
+            side = _SIDES[token[:2].upper()]
         elif measure_named(token) and (place >= len(leading) or token == "%"):
             words.append(token)
-        elif not currency and is_currency(token):
+        elif not currency and is_currency(token.partition("/")[0]):
             currency = token
+        elif currency and token.startswith("/") and _UNIT.fullmatch(token[1:]):
+            currency += token
         elif place < len(leading):
             return None
         else:
@@ -120,6 +151,6 @@ def _with_affixes(value: Decimal, before: str, after: str) -> Number | None:
 def _is_unit(words: list[str], is_apart: bool) -> bool:
     """An unknown word may be what is counted, if it stands apart: `12 crates`, but neither `12th` nor `12 B`."""
     unit = " ".join(words)
-    if measure_named(unit) or unit in ("°", "°C", "°F", "x", "×", "円", "元", "sq ft", "sq m", "fl oz"):
+    if measure_named(unit) or unit in ("°", "°C", "°F", "x", "×", "sq ft", "sq m", "fl oz") or _COUNTER.fullmatch(unit):
         return True
     return is_apart and len(unit) > 1 and _UNIT.fullmatch(unit) is not None

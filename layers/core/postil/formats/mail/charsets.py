@@ -10,7 +10,7 @@ from oxmsg.domain.model import UnrecognizedCodePageError, UnsupportedEncodingErr
 from postil.formats.decoding import Decoded, Encoding, decode
 
 # Python's codecs of these names lack characters that browsers and mail programs take them to have.
-_SUPERSETS = {"gbk": "gb18030", "iso2022_jp": "iso2022_jp_ext"}
+_SUPERSETS = {"gbk": "gb18030", "euc_jp": "euc_jis_2004", "iso2022_jp": "iso2022_jp_ext"}
 
 
 def decode_as(data: bytes, charset: str | None) -> Decoded:

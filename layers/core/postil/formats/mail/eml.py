@@ -153,6 +153,9 @@ def _gather_leaf(part: Message, letter: Letter) -> None:
     if encoding := re.search(r"[\w-]+", str(part.get("Content-Transfer-Encoding", ""))):
         # The parser leaves the part encoded if so much as a space follows the name.
         part.replace_header("Content-Transfer-Encoding", encoding[0])
+        if encoding[0].lower() == "base64":
+            # Some gateways pad lines with spaces, which the parser would report as damage.
+            part.set_payload("".join(str(part.get_payload()).split()))
     data = part.get_payload(decode=True)
     assert isinstance(data, bytes)
     kind, name = part.get_content_type(), _filename(part)
