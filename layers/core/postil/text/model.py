@@ -3,6 +3,7 @@
 from bisect import bisect_left, bisect_right
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import pairwise
 from pathlib import Path
 from typing import Literal
 
@@ -143,6 +144,19 @@ class Reading:
     def table_headers(self) -> list[int]:
         """The numbers of the spans that begin a table, or its part on a further page."""
         return [number for number, span in enumerate(self.spans) if span.kind == "table_header"]
+
+    @cached_property
+    def first_headers(self) -> dict[int, int]:
+        """For each of those, where its table began. One that goes on over pages has its scale only above the first."""
+        firsts = {header: header for header in self.table_headers}
+        for earlier, header in pairwise(self.table_headers):
+            above = header - 1
+            while self.spans[above].kind in ("furniture", "footnote", "picture"):
+                above -= 1
+            goes_on = self.spans[above].kind == "table_row" and self.spans[above].page != self.spans[header].page
+            if goes_on and self.of(self.spans[earlier]) == self.of(self.spans[header]):
+                firsts[header] = firsts[earlier]
+        return firsts
 
     def of(self, span: Span) -> str:
         return self.text[span.start : span.end]

@@ -86,7 +86,7 @@ def _scale_in(text: str) -> str | None:
 
 
 def _dated_caption(reading: Reading, header: int) -> str:
-    for span in islice(_blocks_above(reading, _first_header(reading, header)), _CAPTION_BLOCKS):
+    for span in islice(_blocks_above(reading, reading.first_headers[header]), _CAPTION_BLOCKS):
         if span.kind in ("heading", "paragraph") and span.end - span.start <= _MAX_CAPTION_CHARS:
             caption = " ".join(without_targets(reading.of(span)).lstrip("#").split())
             if _YEAR.search(caption):
@@ -101,24 +101,8 @@ def _places_for_a_scale(reading: Reading, header: int) -> Iterator[str]:
         if row.kind != "table_row" or _AMOUNT.search(text):
             break
         yield text
-    for span in _blocks_above(reading, _first_header(reading, header)):
+    for span in _blocks_above(reading, reading.first_headers[header]):
         yield reading.of(span)[-_NEAR_CHARS:]
-
-
-def _first_header(reading: Reading, header: int) -> int:
-    """A table that goes on over pages repeats its header, but has its scale only above the first."""
-    spans, headers = reading.spans, reading.table_headers
-    for earlier in range(bisect_right(headers, header) - 2, -1, -1):
-        above = header - 1
-        while spans[above].kind in ("furniture", "footnote", "picture"):
-            above -= 1
-        is_next_page = spans[above].page != spans[header].page
-        if spans[above].kind != "table_row" or not is_next_page:
-            break
-        if reading.of(spans[headers[earlier]]) != reading.of(spans[header]):
-            break
-        header = headers[earlier]
-    return header
 
 
 def _blocks_above(reading: Reading, header: int) -> Iterator[Span]:
