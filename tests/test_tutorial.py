@@ -53,7 +53,7 @@ def test_it_ends_with_the_workbook(followed):
     rows = sheets_of((followed[0] / "review.xlsx").read_bytes())["Findings"].rows
     assert [(row[0], row[3]) for row in rows[1:]] == [
         ("cloud-hosting.pdf", 1_000_000),
-        ("gadget-supply.md", "STALE (was 250000)"),
+        ("gadget-supply.md", "STALE (was 250,000)"),
         ("mutual-nda.md", "None found"),
     ]
 

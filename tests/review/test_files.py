@@ -70,7 +70,7 @@ def test_no_cell_of_the_csv_is_a_formula_and_a_negative_number_stays_one(lease):
 
 def test_the_workbook_types_the_values_that_hold_and_names_those_that_do_not(sheets):
     row = sheets["Findings"].rows[1]
-    assert row[1:5] == ["REJECTED (was Iowa)", MARCH_31_2027, "STALE (was 250000)", "Pending"]
+    assert row[1:5] == ["REJECTED (was Iowa)", MARCH_31_2027, "STALE (was 250,000)", "Pending"]
     assert row[-2:] == [-1.25, "1850-05-01"]
 
 

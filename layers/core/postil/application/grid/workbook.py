@@ -26,6 +26,8 @@ _MAX_LINKS, _MAX_ROWS, _MAX_TIP_UNITS = 65_530, 1_048_576, 254
 # It keeps 15 digits, and its calendar is right only from this day on.
 _LARGEST_NUMBER, _FIRST_DAY = 10**15 - 1, date(1900, 3, 1)
 
+# Four digits may be a year, so only more are parted into thousands.
+_FIRST_PARTED = 10_000
 _NARROWEST, _WIDEST = 14, 45
 _ROWS_MEASURED = 500
 _NOT_FOR_A_TIP = re.compile(r"[\x00-\x1f\ufffe\uffff]")
@@ -102,7 +104,8 @@ class _Sheet:
         elif url:
             self.lacks_links = True
         if isinstance(value, date):
-            self._sheet.write_datetime(*place, value, self._format(style | {"num_format": "d mmm yyyy"}))
+            as_date = {"num_format": "d mmm yyyy", "align": "left"}
+            self._sheet.write_datetime(*place, value, self._format(style | as_date))
         elif isinstance(value, int | float):
             self._sheet.write_number(*place, value, self._format(style | {"num_format": _number_format(value)}))
         elif value:
@@ -251,6 +254,8 @@ def _in_words(value: Value) -> str:
         return "; ".join(map(_in_words, value))
     if isinstance(value, bool):
         return "Yes" if value else "No"
+    if isinstance(value, int | float) and abs(value) >= _FIRST_PARTED:
+        return f"{value:,}"
     return as_text(value)
 
 
@@ -264,9 +269,9 @@ def _title(field: FieldDefinition) -> str:
 
 
 def _number_format(number: float) -> str:
-    """With all its decimals. Four digits may be a year, so only more are parted into thousands."""
+    """With all its decimals."""
     decimals = min(max(-int(Decimal(repr(number)).as_tuple().exponent), 0), 30)
-    return ("#,##0" if abs(number) >= 10_000 else "0") + (f".{'0' * decimals}" if decimals else "")
+    return ("#,##0" if abs(number) >= _FIRST_PARTED else "0") + (f".{'0' * decimals}" if decimals else "")
 
 
 def _width(texts: list[str]) -> int:
