@@ -34,6 +34,8 @@ class Entry(NamedTuple):
     has_warnings: bool = False
     format: str | None = None
     page_count: int | None = None
+    cited_reading: int | None = None
+    """That of its edition, so that a grid's links need no record."""
 
     @property
     def is_awaited(self) -> bool:
@@ -62,6 +64,7 @@ class Entry(NamedTuple):
             has_warnings=bool(shown and shown.warnings),
             format=document.format,
             page_count=shown.page_count if shown else None,
+            cited_reading=searched.cited_reading if searched else None,
         )
 
 

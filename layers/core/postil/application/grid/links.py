@@ -5,7 +5,6 @@ from urllib.parse import urlencode
 from postil.application.call import Call
 from postil.application.grid.reading import Grid
 from postil.application.scope import DocumentScope
-from postil.application.viewer_links import viewer_link
 from postil.catalog.directory import Entry
 from postil.catalog.state import EVERY_COLLECTION
 from postil.review.findings import Quotation
@@ -19,4 +18,11 @@ def grid_link(call: Call, scope: DocumentScope, grid: Grid) -> str:
 
 
 def evidence_link(call: Call, entry: Entry, quotation: Quotation) -> str:
-    return viewer_link(call, entry.id, quotation.page, quotation.start, quotation.end)
+    """As `viewer_link` writes it, but from the directory: a grid has too many documents to read the record of each."""
+    page = f"&page={quotation.page}" if quotation.page else ""
+    reading = "" if entry.cited_reading is None else f"&reading={entry.cited_reading}"
+    return f"{document_link(call, entry)}{page}&start={quotation.start}&end={quotation.end}{reading}"
+
+
+def document_link(call: Call, entry: Entry) -> str:
+    return f"{call.base_url}/?document={entry.id}"

@@ -11,10 +11,9 @@ from typing import Any, Final
 
 from xlsxwriter import Workbook
 
-from postil.application.grid.links import evidence_link
+from postil.application.grid.links import document_link, evidence_link
 from postil.application.grid.report import Report, ReportRow
 from postil.application.spreadsheets import with_ellipsis
-from postil.application.viewer_links import viewer_link
 from postil.errors import LimitExceeded
 from postil.review.fields import FieldDefinition, Value, as_text
 from postil.review.findings import Finding, Quotation, Status
@@ -152,7 +151,7 @@ def _write_grid(book: Any, report: Report) -> _Sheet:
         widths.append(_width([row.entry.collection for row in measured]))
     sheet = _Sheet(book, "Findings", header, widths)
     for row in report.rows_in_time():
-        sheet.put(row.entry.filename, {}, viewer_link(report.call, row.entry.id, None, None, None))
+        sheet.put(row.entry.filename, {}, document_link(report.call, row.entry))
         for field in report.fields:
             _put_finding(sheet, report, row, field)
         sheet.put_row([row.entry.collection] if has_collections else [], {})
