@@ -1,12 +1,13 @@
 """Gives a document's next version its sessions, and tells which of its chunks the notes belong on."""
 
 from postil.annotation.checks import taxonomy_faults
-from postil.annotation.model import CarryOver
+from postil.annotation.model import CarryOver, Session
 from postil.annotation.sessions import Opened, Sessions
 from postil.annotation.store import session_id_of
+from postil.annotation.taxonomy import Taxonomy
 from postil.annotation.units import pieces_of
 from postil.catalog.model import Edition
-from postil.notes.carrying import Carrier, Fit
+from postil.notes.carrying import Carrier, Fit, merged
 from postil.notes.model import Note, Range
 from postil.text.words import trimmed
 
@@ -25,15 +26,29 @@ def carried_to_session(
         new = sessions.create(document, unit, old.session.taxonomy, pieces_of(sessions.contents, document, unit))
     moved = carrier.carried(notes, onto_chunks(old, new, carrier))
 
-    changes: dict[str, object] = {}
-    taxonomy = new.session.taxonomy
-    if taxonomy != old.session.taxonomy and any(taxonomy_faults(taxonomy, new.annotation(note)) for note in moved):
-        changes["taxonomy"] = taxonomy.joined(old.session.taxonomy)
-    if not all(note.is_deleted for note in moved) and (report := _report(old, new, moved)) != new.session.carry_over:
-        changes["carry_over"] = report
-    if changes:
-        store.change(new.session.id, lambda now: now and now.but(**changes))
+    report = None if all(note.is_deleted for note in moved) else _report(old, new, moved)
+
+    def take_over(now: Session | None) -> Session | None:
+        if now is None:
+            return None
+        stamp = max(now.taxonomy_stamp, old.session.taxonomy_stamp)
+        taxonomy = _taxonomy_of(old.session, now, new, moved)
+        after = now.but(taxonomy=taxonomy, taxonomy_stamp=stamp, carry_over=report or now.carry_over)
+        return None if after == now else after
+
+    store.change(new.session.id, take_over)
     return moved
+
+
+def _taxonomy_of(old: Session, present: Session, opened: Opened, moved: list[Note]) -> Taxonomy:
+    """The one that was given last, with the other's terms too if a note uses them."""
+    if old.taxonomy == present.taxonomy:
+        return present.taxonomy
+    later, earlier = (old, present) if old.taxonomy_stamp > present.taxonomy_stamp else (present, old)
+    standing = merged(opened.notes.scan(opened.shelf), moved).values()
+    if any(taxonomy_faults(later.taxonomy, opened.annotation(note)) for note in standing):
+        return later.taxonomy.joined(earlier.taxonomy)
+    return later.taxonomy
 
 
 def onto_chunks(old: Opened, new: Opened, carrier: Carrier) -> Fit:

@@ -11,7 +11,8 @@ from postil.annotation.sessions import Sessions
 from postil.annotation.validation_errors import shown
 from postil.catalog.model import Edition
 from postil.errors import Conflict, InvalidArgument, LimitExceeded, NotFound, PostilError
-from postil.notes.model import UNPLACED, Note, Shelf, new_stamp
+from postil.notes.carrying import left_behind
+from postil.notes.model import UNPLACED, Note, Range, Shelf, new_stamp
 
 _LEFT_BEHIND = re.compile(rf"{NOT_CARRIED}([0-9a-z]{{1,32}})")
 
@@ -150,9 +151,24 @@ class Editor:
         keys, shelf = list(by_key), opened.shelf
         if opened.document:
             notes = self._sessions.writes.change(opened.document, shelf.origin, keys, change_note, self._author)
+            self._settle_imported(opened.document, [note.ranges[0] for note in notes if note])
         else:
             notes = opened.notes.change(shelf, keys, change_note, self._author, new_stamp())
         return [opened.annotation(note) for note in notes]
+
+    def _settle_imported(self, document: Edition, written: list[Range]) -> None:
+        """A phrase also answers for an imported annotation that stood there, though that lies on another shelf."""
+        phrases = [place for place in written if not place.is_chunk]
+        if not (phrases and (document.replaces or document.earlier_readings)):
+            return
+        store, shelf = self._opened.notes, Shelf.of(document, "imported")
+        settled = []
+        for note in left_behind(list(store.scan(shelf, after=UNPLACED))):
+            if note.ranges and any(note.ranges[0].overlaps(place.start, place.end) for place in phrases):
+                settled.append(note.but(is_settled=True))
+        if settled:
+            with self._sessions.tasks.changing_notes(document.id, self._author):
+                store.merge(shelf, settled)
 
     def _with_page(self, note: Note) -> Note:
         """A heading is in no row's chunk, so only the reading knows a phrase's page."""

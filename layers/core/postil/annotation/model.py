@@ -152,6 +152,8 @@ class CarryOver(Stored):
 class Session(Stored):
     id: str
     taxonomy: Taxonomy
+    taxonomy_stamp: int = 0
+    """When someone last gave the taxonomy, if anyone did. Of two versions' sessions, the later one's stands."""
     layout: str = Field(default_factory=lambda: secrets.token_hex(4))
     """Names the blob of its chunks. Two callers that race to start it may have cut them differently."""
     expires: float | None = None
@@ -160,7 +162,6 @@ class Session(Stored):
     unit: Unit | None = None
     carry_over: CarryOver | None = None
     chunk_count: int = 0
-    """0 where an earlier release started it."""
 
     @property
     def has_expired(self) -> bool:

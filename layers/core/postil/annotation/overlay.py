@@ -32,18 +32,23 @@ class AnnotationOverlay(Overlay):
         sessions = self._sessions
         sessions.writes.announce(old, new)
         shelves = self._shelves(old)
+        opened = {each.shelf.origin: each for each in sessions.of(old)}
+        for origin, each in opened.items():
+            # A taxonomy that someone gave is their work too, though no note uses it yet.
+            if each.session.taxonomy_stamp:
+                shelves.setdefault(origin, [])
         if not shelves:
             return []
         sessions.catalog.commit(new.id, transitions.expect_notes)
         carrier = Carrier(sessions.contents, old, new)
-        opened = {each.shelf.origin: each for each in sessions.of(old)}
         has_changed = False
         for origin, notes in shelves.items():
+            sessions.writes.expect_inherited(new, (note.stamp for note in notes))
             if origin in opened:
                 moved = carried_to_session(sessions, opened[origin], new, carrier, notes)
             else:
                 moved = carrier.carried(notes)
-            has_changed |= self._notes.merge(Shelf.of(new, origin), moved)
+            has_changed |= self._notes.merge(Shelf.of(new, origin), moved, carrier.displaced)
         if has_changed and not new.awaits_index:
             sessions.tasks.mark_changed([new.id])
         return self._warnings(new)

@@ -154,7 +154,8 @@ class Sessions:
         """Resumes the session, if there is one."""
         document = self.catalog.require_published(document_id)
         opened = self.resume_or_create(document, unit, taxonomy or default_taxonomy(self.settings.taxonomy))
-        if taxonomy and taxonomy != opened.session.taxonomy:
+        is_first_given = document.standing == "live" and not opened.session.taxonomy_stamp
+        if taxonomy and (is_first_given or taxonomy != opened.session.taxonomy):
             self._change_taxonomy(opened, taxonomy)
         return opened
 
@@ -234,8 +235,12 @@ class Sessions:
                     "`taxonomy`. Leave `taxonomy` out to resume, or add the terms in use to it. Under the new one:"
                 )
                 raise refusal(lead, faults)
-        opened.session = opened.session.but(taxonomy=taxonomy)
-        self.store.change(opened.session.id, lambda old: old and old.but(taxonomy=taxonomy))
+        with self.writes.on(opened.document, author=None) as writing:
+
+            def change(old: Session | None) -> Session | None:
+                return old and old.but(taxonomy=taxonomy, taxonomy_stamp=max(writing.stamp, old.taxonomy_stamp + 1))
+
+            opened.session = self.store.change(opened.session.id, change) or opened.session
 
     def _unknown(self, session_id: str) -> NotFound:
         """Offers only what the caller may have meant: any other session would be someone else's work."""

@@ -34,13 +34,17 @@ def move_annotations(workspace: Workspace, header: Record) -> None:
     """The old records go last, so a run that is cut short finds them again."""
     records, sessions = workspace.backends.records, workspace.sessions
     session = Session.model_validate({name: value for name, value in header.value.items() if name != "is_written"})
+    document = workspace.catalog.get_kept(session.document_id)
+    edition = _in_reading(document, session.reading or 0) if document else None
+    stamp = _stamp_of(edition)
+    session = session.but(taxonomy_stamp=stamp)
+    with suppress(MissingBlob, Damaged):
+        session = session.but(chunk_count=session.chunk_count or len(sessions.store.layout(session).pieces))
     records.put(f"{workspace.name}/sessions", session.id, session.model_dump(mode="json"))
     partition = f"{workspace.name}/annotations/{session.id}"
     stored = list(records.scan(partition))
-    document = workspace.catalog.get_kept(session.document_id)
     if stored and (document or session.document_id is None):
-        opened = sessions.opened(session, _in_reading(document, session.reading or 0) if document else None)
-        stamp = _stamp_of(opened.document)
+        opened = sessions.opened(session, edition)
         notes = []
         try:
             for record in stored:

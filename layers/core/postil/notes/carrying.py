@@ -17,6 +17,8 @@ _LOST_LINKS = 10
 Fit = Callable[[Range, Range], Range | None]
 """From a range and the place to which its words have gone, the range that it is to have; None if that will not do."""
 Key = Callable[[Note], str]
+Displace = Callable[[Note], Note]
+"""From a note that has lost its place to another, the same note as one that was not carried."""
 
 
 def _shelf_key(note: Note) -> str:
@@ -29,7 +31,8 @@ class Carrier:
     def __init__(self, contents: Contents, old: Edition, new: Edition) -> None:
         self.map = range_map(contents, old, new)
         self.is_rereading = old.id == new.id
-        self._document_id = old.id
+        self._old_id = old.id
+        self._new_id = new.id
         self._old_quotes = Quotes(self.map.old)
         self._new_quotes = Quotes(self.map.new)
 
@@ -45,6 +48,11 @@ class Carrier:
             is_settled = moved.is_stale and note.is_stale and note.id not in waiting
             by_key[key(moved)] = moved.but(inherited=note.stamp, is_settled=is_settled)
         return list(by_key.values())
+
+    def displaced(self, note: Note) -> Note:
+        """For a note on the new reading."""
+        ranges = [each.but(previous=_previous(self._new_id, self._new_quotes, each)) for each in note.ranges]
+        return note.but(ranges=ranges)
 
     def _moved(self, note: Note, fit: Fit) -> Note:
         if not note.ranges:
@@ -70,30 +78,39 @@ class Carrier:
         if found and (fitted := fit(old, self._at(*found))):
             return fitted
         stood = self._at(*self.map.where_it_stood(old.start, old.end))
-        return stood.but(is_chunk=old.is_chunk, previous=old.previous or self._previous(old))
+        previous = old.previous or _previous(self._old_id, self._old_quotes, old)
+        return stood.but(is_chunk=old.is_chunk, previous=previous)
 
     def _at(self, start: int, end: int) -> Range:
         return Range(start=start, end=end, page=self.map.new.page_at(start))
 
-    def _previous(self, old: Range) -> Previous:
-        quote = self._old_quotes.of(old.start, old.end)
-        return Previous(
-            document_id=self._document_id,
-            text=quote.text[:_PREVIOUS_CHARS],
-            before=quote.before,
-            after=quote.after,
-            is_cut=len(quote.text) > _PREVIOUS_CHARS,
-        )
+
+def _previous(document_id: str, quotes: Quotes, place: Range) -> Previous:
+    quote = quotes.of(place.start, place.end)
+    return Previous(
+        document_id=document_id,
+        text=quote.text[:_PREVIOUS_CHARS],
+        before=quote.before,
+        after=quote.after,
+        is_cut=len(quote.text) > _PREVIOUS_CHARS,
+    )
 
 
-def merged(present: Iterable[Note], incoming: Iterable[Note], key: Key = _shelf_key) -> dict[str, Note]:
-    """By key. The latest word on each note and on each place stands, so merging again changes nothing."""
+def merged(
+    present: Iterable[Note], incoming: Sequence[Note], key: Key = _shelf_key, displace: Displace | None = None
+) -> dict[str, Note]:
+    """By key. The latest word on each note and on each place stands, so merging again changes nothing.
+
+    Where two documents become one, a place may have two notes whose writers never saw the other. With `displace`, the
+    earlier one stays as not carried.
+    """
     by_id: dict[str, Note] = {}
     for note in present:
         # A merge that was cut short may have left a note in two places.
         if note.id not in by_id or _rank(note) > _rank(by_id[note.id]):
             by_id[note.id] = note
     by_key = {key(note): note for note in by_id.values()}
+    known_to_both = by_id.keys() & {note.id for note in incoming}
     for note in incoming:
         own = by_id.get(note.id)
         if own and _rank(own) >= _rank(note):
@@ -107,7 +124,21 @@ def merged(present: Iterable[Note], incoming: Iterable[Note], key: Key = _shelf_
         if rival is None or rival.stamp < note.stamp:
             versions = [each.version + 1 for each in (own, rival) if each and each.stamp != note.stamp]
             by_key[key(note)] = note.but(version=max([note.version, *versions]))
+        if rival and displace:
+            winner = by_key[key(note)]
+            loser = note if winner is rival else rival
+            if loser.id not in known_to_both and _says_more(loser, winner):
+                # With the winner's stamp, only a write that is yet to come answers it.
+                left = displace(loser).but(stamp=winner.stamp, inherited=winner.stamp)
+                by_key[key(left)] = left
     return by_key
+
+
+def _says_more(loser: Note, winner: Note) -> bool:
+    """A field has one finding. A migrated annotation has no author, and another id in each version that has it."""
+    if loser.origin == "finding" or loser.author is None:
+        return False
+    return loser.is_listed and any(winner.fields.get(name) != value for name, value in loser.fields.items())
 
 
 def _rank(note: Note) -> tuple[int, bool, bool]:

@@ -8,7 +8,7 @@ from typing import Final, TypeVar
 from postil.catalog.contents import Recent
 from postil.catalog.migrations import migrated, stamped
 from postil.catalog.model import Edition
-from postil.notes.carrying import merged
+from postil.notes.carrying import Displace, merged
 from postil.notes.counts import Counts, Wanted
 from postil.notes.model import Note, Origin, Shelf, new_note_id
 from postil.storage.records import Json, Record, Records, Stale, retry_while_stale
@@ -94,7 +94,7 @@ class NoteStore:
         with self._voiding_counts(shelf):
             return in_parallel(write, keys)
 
-    def merge(self, shelf: Shelf, incoming: Sequence[Note]) -> bool:
+    def merge(self, shelf: Shelf, incoming: Sequence[Note], displace: Displace | None = None) -> bool:
         """Takes in notes that were written elsewhere, unless later ones stand. Returns whether it changed any."""
         partition, prefix = self._partition(shelf.owner), _prefix(shelf)
         has_changed = False
@@ -103,7 +103,7 @@ class NoteStore:
             nonlocal has_changed
             records = {record.key.removeprefix(prefix): record for record in self._scan(shelf)}
             present = {key: _parsed(record.value) for key, record in records.items()}
-            wanted = merged(present.values(), incoming)
+            wanted = merged(present.values(), incoming, displace=displace)
 
             def put(key: str) -> None:
                 expected = records[key].version if key in records else None
@@ -112,7 +112,9 @@ class NoteStore:
             changed = [key for key, note in wanted.items() if note is not present.get(key)]
             vacated = sorted(present.keys() - wanted.keys())
             has_changed = has_changed or bool(changed or vacated)
-            in_parallel(put, changed)
+            # A note that loses its place is stored under its new key before its old one is written over.
+            in_parallel(put, [key for key in changed if key not in records])
+            in_parallel(put, [key for key in changed if key in records])
             for key in vacated:
                 self._records.delete(partition, prefix + key, records[key].version)
 

@@ -4,7 +4,7 @@ Carrying first records where a reading's notes are going, and then reads them. A
 where they are going. So either the carrying sees the write, or the writer carries it.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
@@ -32,6 +32,7 @@ class Writes:
         self._tasks = tasks
         self._store = store
         self._heirs = f"{catalog.workspace}/note-heirs"
+        self._inherited = f"{catalog.workspace}/inherited-stamps"
         self.overlays: Sequence[Overlay] = ()
         """What carries. They write through this too, so they are made after it."""
 
@@ -60,8 +61,9 @@ class Writes:
     def on(self, document: Edition, author: str | None) -> Iterator[Writing]:
         """Refuses any reading but the current one. The index writer is told even if nothing differs afterwards."""
         # The stamp is taken while this reading is still the current one, so any write on its successor is later.
-        writing = Writing(new_stamp())
+        now = new_stamp()
         seen = self.require_current(document)
+        writing = Writing(max(now, self._latest_inherited(seen) + 1))
         with self._tasks.changing_notes(document.id, author):
             yield writing
             if not seen.is_touched:
@@ -89,9 +91,24 @@ class Writes:
 
         self._catalog.records.update(self._heirs, old.text_key, add)
 
+    def expect_inherited(self, heir: Edition, stamps: Iterable[int]) -> None:
+        """Call before storing carried notes. Whatever is written afterwards is later, even by a clock that lags."""
+        latest = max(stamps, default=0)
+
+        def advance(value: Json | None) -> Json | None:
+            return None if value and value["stamp"] >= latest else {"stamp": latest}
+
+        self._catalog.records.update(self._inherited, heir.id, advance)
+
+    def _latest_inherited(self, document: DocumentRecord) -> int:
+        may_have_inherited = document.replaces or document.earlier_readings
+        record = self._catalog.records.get(self._inherited, document.id) if may_have_inherited else None
+        return int(record.value["stamp"]) if record else 0
+
     def purge(self, document_id: str) -> None:
         for record in [*self._catalog.records.scan(self._heirs, f"{document_id}.")]:
             self._catalog.records.delete(self._heirs, record.key)
+        self._catalog.records.delete(self._inherited, document_id)
 
     def _pass_on(self, document: Edition, author: str | None) -> list[Edition]:
         reached: list[Edition] = []

@@ -37,6 +37,7 @@ class OutlineOverlay(Overlay):
         if old.index is None or old.index.origin == "extracted":
             return []
         source = outlines.outline_of(old, outlines.of(old))
+        outlines.writes.expect_inherited(new, (note.stamp for note in source.notes))
         carrier = Carrier(outlines.contents, old, new)
         headings = outlines.from_headings(new)[0].entries
 

@@ -178,7 +178,7 @@ def _listed(opened: Opened, annotated: int) -> ListedSession:
         document_id=session.document_id,
         filename=document.filename if document else None,
         unit=session.unit,
-        total_chunks=session.chunk_count or len(opened.layout.pieces),
+        total_chunks=session.chunk_count,
         annotated_chunks=annotated,
         expires_at=iso_time(session.expires) if session.expires else None,
         is_current=document is None or (document.standing == "live" and document.is_published),
