@@ -94,6 +94,10 @@ def test_imported_annotations_go_on_to_the_next_version_and_into_its_export(idle
     assert [(each["annotationLabel"], each["rawText"]) for each in exported] == [("Title", "Hire")]
     assert tally.warnings == ["new.txt: the export leaves out 1 note whose text a revision changed."]
 
+    start = revised.index("Loan")
+    Session(idle, document_id=new["document_id"]).call("annotate_chunk", start=start, end=start + 4, notes="Title")
+    assert idle.every("annotations", "list_annotations", not_carried=True) == []
+
 
 def test_every_category_of_a_chunk_is_a_label_in_an_export_and_comes_back_as_one_annotation(idle, tmp_path):
     added = idle.call("knowledge-add", text=LEASE, filename="lease.md", wait_seconds=0)

@@ -1,15 +1,19 @@
 """A document has one history, whichever way its versions come and go."""
 
 import itertools
+import shutil
+import time
 from contextlib import suppress
 
 import httpx2
 import pytest
 
+from postil.catalog import history_transitions
 from postil.ingest.follow import Follower
 from tests.ingest.test_life import Crash
 from tests.ingest.test_versions import traces
-from tests.support.running import run_json
+from tests.support.aws import new_backends
+from tests.support.running import in_process, run_json
 from tests.support.samples import BEES, KILN, TIDES
 
 DAY = 24 * 3600
@@ -318,3 +322,31 @@ def test_a_namesake_of_a_restored_version_is_warned_of_it(client):
         add(client, text, replaces=old, keep_previous=True)
     (warning,) = add(client, TIDES, filename="a.md")["warnings"]
     assert old in warning
+
+
+def test_replacing_a_version_that_was_not_kept_replaces_the_current_one(client):
+    first = add(client, KILN, collection="notes")["document_id"]
+    add(client, BEES, replaces=first)
+    last = add(client, TIDES, replaces=first)
+    assert (listed(client, "ready"), last["version"], last["collection"]) == ([last["document_id"]], 3, "notes")
+
+
+def test_a_shared_store_keeps_the_path_that_another_machine_has(tmp_path):
+    with in_process(tmp_path, workers=False, backends=new_backends(), stack="shared") as client:
+        for machine in ("first", "second"):
+            file = tmp_path / machine / "kiln.md"
+            file.parent.mkdir()
+            file.write_text(KILN)
+            added = client.call("knowledge-add", file_path=str(file), wait_seconds=0)
+            shutil.rmtree(file.parent)
+        assert len(added["sources"]) == 2
+
+
+def test_a_move_whose_record_had_not_followed_is_spared_by_the_purge_of_its_old_collection(client):
+    moved, catalog = add(client, KILN, collection="old")["document_id"], client.workspace.catalog
+    catalog.histories.commit(moved, history_transitions.update, history_transitions.Change(100, collection="new"))
+    client.call("knowledge-clear", collection="old", confirm=True)
+    # It is still too soon for the sweep to look at the history's mark.
+    client.store.sweep(time.time())
+    client.drain()
+    assert [hit["document_id"] for hit in client.search(KILN, collection="new")] == [moved]

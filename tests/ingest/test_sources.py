@@ -86,7 +86,7 @@ def test_a_repeated_filename_is_kept_with_a_warning_and_replaces_retires(postil)
     assert len(texts(postil)) == 2
     third = postil.add(KILN.replace("1260", "1300"), filename="kiln.md", replaces=first["document_id"])
     assert {hit["document_id"] for hit in postil.search("stoneware")} == {second["document_id"], third["document_id"]}
-    assert postil.refusal("knowledge-add", text=BEES, replaces=first["document_id"]).code == "not_found"
+    assert postil.add(BEES, replaces=first["document_id"])["replaces"] == third["document_id"]
 
 
 def test_an_upload_whose_id_was_given_out_ends_as_a_duplicate(idle):

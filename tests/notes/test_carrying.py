@@ -2,7 +2,7 @@
 
 import pytest
 
-from postil.notes.model import Note, Range, Shelf
+from postil.notes.model import Note, Range, Shelf, new_stamp
 from tests.support.notes import Draft
 from tests.support.sessions import Session
 
@@ -146,7 +146,8 @@ def test_a_finding_keeps_its_evidence_or_is_stale_with_its_previous_words(idle):
 
     def finding(field, _):
         ranges = [Range(start=text.index(words), end=text.index(words) + len(words)) for words in evidence[field]]
-        return Note(origin="finding", name=field, ranges=ranges, fields={"value": None})
+        quotations = [[words, None] for words in evidence[field]]
+        return Note(origin="finding", name=field, ranges=ranges, fields={"value": None, "quotations": quotations})
 
     space.writes.change(space.catalog.require_published(draft.id), "finding", list(evidence), finding, "agent")
     draft.revise(f"From April.\n\n{FEES.replace('30', '60')}")
@@ -170,3 +171,48 @@ def test_the_pages_of_a_list_add_up_or_fail(idle):
     cursor = idle.call("list_annotations")["next_cursor"]
     draft.revise(f"{text}\n\nThe end.")
     assert idle.refusal("list_annotations", cursor=cursor).code == "conflict"
+
+
+LAW = "Fees are due monthly.\n\nOhio law governs."
+CLAUSES = {"categories": {"clause": {"label": "Clause"}}}
+
+
+def test_a_taxonomy_that_no_note_uses_is_carried(idle):
+    draft = Draft(idle, LAW)
+    Session(idle, document_id=draft.id, unit="row", taxonomy=CLAUSES)
+    draft.revise(f"From April.\n\n{LAW}")
+    assert list(draft.session.started["taxonomy"]["categories"]) == ["clause"]
+
+
+def test_the_taxonomy_that_was_given_last_stands_after_an_undo(idle):
+    draft = Draft(idle, LAW)
+    draft.note("Fees", "Checked")
+    draft.revise(f"From April.\n\n{LAW}")
+    Session(idle, document_id=draft.id, unit="row", taxonomy=CLAUSES)
+    draft.revise(LAW)
+    assert list(draft.session.started["taxonomy"]["categories"]) == ["clause"]
+
+
+def test_a_note_answers_one_that_was_written_by_a_clock_that_runs_ahead(idle, monkeypatch):
+    draft = Draft(idle, LAW)
+    with monkeypatch.context() as patch:
+        patch.setattr("postil.notes.writing.new_stamp", lambda: 2 * new_stamp())
+        draft.note("Ohio", "Earlier")
+    draft.revise(LAW.replace("Ohio", "Utah"))
+    draft.note("Utah", "Later")
+    assert draft.listed(not_carried=True) == {}
+    draft.revise(LAW)
+    assert draft.listed(not_carried=True) == {"Utah law governs.": "Later"}
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_where_two_documents_become_one_the_earlier_note_on_a_passage_is_listed(idle, order):
+    revised = f"From April.\n\n{LAW}"
+    draft, other = Draft(idle, LAW), Draft(idle, revised)
+    for each, note in zip([draft, other][::order], ["Earlier", "Later"], strict=True):
+        each.note("Ohio", note)
+    draft.revise(revised)
+    draft.revise(f"{revised}\n\nThe end.")
+    assert [list(draft.listed(not_carried=each).values()) for each in (False, True)] == [["Later"], ["Earlier"]]
+    draft.note("Ohio", "Both")
+    assert draft.listed(not_carried=True) == {}

@@ -121,3 +121,28 @@ def test_a_superseded_version_refuses_every_write(idle):
         refusal = idle.refusal(tool, **arguments)
         assert (refusal.code, draft.id in refusal.message) == ("conflict", True), tool
     assert Session(idle, document_id=old, unit="row").call("get_progress")["annotated_chunks"] == 0
+
+
+def test_a_taxonomy_that_is_given_just_before_the_swap_arrives(idle, monkeypatch):
+    draft = Draft(idle, TERMS)
+    draft.note("Fees", "Early")
+    given = {"document_id": draft.id, "unit": "row", "taxonomy": {"categories": {"clause": {"label": "Clause"}}}}
+    once_before(monkeypatch, TableWriter, "make_searchable", lambda: Session(idle, **given))
+    draft.revise(REVISED)
+    assert list(draft.session.started["taxonomy"]["categories"]) == ["clause"]
+
+
+def test_what_is_written_just_before_an_undo_is_on_the_restored_version(idle, monkeypatch):
+    draft = Draft(idle, TERMS)
+    draft.note("Ohio", "Early")
+    draft.revise(REVISED)
+    back = draft.begin_revision(TERMS)
+    once_before(
+        monkeypatch,
+        TableWriter,
+        "make_searchable",
+        lambda: (draft.note("Ohio", "Late"), draft.summarise("Terms", "Late")),
+    )
+    idle.drain()
+    draft.id = back
+    assert (draft.listed(), draft.summaries) == ({LAW: "Late"}, {"Terms": "Late"})

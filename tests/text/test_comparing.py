@@ -68,27 +68,40 @@ def test_the_changes_turn_the_old_units_into_the_new():
 
 
 def words_in(text, start, end):
-    """Running headers may come and go within a passage."""
+    """Without running headers: a page break that moves into a passage, or out of it, does not change it."""
     spans = [span for span in text.spans_in(start, end) if span.kind != "furniture"]
     return [word for span in spans for word in text.text[max(span.start, start) : min(span.end, end)].split()]
+
+
+def test_what_a_diff_calls_unchanged_is_followed_unless_it_is_open_which_copy_it_is():
+    """A diff may take any of the copies that came or went. A note or a citation must not guess."""
+    unchanged = unfollowed = 0
+    for seed in range(500):
+        old, new = versions(seed)
+        runs, blocks = RangeMap(old, new).runs(), blocks_of(old)
+        olds, news = ([each.of(span).split() for span in blocks_of(each)] for each in (old, new))
+        kept = {before for before, _ in compare_readings(old, new).unchanged}
+        unchanged += len(kept)
+        for at, (span, words) in enumerate(zip(blocks, olds, strict=True)):
+            if follow(runs, Followed(span.start, span.end, False)).is_changed:
+                assert olds.count(words) != news.count(words), seed
+                unfollowed += at in kept
+    assert unfollowed <= 11 and unchanged > 7000
 
 
 def test_a_passage_that_is_called_the_same_is_the_same():
     verdicts = []
     for seed in range(500):
         old, new = versions(seed)
-        runs, blocks, chance = RangeMap(old, new).runs(), blocks_of(old), random.Random(seed)
-        olds, news = ([each.of(span).split() for span in blocks_of(each)] for each in (old, new))
-        for span, words in zip(blocks, olds, strict=True):
-            # Of copies that came or went, it may be open which is which.
-            if olds.count(words) == news.count(words):
-                assert not follow(runs, Followed(span.start, span.end, False)).is_changed, seed
+        runs, chance = RangeMap(old, new).runs(), random.Random(seed)
         for _ in range(20 if old.text else 0):
             start = chance.randrange(len(old.text))
             end = min(start + chance.randrange(1, 60), len(old.text))
             place = follow(runs, Followed(start, end, False))
             assert 0 <= place.start <= place.end <= len(new.text), seed
-            is_same = old.text == new.text or words_in(new, place.start, place.end) == words_in(old, start, end)
+            is_verbatim = new.text[place.start : place.end].split() == old.text[start:end].split()
+            body = words_in(old, start, end)
+            is_same = is_verbatim or (body and body == words_in(new, place.start, place.end))
             assert place.is_changed or is_same, seed
             verdicts.append(place.is_changed)
     assert 0.2 < sum(verdicts) / len(verdicts) < 0.8

@@ -100,6 +100,10 @@ class Catalog:
             f"There is no document {document_id[:80]!r}. knowledge-show lists the documents and their ids."
         )
 
+    def require_or_successor(self, document_id: str) -> DocumentRecord:
+        """For a version that was replaced and not kept, the current one."""
+        return self.get(document_id) or self.current_version(document_id) or self.require(document_id)
+
     def replaced(self, document_id: str) -> NotFound | None:
         """The error for a document that is not visible, if a later version of it is."""
         current = self.current_version(document_id)

@@ -124,9 +124,9 @@ class Admission:
         """The history that the request names."""
         merged_metadata({}, request.metadata, self.settings.max_metadata_chars)
         if request.replaces:
-            old = self._catalog.require(request.replaces)
+            old = self._catalog.require_or_successor(request.replaces)
             if old.standing == "duplicate" and old.duplicate_of:
-                old = self._catalog.require(old.duplicate_of)
+                old = self._catalog.require_or_successor(old.duplicate_of)
             return self._catalog.history(old.history_id)
         return self._tracking.history_at(request.source, request.collection) if request.source else None
 
@@ -267,12 +267,17 @@ class Admission:
                 self._tracking.release(loser, source)
         if request.source and is_local(request.source):
             # A file that was renamed or moved leaves a path behind that nothing may be following.
-            for source in filter(is_missing, history.sources.keys() - arrival.sources):
+            for source in filter(self._has_vanished, history.sources.keys() - arrival.sources):
                 self._tracking.bytes_moved(source, history.id)
 
         if queued := self._catalog.commit(holder.id, transitions.add_again, request.force_ocr, request.bulk):
             self._tasks.dispatch(queued)
         return Admitted(self._catalog.get(holder.id) or holder, holder.standing != "absent", outcome)
+
+    def _has_vanished(self, source: str) -> bool:
+        """In a bucket or a stack, a path whose folder is not on this machine may be another machine's."""
+        is_shared = self.settings.stack is not None or not is_local(self.settings.store)
+        return is_missing(source) and not (is_shared and is_missing(str(Path(source).parent)))
 
     def _begin_history(self, holder: DocumentRecord, request: Request) -> History:
         """An empty one, for a version that leaves its own."""
@@ -302,7 +307,7 @@ class Admission:
         if history.versions and holder.id in (home.current_id, home.incoming_id):
             # Two histories become one.
             brought = [*(each for each in home.earlier if each.is_kept and each != own), *brought]
-            others = [source for source in home.holders(holder.id) if not is_missing(source)]
+            others = [source for source in home.holders(holder.id) if not self._has_vanished(source)]
             change = replace(arrival.change, metadata=home.metadata | request.metadata)
             arrival = replace(arrival, sources=list(dict.fromkeys([*arrival.sources, *others])), change=change)
         return replace(arrival, brought=[each.but(taken_from=home.id) for each in brought])

@@ -102,6 +102,9 @@ class Lifecycle:
         if document := self.catalog.get_even_gone(document_id):
             if document.standing != "removed":
                 self.settle(document.history_id)
+                if self.catalog.get_kept(document_id):
+                    # Its history had left the collection before that was cleared, and its record has only now followed.
+                    return
                 document = self.catalog.commit(document_id, transitions.remove) or transitions.remove(document)
             self.citations.purge(document)
             self.claims.release(document)

@@ -56,11 +56,15 @@ def annotate_new_version(
         f"Call start_session with its `document_id` and `unit: {json.dumps(unit)}`, then get_progress. `carry_over` "
         "tells how many annotations came over. If it is absent, the old version was annotated by the other unit, or "
         "not at all.",
-        "Call knowledge-diff to see what changed. In get_chunks, a changed chunk has `previous`, with its old text and "
-        "annotation. Label it in the same way, and correct whatever the change has made untrue.",
+        "Call knowledge-diff to see what changed, if the old version was kept. In get_chunks, a changed chunk has "
+        "`previous`, with its old text and annotation. Label it in the same way, and correct whatever the change has "
+        "made untrue.",
         _LABELLING,
         "The chunks in `carry_over.review_chunk_ids` are unchanged, but lost a relation whose target changed. Relate "
         "each to the new target with add_relation, and correct its summary if that relied on the old one.",
+        "Call list_annotations with `not_carried: true` and the `document_ids`. Each is on words that changed or went. "
+        "Annotate what stands in their place, or, if it no longer applies, give its `chunk_id` and `clear: true` to "
+        "annotate_chunk. Repeat until none is left.",
         _CLOSING,
     ]
     return _numbered("Bring the annotations of a document's new version up to date in Postil.", steps)

@@ -88,7 +88,7 @@ class Cells:
             section=self._tree.titles_at(start, max(end, start + 1)),
             start=start,
             end=end,
-            url=viewer_link(self._call, self._document.id, quotation.page, start, end),
+            url=viewer_link(self._call, self._document, quotation.page, start, end),
             **more,
         )
 

@@ -81,7 +81,7 @@ def _admit(call: Call, arguments: AddArguments) -> Admitted:
     workspace = call.workspace
     collection = arguments.collection
     if arguments.replaces:
-        collection = collection or workspace.catalog.require(arguments.replaces).collection
+        collection = collection or workspace.catalog.require_or_successor(arguments.replaces).collection
     request = Request(
         filename=arguments.filename or "",
         collection=call.collection_to_add_to(collection),

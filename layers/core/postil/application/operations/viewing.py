@@ -98,7 +98,7 @@ def view(call: Call, arguments: ViewArguments) -> Picture:
 
 def _picture(call: Call, document: Edition, picture_id: str) -> View:
     data, media_type = display.picture(call.workspace.contents.picture(document.id, picture_id), _MAX_PICTURE_BYTES)
-    url = viewer_link(call, document.id, None, None, None)
+    url = viewer_link(call, document, None, None, None)
     place = Place(document_id=document.id, filename=document.filename, url=url)
     return View(data=data, media_type=media_type, place=place)
 
