@@ -57,6 +57,7 @@ class Unpacker:
 
         name, record = self._take_name(document, survey.members)
         if record.follows:
+            self._end_earlier(document, record.follows)
             self._release_moved(document, name, survey.members)
         unpacking = _asked(document).but(
             name=name, members=len(survey.members), skipped=survey.skipped, outcome=_outcome(record)
@@ -100,10 +101,6 @@ class Unpacker:
     def discard(self, document: Edition) -> None:
         """Were the archive kept, removing a member would not purge its bytes."""
         name = document.archive_name
-        record = self._tracking.archives.get(name, document.collection)
-        earlier = self._catalog.get(record.follows) if record and record.document_id == document.id else None
-        if earlier and earlier.history_id != document.history_id:
-            self._lifecycle.remove(earlier)
         if not document.sources and name != document.filename:
             self._lifecycle.update(document, Change(self._settings.max_metadata_chars, filename=name))
         self._blobs.delete_under(self._contents.folder(document.id))
@@ -133,6 +130,12 @@ class Unpacker:
             return
         if not any(self._tracking.history_at(each, collection) for each in self._tracking.members_of(name, collection)):
             self._tracking.archives.delete(name, collection, record.document_id)
+
+    def _end_earlier(self, document: Edition, earlier_id: str) -> None:
+        """That also stops it, if it is still being unpacked. One of the same history has gone already."""
+        earlier = self._catalog.get(earlier_id)
+        if earlier and earlier.history_id != document.history_id:
+            self._lifecycle.remove(earlier)
 
     def _release_moved(self, document: Edition, name: str, members: list[Member]) -> None:
         """Where members were renumbered or swapped, names and notes follow the bytes, as they do in a folder."""
@@ -179,8 +182,7 @@ class Unpacker:
     def _is_latest(self, document: Edition) -> bool:
         """An archive that was removed, or overtaken by a newer one, stops where it is."""
         now = self._catalog.get(document.id)
-        record = self._tracking.archives.get(document.archive_name, document.collection)
-        return bool(now and now.is_pending and record and record.document_id == document.id)
+        return now is not None and now.is_pending
 
     @contextmanager
     def _unless_discarded(self, document: Edition) -> Iterator[None]:
