@@ -40,7 +40,7 @@ class FindArguments(Arguments):
     collection: CollectionScope = None
     path: PathPattern = None
     document_ids: DocumentIds = None
-    section_id: str | None = Field(None, description="Only this section")
+    section_id: str | None = None
     metadata: MetadataFilter = {}
     cursor: Cursor = None
 

@@ -57,7 +57,7 @@ def _fitted(tree: Tree, entry: Entry, room: int = ROOM) -> Section:
 class IndexArguments(Arguments):
     document_id: DocumentId
     max_depth: int = Field(4, ge=1, description="How many levels; with `section_id`, counted from that section")
-    section_id: str | None = Field(None, description="Only this section and its descendants")
+    section_id: str | None = Field(None, description="Only this subtree")
     cursor: Cursor = None
 
 

@@ -158,7 +158,7 @@ def _retirement(opened: Opened) -> list[str]:
 
 class ChunksArguments(SessionArguments):
     status: ChunkStatus | None = None
-    page: int | None = Field(None, ge=1, description="Only this page, slide or sheet")
+    page: int | None = Field(None, ge=1)
     section_id: str | None = Field(None, description="From get_document_index")
     limit: int = Field(50, ge=1, description="Fewer come if they are long")
     cursor: Cursor = None
