@@ -40,6 +40,7 @@ def found(written, typed, case_sensitive=False, whole_word=False):
     [
         ("the **Supplier** _then_ ~~pays~~ `it` all", "the Supplier then pays it all"),
         ("un**believ**able", "unbelievable"),
+        ("un**believ****ab**le", "unbelievable"),
         ("the **Supplier** pays", "the **Supplier** pays"),
         ("see [the annex](https://example.org/a_(b)) here", "see the annex here"),
         ("see [the annex](https://example.org/a) here", "see [the annex](https://example.org/a) here"),

@@ -22,6 +22,23 @@ def test_a_quotation_is_placed_in_the_markdown():
     assert written("the tenant's deposit") == [["The **Tenant’s** deposit"]]
 
 
+@pytest.mark.parametrize(
+    "words",
+    [
+        "at most [*] of the Products, [*], a year",
+        "pays [***] within [***] days",
+        "pays $***, and then $***.",
+        "a fee (5%)*, and a tax (6%)*.",
+        "is (a)*(b)*(c) or 2*3*4",
+        "is 2**3**4",
+        'marked ("*") or ("*")',
+    ],
+)
+def test_a_quotation_keeps_the_stars_that_the_page_shows(words):
+    (place,) = Quotations(lay_out([Block("paragraph", f"It {words}", 1)])).places(f"It {words}")
+    assert place.text == f"It {words}"
+
+
 def test_every_place_is_given_with_its_page():
     assert [place.page for place in QUOTATIONS.places("The Tenant shall")] == [1, 2]
 

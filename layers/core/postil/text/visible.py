@@ -43,9 +43,14 @@ MARKUP = re.compile(
 _HIDE = str.maketrans(STAND_INS)
 _CODE_OR_ESCAPE = re.compile(r"\\[!-/:-@\[-`{-~]|(?<!`)(`{1,3})(?!`)([^`]{1,2000}+)\1(?!`)")
 _LINK = re.compile(rf"(!?)\[((?:[^\[\]]|\[[^\[\]]{{0,200}}+\]){{0,2000}}+)\](?={_TARGET})")
+# Stars also stand for what is withheld, for footnotes and for products: `[***]`, `(5%)*,`, `(a)*(b)`, `2**3`. So none
+# opens before the signs that end something, and none closes after those that begin something.
+_OPENS = r"(?![\s*,;:)\]”%]|\.(?!\w)|(?<=\d\*\*)\d|(?<=\"\*)\")"
+_CLOSES = r"(?<![\s(\[“])"
 _EMPHASES = (
-    re.compile(r"(\*\*\*?|~~)(?![\s*~])((?:(?!\1).){1,2000}+)(?<![\s~])\1", re.DOTALL),
-    re.compile(r"([*_])(?<![\w*].)(?![\s*_])((?:(?!\1).){1,500}+)(?<![\s*_])\1(?![\w*])", re.DOTALL),
+    re.compile(r"(~~)(?![\s~])((?:(?!\1).){1,2000}+)(?<![\s~])\1", re.DOTALL),
+    re.compile(rf"(\*\*\*?){_OPENS}((?:(?!\1).){{1,2000}}+){_CLOSES}\1", re.DOTALL),
+    re.compile(rf"([*_])(?<![\w*)\]%].)(?!_){_OPENS}((?:(?!\1).){{1,500}}+)(?<![*_]){_CLOSES}\1(?![\w*])", re.DOTALL),
     re.compile(r"(___?)(?<!\w__)(?![\s_])((?:(?!\1).){1,500}+)(?<![\s_])\1(?!\w)", re.DOTALL),
 )
 _LINE_MARKS = re.compile(r"^(?:[ \t]*+(?:>|[-*+](?= )|#{1,6}(?= )))++", re.MULTILINE)
