@@ -32,6 +32,7 @@ export class GridPage {
   #refresh = h("button.quiet", { onclick: () => this.#load(), hidden: true }, "Sort and filter again");
   #said = h("span.clip.grid-said", { role: "status" });
   #query;
+  #loaded;
   #settling;
   #moves = 0;
   #position = 0;
@@ -79,7 +80,7 @@ export class GridPage {
     if (query === this.#query) return this.#bar.draw(this.#rows.view);
     this.#query = query;
     this.#draw();
-    this.#load();
+    this.#loaded = this.#load();
     // Files that are dropped here, and searches, are for the grid's collection.
     if (param("grid") !== EVERY_COLLECTION) queueMicrotask(() => go({ collection: param("grid") }, { replace: true }));
   }
@@ -166,7 +167,7 @@ export class GridPage {
 
   async #afterDefining(removed) {
     if (removed) go(withoutField(removed), { replace: true });
-    await this.#catchingUp;
+    await Promise.all([this.#loaded, this.#catchingUp]);
     await this.catchUp();
   }
 
@@ -234,14 +235,22 @@ export class GridPage {
 
   /** Tells whether the key meant something. */
   #onKey(event) {
-    if (event.defaultPrevented || event.altKey || isTyping(event) || document.querySelector("dialog[open]") || this.#pane.element.hidden) return false;
     const pane = this.#pane;
+    if (event.defaultPrevented || event.altKey || document.querySelector("dialog[open]") || pane.element.hidden) return false;
+    if (isTyping(event)) {
+      // In the filter's text, Escape belongs to the browser, which clears it.
+      const isDone = this.element.contains(event.target) && event.key === (event.target.matches("input") ? "Enter" : "Escape") && !event.isComposing;
+      if (isDone) this.#focus();
+      return isDone;
+    }
     const key = (event.ctrlKey || event.metaKey ? "+" : "") + event.key.toLowerCase();
     const undo = () => this.#verdicts.undo();
     const writing = { a: () => pane.approve(), r: () => pane.reject(), c: () => pane.correct(), u: undo, "+z": undo };
     const reading = {
       n: () => this.#next(),
       e: () => pane.showQuotation(),
+      j: () => pane.scroll(1),
+      k: () => pane.scroll(-1),
       f: () => pane.find(),
       "+f": () => pane.find(),
       t: () => pane.switchView(),
@@ -251,7 +260,7 @@ export class GridPage {
     };
     const action = reading[key] ?? (user.canWrite && writing[key]);
     // A key that is held down would approve one cell after another.
-    if (action && !event.repeat) action();
+    if (action && !(event.repeat && key in writing)) action();
     return Boolean(action);
   }
 }

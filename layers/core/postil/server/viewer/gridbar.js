@@ -16,6 +16,7 @@ const KEYS = [
   ["U", "Undo the last verdict", true],
   ["N", "Go on to the next finding to review"],
   ["E", "Show the cell's next piece of evidence"],
+  ["J, K", "Scroll the page down and up"],
   ["F", "Find in the document"],
   ["T", "Switch between the page and its text"],
   ["O", "Open the document in the reader"],

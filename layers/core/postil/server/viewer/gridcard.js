@@ -34,9 +34,11 @@ function whyStale(cell) {
   return isNoneFound(cell) ? "The document was revised after this was looked for." : "The value does not fit this collection's field.";
 }
 
-function quotationItem({ text, previous, page, section, item }, cell, isShown, onclick) {
+function quotationItem(quotation, cell, isShown, onclick) {
+  const { text, previous, page, section, item } = quotation;
   const proves = item != null && `for “${valueText({ value: [cell.value].flat()[item] })}”`;
-  const where = h("small.clip", null, dotted(page && `p. ${page}`, section.at(-1), proves));
+  const several = isShown && cell.evidence.length > 1 && `${cell.evidence.indexOf(quotation) + 1} of ${cell.evidence.length}`;
+  const where = h("small.row", { "data-hint": several && "E" }, h("span.clip", null, dotted(page && `p. ${page}`, isShown && section.at(-1), proves, several)));
   const attributes = { type: "button", onclick, "aria-current": isShown ? "true" : null };
   if (previous == null) return h("li", null, h("button.quotation", attributes, h("span.quoted", { dir: "auto" }, text), where));
   const [before, after] = differences(previous, text);

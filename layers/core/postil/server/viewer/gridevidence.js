@@ -5,6 +5,10 @@ import { fill, h } from "./dom.js";
 import { Find } from "./find.js";
 import { Folios } from "./folios.js";
 
+const MAX_ZOOM = 1.8;
+// Of the page's width, on each side of its text.
+const SIDE_SHARE = 0.02;
+
 /** The margin's notes would take the page's room, and the grid tells of the findings already. */
 class BareFolios extends Folios {
   async annotate() {}
@@ -16,8 +20,8 @@ export class EvidencePage {
   element = h("div.evidence-page");
   /** `{start, end, text}`, or null. */
   selected = null;
-  /** Whether a page is shown as text rather than as its picture. */
-  asText = false;
+  /** Whether a page is shown as text rather than as its picture. On a phone the picture's words are too small to read. */
+  asText = matchMedia("(width < 40rem)").matches;
   #reading;
   #folios;
   #find;
@@ -35,7 +39,7 @@ export class EvidencePage {
   }
 
   /** Without a quotation, it shows the document's beginning. */
-  open(doc, quotation) {
+  async open(doc, quotation) {
     const reading = `${doc.document_id} ${doc.reading}`;
     if (reading !== this.#reading) {
       CSS.highlights.clear();
@@ -45,13 +49,20 @@ export class EvidencePage {
       fill(this.element, this.#find.element, this.#folios.element);
     }
     if (this.selected) getSelection().removeAllRanges();
-    return this.#folios.open({ ...placeOf(quotation), at: null, asText: this.asText });
+    const folios = this.#folios;
+    const folio = await folios.open({ ...placeOf(quotation), at: null, asText: this.asText });
+    if (folio) fitToText(folios, folio);
   }
 
   close() {
     CSS.highlights.clear();
     this.#reading = this.#folios = this.#find = null;
     fill(this.element);
+  }
+
+  /** `by` is 1 or -1. */
+  scroll(by) {
+    this.#folios?.element.scrollBy(0, (by * this.#folios.element.clientHeight) / 3);
   }
 
   find() {
@@ -75,4 +86,15 @@ export class EvidencePage {
     if (!covered.length) return null;
     return { start: covered[0].start, end: covered.at(-1).end, text: selection.toString().replace(/\s+/g, " ").trim() };
   }
+}
+
+/** Half a window is little room for a page, so its empty sides are left out of view. */
+function fitToText(folios, { facts, content }) {
+  const boxes = facts.image?.blocks.map(({ box }) => box) ?? [];
+  if (!boxes.length) return folios.zoom(1);
+  const left = Math.min(...boxes.map((box) => box[0])) - SIDE_SHARE;
+  const right = Math.max(...boxes.map((box) => box[2])) + SIDE_SHARE;
+  folios.zoom(Math.min(Math.max(1 / (right - left), 1), MAX_ZOOM));
+  const [page, view] = [content, folios.element].map((element) => element.getBoundingClientRect());
+  folios.element.scrollLeft += page.left + ((left + right) / 2) * page.width - (view.left + folios.element.clientWidth / 2);
 }

@@ -41,7 +41,7 @@ export function withoutField(name) {
 
 export class Filters {
   #rows;
-  #text = h("input", { type: "search", placeholder: "Filter by name or value", "aria-label": "Filter by name or value", autocomplete: "off" });
+  #text = h("input", { type: "search", placeholder: "Filter rows", "aria-label": "Filter by name or value", autocomplete: "off" });
   #controls = h("div.contents-only");
   #states = h("div.row.grid-states", { role: "group", "aria-label": "Filter by status" });
 

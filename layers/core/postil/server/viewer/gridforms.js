@@ -12,7 +12,7 @@ const QUOTED_CHARS = 160;
 const reasons = new Set();
 
 /** `on` has `save(arguments)`, whose failure the form shows, and `cancel()`. */
-function inlineForm(label, verb, body, on, values) {
+function inlineForm({ look, label, verb }, body, on, values) {
   const fault = h("p.fault", { role: "alert" });
   const buttons = h("div.actions", null, h("button", { type: "button", onclick: on.cancel }, "Cancel"), h("button.primary", { type: "submit" }, verb));
   const onkeydown = (event) => {
@@ -24,7 +24,7 @@ function inlineForm(label, verb, body, on, values) {
     event.preventDefault();
     event.stopPropagation();
   };
-  const form = h("form.form.verdict-form", { "aria-label": label, onkeydown }, body, fault, buttons);
+  const form = h(`form.form.verdict-form.${look}`, { "aria-label": label, onkeydown }, body, fault, buttons);
   whenSent(form, fault, () => on.save(values()));
   return form;
 }
@@ -34,11 +34,12 @@ export class Rejection {
 
   constructor(on) {
     const earlier = h("datalist", { id: "reasons" }, [...reasons].map((reason) => h("option", { value: reason })));
+    const body = [field("Reason", this.#reason, "for whoever looks again"), earlier];
     const values = () => {
       reasons.add(this.#reason.value);
       return { reason: this.#reason.value };
     };
-    this.element = inlineForm("Reject the finding", "Reject", [field("Reason", this.#reason, "for whoever looks again"), earlier], on, values);
+    this.element = inlineForm({ look: "rejection", label: "Reject the finding", verb: "Reject" }, body, on, values);
   }
 
   focus() {
@@ -51,7 +52,7 @@ export class Correction {
   #value;
   #none;
   #kept = h("div.kept");
-  #words = h("textarea", { rows: 2, placeholder: "Select words on the page, or type them", "aria-label": "Other words", dir: "auto" });
+  #words = h("textarea", { rows: 1, placeholder: "Select other words, or type them", "aria-label": "Other words", dir: "auto" });
   /** The present evidence: `{box, quotation}`. */
   #quotations = [];
   #selected = null;
@@ -68,7 +69,7 @@ export class Correction {
       h("div.value-line", null, field("Value", this.#value, hint), h("label.check", null, this.#none, "None found")),
       h("fieldset", null, h("legend", null, "Evidence"), this.#kept, this.#words),
     ];
-    this.element = inlineForm("Correct the finding", "Save and approve", body, on, () => this.#values());
+    this.element = inlineForm({ look: "correction", label: "Correct the finding", verb: "Save and approve" }, body, on, () => this.#values());
     this.follow(shown);
   }
 
@@ -84,7 +85,7 @@ export class Correction {
     this.#reading = reading;
     const standing = cell.evidence.filter(({ text }) => text);
     this.#quotations = standing.map((quotation) => ({ quotation, box: h("input", { type: "checkbox", checked: !this.#words.value }) }));
-    const line = ({ box, quotation }) => h("label.check", null, box, h("q", { dir: "auto" }, shortened(quotation.text, QUOTED_CHARS)));
+    const line = ({ box, quotation }) => h("label.check", null, box, h("q.clip", { dir: "auto" }, shortened(quotation.text, QUOTED_CHARS)));
     fill(this.#kept, this.#quotations.map(line));
   }
 

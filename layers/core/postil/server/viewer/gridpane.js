@@ -12,6 +12,8 @@ import { isPictured } from "./words.js";
 
 // Nobody reads a value sooner than this, so a key that comes earlier was meant for the cell before.
 const GLANCE_MS = 250;
+// While an arrow key is held down, the cells that fly past are not fetched.
+const PASSING_MS = 120;
 const CHANGED = "This finding changed while you were looking at it. Check it, and then say so again.";
 
 export class CellPane {
@@ -19,6 +21,7 @@ export class CellPane {
   #on;
   #cursor = {};
   #opening = null;
+  #movedAt = -Infinity;
   /** `{id, field, definition, doc, cell, position, earlier, isSeen, isWarned}`, once it is on the screen. */
   #shown = null;
   #form = null;
@@ -49,7 +52,7 @@ export class CellPane {
     const keepSelection = (event) => event.preventDefault();
     const use = h("button.quiet", { onclick: () => this.correct(), onmousedown: keepSelection, "data-hint": "C" }, icon("pencil"), "Use as evidence");
     this.#useSelection = h("div.selection-bar", { hidden: true }, use);
-    this.element = h("section.cell-pane", { "aria-label": "The chosen cell" }, this.#bar, this.#card, this.#slot, this.#page.element, this.#useSelection, this.#told, footer);
+    this.element = h("section.cell-pane", { "aria-label": "The chosen cell" }, this.#bar, this.#card, this.#page.element, this.#useSelection, this.#told, this.#slot, footer);
   }
 
   /** Resolves once the cell's page is on the screen. */
@@ -61,7 +64,11 @@ export class CellPane {
     this.#drawButtons();
     if (!cursor.id || !cursor.field) return this.#showInstead(empty("grid", "Choose a cell", h("p", null, cursor.id ? "Enter opens this document." : "Enter sorts by this column.")));
     fill(this.#card, loading("Opening the finding…"));
-    await this.#open(null);
+    const isPassing = performance.now() - this.#movedAt < PASSING_MS;
+    const opening = (this.#opening = {});
+    this.#movedAt = performance.now();
+    if (isPassing) await new Promise((done) => setTimeout(done, PASSING_MS));
+    if (opening === this.#opening) await this.#open(null);
   }
 
   /** Shows the cell again if someone has changed it, or if `id`, a later version, has taken its document's place. */
@@ -131,6 +138,10 @@ export class CellPane {
   /** It shows until the cursor moves. */
   tell(text) {
     this.#told.textContent = text;
+  }
+
+  scroll(by) {
+    this.#page.scroll(by);
   }
 
   find() {

@@ -169,6 +169,9 @@ export class GridRows extends EventTarget {
         if (whole) whole.cells[field] = cell;
         this.#count(id, field, cell);
         return cell;
+      } catch (error) {
+        this.#wholes.delete(id);
+        throw error;
       } finally {
         this.#writes++;
         this.#saving.delete(`${id} ${field}`);

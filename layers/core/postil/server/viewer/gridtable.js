@@ -71,7 +71,7 @@ export class GridTable {
     const header = (field, label, unit, title) => {
       const direction = this.#sort.field === field ? (this.#sort.isDescending ? "descending" : "ascending") : null;
       const attributes = { role: "columnheader", id: cellId({ field }), "data-field": field, "aria-sort": direction, title };
-      return h("div", attributes, h("span.clip", null, label), unit && h("small.clip", null, unit), direction && icon(this.#sort.isDescending ? "down" : "up"));
+      return h("div", attributes, h("span.column-name", null, label), unit && h("small.clip", null, unit), direction && icon(this.#sort.isDescending ? "down" : "up"));
     };
     const columns = this.#rows.fields.map(({ name, unit, description }) => header(name, fieldLabel(name), unit, description ?? fieldLabel(name)));
     fill(this.#head, header(null, "Document"), columns);
