@@ -59,7 +59,7 @@ function onClosed(dialog) {
 }
 
 export function focusMain() {
-  ($("main").querySelector(".scroller") ?? $("main")).focus({ preventScroll: true });
+  ($("main").querySelector(".grid:not([hidden]), .scroller") ?? $("main")).focus({ preventScroll: true });
 }
 
 function guardTyping(dialog, form) {
