@@ -29,6 +29,29 @@ SUMMARIES = {
     "row-7": "Opening and closing auctions",
 }
 TERMS = "# Rent\n\nRent is due monthly.\n\n# Liability\n\nDamages are capped at six months of fees."
+FIELDS = [
+    {"name": "expires", "type": "date"},
+    {"name": "liability_cap", "type": "number", "unit": "USD", "description": "The most that a party may have to pay"},
+    {"name": "governing_law", "type": "text"},
+]
+FINDINGS = {
+    "cloud-hosting.pdf": [
+        ("2029-06-30", "The Services begin on July 1, 2026 and continue until June 30, 2029."),
+        (1_000_000, "The Provider's aggregate liability is limited to one million dollars ($1,000,000)."),
+        ("New York", "The laws of the State of New York govern this Agreement."),
+    ],
+    "gadget-supply.md": [
+        ("2027-03-31", "expires on 31 March 2027"),
+        (250_000, "shall not exceed USD 250,000"),
+        ("England and Wales", "governed by the laws of England and Wales"),
+    ],
+    "mutual-nda.md": [
+        ("2027-09-01", "ends on the second anniversary of the day on which it takes effect"),
+        (None, None),
+        ("Delaware", "The law of Delaware applies to this Agreement"),
+    ],
+}
+"""For each example contract, each field's value with its quotation."""
 
 
 def four_ways(page: Page, path: Path) -> None:
@@ -57,6 +80,41 @@ def fill_library(agent: Client, examples: Path) -> tuple[Session, str]:
     session.relate("row-6", "row-14")
     cited = session.export(include_source=True)["row-6"]
     return session, f"collection=examples&document={fees}&page=1&start={cited['start']}&end={cited['end']}"
+
+
+def fill_grid(agent: Client, contracts: Path) -> str:
+    """Returns the grid's query."""
+    agent.call("define_fields", collection="suppliers", fields=FIELDS)
+    for filename, cells in FINDINGS.items():
+        document_id = agent.add(file_path=str(contracts / filename), collection="suppliers")["document_id"]
+        findings = [
+            {"document_id": document_id, "field": field["name"], "value": value, "evidence": quote}
+            for field, (value, quote) in zip(FIELDS, cells, strict=True)
+        ]
+        assert agent.call("record_findings", findings=findings)["error_count"] == 0
+    return "grid=suppliers"
+
+
+def begin_review(page: Page) -> None:
+    """Approves five findings, and leaves the cursor on a page of the PDF."""
+    for key in ["ArrowDown", "a", "a", "a", "n", "a", "n", "a"]:
+        expect(page.locator(".verdicts .primary")).to_have_attribute("aria-disabled", "false")
+        left = page.locator(".cursor").get_attribute("id") or ""
+        page.keyboard.press(key)
+        expect(page.locator(".cursor")).not_to_have_id(left)
+    expect(page.locator(".grid-progress")).to_contain_text("5 of 9")
+    page.locator("[data-page='2'] .words").wait_for()
+
+
+def grid_screens(viewer: Viewer) -> Iterator[str]:
+    yield "grid"
+    viewer.page.locator(".cursor").click()
+    yield "cell"
+    viewer.button("Correct").click()
+    yield "correction"
+    viewer.button("Cancel").click()
+    viewer.button("Fields").click()
+    yield "fields"
 
 
 def screens(viewer: Viewer, session: Session) -> Iterator[str]:
@@ -104,12 +162,17 @@ def main(folder: Path) -> None:
     with TemporaryDirectory() as scratch, site(Path(scratch)) as server, chromium() as browser:
         examples = shutil.copytree(PROJECT / "examples", Path(scratch) / "examples")
         session, query = fill_library(server.local, examples)
+        with viewing(browser, viewport={"width": 1440, "height": 720}) as viewer:
+            viewer.page.goto(f"{server.address}/?{fill_grid(server.local, examples / 'contracts')}")
+            begin_review(viewer.page)
+            viewer.page.screenshot(path=folder / "viewer.png")
+            for name in grid_screens(viewer):
+                four_ways(viewer.page, folder / f"{name}.png")
         with viewing(browser) as viewer:
             viewer.page.goto(f"{server.address}/?{query}")
             viewer.page.locator(".words").first.wait_for()
             viewer.page.locator(".scroller").evaluate("(all) => all.scrollTo(0, 0)")
             expect(viewer.page.locator(".card")).to_be_in_viewport(ratio=1)
-            viewer.page.screenshot(path=folder / "viewer.png")
             viewer.page.set_viewport_size({"width": WIDE, "height": HEIGHT})
             for name in screens(viewer, session):
                 four_ways(viewer.page, folder / f"{name}.png")

@@ -1,7 +1,6 @@
-"""Headless Chromium and Firefox, and the viewer as a person meets it."""
+"""Headless Chromium, and the viewer as a person meets it."""
 
 import base64
-import os
 import shutil
 from contextlib import contextmanager
 from pathlib import Path
@@ -12,56 +11,15 @@ from tests.support.client import eventually
 
 PROJECT = Path(__file__).parents[2]
 _FLAGS = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
-_FIREFOX_PREFERENCES = {
-    # With no name looked up, its own services reach nobody. The tests' servers have a loopback address.
-    "network.dns.disabled": True,
-    "network.proxy.type": 0,
-    "network.captive-portal-service.enabled": False,
-    "network.sntp.pools": "",
-    "toolkit.telemetry.unified": False,
-    "toolkit.telemetry.server": "",
-    "datareporting.healthreport.documentServerURI": "",
-    "extensions.webservice.discoverURL": "",
-    "services.settings.server": "data:,#remote-settings-dummy/v1",
-    "browser.region.network.url": "",
-    "dom.push.connection.enabled": False,
-}
-_drivers = []
 
 # The limit only ends a hang; it is no measure of speed.
 expect.set_options(timeout=60_000)
 
 
 @contextmanager
-def _driver():
-    """A thread can run only one, so a second browser shares the first one's."""
-    if _drivers:
-        yield _drivers[0]
-        return
-    with sync_playwright() as playwright:
-        _drivers.append(playwright)
-        try:
-            yield playwright
-        finally:
-            _drivers.clear()
-
-
-@contextmanager
-def firefox():
-    """The system's own, driven by WebDriver BiDi."""
-    options = {
-        "executable_path": shutil.which("firefox-esr") or shutil.which("firefox"),
-        "firefox_user_prefs": _FIREFOX_PREFERENCES,
-        "env": os.environ | {"MOZ_CRASHREPORTER_DISABLE": "1", "MOZ_REMOTE_SETTINGS_DEVTOOLS": "1"},
-    }
-    with _driver() as playwright, playwright.firefox.launch(channel="moz-firefox", **options) as browser:
-        yield browser
-
-
-@contextmanager
 def chromium():
     path = shutil.which("chromium") or shutil.which("chromium-browser")
-    with _driver() as playwright:
+    with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=path, args=_FLAGS)
         yield browser
         browser.close()

@@ -1,0 +1,450 @@
+"""Reviewing a collection's findings in the grid."""
+
+import csv
+import io
+import zipfile
+from dataclasses import dataclass
+
+import pytest
+from playwright.sync_api import expect
+
+from benchmarks.findings import fill
+from tests.support.browser import viewing
+from tests.support.client import Client, eventually
+from tests.support.firefox import ENTER, firefox
+from tests.support.http import connect_with, site
+from tests.support.samples import pdf
+
+pytestmark = pytest.mark.browser
+
+FIELDS = [
+    {"name": "law", "type": "text", "description": "Whose law governs it"},
+    {"name": "cap", "type": "number", "unit": "USD"},
+]
+ANVILS = "# Anvils\n\nThe law of Ohio governs.\n\nLiability is capped at USD 90,000.\n\nFines stop at USD 500.\n"
+BARGES = ("# Barges\nThe law of Maine governs.", "# Damages\nDamages never exceed twice the fee of 60,000 dollars.")
+CRANES = "# Cranes\n\nThe law of Texas governs.\n\nCranes are let by the week.\n"
+
+
+@dataclass
+class Review:
+    """Three contracts. Of their six cells one is derived, one says that none was found, and one is pending."""
+
+    agent: Client
+    collection: str
+    url: str
+    ids: dict
+
+    @classmethod
+    def made(cls, agent, collection, folder):
+        (folder / "barges.pdf").write_bytes(pdf(*BARGES))
+        added = {
+            "anvils": agent.add(ANVILS, filename="anvils.md", collection=collection),
+            "barges": agent.add(upload_id=agent.upload(folder / "barges.pdf"), collection=collection),
+            "cranes": agent.add(CRANES, filename="cranes.md", collection=collection),
+        }
+        agent.call("define_fields", collection=collection, fields=FIELDS)
+        url = agent.call("get_findings", collection=collection)["url"]
+        review = cls(agent, collection, url, {name: each["document_id"] for name, each in added.items()})
+        review.record("anvils", "law", "Ohio", "The law of Ohio governs.")
+        review.record("anvils", "cap", 90_000, "Liability is capped at USD 90,000.")
+        review.record("barges", "law", "Maine", "law of Maine")
+        review.record("barges", "cap", 120_000, "twice the fee of 60,000 dollars")
+        review.record("cranes", "cap", None)
+        return review
+
+    def record(self, name, field, value, *quotes):
+        evidence = [{"quote": quote} for quote in quotes]
+        finding = {"document_id": self.ids[name], "field": field, "value": value, "evidence": evidence}
+        (result,) = self.agent.call("record_findings", findings=[finding])["results"]
+        assert result["success"], result
+
+    def cell(self, name, field):
+        (row,) = self.agent.call("get_findings", document_ids=[self.ids[name]], detail="full")["rows"]
+        return row["cells"][field]
+
+    def revise(self, name, text):
+        self.ids[name] = self.agent.add(text, replaces=self.ids[name])["document_id"]
+
+
+@pytest.fixture
+def review(agent, collection, tmp_path):
+    return Review.made(agent, collection, tmp_path)
+
+
+def is_on(viewer, value):
+    """Waits until the pane has shown this value for long enough to be judged."""
+    expect(viewer.page.locator(".finding-value")).to_have_text(value)
+    expect(viewer.page.locator(".verdicts .primary")).to_have_attribute("aria-disabled", "false")
+
+
+def opened(viewer, review):
+    viewer.page.goto(review.url)
+    is_on(viewer, "Ohio")
+    return viewer.page
+
+
+def cell(viewer, filename, field):
+    return viewer.role("row").filter(has_text=filename).locator(f"[data-field={field}]")
+
+
+def lists(viewer, *filenames):
+    expect(viewer.role("rowheader")).to_have_text(list(filenames))
+
+
+def downloaded(viewer, label):
+    with viewer.page.expect_download() as download:
+        viewer.button(f"Download {label}").click()
+    return download.value.path().read_bytes()
+
+
+def review_by_keyboard(viewer, review):
+    page, keys = viewer.page, viewer.page.keyboard
+    is_on(viewer, "Ohio")
+    expect(viewer.role("grid")).to_be_focused()
+    expect(page.locator(".evidence-page mark")).to_have_text("The law of Ohio governs.")
+    viewer.is_accessible()
+    keys.press("a")
+    is_on(viewer, "90,000 USD")
+    keys.press("a")
+    is_on(viewer, "Maine")
+    keys.press("u")
+    is_on(viewer, "90,000 USD")
+    expect(cell(viewer, "anvils.md", "cap")).to_have_text("90,000 (To review)")
+    keys.press("r")
+    keys.type("A fine is no cap")
+    viewer.is_accessible()
+    keys.press("Enter")
+    is_on(viewer, "Maine")
+    keys.press("n")
+    is_on(viewer, "120,000 USD")
+    expect(page.locator("[data-page='2'] .highlight").first).to_be_in_viewport()
+    keys.press("c")
+    keys.type("60,000")
+    viewer.select(viewer.word("fee"), viewer.word("dollars."))
+    expect(page.get_by_label("Other words")).to_have_value("fee of 60,000 dollars.")
+    viewer.is_accessible()
+    viewer.button("Save and approve").click()
+    is_on(viewer, "None found")
+    keys.press("a")
+    is_on(viewer, "Maine")
+    keys.press("a")
+    expect(page.get_by_text("Nothing else here awaits review.")).to_be_visible()
+    expect(page.locator(".grid-progress")).to_have_text("5 of 6 cells reviewed")
+    is_reviewed(review)
+
+
+def is_reviewed(review):
+    rejected, corrected = review.cell("anvils", "cap"), review.cell("barges", "cap")
+    assert (rejected["status"], rejected["reason"]) == ("rejected", "A fine is no cap")
+    assert (corrected["status"], corrected["value"], corrected["stated"]) == ("approved", 60_000, True)
+    assert [each["text"] for each in corrected["evidence"]] == ["fee of 60,000 dollars."]
+    assert review.agent.call("get_findings", collection=review.collection)["counts"]["approved"] == 4
+
+
+def download_both(viewer):
+    rows = csv.DictReader(io.StringIO(downloaded(viewer, "CSV").decode("utf-8-sig")))
+    assert {row["filename"]: row["law"] for row in rows} == {
+        "anvils.md": "Ohio",
+        "barges.pdf": "Maine",
+        "cranes.md": "",
+    }
+    with zipfile.ZipFile(io.BytesIO(downloaded(viewer, "Workbook"))) as workbook:
+        assert b"<v>60000</v>" in workbook.read("xl/worksheets/sheet1.xml")
+
+
+def test_findings_are_approved_rejected_corrected_undone_and_downloaded(viewer, review):
+    viewer.page.goto(review.url)
+    review_by_keyboard(viewer, review)
+    download_both(viewer)
+
+
+def test_the_same_in_firefox(review, tmp_path):
+    def judge(value, keys):
+        browser.find(".cell-pane:has(.primary[aria-disabled=false]) .finding-value", value)
+        browser.type(keys)
+
+    with firefox(tmp_path) as browser:
+        browser.send("Navigate", url=review.url)
+        browser.find(".evidence-page mark", "The law of Ohio governs.")
+        judge("Ohio", "a")
+        judge("90,000 USD", "a")
+        judge("Maine", "u")
+        judge("90,000 USD", f"rA fine is no cap{ENTER}")
+        judge("Maine", "n")
+        judge("120,000 USD", "c60,000")
+        browser.find("[data-page='2'] .highlight")
+        browser.drag(browser.find(".words span", "fee"), browser.find(".words span", "dollars."))
+        browser.click("button", "Save and approve")
+        judge("None found", "a")
+        judge("Maine", "a")
+        browser.find(".grid-progress", "5 of 6 cells reviewed")
+        is_reviewed(review)
+        browser.click("button", "CSV")
+        (saved,) = eventually(lambda: [path for path in browser.downloads.glob("*.csv") if path.stat().st_size])
+        assert "Maine" in saved.read_text()
+        browser.type("o")
+        browser.find(".reader [data-page='1'] .highlight")
+
+
+@pytest.mark.cloud
+def test_the_same_on_the_hosted_stack(viewer, made_cloud, tmp_path):
+    with connect_with(made_cloud.url, made_cloud.key) as agent:
+        review = Review.made(agent, "reviewed", tmp_path)
+        viewer.page.goto(review.url)
+        viewer.sign_in(made_cloud.key)
+        review_by_keyboard(viewer, review)
+        download_both(viewer)
+
+
+def test_the_grid_is_sorted_and_filtered_and_its_url_keeps_that(viewer, review, server):
+    page = viewer.page
+    page.goto(f"{server.base_url}/?collection={review.collection}")
+    viewer.role("link", name="Findings").click()
+    is_on(viewer, "Ohio")
+    states = ["Ohio (To review)", "90,000 (To review)", "Maine (To review)", "120,000ƒ (To review · derived)"]
+    expect(viewer.role("gridcell")).to_have_text([*states, "(Pending)", "None found (To review)"])
+    for key in ("ArrowUp", "End", "Enter"):
+        page.keyboard.press(key)
+    expect(viewer.role("columnheader", name="Cap")).to_have_attribute("aria-sort", "ascending")
+    page.keyboard.press("Enter")
+    lists(viewer, "barges.pdf", "anvils.md", "cranes.md")
+
+    viewer.button("Pending 1").click()
+    lists(viewer, "cranes.md")
+    viewer.button("Pending 1").click()
+    page.get_by_label("Filter by name or value").fill("MAINE")
+    lists(viewer, "barges.pdf")
+    page.get_by_label("Filter by name or value").fill("")
+    lists(viewer, "barges.pdf", "anvils.md", "cranes.md")
+
+    viewer.button("Add a filter").click()
+    page.locator("dialog [name=field]").select_option("cap")
+    page.locator("dialog [name=sign]").select_option(label="is less than")
+    page.locator("dialog [name=value]").fill("a lot")
+    viewer.button("Filter").click()
+    expect(page.locator("dialog .fault")).to_contain_text("takes a number")
+    viewer.is_accessible()
+    page.locator("dialog [name=value]").fill("100,000")
+    viewer.button("Filter").click()
+    lists(viewer, "anvils.md")
+    page.get_by_label("Fields shown").select_option("cap")
+    is_on(viewer, "90,000 USD")
+    page.keyboard.press("Tab")
+    page.keyboard.press("o")
+    expect(page.locator(".reader mark")).to_have_text("Liability is capped at USD 90,000.")
+    page.go_back()
+    expect(viewer.role("gridcell")).to_have_text(["90,000 (To review)"])
+    viewer.button("Remove the filter: Cap is less than 100,000").click()
+    lists(viewer, "barges.pdf", "anvils.md", "cranes.md")
+
+
+def test_an_agents_findings_appear_and_the_cell_under_the_cursor_stays(viewer, review):
+    page = viewer.page
+    page.goto(f"{review.url}&sort=cap")
+    is_on(viewer, "Ohio")
+    box = page.locator(".cursor").bounding_box()
+    added = review.agent.add("Awls cost at most 5 dollars.", filename="aawls.md", collection=review.collection)
+    review.ids["awls"] = added["document_id"]
+    review.record("awls", "cap", 5, "at most 5 dollars")
+    review.record("cranes", "law", "Texas", "law of Texas")
+    expect(cell(viewer, "cranes.md", "law")).to_have_text("Texas (To review)")
+    lists(viewer, "anvils.md", "barges.pdf", "cranes.md", "aawls.md")
+    expect(page.locator(".cursor")).to_have_text("Ohio (To review)")
+    assert page.locator(".cursor").bounding_box() == box
+    viewer.button("Sort and filter again").click()
+    lists(viewer, "aawls.md", "anvils.md", "barges.pdf", "cranes.md")
+
+
+def test_an_approval_is_refused_if_the_value_changed_before_the_page_knew(viewer, review):
+    page = opened(viewer, review)
+    page.route("**/api/findings/stamp*", lambda route: route.abort())
+    review.record("anvils", "law", "Iowa", "The law of Ohio governs.")
+    page.keyboard.press("a")
+    expect(page.locator(".grid-failures")).to_contain_text("Law of anvils.md is not approved. Someone changed it")
+    assert review.cell("anvils", "law")["status"] == "recorded"
+    viewer.button("Show it").click()
+    is_on(viewer, "Iowa")
+
+
+def test_a_value_that_changes_in_view_is_approved_only_by_a_second_key(viewer, review):
+    page = opened(viewer, review)
+    review.record("anvils", "law", "Iowa", "The law of Ohio governs.")
+    is_on(viewer, "Iowa")
+    expect(page.locator(".finding .theirs")).to_contain_text("It was: Ohio")
+    page.keyboard.press("a")
+    expect(page.locator(".pane-told")).to_contain_text("changed while you were looking")
+    assert not any("/findings/review" in url for url in viewer.requests)
+    page.keyboard.press("a")
+    eventually(lambda: review.cell("anvils", "law")["status"] == "approved")
+
+
+def test_a_key_that_bounces_or_is_held_approves_one_cell(viewer, review):
+    page = opened(viewer, review)
+    # The second key comes in the frame that first shows the next value.
+    page.evaluate("""async () => {
+        const press = () => document.activeElement.dispatchEvent(new KeyboardEvent("keydown", {key: "a", bubbles: true}));
+        const shows = () => document.querySelector(".finding-value")?.textContent.startsWith("90,000");
+        const seen = new Promise((done) => new MutationObserver(() => shows() && done()).observe(document.body, {subtree: true, childList: true}));
+        press();
+        await seen;
+        press();
+    }""")  # noqa: E501
+    is_on(viewer, "90,000 USD")
+    page.keyboard.down("a")
+    is_on(viewer, "Maine")
+    page.keyboard.down("a")
+    page.keyboard.up("a")
+    page.keyboard.press("n")
+    is_on(viewer, "120,000 USD")
+    assert sum("/findings/review" in url for url in viewer.requests) == 2
+
+
+def test_the_next_cells_page_is_fetched_before_the_key(viewer, review):
+    page = opened(viewer, review)
+    page.keyboard.press("n")
+    is_on(viewer, "90,000 USD")
+    image = f"{review.ids['barges']}/pages/1/image"
+    eventually(lambda: page.title() and any(image in url for url in viewer.requests))
+    page.route("**/api/findings/row?*", lambda route: route.abort())
+    page.route("**/folio?*", lambda route: route.abort())
+    page.keyboard.press("a")
+    expect(page.locator("[data-page='1'] .highlight").first).to_be_in_viewport()
+
+
+def test_a_revised_row_keeps_its_place_and_shows_the_old_words_beside_the_new(viewer, review):
+    page = opened(viewer, review)
+    page.keyboard.press("ArrowRight")
+    is_on(viewer, "90,000 USD")
+    review.revise("anvils", ANVILS.replace("90,000", "75,000"))
+    expect(page.locator(".cursor")).to_have_text("90,000 (Stale)")
+    expect(page.locator(".finding del")).to_have_text("90,000")
+    expect(page.locator(".finding ins")).to_have_text("75,000")
+    lists(viewer, "anvils.md", "barges.pdf", "cranes.md")
+    is_on(viewer, "90,000 USD")
+    viewer.is_accessible()
+    page.keyboard.press("a")
+    page.keyboard.type("75000\n")
+    expect(page.locator(".verdict-form .fault")).to_contain_text("changed while you were looking")
+    page.keyboard.press("Enter")
+    is_on(viewer, "Maine")
+    found = review.cell("anvils", "cap")
+    assert (found["status"], found["value"], found["stated"]) == ("approved", 75_000, True)
+
+
+def test_a_pending_cell_is_filled_in_without_the_mouse(viewer, review):
+    page = opened(viewer, review)
+    page.keyboard.press("PageDown")
+    expect(page.locator(".finding")).to_contain_text("Nothing is recorded yet.")
+    page.keyboard.press("c")
+    page.keyboard.type("Texas\n")
+    expect(page.locator(".verdict-form .fault")).to_contain_text("A value needs evidence")
+    page.keyboard.press("Tab")
+    page.keyboard.press("Tab")
+    page.keyboard.type("the law of texas\n")
+    is_on(viewer, "None found")
+    assert [each["text"] for each in review.cell("cranes", "law")["evidence"]] == ["The law of Texas"]
+    page.keyboard.press("u")
+    expect(cell(viewer, "cranes.md", "law")).to_have_text("(Pending)")
+
+
+def test_fields_are_defined_changed_and_removed(viewer, server, agent, guide):
+    collection, document_id = guide
+    page = viewer.page
+    page.goto(f"{server.base_url}/?grid={collection}")
+    viewer.button("Add a field").click()
+    page.get_by_label("Name", exact=True).fill("Kind of wood")
+    page.locator("[name=type]").select_option("choice")
+    page.locator("[name=options]").fill("Larch\nOak\n")
+    viewer.is_accessible()
+    viewer.button("Add").click()
+    expect(viewer.role("columnheader")).to_have_text(["Document", "Kind of wood"])
+    finding = {"document_id": document_id, "field": "kind_of_wood", "value": "Larch", "evidence": "Knots in larch"}
+    agent.call("record_findings", findings=[finding])
+    is_on(viewer, "Larch")
+
+    viewer.button("Fields").click()
+    viewer.button("Change Kind of wood").click()
+    page.locator("[name=options]").fill("Oak")
+    viewer.button("Save").click()
+    expect(page.locator("dialog .fault").last).to_contain_text("does not fit 1 recorded value")
+    page.locator("[name=options]").fill("Larch\nPine")
+    viewer.button("Save").click()
+    expect(viewer.button("Add a field")).to_be_focused()
+    assert agent.call("define_fields", collection=collection)["fields"][0]["options"] == ["Larch", "Pine"]
+    viewer.button("Remove Kind of wood").click()
+    expect(viewer.role("alertdialog")).to_contain_text("This removes 1 finding for good")
+    viewer.button("Remove").click()
+    expect(page.locator("#main")).to_contain_text("No fields yet")
+    assert agent.call("define_fields", collection=collection)["fields"] == []
+
+
+def test_values_names_and_quotations_stay_text(viewer, agent, collection):
+    markup = '<img src=x onerror="alert(1)">'
+    added = agent.add(f"Write {markup} here.", filename="<b>a&amp;.txt", collection=collection)
+    field = {"name": "constructor", "type": "choice", "options": [markup], "description": markup}
+    agent.call("define_fields", collection=collection, fields=[field, {"name": "__proto__", "type": "text"}])
+    finding = {"document_id": added["document_id"], "value": markup, "evidence": markup, "note": markup}
+    agent.call("record_findings", findings=[finding | {"field": name} for name in ("constructor", "__proto__")])
+    viewer.page.goto(agent.call("get_findings", collection=collection)["url"])
+    is_on(viewer, markup)
+    lists(viewer, "<b>a&amp;.txt")
+    expect(viewer.page.locator(".quoted")).to_have_text(markup)
+    viewer.page.keyboard.press("r")
+    viewer.page.keyboard.type(f"{markup}\n")
+    expect(viewer.role("gridcell")).to_have_text([f"{markup} (Rejected)", f"{markup} (To review)"])
+    expect(viewer.page.locator("#main img, #main [role=rowheader] b")).to_have_count(0)
+
+
+def test_a_read_key_sees_the_findings_and_can_change_nothing(viewer, tmp_path):
+    with site(tmp_path) as server, connect_with(f"{server.address}/mcp", server.key()) as agent:
+        review = Review.made(agent, "read", tmp_path)
+        page = viewer.page
+        page.goto(review.url)
+        viewer.sign_in(server.key("read"))
+        expect(page.locator(".finding-value")).to_have_text("Ohio")
+        page.keyboard.type("arcun")
+        expect(page.locator(".finding-value")).to_have_text("90,000 USD")
+        expect(page.locator(".verdicts button")).to_have_text(["Next"])
+        expect(viewer.button("Fields")).to_have_count(0)
+        expect(page.locator(".verdict-form")).to_have_count(0)
+        assert not any("/findings/review" in url for url in viewer.requests)
+        approval = {"document_id": review.ids["anvils"], "field": "law", "action": "approve"}
+        send = """(body) => fetch("api/findings/review", {
+            method: "POST", body: JSON.stringify(body), headers: {"Content-Type": "application/json"},
+        }).then((reply) => reply.json())"""
+        assert "needs the `write` role" in page.evaluate(send, approval)["error"]["message"]
+
+
+def test_on_a_phone_a_cell_opens_over_the_grid_and_only_then_can_be_approved(browser, review):
+    with viewing(browser, viewport={"width": 390, "height": 800}, has_touch=True, color_scheme="dark") as viewer:
+        page = opened(viewer, review)
+        page.keyboard.press("a")
+        viewer.is_accessible()
+        cell(viewer, "barges.pdf", "law").tap()
+        is_on(viewer, "Maine")
+        expect(page.locator(".evidence-page mark")).to_be_in_viewport()
+        viewer.is_accessible()
+        viewer.button("Approve").tap()
+        is_on(viewer, "120,000 USD")
+        viewer.button("Back to the grid").tap()
+        expect(cell(viewer, "barges.pdf", "law")).to_have_text("Maine (Approved)")
+        expect(cell(viewer, "anvils.md", "law")).to_have_text("Ohio (To review)")
+        assert page.evaluate("document.querySelector('#main').scrollWidth") == 390
+
+
+def test_of_many_rows_only_those_near_the_view_are_drawn_and_fetched(viewer, tmp_path):
+    with site(tmp_path, workers=False) as server:
+        fill(server.local.workspace, 300)
+        page = viewer.page
+        page.goto(f"{server.address}/?grid=default")
+        expect(viewer.role("grid")).to_be_focused()
+        expect(viewer.role("grid")).to_have_attribute("aria-rowcount", "301")
+        page.keyboard.press("Control+End")
+        last = page.locator("[aria-rowindex='301']")
+        expect(last.get_by_role("rowheader")).to_have_text("99.md")
+        expect(last.locator(".cursor")).to_be_in_viewport()
+        expect(page.locator(".pane-bar a")).to_have_text("99.md")
+        expect(page.locator(".finding h2")).to_have_text("Assignable 5")
+        assert page.locator(".grid-row").count() < 40
+        assert sum(url.count("&id=") for url in viewer.requests) < 200
