@@ -4,6 +4,7 @@ import { askAhead, folioPath, pageImageUrl } from "./api.js";
 import { fill, h } from "./dom.js";
 import { Find } from "./find.js";
 import { Folios } from "./folios.js";
+import { gist } from "./words.js";
 
 const MAX_ZOOM = 1.8;
 // Of the page's width, on each side of its text.
@@ -82,9 +83,14 @@ export class EvidencePage {
   #selection() {
     const selection = getSelection();
     if (selection.isCollapsed || !this.#folios) return null;
-    const covered = this.#folios.shown.map((folio) => folio.offsetsOf(selection.getRangeAt(0))).filter(Boolean);
+    // Firefox splits a selection into several ranges, and its `toString` may give a form field's selection instead.
+    const range = selection.getRangeAt(0).cloneRange();
+    const last = selection.getRangeAt(selection.rangeCount - 1);
+    range.setEnd(last.endContainer, last.endOffset);
+    const covered = this.#folios.shown.map((folio) => ({ folio, ...folio.offsetsOf(range) })).filter(({ end }) => end);
     if (!covered.length) return null;
-    return { start: covered[0].start, end: covered.at(-1).end, text: selection.toString().replace(/\s+/g, " ").trim() };
+    const text = gist(covered.map((part) => part.folio.sourceOf(part)).join("\n"));
+    return { start: covered[0].start, end: covered.at(-1).end, text };
   }
 }
 
