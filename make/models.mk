@@ -3,7 +3,7 @@
 MODELS := .venv-models
 # A folder with cranfield/ (BEIR's layout) and filings/ (PDFs and questions.jsonl); see docs/benchmarks.md.
 DATA ?=
-BENCHMARKS ?= serving annotating listing findings finding summing viewing reading sheet markdown formats adding multilingual relevance recall scale hosted
+BENCHMARKS ?= serving annotating listing findings finding summing viewing reviewing reading sheet markdown formats adding multilingual relevance recall scale hosted
 
 .PHONY: test-models bench
 
