@@ -9,7 +9,6 @@ import unicodedata
 import zlib
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from enum import IntFlag
 from itertools import pairwise
 from pathlib import PurePosixPath
 from typing import Final
@@ -41,9 +40,12 @@ _IN_MID_SENTENCE = re.compile(r"(?<=[a-z,] )[A-Z]\w+")
 _TRAIT_BITS = 3
 
 Numbers = NDArray[np.int64]
+_NONE = np.zeros(0, np.int64)
 
 
-class Trait(IntFlag):
+class Trait:
+    """Bits of a number. As an IntFlag they would take most of the time that finding names does."""
+
     LABEL = 1
     """The filename, a folder or the metadata has the word."""
     NAME = 2
@@ -83,7 +85,7 @@ def card_of(label: Sequence[str], text: str, passages: int) -> bytes:
         if is_labelled:
             traits[word] = Trait.LABEL
         elif passages >= _LEAST_PASSAGES:
-            traits[word] = Trait(0)
+            traits[word] = 0
     common = _common_words(text)
     proper = set(map(spelt_out, set(_IN_MID_SENTENCE.findall(text))))
     keys = []
@@ -152,7 +154,8 @@ class Cards:
         """The numbers of the documents whose cards have the word, and its traits on each."""
         first = _key(word) << self._NUMBER_BITS
         last = first + (1 << _TRAIT_BITS + self._NUMBER_BITS) - 1
-        start = self._entries.searchsorted(np.uint64(first))
-        end = self._entries.searchsorted(np.uint64(last), side="right")
+        start, end = self._entries.searchsorted(np.array([first, last], np.uint64)).tolist()
+        if start == end:
+            return _NONE, _NONE
         found = (self._entries[start:end] - np.uint64(first)).astype(np.int64)
         return found & (1 << self._NUMBER_BITS) - 1, found >> self._NUMBER_BITS

@@ -123,6 +123,8 @@ def _on_cards(
             if word.text.islower():
                 word.names = set()
     named_at = [word.places[0] for word, _, _ in found if word.names]
+    if not named_at:
+        return []
     candidates = np.zeros(len(cards.document_ids), bool)
     candidates[[number for word, _, _ in found for number in word.names]] = True
     words = []
