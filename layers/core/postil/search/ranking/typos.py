@@ -30,7 +30,8 @@ def corrected(
     suspects = [word for word in rare if not _has_word(seen, word)]
     corrections = {}
     for word in suspects[:_MAX_SUSPECTS]:
-        if stems(word) and not table.having(word, where, 1):
+        # A word that only the documents in scope lack is no typo.
+        if stems(word) and not table.having(word, Filter(), 1):
             corrections[word] = _correction(word, table, where)
     return _WORD.sub(lambda word: corrections.get(word[0], word[0]), query)
 
