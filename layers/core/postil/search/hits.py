@@ -11,8 +11,15 @@ from postil.catalog.claims import digest
 from postil.catalog.model import Edition
 
 
+def folded_tag(tag: str) -> str:
+    """Tags are typed freely and shown with a `#`, so neither that nor their case tells two apart."""
+    return tag.strip().removeprefix("#").casefold()
+
+
 def facet(kind: str, *value: str | bool | int | float) -> str:
     """A filterable property of a row, such as `facet("tag", "urgent")`. A hash, so it is never filter text."""
+    if kind == "tag":
+        value = tuple(folded_tag(str(item)) for item in value)
     plain = [int(item) if isinstance(item, float) and item.is_integer() else item for item in value]
     return digest(json.dumps([kind, *plain]))[:16]
 

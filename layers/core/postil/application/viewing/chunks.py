@@ -6,14 +6,20 @@ from pydantic import BaseModel, Field
 
 from postil.annotation.checks import piece_named
 from postil.annotation.model import Annotation, Fields, Layout, Unit
+from postil.annotation.previous import Former, Formers
 from postil.annotation.taxonomy import Taxonomy, default_taxonomy
 from postil.annotation.units import pieces_of
 from postil.application.call import Call
+from postil.errors import InvalidArgument
 from postil.search.hits import Related
 
 _LISTED = 30
 _TEXT_CHARS = 2_000
 _TARGET_CHARS = 300
+
+
+class PreviousAnnotation(Fields):
+    text: str = Field(description=f"The chunk as it was; at most {_TEXT_CHARS:,} characters")
 
 
 class EditableChunk(Fields):
@@ -24,6 +30,7 @@ class EditableChunk(Fields):
     end: int
     text: str = Field(description=f"From `start`; at most {_TEXT_CHARS:,} characters")
     related: list[Related] = Field(description=f"Every target of `relations`, cut to {_TARGET_CHARS} characters")
+    previous: PreviousAnnotation | None = Field(description="What it had before a revision changed its text")
 
 
 class EditableChunks(BaseModel):
@@ -31,10 +38,11 @@ class EditableChunks(BaseModel):
     taxonomy: Taxonomy = Field(description="The session's; or else that of the document's other one, or the default")
     chunks: list[EditableChunk] = Field(description=f"The first {_LISTED}")
     total: int
+    reading: int | None = Field(description="The one that the offsets count in, as a link names it")
 
 
 def editable_chunks(
-    call: Call, document_id: str, unit: Unit, start: int | None, end: int | None, text: str
+    call: Call, document_id: str, unit: Unit, start: int | None, end: int | None, text: str, exact: bool
 ) -> EditableChunks:
     workspace = call.workspace
     document = workspace.catalog.require_readable(document_id)
@@ -44,9 +52,10 @@ def editable_chunks(
     layout = own.layout if own else Layout(pieces_of(workspace.contents, document, unit))
 
     pieces = layout.overlapping(start or 0, len(whole) if end is None else end)
-    if own and start is not None and end is not None and (phrase := layout.on(start, end)) not in pieces:
-        # A phrase that has an annotation is edited like a chunk.
-        pieces = pieces if own.annotations_of([phrase])[0].is_empty else [phrase, *pieces]
+    if exact:
+        if start is None or end is None or not start < end <= len(whole):
+            raise InvalidArgument("`exact` needs a `start` and an `end` after it, within the document's text.")
+        pieces = [layout.on(start, end)]
     for word in islice(dict.fromkeys(text.casefold().split()), 10):
         pieces = [piece for piece in pieces if word in whole[piece.start : piece.end].casefold()]
     listed = pieces[:_LISTED]
@@ -57,6 +66,8 @@ def editable_chunks(
         beginning = whole[to.start : min(to.end, to.start + _TARGET_CHARS)]
         return Related(relation_type=kind, chunk_id=to.id, page=to.page, start=to.start, end=to.end, text=beginning)
 
+    # Only a form's own chunk needs them, and a search for a relation's target should stay quick.
+    formers = Formers(workspace.sessions, own) if own and not text else None
     chunks = []
     for piece, annotation in zip(listed, stored, strict=True):
         chunks.append(
@@ -68,10 +79,22 @@ def editable_chunks(
                 end=piece.end,
                 text=whole[piece.start : min(piece.end, piece.start + _TEXT_CHARS)],
                 related=[related(kind, target) for kind, target in annotation.links],
+                previous=_previous(formers.of_piece(piece)) if formers and annotation.is_empty else None,
                 **annotation.model_dump(),
             )
         )
     taxonomy = (own or sessions[0]).session.taxonomy if sessions else default_taxonomy(call.settings.taxonomy)
     return EditableChunks(
-        session_id=own.session.id if own else None, taxonomy=taxonomy, chunks=chunks, total=len(pieces)
+        session_id=own.session.id if own else None,
+        taxonomy=taxonomy,
+        chunks=chunks,
+        total=len(pieces),
+        reading=document.cited_reading,
     )
+
+
+def _previous(former: Former | None) -> PreviousAnnotation | None:
+    """Without its relations, whose targets are chunks of the other version."""
+    if former is None or former.annotation.is_empty:
+        return None
+    return PreviousAnnotation(text=former.text[:_TEXT_CHARS], **former.annotation.model_dump(exclude={"relations"}))

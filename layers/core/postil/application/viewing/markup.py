@@ -11,7 +11,7 @@ from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
 
 _PICTURE = re.compile(r"picture:([0-9a-f]{12})")
-_FOOTNOTE_MARK = re.compile(r"\[\^([^\]\s]{1,40})\]:?")
+FOOTNOTE_MARK = re.compile(r"\[\^([^\]\s]{1,40})\]:?")
 _LINE_BREAK = re.compile(r"<br ?/?>")
 # A canonical text never holds these two noncharacters.
 _OPEN, _CLOSE = "\ufffe", "\uffff"
@@ -33,7 +33,7 @@ Render = Callable[[str], str]
 
 
 def _footnote_mark(state: StateInline, silent: bool) -> bool:
-    found = _FOOTNOTE_MARK.match(state.src, state.pos, state.posMax)
+    found = FOOTNOTE_MARK.match(state.src, state.pos, state.posMax)
     if found and not silent:
         state.push("footnote_mark", "sup", 0).content = found[1]
     state.pos = found.end() if found else state.pos

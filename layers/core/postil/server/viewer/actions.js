@@ -4,12 +4,13 @@ import { go } from "./address.js";
 import { checkLink, documentPath } from "./api.js";
 import { openDialog } from "./dialog.js";
 import { download, h, icon, iconButton, toast } from "./dom.js";
-import { removeDocument } from "./editing.js";
-import { isEditable, user } from "./library.js";
-import { day, facts } from "./words.js";
+import { documents, isEditable, user } from "./library.js";
+import { editDocument, removeDocument } from "./organising.js";
+import { day, dotted, facts } from "./words.js";
 
-/** `reading` has `find()` and `addSection()`, if the document's text is shown. */
+/** `reading` has `find()`, `addSection()` and the `findingsButton`, if the document's text is shown. */
 export function documentActions(doc, reading) {
+  const latest = () => documents.get(doc.document_id)?.value ?? doc;
   const action = (name, label, onclick) =>
     h("button.quiet.square", { "aria-label": label, title: label, onclick }, icon(name), h("span", null, label));
   const extras = h(
@@ -18,7 +19,8 @@ export function documentActions(doc, reading) {
     reading && isEditable(doc) && action("entry", "Add a section", reading.addSection),
     reading && action("history", "Versions", () => go({ show: "versions" }, { jump: true })),
     doc.format && action("download", "Download the original", () => downloadOriginal(doc)),
-    action("info", "Details", () => showDetails(doc)),
+    action("info", "Details", () => showDetails(latest())),
+    user.canWrite && doc.status !== "superseded" && action("pencil", "Rename, move or tag", () => editDocument(latest())),
     user.canWrite && action("trash", "Remove the document", () => removeDocument(doc)),
   );
   const unfold = (wanted) => (more.ariaExpanded = wanted);
@@ -26,7 +28,7 @@ export function documentActions(doc, reading) {
   const onfocusout = ({ currentTarget, relatedTarget }) => currentTarget.contains(relatedTarget) || unfold(false);
   const onkeydown = ({ key }) => key === "Escape" && more.ariaExpanded === "true" && (unfold(false), more.focus());
   const find = reading && iconButton("search", "Find in the document", reading.find, { class: "square", "aria-keyshortcuts": "Control+F" });
-  return h("div.row.reader-actions", { onfocusout, onkeydown }, find, more, extras);
+  return h("div.row.reader-actions", { onfocusout, onkeydown }, find, reading?.findingsButton, more, extras);
 }
 
 async function downloadOriginal(doc) {
@@ -43,6 +45,7 @@ function showDetails(doc) {
   const known = [
     ["Id", doc.document_id],
     ["Collection", doc.collection],
+    ["Version", dotted(String(doc.version), doc.status === "superseded" && "superseded")],
     ["Added", day(doc.date_added)],
     ["File", facts(doc)],
     ["Passages", String(doc.chunk_count)],

@@ -68,12 +68,17 @@ function filters(categories, total) {
     field("Subtype", choice([any, ...[...subtypes].map((name) => [name, spoken(name)])], param(subtype), control(subtype))),
     field("Tag", h("input", { value: param(tag), autocomplete: "off", ...control(tag) })),
     field("File name", h("input", { value: param(path), autocomplete: "off", ...control(path) })),
-    h("button", { onclick: downloadCsv, disabled: !total, "data-key": "csv" }, icon("download"), "Download CSV"),
+    h("button", { onmousedown: keepFocus, onclick: downloadCsv, disabled: total === 0, "data-key": "csv" }, icon("download"), "Download CSV"),
   );
 }
 
+/** Leaving a filter's field draws the page anew. If that came between the press and the release, there would be no click. */
+const keepFocus = (event) => event.preventDefault();
+
 /** The link is asked for now, since one lasts only an hour. */
-async function downloadCsv() {
+async function downloadCsv({ currentTarget }) {
+  // This applies a filter that is still being typed.
+  currentTarget.focus();
   try {
     download((await tool("list_annotations", JSON.parse(query()))).download_url);
   } catch (error) {

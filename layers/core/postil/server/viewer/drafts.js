@@ -25,6 +25,8 @@ export class Draft {
   #parts;
   #base;
   #notices = [];
+  /** What a revision carried over, until it has been merged with the form. */
+  #carried = null;
 
   /** `parts` are by name. `stored` has a `version`. */
   constructor(parts, stored) {
@@ -33,9 +35,18 @@ export class Draft {
     for (const part of Object.values(parts)) part.set(stored);
   }
 
+  /** The form is now about this, in the document's next version. Over a blank one, all that the form holds is written. */
+  moveTo(stored, isBlank) {
+    this.#carried = isBlank ? null : stored;
+    if (isBlank) this.#base = stored;
+  }
+
   /** `write(names, version)` stores the parts that were changed. `reread()` gives what is stored now. */
   async save(write, reread) {
     for (const notice of this.#notices.splice(0)) notice.remove();
+    const carried = this.#carried;
+    this.#carried = null;
+    if (carried) this.#takeUp(carried, this.#differing((part) => part.typed()));
     for (;;) {
       const mine = this.#differing((part) => part.typed());
       try {

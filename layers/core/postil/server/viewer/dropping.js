@@ -1,9 +1,10 @@
 // The two ways to hand over files: the picker, and dropping them anywhere.
 
 import { param } from "./address.js";
-import { field, openDialog } from "./dialog.js";
+import { openDialog } from "./dialog.js";
 import { $, empty, fill, h } from "./dom.js";
 import { documents } from "./library.js";
+import { collectionField } from "./organising.js";
 import { add, startUploads } from "./uploads.js";
 
 export function startAdding() {
@@ -33,12 +34,11 @@ const target = () => param("collection") ?? documents.get(param("document"))?.va
 
 export function chooseFiles() {
   const picker = h("input", { type: "file", multiple: true, required: true, "aria-label": "Files" });
-  const name = h("input", { name: "collection", value: target(), required: true, pattern: "[A-Za-z0-9][\\w.\\-]{0,63}" });
   openDialog({
     title: "Add documents",
     body: [
       h("div.picker", null, picker, h("small", null, "PDF, Office and OpenDocument files, mail, EPUB, HTML, Markdown, text, images")),
-      field("Collection", name, "Letters, digits, dots, dashes and underscores"),
+      collectionField(target()),
       h("label.check", null, h("input", { type: "checkbox", name: "ocr" }), "Read every page by OCR"),
     ],
     verb: "Add",

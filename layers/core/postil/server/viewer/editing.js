@@ -1,12 +1,13 @@
-// The dialogs that change a document's index, and the one that removes a document.
+// The dialogs that change a document's index.
 
 import { go, list, param, place } from "./address.js";
-import { ApiError, documentPath, request, tool } from "./api.js";
-import { field, focusMain, openDialog } from "./dialog.js";
+import { ApiError, documentPath, request } from "./api.js";
+import { field, openDialog } from "./dialog.js";
 import { choice, h, toast } from "./dom.js";
 import { Draft, textPart } from "./drafts.js";
-import { catchUp, indexes } from "./library.js";
+import { indexes } from "./library.js";
 import { ancestors } from "./outline.js";
+import { revisedPlace } from "./spot.js";
 import { capital, count, pageNoun } from "./words.js";
 
 const HOLDER = "holder";
@@ -38,26 +39,52 @@ function anchorFields(doc, words, { help, isRequired }) {
 
 const summaryBox = () => h("textarea", { name: "long_description", rows: 5 });
 
-/** `near` is the offset being read, and `words` what is selected there. */
-export async function addEntry(doc, near, words = "") {
+/** If the document was revised while a form was open: its `current` version, and that one's entry for an old one's id. */
+async function revision(doc, nodes, start) {
+  const current = await revisedPlace(doc, { start });
+  if (!current) return null;
+  const { value: successors, error } = await indexes.reload(current.document_id);
+  if (error) throw error;
+  async function successorOf(id) {
+    const { entry } = nodeIn(nodes, id);
+    const { start: now } = await revisedPlace(doc, { start: entry.start, end: entry.anchor_end });
+    const namesakes = successors.map((node) => node.entry).filter(({ title }) => title === entry.title);
+    const [nearest] = namesakes.sort((one, other) => Math.abs(one.start - now) - Math.abs(other.start - now));
+    if (!nearest) throw new ApiError("conflict", `The document was revised meanwhile, and no longer has “${entry.title}”.`);
+    return nearest;
+  }
+  return { current, successorOf };
+}
+
+/** `near` is the offset being read, `title` what is selected there, and `words` how that begins in the document. */
+export async function addEntry(doc, near, title = "", words = title) {
   if (!indexes.get(doc.document_id)?.value) await indexes.reload(doc.document_id);
+  const nodes = nodesOf(doc);
+  let target = doc;
   const parents = [[HOLDER, "The section that holds these words"], ...parentChoices(doc)];
   openDialog({
     title: "Add a section",
     body: [
-      field("Title", h("input", { name: "title", value: words, required: true })),
+      field("Title", h("input", { name: "title", value: title, required: true })),
       anchorFields(doc, words, { help: "Its heading or first words, as in the document", isRequired: true }),
       field("Under", choice(parents, HOLDER, { name: "parent_id" })),
       field("Summary", summaryBox(), "Markdown; it is searched"),
     ],
     verb: "Add",
-    action({ page, parent_id, ...texts }) {
+    async action({ page, parent_id, ...texts }) {
       const nest = parent_id === HOLDER;
-      return write(doc, "POST", null, { ...texts, page: Number(page) || null, near, nest, parent_id: (!nest && parent_id) || null });
+      const entry = { ...texts, page: Number(page) || null, near, nest, parent_id: (!nest && parent_id) || null };
+      const revised = await revision(doc, nodes, near);
+      if (revised) {
+        target = revised.current;
+        entry.near = target.start;
+        entry.parent_id &&= (await revised.successorOf(entry.parent_id)).section_id;
+      }
+      return write(target, "POST", null, entry);
     },
     after(entry) {
-      go(place(doc.document_id, { ...entry, end: entry.anchor_end, section: entry.section_id }), { jump: true });
-      const parent = nodeIn(nodesOf(doc), entry.parent_id);
+      go(place(target.document_id, { ...entry, end: entry.anchor_end, section: entry.section_id, reading: target.reading ?? "" }), { jump: true });
+      const parent = nodeIn(nodesOf(target), entry.parent_id);
       toast(parent ? `Added under “${parent.entry.title}”` : "Added at the top level");
     },
   });
@@ -65,7 +92,8 @@ export async function addEntry(doc, near, words = "") {
 
 /** `focusRow` is given the key of the row that should have the focus afterwards. */
 export function editEntry(doc, id, focusRow) {
-  const node = nodeIn(nodesOf(doc), id);
+  const nodes = nodesOf(doc);
+  const node = nodeIn(nodes, id);
   const parts = {
     title: textPart("Title", h("input", { name: "title", required: true }), (entry) => entry.title),
     parent_id: {
@@ -76,24 +104,39 @@ export function editEntry(doc, id, focusRow) {
   };
   const draft = new Draft(parts, node.entry);
   const anchor = anchorFields(doc, "", { help: "Leave empty to keep its place", isRequired: false });
-  const reread = async () => nodeIn((await indexes.reload(doc.document_id)).value ?? [], id)?.entry;
+  /** Where the entry is now, which is elsewhere once the document has been revised. */
+  let own = { doc, id };
+  const reread = async () => {
+    const entry = nodeIn((await indexes.reload(own.doc.document_id)).value ?? [], own.id)?.entry;
+    return entry && own.doc !== doc ? asInForm(entry) : entry;
+  };
+  // The form's choice of parents is still that of the old index.
+  const asInForm = (entry) => ({ ...entry, parent_id: node.entry.parent_id });
   const remove = () => deleteEntry(doc, id, (key) => (dialog.close(), focusRow(key)));
   const dialog = openDialog({
     title: "Edit the section",
     body: [parts.title.element, anchor, parts.parent_id.element, parts.long_description.element],
     verb: "Save",
     aside: h("button.quiet.apart", { type: "button", onclick: remove }, "Delete"),
-    action({ exact_string, page }) {
+    async action({ exact_string, page }) {
+      const revised = await revision(doc, nodes, node.entry.start);
+      if (revised) {
+        const successor = await revised.successorOf(id);
+        if (successor.section_id !== own.id) draft.moveTo(asInForm(successor));
+        own = { doc: revised.current, id: successor.section_id };
+      }
       const save = async (names, if_version) => {
         const changes = Object.fromEntries(names.map((name) => [name, parts[name].typed()]));
         if (exact_string) Object.assign(changes, { exact_string, page: Number(page) || null });
-        if (Object.keys(changes).length) await write(doc, "PATCH", id, { ...changes, if_version });
+        if (revised && changes.parent_id) changes.parent_id = (await revised.successorOf(changes.parent_id)).section_id;
+        if (Object.keys(changes).length) await write(own.doc, "PATCH", own.id, { ...changes, if_version });
       };
       return draft.save(save, reread).catch((error) => {
         throw error.code === "not_found" ? new ApiError(error.code, GONE) : error;
       });
     },
     after() {
+      if (own.doc !== doc) return toast("Saved to the document's new version");
       const moved = nodeIn(nodesOf(doc), id);
       if (moved && moved.entry.parent_id !== node.entry.parent_id) unfoldTo(moved);
       focusRow(id);
@@ -146,21 +189,5 @@ export function deleteEntry(doc, id, focusRow) {
       if (param("section") && !nodeIn(nodesOf(doc), param("section"))) go({ section: null }, { replace: true });
     },
     after: () => focusRow(neighbour?.entry.section_id ?? doc.document_id),
-  });
-}
-
-export function removeDocument(doc) {
-  openDialog({
-    title: "Remove the document?",
-    body: h("p", null, `“${doc.filename}” will be removed for good, with its ${doc.version > 1 && doc.status !== "superseded" ? "earlier versions, " : ""}index and annotations.`),
-    verb: "Remove",
-    isDangerous: true,
-    async action() {
-      await tool("knowledge-remove", { document_id: doc.document_id, confirm: true });
-      go({ ...place(), in: null }, { replace: true });
-      await catchUp();
-      toast(`Removed ${doc.filename}`);
-    },
-    after: focusMain,
   });
 }

@@ -55,7 +55,7 @@ export class Find {
   #forget() {
     this.#search = null;
     this.#count.textContent = "";
-    CSS.highlights.clear();
+    for (const name of ["match", "current-match"]) CSS.highlights.delete(name);
   }
 
   /** New words go to their first match from the top of the view. */

@@ -27,27 +27,39 @@ export const indexes = new Cache(async (id) => {
   return nest(await every("entries", (cursor) => about(id, "index", { cursor })));
 });
 
-/** By collection, how many documents the user has asked to see. */
-const asked = new Map();
+/** Lists of documents, which grow a page at a time. */
+export class Shelves extends Cache {
+  #scopeOf;
+  /** By key, how many documents the user has asked to see. */
+  #asked = new Map();
+
+  /** `scopeOf` gives a key's arguments for knowledge-show. */
+  constructor(scopeOf) {
+    super((key) => this.#listed(key, { documents: [] }));
+    this.#scopeOf = scopeOf;
+  }
+
+  showMore(key) {
+    this.#asked.set(key, this.get(key).value.documents.length + 1);
+    this.reload(key, (_, shelf) => this.#listed(key, shelf));
+  }
+
+  async #listed(key, shelf) {
+    do {
+      const page = await tool("knowledge-show", { ...this.#scopeOf(key), limit: PAGE, cursor: shelf.next_cursor });
+      for (const doc of page.documents) documents.set(doc.document_id, { value: doc });
+      shelf = { ...page, documents: [...shelf.documents, ...page.documents] };
+    } while (shelf.next_cursor && shelf.documents.length < (this.#asked.get(key) ?? 0));
+    return shelf;
+  }
+}
 
 /** By collection; null is all of them. */
-export const shelves = new Cache((name) => listed(name, { documents: [] }));
-
-async function listed(collection, shelf) {
-  do {
-    const page = await tool("knowledge-show", { collection: collection ?? "*", limit: PAGE, cursor: shelf.next_cursor });
-    for (const doc of page.documents) documents.set(doc.document_id, { value: doc });
-    shelf = { ...page, documents: [...shelf.documents, ...page.documents] };
-  } while (shelf.next_cursor && shelf.documents.length < (asked.get(collection) ?? 0));
-  return shelf;
-}
+export const shelves = new Shelves((collection) => ({ collection: collection ?? "*" }));
 
 export const shelf = () => shelves.need(param("collection"));
 
-export function showMore() {
-  asked.set(param("collection"), shelf().value.documents.length + 1);
-  shelves.reload(param("collection"), listed);
-}
+export const showMore = () => shelves.showMore(param("collection"));
 
 /** `[value, label]` for each collection, with the chosen one even if it is empty. */
 export function collectionChoices() {

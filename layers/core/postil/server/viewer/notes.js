@@ -5,6 +5,7 @@ import { editAnnotation, labelsOf, removeAnnotation } from "./annotating.js";
 import { focusMain } from "./dialog.js";
 import { h, icon, iconButton, keyed, refill } from "./dom.js";
 import { isEditable } from "./library.js";
+import { Underlines } from "./underlines.js";
 import { capital, count, dotted, pageNoun, rowGist, shortened, spoken } from "./words.js";
 
 // Lines may overlap by this many pixels before their notes have to share one.
@@ -34,6 +35,7 @@ export class Margin {
   #open = null;
   #drawn;
   #isFirst = true;
+  #underlines = new Underlines("phrase");
 
   constructor(doc, folio) {
     this.#doc = doc;
@@ -44,15 +46,22 @@ export class Margin {
     for (const { element } of this.#folio.blocks) element.classList.remove("noted");
     this.#notes = annotations.map((each) => ({ key: keyOf(each), annotation: each, blocks: this.#folio.blocksIn(each) }));
     for (const { element } of this.#notes.flatMap((note) => note.blocks)) element.classList.add("noted");
+    this.#folio.worded.then(() => this.#underlinePhrases());
     const cited = this.#isFirst && this.#notes.find(({ annotation }) => annotation.start === integer("start"));
     this.#isFirst = false;
     if (cited) this.#show(cited.key);
     else this.align();
   }
 
-  /** Opens the note on the block at that offset, and tells whether there is one. */
-  openAt(offset) {
-    const note = this.#notes.findLast(({ annotation }) => annotation.start <= offset && offset < annotation.end);
+  #underlinePhrases() {
+    const phrases = this.#notes.map((note) => note.annotation).filter(({ chunk_id }) => chunk_id.startsWith("range-"));
+    this.#underlines.show(phrases.flatMap((phrase) => this.#folio.rangesOf(phrase)));
+  }
+
+  /** Opens the note on just that range, or else one that overlaps it, and tells whether there is one. */
+  openAt({ start, end }) {
+    const near = this.#notes.filter(({ annotation }) => annotation.start < end && start < annotation.end);
+    const note = near.findLast(({ annotation }) => annotation.start === start && annotation.end === end) ?? near.at(-1);
     if (note) this.#show(note.key);
     return Boolean(note);
   }
@@ -131,7 +140,7 @@ export class Margin {
     if (isOpen) for (const { element } of blocks) element.classList.add("opened");
     const close = iconButton("close", "Close the note", () => this.close(), { class: "small card-close", "data-key": "close" });
     const askedFirst = notes.toSorted((one, other) => (other.key === this.#open) - (one.key === this.#open));
-    return h("div.note-line", null, button, isOpen && h("div.card", null, close, askedFirst.map((note) => this.#inFull(note))));
+    return h("div.note-line", null, button, isOpen && h("div.card", { tabindex: -1 }, close, askedFirst.map((note) => this.#inFull(note))));
   }
 
   #inFull({ key, annotation, blocks }) {

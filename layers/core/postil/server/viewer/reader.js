@@ -4,7 +4,9 @@ import { go, linkTo, place, placeInUrl } from "./address.js";
 import { empty, failure, fill, h, iconButton, isTyping, onChange } from "./dom.js";
 import { documentActions } from "./actions.js";
 import { Find } from "./find.js";
+import { FindingsPanel } from "./findings.js";
 import { Folios } from "./folios.js";
+import { linkFootnotes } from "./footnotes.js";
 import { isEditable } from "./library.js";
 import { forPeople } from "./messages.js";
 import { closeNote } from "./notes.js";
@@ -17,12 +19,16 @@ const ZOOMS = [0.6, 0.8, 1, 1.25, 1.5, 2, 3];
 const SETTLE_MS = 150;
 
 /** What a reader is built on. While this stays the same, it is only updated. */
-export const readerBasis = (doc) => (isReadable(doc) ? [doc.document_id, doc.status === "ready", doc.superseded_by, isEditable(doc), doc.page_count, doc.reading] : doc);
+export function readerBasis(doc) {
+  if (!isReadable(doc)) return doc;
+  return [doc.document_id, doc.filename, doc.collection, doc.status === "ready", doc.superseded_by, isEditable(doc), doc.page_count, doc.reading];
+}
 
 export class Reader {
   #doc;
   #folios;
   #find;
+  #findings;
   #selection;
   #place;
   #settling;
@@ -38,11 +44,17 @@ export class Reader {
   constructor(doc) {
     this.#doc = doc;
     if (isReadable(doc)) this.#startReading();
-    const title = h("div.reader-title", null, h("h1.clip", { dir: "auto" }, doc.filename), h("small.clip", null, dotted(doc.collection, facts(doc))));
-    const actions = documentActions(doc, this.#folios && { find: () => this.#find.open(), addSection: () => this.#selection.addSection() });
+    const standing = doc.status === "superseded" && `Version ${doc.version}, superseded`;
+    const title = h("div.reader-title", null, h("h1.clip", { dir: "auto" }, doc.filename), h("small.clip", null, dotted(standing, doc.collection, facts(doc))));
+    const reading = this.#folios && { find: () => this.#find.open(), addSection: () => this.#selection.addSection(), findingsButton: this.#findings.button };
+    const actions = documentActions(doc, reading);
     const bar = h("header.reader-bar", null, title, this.#folios && this.#tools(), actions);
-    const body = this.#folios ? [this.#find.element, this.#folios.element, this.#selection.elements] : unreadable(doc);
+    const body = this.#folios ? [this.#find.element, this.#body()] : unreadable(doc);
     this.element = h("div.reader", null, bar, this.#revised, this.#notices, body);
+  }
+
+  #body() {
+    return h("div.reader-body", null, h("div.reader-pages", null, this.#folios.element, this.#selection.elements), this.#findings.element);
   }
 
   #startReading() {
@@ -50,6 +62,8 @@ export class Reader {
     this.#folios = new Folios(this.#doc);
     this.#find = new Find(this.#doc, this.#folios);
     this.#selection = new Selection(this.#doc, this.#folios, signal);
+    this.#findings = new FindingsPanel(this.#doc, this.#folios);
+    this.#folios.addEventListener("text", () => this.#folios.shown.forEach((folio) => linkFootnotes(this.#doc, folio)), { signal });
     this.#folios.addEventListener("moved", () => this.#onMoved(), { signal });
     addEventListener("keydown", (event) => this.#onKey(event) && event.preventDefault(), { signal });
   }
@@ -68,8 +82,9 @@ export class Reader {
   /** Moves to the place in the URL, if that has changed or the user asked for it again. */
   async follow(jump) {
     if (leavesEarlierReading(this.#doc)) return;
-    this.#revised.textContent = revisionNotice();
-    this.#revised.hidden = !revisionNotice();
+    this.#revised.textContent = revisionNotice(this.#doc);
+    this.#revised.hidden = !this.#revised.textContent;
+    this.#findings?.follow();
     const wanted = placeInUrl();
     if (!this.#folios || (!jump && JSON.stringify(wanted) === this.#place)) return;
     this.#place = JSON.stringify(wanted);
@@ -106,7 +121,7 @@ export class Reader {
     }
     const isHere = target === document.body || target.id === "main" || this.element.contains(target);
     if (!isHere || isTyping(event)) return false;
-    if ((key === "Home" || key === "End") && !shiftKey) {
+    if ((key === "Home" || key === "End") && !shiftKey && !this.#findings.element.contains(target)) {
       this.#folios.goToEnd(key === "End");
       return true;
     }

@@ -1,7 +1,8 @@
 // The part of the annotation form that relates a chunk to others.
 
 import { about } from "./api.js";
-import { choice, fill, h, icon, iconButton } from "./dom.js";
+import { choice, fill, h, icon, iconButton, toast } from "./dom.js";
+import { revisedPlace, Spot } from "./spot.js";
 import { capital, dotted, rowGist, shortened, spoken } from "./words.js";
 
 const TYPING_MS = 200;
@@ -11,7 +12,7 @@ const targetInWords = ({ page, text }) => dotted(shortened(rowGist(text), 140), 
 const keyOf = ({ relation_type, chunk_id }) => JSON.stringify([relation_type, chunk_id]);
 
 /** A part for a `Draft`. */
-export function relationsPart(id, unit, source, { relation_types: types }) {
+export function relationsPart(spot, source, { relation_types: types }) {
   let related = [];
   const list = h("ul.related");
   const offers = h("ul.offers", { "aria-label": "Passages to relate it to" });
@@ -49,7 +50,7 @@ export function relationsPart(id, unit, source, { relation_types: types }) {
   }
   async function look() {
     const text = words.value.trim();
-    const found = text ? await about(id, "chunks", { unit, text }).catch((error) => ({ chunks: [], error })) : { chunks: [] };
+    const found = text ? await about(spot.document_id, "chunks", { unit: spot.unit, text }).catch((error) => ({ chunks: [], error })) : { chunks: [] };
     if (text !== words.value.trim()) return;
     const others = found.chunks.filter((chunk) => chunk.chunk_id !== source.chunk_id);
     fill(offers, others.slice(0, OFFERED).map(offer));
@@ -57,6 +58,12 @@ export function relationsPart(id, unit, source, { relation_types: types }) {
     status.textContent = "";
     if (text && !others.length) status.textContent = found.error?.message ?? "No other passage has those words.";
     if (others.length > OFFERED) status.textContent = "More passages have those words. Type more of them.";
+  }
+  async function successorOf(target) {
+    const current = await revisedPlace(spot, target);
+    if (current?.passage !== "same") return null;
+    const { chunks } = await new Spot(current, { ...current, unit: spot.unit, isPhrase: target.chunk_id.startsWith("range-") }).read();
+    return chunks.length ? { ...chunks[0], relation_type: target.relation_type } : null;
   }
   let pause;
   words.oninput = () => {
@@ -75,6 +82,14 @@ export function relationsPart(id, unit, source, { relation_types: types }) {
     of: (stored) => stored.related.map(keyOf).sort(),
     set: (stored) => change(stored.related),
     describe: (stored) => stored.related.map((each) => `${capital(spoken(each.relation_type))}: ${targetInWords(each)}`).join("\n"),
+    /** After a revision, while the spot is still in the old text. */
+    async moveTo(chunk) {
+      const targets = await Promise.all(related.map(successorOf));
+      if (targets.includes(null)) toast("A relation was left out, since the revision changed its target.");
+      source = chunk;
+      change(targets.filter(Boolean));
+      fill(offers);
+    },
     fields() {
       const byType = Map.groupBy(related, (target) => target.relation_type);
       return Object.fromEntries([...byType].map(([name, targets]) => [name, targets.map((target) => target.chunk_id)]));

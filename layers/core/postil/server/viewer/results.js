@@ -1,10 +1,11 @@
 // A search's results, which are kept up to date while they show.
 
 import { go, linkTo, param, place } from "./address.js";
-import { ApiError, tool } from "./api.js";
+import { tool } from "./api.js";
 import { Cache } from "./cache.js";
 import { choice, empty, failure, h, loading, marked } from "./dom.js";
 import { collectionChoices, onCatchUp } from "./library.js";
+import { metadataFilter } from "./metadata.js";
 import { count, day, dotted, gist, literal } from "./words.js";
 
 export const FILTERS = ["in", "category", "subtype", "tag", "metadata", "weak"];
@@ -20,15 +21,6 @@ export const forgetResults = () => searches.clear();
 
 export const results = () => ({ ...searches.need(keyInUrl()), key: keyInUrl(), collections: collectionChoices() });
 
-function metadataOf(text) {
-  const pairs = (text?.split("\n") ?? []).filter((line) => line.trim()).map((line) => {
-    const [, name, value] = line.match(/^\s*(.+?)\s*=\s*(.*?)\s*$/) ?? [];
-    if (!name) throw new ApiError("invalid_argument", `Write the metadata filter “${line}” as name=value.`);
-    return [name, /^(-?(0|[1-9]\d*)(\.\d+)?|true|false)$/.test(value) ? JSON.parse(value) : value.replace(/^"(.*)"$/, "$1")];
-  });
-  return Object.fromEntries(pairs);
-}
-
 async function ask() {
   const [kind, id] = param("in")?.split(/:(.*)/) ?? [];
   const values = {
@@ -37,7 +29,7 @@ async function ask() {
     collection: (!kind && param("collection")) || "*",
     document_ids: kind === "document" ? [id] : null,
     section_id: kind === "section" ? id : null,
-    metadata: metadataOf(param("metadata")),
+    metadata: metadataFilter(param("metadata")),
     min_relevance: param("weak") && 0,
     ...Object.fromEntries(["category", "subtype", "tag"].map((name) => [name, param(name)])),
   };

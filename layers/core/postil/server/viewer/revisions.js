@@ -10,7 +10,8 @@ const NOTICES = new Map([
   ["document", "The link was to an earlier version. This is the current one."],
 ]);
 
-export const revisionNotice = () => NOTICES.get(param("revised")) ?? "";
+/** Each calls the document current, which it may no longer be. */
+export const revisionNotice = (doc) => (doc.status === "superseded" ? "" : (NOTICES.get(param("revised")) ?? ""));
 
 /** Goes from the place in the URL to the same one in the current version, or failing that, to `successor`'s top. */
 export async function goToCurrent(id, successor, { replace }) {

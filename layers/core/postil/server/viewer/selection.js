@@ -7,6 +7,7 @@ import { h, icon, iconButton, toast } from "./dom.js";
 import { addEntry } from "./editing.js";
 import { isEditable } from "./library.js";
 import { closeNote } from "./notes.js";
+import { recordFinding } from "./recording.js";
 import { gist, shortened } from "./words.js";
 
 const TITLE_CHARS = 200;
@@ -44,23 +45,24 @@ export class Selection {
   }
 
   #editingActions() {
-    const annotate = ({ start, end }) => {
-      const showNote = () => {
-        this.clear();
-        focusMain();
-        this.#folios.shown.find((folio) => folio.holds(start))?.margin.openAt(start);
-      };
-      editAnnotation(this.#doc.document_id, { start, end }, showNote);
+    const done = () => (this.clear(), focusMain());
+    const showNote = (saved) => {
+      done();
+      if (saved) this.#folios.shown.find((folio) => folio.holds(saved.start))?.margin.openAt(saved);
     };
+    const annotate = ({ start, end, block }) => editAnnotation(this.#doc.document_id, { start, end, isPhrase: !block }, showNote);
     return [
       { key: "a", name: "pencil", label: "Annotate", run: annotate },
+      { key: "f", name: "grid", label: "Finding", run: (chosen) => recordFinding(this.#doc, chosen, done) },
       { key: "s", name: "entry", label: "Section", run: () => this.addSection() },
     ];
   }
 
   addSection() {
     const words = this.#chosen?.text.trim().split("\n")[0].replace(/\s+/g, " ").trim().slice(0, TITLE_CHARS);
-    addEntry(this.#doc, this.#chosen?.start ?? this.#folios.place()?.at ?? 0, words);
+    // The dots between a row's cells are not in the document.
+    const firstCell = this.#chosen?.block ? words.split(" · ")[0] : words;
+    addEntry(this.#doc, this.#chosen?.start ?? this.#folios.place()?.at ?? 0, words, firstCell);
   }
 
   /** Tells whether there was anything to clear. */
@@ -91,7 +93,7 @@ export class Selection {
   #pick(folio, block) {
     getSelection().removeAllRanges();
     this.#choose({ page: folio.facts.page, start: block.start, end: block.end, text: gist(folio.sourceOf(block)), block });
-    if (!folio.margin.openAt(block.start)) closeNote();
+    if (!folio.margin.openAt(block)) closeNote();
   }
 
   #step(by) {

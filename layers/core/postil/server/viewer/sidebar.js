@@ -90,7 +90,9 @@ function rowsOf({ documents: listed, total, next_cursor }, found, view) {
   const current = param("document") && documents.need(param("document")).value;
   const isUnlisted = current && !listed.some((doc) => doc.document_id === current.document_id);
   const own = isUnlisted ? [current, ...listed] : listed;
-  if (own.length === 1 && !next_cursor && isReadable(own[0])) return sectionRows(own[0], 0, filter(), view);
+  const isAlone = own.length === 1 && !next_cursor && isReadable(own[0]);
+  // A document that is alone needs no row of its own, unless the filter asks for its name.
+  if (isAlone && !(filter() && matches(filter(), own[0].filename))) return sectionRows(own[0], 0, filter(), view);
   const all = new Map(own.map((doc) => [doc.document_id, doc]));
   for (const doc of found?.documents ?? []) if (!all.has(doc.document_id)) all.set(doc.document_id, doc);
   const holders = new Set(found?.documents.filter((doc) => doc.in_sections).map((doc) => doc.document_id));

@@ -20,6 +20,8 @@ export class Upload {
   #share = 0;
   /** The document that this upload made, as opposed to one that had the same bytes already. */
   #made = null;
+  /** Whether the server was asked to add the file and has not answered, so that it may have a document of it. */
+  #isUnanswered = false;
 
   /** `options` are knowledge-add's. `report(words, share)` is told of its progress. */
   constructor(file, options, report) {
@@ -63,7 +65,13 @@ export class Upload {
       return ticket.upload_id;
     }, SENDING_PATIENCE_MS);
     let tries = 0;
-    const doc = await this.#persisting(() => (tries++, tool("knowledge-add", { upload_id, wait_seconds: 0, ...this.options })));
+    const doc = await this.#persisting(() => {
+      tries += 1;
+      this.#isUnanswered = true;
+      return tool("knowledge-add", { upload_id, wait_seconds: 0, ...this.options });
+    });
+    // After a lost reply, a duplicate may be this upload's own document or one that was there before.
+    this.#isUnanswered = doc.duplicate && tries > 1;
     if (!doc.duplicate) this.#made = doc.document_id;
     // If the first reply was lost, the second calls this upload's own document a duplicate.
     if (!doc.duplicate || tries === 1) return doc;
@@ -85,12 +93,13 @@ export class Upload {
     return { ...doc, outcome };
   }
 
-  /** Removes the document that this upload made. Resolves with false if that failed. */
+  /** Removes the document that this upload made. Resolves with false if one may be left. */
   async withdraw() {
     const document_id = this.#made;
     this.#made = null;
-    const removal = document_id && tool("knowledge-remove", { document_id, confirm: true });
-    return Promise.resolve(removal).then(() => true, (error) => error.code === "not_found");
+    if (!document_id) return !this.#isUnanswered;
+    // It may have become the current version just now, and the earlier ones are not this upload's to remove.
+    return tool("knowledge-remove", { document_id, confirm: true, keep_earlier: true }).then(() => true, (error) => error.code === "not_found");
   }
 
   /** After a cancel: the finished document, if it was too late, since removing that would not bring back what it replaced. */

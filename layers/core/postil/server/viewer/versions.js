@@ -55,7 +55,8 @@ export function versionsPage({ value, error, comparison }) {
 
 function versionItem(version, name) {
   const { document_id: id, status, date_added, filename } = version;
-  const standing = status === "superseded" ? h("span.chip", null, "Superseded") : h("span.chip.strong", null, "Current");
+  const isCurrent = status !== "superseded" && isReadable(version);
+  const standing = isCurrent ? h("span.chip.strong", null, "Current") : h("span.chip", null, capital(status));
   const names = h("span.names", null, h("span.clip", null, dotted(name, moment(date_added))), h("small.clip", null, dotted(filename, facts(version))));
   return h("li", null, h("a", { ...linkTo(place(id)), "data-key": id }, names, standing));
 }
