@@ -77,6 +77,7 @@ def test_on_a_phone_notes_show_and_every_control_fits_a_finger(browser, server, 
     with viewing(browser, viewport={"width": 390, "height": 800}, has_touch=True, is_mobile=True) as viewer:
         viewer.page.goto(f"{server.base_url}/?document={every_row[0]}")
         viewer.page.locator(".note").first.tap()
+        assert viewer.role("searchbox", name="Search the library").bounding_box()["width"] > 250
         expect(viewer.page.locator(".card").get_by_text("About row-0.")).to_be_in_viewport()
         fits_a_finger()
         viewer.is_accessible()

@@ -119,8 +119,8 @@ def offers_no_change(page):
     names = " ".join(
         page.locator("button:visible").evaluate_all("(all) => all.map((each) => each.ariaLabel ?? each.textContent)")
     )
-    assert not any(word in names for word in ("Add", "Edit", "Remove", "Annotate", "Section")), names
-    assert page.locator("dialog, .uploads li").count() == 0
+    assert not re.search(r"Add|Edit|Remove|Annotate|Section|Rename|Move|Finding\b", names), names
+    assert page.locator("dialog, .uploads li, .shelf input").count() == 0
     return names
 
 
@@ -145,7 +145,7 @@ def test_a_key_signs_in_and_a_read_key_sees_no_editing_controls(viewer, tmp_path
         viewer.drop({"bees.md": BEES.encode()})
         page.locator(".prose .noted").click()
         expect(page.locator(".card")).to_contain_text("Firing")
-        for letter in "as":
+        for letter in "afs":
             page.keyboard.press(letter)
         assert "Copy link" in offers_no_change(page)
         page.goto(f"{server.address}/?show=annotations")
@@ -156,6 +156,7 @@ def test_a_key_signs_in_and_a_read_key_sees_no_editing_controls(viewer, tmp_path
         viewer.button("Sign out").click()
         viewer.sign_in(secret)
         expect(page.locator(".shelf")).to_contain_text("kiln.md")
+        assert "Filter" in offers_no_change(page)
         server.keys.revoke(key.id)
         expect(page.get_by_text("Your sign-in has ended")).to_be_visible()
         viewer.is_accessible()

@@ -70,3 +70,29 @@ def test_a_cancelled_upload_leaves_nothing_whether_it_was_being_sent_or_read(vie
         expect(page.locator(".uploads h2")).to_have_text("2 cancelled")
         expect(page.locator("#main")).to_contain_text("The library is empty")
         assert server.local.call("knowledge-show")["total"] == 0
+
+
+def test_an_upload_that_is_cancelled_near_its_end_is_not_added_or_says_that_it_was(viewer, tmp_path):
+    page, items = viewer.page, viewer.page.locator(".uploads li")
+    with site(tmp_path, workers=False) as server:
+        page.goto(server.address)
+        expect(page.locator("#main")).to_contain_text("The library is empty")
+
+        def cancel_once_it_is_read(name, text):
+            held = []
+            page.route("**/knowledge-add", lambda route: held.append(route), times=1)
+            viewer.drop({name: text.encode()})
+            viewer.waits_for(held)
+            reply = held[0].fetch()
+            server.local.drain()
+            viewer.button(f"Cancel adding {name}").click()
+            return held[0], reply
+
+        request, reply = cancel_once_it_is_read("kiln.md", KILN)
+        request.fulfill(response=reply)
+        eventually(lambda: page.title() and server.local.call("knowledge-show")["total"] == 0)
+        expect(items.first).to_contain_text("Cancelled")
+
+        request, _ = cancel_once_it_is_read("bees.md", BEES)
+        request.abort()
+        expect(items.last).to_contain_text("It could not be cancelled")

@@ -6,13 +6,13 @@ import { focusMain } from "./dialog.js";
 import { $, failure, fill, h, icon, keyed, loading, onChange, refill } from "./dom.js";
 import { startAdding } from "./dropping.js";
 import { GridPage } from "./grid.js";
-import { catchUp, documents, onCatchUp, overview, poll, shelf, statusCounts, user } from "./library.js";
+import { catchUp, documents, onCatchUp, overview, poll, user } from "./library.js";
 import { Reader, readerBasis } from "./reader.js";
 import { results, resultsPage } from "./results.js";
 import { goToCurrent } from "./revisions.js";
 import { drawSearch, startSearch } from "./search.js";
 import { identify, showAccount } from "./session.js";
-import { shelfPage } from "./shelf.js";
+import { shelfPage, shelfState } from "./shelf.js";
 import { drawSidebar, startSidebar, unfoldPlace } from "./sidebar.js";
 import { versionsPage, versionsState } from "./versions.js";
 
@@ -57,7 +57,7 @@ function drawPage(id, query) {
   } else if (query) {
     drawMain(["results", query, comparable(results())]);
   } else {
-    drawMain(["shelf", param("collection"), comparable({ ...shelf(), counts: statusCounts() })]);
+    drawMain(["shelf", param("collection"), comparable(shelfState())]);
   }
   const name = id ? documents.get(id)?.value?.filename : (query ?? param("collection"));
   document.title = [name, "Postil"].filter(Boolean).join(" · ");
