@@ -89,9 +89,10 @@ def test_an_upload_that_is_cancelled_near_its_end_is_not_added_or_says_that_it_w
             return held[0], reply
 
         request, reply = cancel_once_it_is_read("kiln.md", KILN)
+        expect(items.first).to_contain_text("Cancelling")
         request.fulfill(response=reply)
-        eventually(lambda: page.title() and server.local.call("knowledge-show")["total"] == 0)
         expect(items.first).to_contain_text("Cancelled")
+        assert server.local.call("knowledge-show")["total"] == 0
 
         request, _ = cancel_once_it_is_read("bees.md", BEES)
         request.abort()

@@ -32,6 +32,11 @@ export class Upload {
     return this.#cancelling.signal.aborted;
   }
 
+  /** Whether the server may have a document of it, which a cancel then has to take back. */
+  get mayBeAdded() {
+    return Boolean(this.#made) || this.#isUnanswered;
+  }
+
   cancel() {
     this.#cancelling.abort();
   }
@@ -51,7 +56,13 @@ export class Upload {
   }
 
   /** Resolves with the document, once the server has the file. */
-  async send() {
+  send() {
+    // What was sent is lost with a key that is revoked, so the user's next key sends it again.
+    return this.#sendOnce().catch((error) => (error.code === "expired" ? this.#sendOnce() : Promise.reject(error)));
+  }
+
+  async #sendOnce() {
+    this.#isUnanswered = false;
     const { file } = this;
     // A folder looks like a file until it is read.
     await file.slice(0, 1).arrayBuffer().catch(() => {

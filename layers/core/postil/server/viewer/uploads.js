@@ -74,7 +74,8 @@ async function run(item, file, options) {
   const name = () => h("span.clip", null, file.name);
   const cancel = () => {
     upload.cancel();
-    show(item, "cancelled", icon("close"), name(), h("p.faint", null, "Cancelled"));
+    if (upload.mayBeAdded) show(item, "sending", h("span.spinner"), name(), h("p.faint", null, "Cancelling…"));
+    else showCancelled(item, file);
   };
   const cancelButton = iconButton("close", `Cancel adding ${file.name}`, cancel, { class: "small" });
   const showAtWork = (state) => upload.isCancelled || show(item, state, h("span.spinner"), name(), cancelButton, bar, words);
@@ -98,7 +99,12 @@ async function run(item, file, options) {
 async function undo(item, upload) {
   const finished = await upload.finishedAnyway();
   if (finished) showAdded(item, upload.file, finished);
-  else if (!(await upload.withdraw())) showFailed(item, upload.file, "It could not be cancelled, since the server has the file. Remove it from the library.");
+  else if (await upload.withdraw()) showCancelled(item, upload.file);
+  else showFailed(item, upload.file, "It could not be cancelled, since the server may have added the file. Look for it in the library.");
+}
+
+function showCancelled(item, file) {
+  show(item, "cancelled", icon("close"), h("span.clip", null, file.name), h("p.faint", null, "Cancelled"));
 }
 
 /** Many files end within moments of one another. */
