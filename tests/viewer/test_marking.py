@@ -34,8 +34,8 @@ def lease(viewer, server, agent, collection):
     return document_id
 
 
-def select_words(viewer, first, last=None):
-    """Drags over these words of the text, or from the start of the first to the end of the last."""
+def select_words(viewer, words):
+    """Drags over these words of the text."""
     script = """(words) => {
         const walker = document.createTreeWalker(document.querySelector(".prose"), NodeFilter.SHOW_TEXT);
         while (walker.nextNode() && !walker.currentNode.data.includes(words));
@@ -44,10 +44,11 @@ def select_words(viewer, first, last=None):
         range.setEnd(walker.currentNode, at + words.length);
         return range.getBoundingClientRect().toJSON();
     }"""
-    one, other = (viewer.page.evaluate(script, words) for words in (first, last or first))
-    viewer.page.mouse.move(one["left"] + 1, one["top"] + one["height"] / 2)
+    box = viewer.page.evaluate(script, words)
+    middle = box["top"] + box["height"] / 2
+    viewer.page.mouse.move(box["left"] + 1, middle)
     viewer.page.mouse.down()
-    viewer.page.mouse.move(other["right"] - 1, other["top"] + other["height"] / 2, steps=4)
+    viewer.page.mouse.move(box["right"] - 1, middle, steps=4)
     viewer.page.mouse.up()
     expect(viewer.button("Copy link")).to_be_visible()
 
@@ -57,13 +58,15 @@ def underlined(viewer, name, words):
     viewer.page.wait_for_function(script, arg=[name, words])
 
 
-def test_a_phrase_is_labelled_with_a_category_of_ones_own_and_found_by_its_tag(viewer, server, agent, lease, collection):
+def test_a_phrase_is_labelled_with_a_new_category_and_found_by_its_tag(viewer, server, agent, lease, collection):
     page = viewer.page
     select_words(viewer, "six months")
     page.keyboard.press("a")
     expect(page.locator("dialog .quote")).to_have_text("six months")
     viewer.button("New category").click()
-    page.keyboard.type("Liability cap\tFixed sum, Share of fees")
+    page.keyboard.type("Liability cap")
+    page.keyboard.press("Tab")
+    page.keyboard.type("Fixed sum, Share of fees")
     viewer.is_accessible()
     page.keyboard.press("Enter")
     page.get_by_label("Subtype of Liability cap").select_option(label="share of fees")
@@ -117,6 +120,7 @@ def test_selected_words_are_recorded_as_a_finding_and_the_findings_lead_back_to_
         finding = {"document_id": lease, "field": field, "value": value, "evidence": [{"quote": quote}]}
         assert agent.call("record_findings", findings=[finding])["error_count"] == 0
 
+    select_words(viewer, "$1,200")
     viewer.button("Finding").click()
     value = page.locator("dialog").get_by_label("Value")
     expect(value).to_have_value("$1,200")
@@ -211,7 +215,7 @@ def test_work_in_an_open_form_goes_to_the_new_version_and_a_changed_row_offers_w
     expect(page.locator("dialog .quote")).to_contain_text("$1,700")
     viewer.button("Save").click()
     expect(page.locator(".card")).to_contain_text("The rent")
-    assert stored(third, "1,700")["subtypes"] == FEE["subtypes"]
+    assert stored(third, "1,700")["labels"] == FEE["labels"]
 
     viewer.item("Lease").last.press("F2")
     page.locator("[name=long_description]").fill("Rent and damages")

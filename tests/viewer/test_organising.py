@@ -30,7 +30,9 @@ def test_a_document_is_renamed_moved_and_tagged_and_its_next_version_keeps_all_t
     values.last.fill("2026")
     viewer.button("Remove draft").click()
     viewer.button("Add metadata").click()
-    page.keyboard.type(f"year\t{MARKUP}\n")
+    page.keyboard.type("year")
+    page.keyboard.press("Tab")
+    page.keyboard.type(f"{MARKUP}\n")
     expect(dialog.get_by_role("alert")).to_have_text("The name “year” is given twice.")
     viewer.is_accessible()
     dialog.get_by_label("Metadata name").last.fill("party")
@@ -53,12 +55,16 @@ def test_the_library_is_filtered_and_many_documents_are_moved_and_removed(viewer
     page, names = viewer.page, viewer.page.locator(".shelf .names > :first-child")
     with site(tmp_path, workers=False) as server:
         local = server.local
+
+        def add(text=None, **arguments):
+            local.call("knowledge-add", text=text, wait_seconds=0, **arguments)
+            local.drain()
+
         for year in (2023, 2024, 2025, 2026):
-            local.add(f"Accounts of {year}.", filename=f"{year}.md", metadata={"year": year, "party": "Acme; Sons"})
-        local.add("Печь должна остывать всю ночь, и дверь нельзя открывать до утра.", filename="warned.md")
+            add(f"Accounts of {year}.", filename=f"{year}.md", metadata={"year": year, "party": "Acme; Sons"})
+        add("Печь должна остывать всю ночь, и дверь нельзя открывать до утра.", filename="warned.md")
         (tmp_path / "locked.pdf").write_bytes(pdf(KILN, password="secret"))
-        local.call("knowledge-add", file_path=str(tmp_path / "locked.pdf"), wait_seconds=0)
-        local.drain()
+        add(file_path=str(tmp_path / "locked.pdf"))
 
         page.goto(server.address)
         show, metadata = page.get_by_label("Show"), page.get_by_label("With metadata")
@@ -89,8 +95,7 @@ def test_the_library_is_filtered_and_many_documents_are_moved_and_removed(viewer
         viewer.button("Remove").click()
         expect(viewer.role("alertdialog")).to_contain_text("Remove 3 documents?")
         local.call("knowledge-remove", document_id=moved[0]["document_id"], confirm=True)
-        local.add("Restated accounts.", replaces=moved[1]["document_id"])
-        local.drain()
+        add("Restated accounts.", replaces=moved[1]["document_id"])
         viewer.button("Remove").click()
         expect(page.locator("dialog .fault")).to_contain_text("Removed 2 documents")
         expect(page.locator(".named li")).to_have_text(["2024.md A newer version has taken this one's place."])

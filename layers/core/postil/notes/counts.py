@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from postil.notes.carrying import left_behind
 from postil.notes.model import Note
+from postil.search.hits import folded_tag
 from postil.storage.records import Json
 
 # A listing reads the counts of every shelf, so each has to stay small.
@@ -40,7 +41,7 @@ class Wanted:
         return (
             self.category in (None, *group.categories)
             and self.subtype in (None, *group.subtypes)
-            and self.tag in (None, *group.tags)
+            and (self.tag is None or folded_tag(self.tag) in map(folded_tag, group.tags))
         )
 
 

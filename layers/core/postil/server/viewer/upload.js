@@ -116,6 +116,8 @@ export class Upload {
   /** After a cancel: the finished document, if it was too late, since removing that would not bring back what it replaced. */
   async finishedAnyway() {
     const doc = this.#made && (await shown(this.#made).catch(() => null));
+    // Removing an archive would take the members that an earlier one brought.
+    if (doc?.members !== undefined && doc.outcome !== "added") return doc;
     return doc?.status === "ready" && doc.replaces ? { ...doc, outcome: "replaced" } : null;
   }
 
