@@ -2,7 +2,6 @@
 
 import operator
 import re
-from collections import Counter
 from collections.abc import Callable
 from typing import Any, Final
 
@@ -77,7 +76,7 @@ class GridView(GridStamp):
     due: list[int] = Field(description="Their positions, for those with a cell that has `status` or awaits review")
     row_count: int = Field(description="All rows")
     counts: dict[str, int] = Field(description="All cells, by status")
-    field_counts: dict[str, dict[str, int]]
+    field_counts: dict[str, dict[Status, int]]
     unread: int = Field(description="Documents that are no rows, since they are being read or have failed")
 
 
@@ -100,7 +99,7 @@ def view_of(call: Call, query: GridQuery) -> GridView:
         due=[position for position, row in enumerate(rows) if is_due(row)],
         row_count=len(grid.rows),
         counts={str(status): count for status, count in grid.counts.items()},
-        field_counts={name: _counts_of(grid, name) for name in grid.fields},
+        field_counts=_field_counts(grid),
         unread=grid.unread,
     )
 
@@ -138,9 +137,12 @@ def whole_row(call: Call, document_id: str) -> WholeRow:
     return WholeRow(document=facts, cells=cells)
 
 
-def _counts_of(grid: Grid, name: str) -> dict[str, int]:
-    counted = Counter([row.cells[name].status for row in grid.rows if name in row.cells])
-    return {status: counted[status] for status in STATUSES}
+def _field_counts(grid: Grid) -> dict[str, dict[Status, int]]:
+    counts = {name: dict.fromkeys(STATUSES, 0) for name in grid.fields}
+    for row in grid.rows:
+        for name, cell in row.cells.items():
+            counts[name][cell.status] += 1
+    return counts
 
 
 def _has_status(grid: Grid, field: str | None, statuses: list[Status]) -> Test:
