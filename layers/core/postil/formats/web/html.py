@@ -25,6 +25,7 @@ class HtmlReader(Reader):
     def extract(self, original: Original, pages: range | None) -> Part:
         data = original.path.read_bytes()
         limits.check_nodes(2 * (data.count(b"<") - data.count(b"</")) + data.count(b'="'))
+        # The parser's own decoding takes labels such as gb2312 more narrowly than browsers do, and loses characters.
         decoded = decode(data)
         page = LexborHTMLParser(_SELF_CLOSED.sub("", decoded.text))
         part = Part(notices=decoded.notices)
