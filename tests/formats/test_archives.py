@@ -24,6 +24,9 @@ def names_in(data):
         ("utf-8", "Verträge/契約.pdf"),
         ("cp437", "Größe.txt"),
         ("cp850", "Verträge/Kündigung Müller.pdf"),
+        ("cp437", "Señor Muñoz.docx"),
+        ("cp437", "Compañía.pdf"),
+        ("cp932", "A社.pdf"),
         ("cp852", "Umowa najmu Łódź.pdf"),
         ("cp866", "Договоры/Договор аренды.pdf"),
         ("cp932", "契約書/予定表.pdf"),  # Two of these characters end in the byte of a backslash.

@@ -22,7 +22,10 @@ _IS_LOCKED = 0x1
 _IS_UTF8 = 0x800
 _UNICODE_PATH_FIELD = 0x7075
 # Windows packs names in its DOS code page, and does not say which that is.
-_CODE_PAGES = ("cp850", "cp852", "cp866", "cp932", "gb18030", "cp949", "big5hkscs", "cp1252")
+# The specification's default is 437, whose accented letters 850 has in the same places.
+_WESTERN = "cp850"
+_LATIN_PAGES = (_WESTERN, "cp852", "cp1252")
+_CODE_PAGES = (*_LATIN_PAGES, "cp866", "cp932", "gb18030", "cp949", "big5hkscs")
 _PIECE_BYTES = 1024 * 1024
 
 
@@ -87,16 +90,27 @@ def _names_of(infos: list[zipfile.ZipInfo]) -> list[str]:
     names = list(map(_name_of, infos))
     unknown = dict.fromkeys(part for name in names if isinstance(name, bytes) for part in name.split(b"/"))
     sample = b"\n".join(part for part in unknown if re.search(rb"[\x80-\xff]", part))
-    western = _CODE_PAGES[0]
     guess = chardet.detect(
         sample,
-        include_encodings=_CODE_PAGES,
-        no_match_encoding=western,
-        empty_input_encoding=western,
+        include_encodings=_LATIN_PAGES if _reads_as_latin(sample) else _CODE_PAGES,
+        no_match_encoding=_WESTERN,
+        empty_input_encoding=_WESTERN,
         compat_names=False,
     )
-    encoding = guess["encoding"] or western
+    encoding = guess["encoding"] or _WESTERN
     return [name if isinstance(name, str) else name.decode(encoding, "replace") for name in names]
+
+
+def _reads_as_latin(names: bytes) -> bool:
+    """Whether the default gives words. A few accents are too little for statistics, which see other scripts in them."""
+    words = [word for word in re.findall(rb"[A-Za-z\x80-\xff]+", names) if not word.isascii()]
+    return 2 * sum(map(_is_latin_word, words)) > len(words)
+
+
+def _is_latin_word(raw: bytes) -> bool:
+    word = raw.decode(_WESTERN)
+    has_usual_case = word.islower() or word.istitle() or word.isupper()
+    return word.isalpha() and has_usual_case and 2 * sum(map(str.isascii, word)) >= len(word)
 
 
 def _name_of(info: zipfile.ZipInfo) -> str | bytes:
