@@ -2,11 +2,12 @@
 
 import random
 import re
+import sys
 
 import pytest
 
-from postil.errors import Encrypted, LimitExceeded, Unreadable, UnsupportedFormat
-from postil.formats import steps
+from postil.errors import Encrypted, LimitExceeded, SetupNeeded, Unreadable, UnsupportedFormat
+from postil.formats import compound, steps
 from postil.formats.detection import detect
 from postil.settings import Settings
 from postil.text.model import Original
@@ -93,3 +94,9 @@ def test_a_part_that_was_cut_before_it_was_packed_is_not_lost_in_silence(attempt
         name = chance.choice(names)
         found = attempt(office.pack(parts | {name: parts[name][: chance.randrange(len(parts[name]))]}), kind)
         assert found is None or found.warnings or found.reading == whole.reading
+
+
+def test_a_missing_module_is_named_and_the_file_is_not_blamed(monkeypatch):
+    monkeypatch.setitem(sys.modules, "olefile", None)
+    with pytest.raises(SetupNeeded, match="module olefile is missing"), steps.parsing("doc"), compound.parsing():
+        __import__("olefile")

@@ -124,6 +124,11 @@ def classify(error: BaseException) -> PostilError:
         return StorageFull(DISK_FULL)
     if isinstance(error, MemoryError):
         return LimitExceeded("There is not enough memory for this file. Split it, or give Postil more memory.")
+    if isinstance(error, ImportError):
+        return SetupNeeded(
+            f"The Python module {error.name or 'that this needs'} is missing or cannot be loaded. "
+            "Install Postil again, and run `postil retry`."
+        )
     if isinstance(error, OSError | sqlite3.OperationalError):
         return Unavailable(f"The store could not be used ({error}). Try again; if it lasts, run `postil doctor`.")
     return Internal(f"Postil met an unexpected {type(error).__name__}. Try again; the server's log has the details.")

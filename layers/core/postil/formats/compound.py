@@ -21,7 +21,7 @@ def parsing() -> Iterator[None]:
     """The libraries for these files raise whatever they like on a damaged one."""
     try:
         yield
-    except (PostilError, MemoryError):
+    except (PostilError, MemoryError, ImportError):
         raise
     except Exception as error:
         raise damaged() from error

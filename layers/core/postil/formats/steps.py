@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 
-from postil.errors import LimitExceeded, PostilError, SetupNeeded, Unreadable
+from postil.errors import LimitExceeded, PostilError, SetupNeeded, Unreadable, classify
 from postil.formats import assembly
 from postil.formats.registry import reader_for
 from postil.settings import Settings
@@ -69,6 +69,8 @@ def parsing(format_name: str) -> Iterator[None]:
         yield
     except (PostilError, MemoryError):
         raise
+    except ImportError as error:
+        raise classify(error) from error
     except Exception as error:
         if isinstance(error, OSError) and error.errno is not None:
             raise

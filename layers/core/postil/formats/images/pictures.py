@@ -53,6 +53,8 @@ def embed(part: Part, data: bytes, alt: str, page: int | None, settings: Setting
                 with opened(io.BytesIO(data)) as image:
                     size = image.size
                 check_size(*size, settings)
+        except ImportError:
+            raise
         except Exception as error:  # Decoders raise whatever they like, and one picture must not cost its file.
             part.notices.append(Notice(f"A picture was left out. {_reason(data, error)}", page))
             return only_alt
