@@ -21,6 +21,8 @@ QUIET_SECONDS: Final = 20
 PURGE_AFTER_SECONDS: Final = 3600
 """Longer than any step runs, so that no worker can still write under a removed document's id."""
 _STUCK_SECONDS = 24 * 3600
+# Lambda ends every step within 900 seconds.
+_ABANDONED_SECONDS = 960
 # Rewriting a large table is costly, so deletions are gathered.
 _REWRITE_AFTER_SECONDS = 6 * 3600
 
@@ -60,12 +62,12 @@ class Sweep:
 
     def run(self, now: float, deadline: float) -> None:
         """Stops at `deadline`, on the monotonic clock; the next run goes on."""
-        # Judged once, before this run queues anything itself. While there is a backlog, nothing counts as lost.
-        is_idle = self._queue.is_idle()
+        # Judged once, before this run queues anything itself.
+        lost_after = self._seconds_until_lost()
         for mark in self._catalog.marks.all():
             if time.monotonic() > deadline:
                 break
-            if now - mark.at >= QUIET_SECONDS and self._repair(mark, now, is_idle):
+            if now - mark.at >= QUIET_SECONDS and self._repair(mark, now, lost_after):
                 self._catalog.marks.clear(mark)
         self._lifecycle.expire(now, deadline)
         state = self._catalog.state.get()
@@ -75,12 +77,18 @@ class Sweep:
         if self._tasks.changed(1) or index_needs_upkeep(state, now):
             self._tasks.wake_writer()
 
-    def _repair(self, mark: Mark, now: float, is_idle: bool) -> bool:
+    def _seconds_until_lost(self) -> float:
+        """How long a document at work may be quiet before its step is queued again."""
+        if self._queue.is_idle():
+            return QUIET_SECONDS
+        return _STUCK_SECONDS if self._queue.has_backlog() else _ABANDONED_SECONDS
+
+    def _repair(self, mark: Mark, now: float, lost_after: float) -> bool:
         """Whether it needs no more watching. A mark names a document, a history, or both, as a first version's does."""
         document_id = mark.document_id
         document = self._catalog.get_even_gone(document_id)
         is_at_work = document is not None and document.is_pending
-        if document and is_at_work and now - document.updated < (QUIET_SECONDS if is_idle else _STUCK_SECONDS):
+        if document and is_at_work and now - document.updated < lost_after:
             return False
         history = self._catalog.histories.get(document_id)
         if history:

@@ -47,3 +47,7 @@ class Queue(ABC):
     @abstractmethod
     def is_idle(self) -> bool:
         """Whether no message waits and none is being worked on."""
+
+    def has_backlog(self) -> bool:
+        """Whether work that has been quiet for long may still be on its way."""
+        return not self.is_idle()

@@ -14,6 +14,7 @@ from postil.storage.aws.account import Account, code_of, translated
 from postil.storage.queue import STAGES, Delivery, Queue, Stage
 
 if TYPE_CHECKING:
+    from mypy_boto3_sqs.literals import QueueAttributeFilterType
     from mypy_boto3_sqs.type_defs import SendMessageBatchRequestEntryTypeDef
 
 DEAD: Final = "dead"
@@ -76,15 +77,19 @@ class SqsQueue(Queue):
 
     def is_idle(self) -> bool:
         """SQS's counts may lag by a minute. The sweep then queues a step twice, which does no harm."""
+        return not self._counts_any("ApproximateNumberOfMessages", "ApproximateNumberOfMessagesNotVisible")
+
+    def has_backlog(self) -> bool:
+        """Hidden messages are none: a function that dies before it takes a short lease leaves one hidden for long."""
+        return self._counts_any("ApproximateNumberOfMessages")
+
+    def _counts_any(self, *attributes: "QueueAttributeFilterType") -> bool:
         for name in (*self._lanes(STAGES), DEAD):
             with translated("SQS"):
-                counts = self._account.sqs.get_queue_attributes(
-                    QueueUrl=self._prefix + name,
-                    AttributeNames=["ApproximateNumberOfMessages", "ApproximateNumberOfMessagesNotVisible"],
-                )["Attributes"]
-            if any(map(int, counts.values())):
-                return False
-        return True
+                reply = self._account.sqs.get_queue_attributes(QueueUrl=self._prefix + name, AttributeNames=attributes)
+            if any(map(int, reply["Attributes"].values())):
+                return True
+        return False
 
     def _lane(self, stage: Stage, bulk: bool) -> str:
         """Lambda gives each queue at least two workers, so a small quota can serve only a few queues."""
