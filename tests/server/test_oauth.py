@@ -4,6 +4,7 @@ import time
 
 import anyio
 import httpx2
+import jwt
 import pytest
 from mcp.client.oauth import BrowserAuth
 
@@ -174,3 +175,11 @@ def test_keys_follow_a_rotation_and_an_outage_is_named():
         assert keys.named("second")
         with pytest.raises(Unavailable, match="503"):
             keys.named("third")
+
+
+@pytest.mark.parametrize(("token_seconds", "link_seconds"), [(900, 900), (10, 300), (86_400, 3600)])
+def test_a_link_ends_with_the_token_that_asked_for_it(issuer, server, token_seconds, link_seconds):
+    now = time.time()
+    url = server.tool("list_annotations", issuer.token(exp=now + token_seconds)).json()["download_url"]
+    claims = jwt.decode(url.partition("/links/")[2].partition("/")[0], options={"verify_signature": False})
+    assert claims["exp"] - now == pytest.approx(link_seconds, abs=60)

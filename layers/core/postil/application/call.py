@@ -24,6 +24,8 @@ class Caller:
     """The key that they hold, or that let them in."""
     grant_id: str | None = None
     """Set for a client that a key's holder has let in."""
+    expires_at: float | None = None
+    """When their token does, if it is an outside issuer's."""
     has_token: bool = False
     """They sent a bearer token, as agents do, and did not sign in. Only the route that reviews findings sets this."""
 
@@ -48,7 +50,7 @@ class Call:
     @property
     def requester(self) -> Requester:
         """For signed links, which end with the caller's key."""
-        return Requester(self.base_url, self.caller.key_id, self.caller.grant_id)
+        return Requester(self.base_url, self.caller.key_id, self.caller.grant_id, self.caller.expires_at)
 
     def collection_to_read(self, given: str | None) -> str | None:
         """None stands for every collection."""

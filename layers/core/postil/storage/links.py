@@ -14,6 +14,8 @@ from postil.storage.blobs import Blobs
 from postil.storage.records import SYSTEM, Records
 
 LINK_SECONDS: Final = 3600
+# A link must be of use though the token that asked for it was about to be renewed.
+_LEAST_LINK_SECONDS = 300
 KEYS: Final = f"{SYSTEM}/keys"
 GRANTS: Final = f"{SYSTEM}/grants"
 HOSTED_REPLY_BYTES: Final = 1_000_000
@@ -28,6 +30,13 @@ class Requester:
     """This server as they reach it."""
     key_id: str | None = None
     grant_id: str | None = None
+    expires_at: float | None = None
+    """When their token does, if it is an outside issuer's. Nothing tells this server of a revocation there."""
+
+    def link_expiry(self) -> int:
+        now = time.time()
+        seconds_left = LINK_SECONDS if self.expires_at is None else self.expires_at - now
+        return int(now + min(max(seconds_left, _LEAST_LINK_SECONDS), LINK_SECONDS))
 
     @property
     def claims(self) -> dict[str, str]:
@@ -85,7 +94,7 @@ class ServerLinks(Links):
         """`audience` is the one use that it is good for."""
         import jwt
 
-        claims |= {**requester.claims, "aud": audience, "exp": int(time.time()) + LINK_SECONDS}
+        claims |= {**requester.claims, "aud": audience, "exp": requester.link_expiry()}
         return f"{requester.base_url}/links/{jwt.encode(claims, self._secret, algorithm='HS256')}"
 
     def verify(self, token: str, audience: str) -> dict[str, Any]:
@@ -102,7 +111,7 @@ class ServerLinks(Links):
         return claims
 
     def _sign(self, method: Literal["GET", "PUT"], requester: Requester, **claims: object) -> Link:
-        expires_at = int(time.time()) + LINK_SECONDS
+        expires_at = requester.link_expiry()
         return Link(self.url(method, requester, **claims), method, expires_at)
 
     @cached_property

@@ -66,7 +66,7 @@ class IssuerTokens(Credential):
             )
         names = (claims.get(name) for name in ("preferred_username", "email", "sub", "client_id"))
         name = next((name for name in names if isinstance(name, str) and name and name.isprintable()), "oauth")
-        return Caller(workspace, role, name[:100])
+        return Caller(workspace, role, name[:100], expires_at=float(claims["exp"]))
 
     def _check_audience(self, claims: dict[str, Any], path: str) -> None:
         own = self._audience.split()
