@@ -205,12 +205,49 @@ def test_of_two_archives_that_overtake_each_other_the_later_stands(idle, room):
     assert {source: idle.read(key).endswith(MORE) for source, key in ids(idle).items()} == {"room.zip/kiln.md": True}
 
 
-def test_an_upload_with_the_name_and_most_members_of_an_earlier_one_revises_it(idle):
+@pytest.mark.parametrize("in_hand", [{"kiln.md": KILN + " Outdated."}, {"dropped.md": TIDES}])
+def test_the_member_that_an_overtaken_archive_has_in_hand_is_not_added(idle, room, monkeypatch, in_hand):
+    room.add({"kiln.md": KILN})
+    catalog, waiting = type(idle.workspace.catalog), [{"kiln.md": KILN + MORE}]
+    create = catalog.create
+
+    def overtake(self, document, *arguments):
+        if document.filename.endswith(".md") and waiting:
+            room.add(waiting.pop())
+        return create(self, document, *arguments)
+
+    monkeypatch.setattr(catalog, "create", overtake)
+    room.path.write_bytes(zipped(in_hand))
+    idle.call("knowledge-add", file_path=str(room.path), wait_seconds=0)
+    # The newer archive is added while this message is in hand, so the queue does not get idle.
+    monkeypatch.setattr(idle.store.backends.queue, "is_idle", lambda: True)
+    idle.drain()
+    assert {source: idle.read(key).endswith(MORE) for source, key in ids(idle).items()} == {"room.zip/kiln.md": True}
+
+
+def test_an_upload_with_the_name_and_most_files_of_an_earlier_one_revises_it(idle):
     send(idle, ROOM)
-    send(idle, {"kiln.md": KILN + MORE, "nature/bees.md": BEES})
+    send(idle, ROOM | {"kiln.md": KILN + MORE})
     versions = {source: each["version"] for source, each in listed(idle, status="ready").items()}
-    assert versions == {"room.zip/kiln.md": 2, "room.zip/nature/bees.md": 1}
+    assert versions == {"room.zip/kiln.md": 2, "room.zip/nature/bees.md": 1, "room.zip/nature/tides.md": 1}
     assert idle.call("knowledge-show", status="superseded")["total"] == 1
+
+
+def test_an_upload_drops_the_files_that_it_lacks_only_with_replaces(idle):
+    send(idle, ROOM)
+    fewer = {"kiln.md": KILN, "nature/bees.md": BEES}
+    second = send(idle, fewer)
+    assert len(ids(idle)) == 3 and f"replaces: {second['document_id']}" in second["warnings"][0]
+    send(idle, fewer, replaces=second["document_id"])
+    assert ids(idle).keys() == {f"room.zip/{name}" for name in fewer}
+
+
+def test_an_unrelated_upload_with_the_same_names_and_terms_takes_nothing_from_the_first(idle):
+    send(idle, {"terms.md": TIDES, "contract.md": KILN}, "documents.zip")
+    first = ids(idle)
+    send(idle, {"terms.md": TIDES, "contract.md": BEES}, "documents.zip")
+    now = ids(idle)
+    assert first.items() <= now.items() and idle.read(now["documents (2).zip/contract.md"]) == BEES.strip()
 
 
 def test_an_upload_that_only_repeats_a_name_is_kept_beside_the_other(idle):

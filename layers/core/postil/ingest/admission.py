@@ -25,7 +25,7 @@ from postil.settings import Settings
 
 
 class KeptOut(Exception):
-    """A follower offered the bytes of a document that someone has removed."""
+    """A follower offered the bytes of a document that someone has removed, or an overtaken archive a member."""
 
 
 class Admission:
@@ -122,6 +122,8 @@ class Admission:
 
     def _target(self, request: Request) -> History | None:
         """The history that the request names."""
+        if not request.is_wanted():
+            raise KeptOut
         merged_metadata({}, request.metadata, self.settings.max_metadata_chars)
         if request.replaces:
             old = self._catalog.require_or_successor(request.replaces)
@@ -191,10 +193,13 @@ class Admission:
             if original:
                 self._contents.blobs.put(self._contents.original_key(document.id), original)
 
+        def arrive(now: History) -> History | None:
+            return history_transitions.arrive(now, arrival) if request.is_wanted() else None
+
         self._catalog.create(document, store_original)
-        if target is None:
+        if target is None and request.is_wanted():
             self._histories.put(history_begun_by(document))
-        elif self._histories.commit(target.id, history_transitions.arrive, arrival) is None:
+        elif target is None or self._histories.commit(target.id, arrive) is None:
             self._lifecycle.remove_stray(document.id)
             return None
         # An archive claims no bytes: it is deleted once it is unpacked, so adding it again has to store it again.
@@ -250,6 +255,8 @@ class Admission:
         arrival = self._arrival_of_known(holder, home, history, request)
 
         def arrive(now: History) -> History | None:
+            if not request.is_wanted():
+                return None
             is_overtaken = stand_in and stand_in.history_id == now.id and stand_in.id not in now.versions
             return now if is_overtaken else history_transitions.arrive(now, arrival)
 

@@ -1,6 +1,6 @@
 """What a caller asks for in an add, and what came of it."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import PurePosixPath
 
@@ -31,6 +31,8 @@ class Request:
     """Patterns for the members, should the bytes be an archive."""
     is_member: bool = False
     """The bytes come out of an archive, whose job has already opened all the archives in it that it will."""
+    is_wanted: Callable[[], bool] = field(default=lambda: True, compare=False)
+    """Asked at the last moment, so that a member of an overtaken archive does not undo the newer one."""
 
     def named(self, own_name: str) -> "Request":
         return replace(self, own_name=own_name)

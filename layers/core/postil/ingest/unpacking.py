@@ -4,9 +4,9 @@ Inner archives are listed in the same `open`, so a member's chain of messages is
 """
 
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from functools import partial
+from functools import cache, partial
 from itertools import count, groupby
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -27,6 +27,7 @@ from postil.ingest.request import Request
 from postil.ingest.tracking import Tracking
 from postil.storage.blobs import MissingBlob
 
+_Hashes = dict[str, str | None]
 _PARTS = Packed[list[list[Member]]](list[list[Member]])
 # A part takes seconds, so little is done again when its worker dies.
 _MEMBERS_PER_PART = 20
@@ -55,17 +56,18 @@ class Unpacker:
         parts = _in_parts(survey.members)
         self._blobs.put(self._key(document, "members"), _PARTS.pack(parts))
 
-        name, record = self._take_name(document, survey.members)
+        hashes = cache(partial(self._hashes, document, survey.members))
+        name, record = self._take_name(document, survey.members, hashes)
         if record.follows:
             self._end_earlier(document, record.follows)
-            self._release_moved(document, name, survey.members)
+            self._release_moved(document, {f"{name}/{path}": sha256 for path, sha256 in hashes().items()})
         unpacking = _asked(document).but(
             name=name, members=len(survey.members), skipped=survey.skipped, outcome=_outcome(record)
         )
-        if record.follows and not document.sources and document.version == 1:
-            # Only its name and its members say that it is a revision, and no file could bring back what it replaces.
-            unpacking = unpacking.but(keeps_previous=True)
-        if not document.sources and name != document.filename:
+        if record.follows and _is_plain_upload(document):
+            warnings = [] if record.repeats else [_revision_warning(document, name)]
+            unpacking = unpacking.but(keeps_previous=True, warnings=warnings)
+        elif not document.sources and name != document.filename:
             unpacking = unpacking.but(warnings=[self._namesake_warning(document, name)])
         return StepResult(Work(step="unpack", total=len(parts)), unpacking=unpacking)
 
@@ -78,6 +80,8 @@ class Unpacker:
 
     def let_go(self, document: Edition) -> StepResult:
         """Comes after all adding, so that a renamed member has found its document still there."""
+        if _is_plain_upload(document):
+            return StepResult(Work(step="discard"))
         name = document.archive_name
         with self._unless_discarded(document):
             members = [member for part in self._parts(document) for member in part]
@@ -106,7 +110,9 @@ class Unpacker:
         self._blobs.delete_under(self._contents.folder(document.id))
         self._catalog.commit(document.id, transitions.finish_unpacking, document)
 
-    def _take_name(self, document: Edition, members: list[Member]) -> tuple[str, ArchiveRecord]:
+    def _take_name(
+        self, document: Edition, members: list[Member], hashes: Callable[[], _Hashes]
+    ) -> tuple[str, ArchiveRecord]:
         """Its members' sources begin with this name. An archive that has no source goes by its filename."""
         if document.sources:
             names: Iterator[str] = iter(document.sources[:1])
@@ -115,13 +121,37 @@ class Unpacker:
         for name in names:
             digests = {member_digest(f"{name}/{member.path}") for member in members}
             self._forget_if_gone(name, document.collection)
-            record = self._tracking.archives.change(name, document.collection, partial(_take, document, digests))
+            earlier = self._tracking.archives.get(name, document.collection)
+            is_revision = earlier is not None and self._revises(document, name, earlier, digests, hashes)
+            take = partial(_take, document, digests, is_revision or bool(document.sources))
+            record = self._tracking.archives.change(name, document.collection, take)
             assert record is not None
             if record.document_id == document.id:
                 return name, record
-            if _is_revised_by(record, document, digests):
+            if is_revision or document.sources:
                 break
         raise Conflict("A newer archive of this name was added meanwhile, and stands. Add this one again to undo that.")
+
+    def _revises(
+        self, document: Edition, name: str, earlier: ArchiveRecord, digests: set[str], hashes: Callable[[], _Hashes]
+    ) -> bool:
+        """Unrelated uploads share names, also their members'. A revision has most of the earlier files unchanged."""
+        if document.sources or earlier.history_id == document.history_id or earlier.sha256 == document.sha256:
+            return True
+        if 2 * len(digests.intersection(earlier.members)) <= len(earlier.members):
+            return False
+        unchanged = 0
+        for path, sha256 in hashes().items():
+            record = self._tracking.sources.get(f"{name}/{path}", document.collection)
+            if sha256 and record and record.sha256 == sha256:
+                unchanged += 1
+        return 2 * unchanged > len(earlier.members)
+
+    def _hashes(self, document: Edition, members: list[Member]) -> _Hashes:
+        hashes = {}
+        for member, archive in self._with_archives(document, members):
+            hashes[member.path] = hash_of(archive, member, self._settings)
+        return hashes
 
     def _forget_if_gone(self, name: str, collection: str) -> None:
         """An archive of which nothing is left, as after a clear, gives up its name."""
@@ -137,11 +167,8 @@ class Unpacker:
         if earlier and earlier.history_id != document.history_id:
             self._lifecycle.remove(earlier)
 
-    def _release_moved(self, document: Edition, name: str, members: list[Member]) -> None:
+    def _release_moved(self, document: Edition, hashes: _Hashes) -> None:
         """Where members were renumbered or swapped, names and notes follow the bytes, as they do in a folder."""
-        hashes: dict[str, str | None] = {}
-        for member, archive in self._with_archives(document, members):
-            hashes[f"{name}/{member.path}"] = hash_of(archive, member, self._settings)
         places: dict[str | None, set[str]] = {}
         for source, sha256 in hashes.items():
             places.setdefault(sha256, set()).add(source)
@@ -167,6 +194,7 @@ class Unpacker:
             keep_previous=asked.keeps_previous,
             own_name=member.path.rpartition("/")[2],
             is_member=True,
+            is_wanted=partial(self._is_latest, document),
         )
         with TemporaryDirectory(prefix="postil-") as scratch, suppress(KeptOut):
             try:
@@ -221,14 +249,21 @@ def _asked(document: DocumentRecord) -> Unpacking:
     return document.unpacking or Unpacking()
 
 
-def _is_revised_by(record: ArchiveRecord, document: DocumentRecord, digests: set[str]) -> bool:
-    """Many unrelated uploads are called Archive.zip. A revision has at least half of the earlier members' names."""
-    if document.sources or record.history_id == document.history_id:
-        return True
-    return 2 * len(digests.intersection(record.members)) >= len(record.members)
+def _is_plain_upload(document: DocumentRecord) -> bool:
+    """It has neither a source nor `replaces`. That it revises another is only inferred, so it takes nothing away."""
+    return not document.sources and document.version == 1
 
 
-def _take(document: DocumentRecord, digests: set[str], old: ArchiveRecord | None) -> ArchiveRecord | None:
+def _revision_warning(document: DocumentRecord, name: str) -> str:
+    return (
+        f"Most files of the earlier {name!r} are in this one unchanged, so it revises that. The versions that it "
+        f"replaces and the files that it lacks are kept. To drop those files, add it with `replaces: {document.id}`."
+    )
+
+
+def _take(
+    document: DocumentRecord, digests: set[str], is_revision: bool, old: ArchiveRecord | None
+) -> ArchiveRecord | None:
     new = ArchiveRecord(
         document_id=document.id,
         history_id=document.history_id,
@@ -241,7 +276,7 @@ def _take(document: DocumentRecord, digests: set[str], old: ArchiveRecord | None
     members = sorted(digests.union(old.members))
     if old.document_id == document.id:
         return old.but(members=members)
-    if old.added > document.added or not _is_revised_by(old, document, digests):
+    if old.added > document.added or not is_revision:
         return None
     return new.but(members=members, follows=old.document_id, repeats=old.sha256 == document.sha256)
 
