@@ -140,7 +140,7 @@ def test_selected_words_are_recorded_as_a_finding_and_the_findings_lead_back_to_
     assert (cell["value"], cell["stated"], [each["text"] for each in cell["evidence"]]) == (1200, True, ["$1,200"])
 
     record("cap", MARKUP, "six months of fees")
-    expect(items.filter(has_text="Cap").locator(".finding-value")).to_have_text(MARKUP)
+    expect(items.filter(has_text="Cap").locator(".value")).to_have_text(MARKUP)
     viewer.role("link", name="six months of fees").click()
     expect(page.locator(".prose mark")).to_have_text("six months of fees")
     viewer.is_accessible()

@@ -67,7 +67,7 @@ def test_the_library_is_filtered_and_many_documents_are_moved_and_removed(viewer
         add(file_path=str(tmp_path / "locked.pdf"))
 
         page.goto(server.address)
-        show, metadata = page.get_by_label("Show"), page.get_by_label("With metadata")
+        show, metadata = page.locator("main").get_by_label("Show"), page.get_by_label("With metadata")
         for state, name in (("Failed", "locked.pdf"), ("With warnings", "warned.md")):
             show.select_option(label=state)
             expect(names).to_have_text([name])

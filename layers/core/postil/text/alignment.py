@@ -1,5 +1,6 @@
 """Finds the words on a page that a range of the canonical text came from."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from postil.text.folding import Folded, fold
@@ -7,6 +8,9 @@ from postil.text.model import Box, Reading, Span, Word
 from postil.text.visible import Visible
 
 _SLACK = 0.004
+
+_NEXT_MARKS = re.compile(r"[\s*_|]*((?:\[\^[^\]\s]{1,40}\])+)")
+_AROUND_LABELS = re.compile(r"[\[\]^(),.\s]")
 
 
 def words_in(reading: Reading, start: int, end: int, page: int, words: Sequence[Word]) -> list[int]:
@@ -58,9 +62,16 @@ def _words_of(reading: Reading, span: Span, start: int, end: int, words: Sequenc
 
 def _places(reading: Reading, span: Span, inside: list[int], words: Sequence[Word]) -> dict[int, tuple[int, int]]:
     """By index, the range of each of these words that the block's text has."""
-    folded = Folded(Visible.of_markdown(reading.of(span), span.kind))
-    found, cursor = {}, 0
+    text = reading.of(span)
+    folded = Folded(Visible.of_markdown(text, span.kind))
+    found, cursor, beyond = {}, 0, 0
     for index in inside:
+        # The folded text has no footnote marks, so a raised 1 would be placed at any other 1 of the block.
+        marks = _NEXT_MARKS.match(text, beyond)
+        if marks and _AROUND_LABELS.sub("", marks[1]) == _AROUND_LABELS.sub("", words[index].text):
+            beyond = marks.end()
+            found[index] = span.start + marks.start(1), span.start + beyond
+            continue
         word = fold(words[index].text)
         # From the top again where the page's order is not the text's, as in a row whose cells wrap.
         at = next((at for at in (folded.text.find(word, cursor), folded.text.find(word)) if at >= 0), None)

@@ -73,7 +73,7 @@ export class FindingsPanel {
       "li",
       { dir: "auto" },
       h("div.row", null, h("h3", null, fieldLabel(name)), state),
-      h("p.finding-value", null, valueText(cell)),
+      h("p.value", null, valueText(cell)),
       cell.reason && h("p.bad", null, cell.reason),
       cell.note && h("p.faint", null, cell.note),
       cell.evidence.map((quotation, at) => this.#quotation(quotation, `${name} ${at}`)),

@@ -2,13 +2,12 @@
 
 import { go, param } from "./address.js";
 import { field } from "./dialog.js";
-import { choice, h, onChange } from "./dom.js";
+import { choice, h } from "./dom.js";
 import { onCatchUp, shelves, Shelves } from "./library.js";
 import { metadataFilter } from "./metadata.js";
 import { moveDocuments, removeDocuments } from "./organising.js";
-import { count } from "./words.js";
 
-const STATES = [["", "Every document"], ["failed", "Failed"], ["warned", "With warnings"]];
+const STATES = [["", "All"], ["failed", "Failed"], ["warned", "With warnings"]];
 
 const filtered = new Shelves((key) => {
   const [collection, state, metadata] = JSON.parse(key);
@@ -25,21 +24,25 @@ export function shownShelf() {
 
 onCatchUp(() => filtered.renew(shownShelf().key));
 
-// The controls outlive each drawing of the page, so that a change in the list takes nothing that is being typed.
-const state = choice(STATES, "", { "data-key": "state", onchange: () => applyFilters() });
-const metadata = h("input", { type: "search", placeholder: "party=Acme; year>=2024", autocomplete: "off", "data-key": "metadata" });
-const applyFilters = () => go({ state: state.value, metadata: metadata.value.trim() });
-const onsubmit = (event) => (event.preventDefault(), applyFilters());
-const filters = h("form.table-filters.shelf-filters", { onsubmit }, field("Show", state), field("With metadata", metadata), h("button", { "data-key": "filter" }, "Filter"));
-
-const setFilters = onChange(([chosen, conditions]) => {
-  state.value = chosen ?? "";
-  metadata.value = conditions?.replace(/\r?\n/g, "; ") ?? "";
-});
+/** The field as it was last drawn. */
+let former = null;
 
 export function shelfFilters() {
-  setFilters(["state", "metadata"].map(param));
-  return filters;
+  const applied = param("metadata")?.replace(/\r?\n/g, "; ") ?? "";
+  const metadata = h("input", { type: "search", value: applied, placeholder: "party=Acme; year>=2024", autocomplete: "off", "data-key": "metadata" });
+  // The list may change while a filter is being typed.
+  if (former && [former.defaultValue, former.value].includes(applied)) {
+    metadata.value = former.value;
+    metadata.setSelectionRange(former.selectionStart, former.selectionEnd);
+  }
+  former = metadata;
+  const apply = (event) => {
+    event.preventDefault();
+    go({ state: state.value, metadata: metadata.value.trim() });
+  };
+  const state = choice(STATES, param("state"), { "data-key": "state", onchange: apply });
+  const controls = [field("Show", state), field("With metadata", metadata), h("button", { "data-key": "filter" }, "Filter")];
+  return h("form.table-filters.shelf-filters", { onsubmit: apply }, controls);
 }
 
 const chosenIds = new Set();
@@ -85,7 +88,7 @@ export class Choosing {
     for (const [doc, box] of this.#boxes) box.checked = chosenIds.has(doc.document_id);
     this.#all.checked = chosenIds.size === this.#docs.length;
     this.#all.indeterminate = chosenIds.size > 0 && !this.#all.checked;
-    this.#told.textContent = chosenIds.size ? `${count(chosenIds.size, "document")} selected` : "";
+    this.#told.textContent = chosenIds.size ? `${chosenIds.size.toLocaleString("en")} selected` : "";
     for (const button of this.#buttons) button.hidden = !chosenIds.size;
   }
 }
