@@ -6,4 +6,5 @@ def test_the_prompt_walks_through_a_review(idle):
     text = message.content.text
     named = {tool for tool in OPERATIONS if tool in text}
     assert {"define_fields", "knowledge-search", "record_findings", "get_findings", "knowledge-table"} <= named
+    assert text.index("get_findings without `status`") < text.index("`workbook_url`")
     assert '"leases"' in text and text.endswith("Rent?")

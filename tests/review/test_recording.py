@@ -21,7 +21,31 @@ def test_a_quote_is_found_as_a_reader_types_it_on_each_store(on_each_store):
     lease.record("cap", "$250,000", "tenant's liability … USD 250,000")
     cell = lease.cells()["cap"]
     assert (cell["value"], cell["status"], cell["stated"]) == (250000, "recorded", True)
-    assert cell["evidence"][0]["text"] == "Tenant's liability … USD 250,000"
+    assert cell["evidence"][0]["text"] == "Tenant's liability is capped at USD 250,000"
+
+
+def test_a_short_omission_is_shown_and_a_long_one_is_not(idle):
+    lease = Lease(idle, f"The Tenant may not assign {'the shop, the yard, ' * 9}or this lease.")
+    (evidence,) = lease.record("law", "Free", "Tenant may … assign … this lease")["evidence"]
+    assert evidence["text"] == "Tenant may not assign … this lease"
+
+
+def test_what_a_quoter_adds_is_forgiven_and_nothing_else(lease):
+    copies = ['"The law of Ohio governs."', "“law of Ohio”", "The law of Ohio.", "[t]he law of Ohio,"]
+    misses = ['"capped at USD 250."', "“law of Iowa”", "capped at USD [2]50,000", "’"]
+    assert [quote for quote in copies + misses if lease.record("law", "Ohio", quote)["success"]] == copies
+
+
+def test_evidence_is_taken_back_as_it_was_given(lease):
+    evidence = lease.record("law", "Iowa", "law of Ohio")["evidence"]
+    assert lease.record("law", "Ohio", evidence=evidence)["evidence"] == evidence
+
+
+def test_an_unexpected_fault_in_one_item_spares_its_documents_others(lease, monkeypatch):
+    monkeypatch.setattr("postil.review.typed_values.states", lambda *_: 1 / 0)
+    items = [lease.item("cap", 250000, "USD 250,000"), lease.item("law", "Ohio", "law of Ohio")]
+    results = lease.client.call("record_findings", findings=items)["results"]
+    assert [each["success"] for each in results] == [False, True]
 
 
 def test_bad_items_fail_alone_and_say_why(lease):

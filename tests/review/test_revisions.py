@@ -27,6 +27,13 @@ def test_a_revision_keeps_what_stands_and_shows_what_changed(lease):
     assert evidence["previous"] == "capped at USD 250,000" and "90,000" in evidence["text"]
 
 
+def test_none_found_is_stale_after_any_change_though_its_evidence_stands(lease):
+    lease.record("cap", None, "Acme lets the shop")
+    lease.revise(f"{LEASE}\n5. The Landlord’s liability is capped too.\n")
+    assert lease.statuses["cap"] == "stale"
+    assert lease.review("cap", "approve").status == "approved"
+
+
 def test_words_that_stand_in_a_reworded_sentence_are_stale(lease):
     lease.revise(LEASE.replace("Ohio governs", "Ohio never governs"))
     assert lease.statuses["law"] == "stale"

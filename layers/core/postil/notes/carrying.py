@@ -55,9 +55,11 @@ class Carrier:
         return note.but(ranges=ranges)
 
     def _moved(self, note: Note, fit: Fit) -> Note:
-        if not note.ranges:
+        if note.tells_of_whole_text:
             is_changed = not (self.is_rereading or self.map.is_same_text)
-            return note.but(is_outdated=not note.is_deleted and (note.is_outdated or is_changed))
+            note = note.but(is_outdated=not note.is_deleted and (note.is_outdated or is_changed))
+        if not note.ranges:
+            return note
         # Evidence in a sentence that was reworded may now prove the opposite.
         by_words = note.origin != "finding"
         ranges = [self._range(each, fit, by_words) for each in note.ranges]

@@ -71,7 +71,7 @@ class Note(Stored):
     inherited: int = 0
     """The stamp that it had when it last came from another reading."""
     is_outdated: bool = False
-    """It has no range, so it tells of the whole text, which a revision has changed."""
+    """It tells of the whole text, which a revision has changed."""
     is_settled: bool = False
     """It is stale, and someone has written on what took its words' place."""
 
@@ -85,6 +85,11 @@ class Note(Stored):
         return self.is_outdated or any(each.previous for each in self.ranges)
 
     @property
+    def tells_of_whole_text(self) -> bool:
+        """A finding of "none" does so even if it quotes something, since the clause may be added anywhere."""
+        return not self.ranges or (self.origin == "finding" and self.fields.get("value") is None)
+
+    @property
     def is_placed(self) -> bool:
         return bool(self.ranges) and not self.is_stale
 
@@ -96,7 +101,7 @@ class Note(Stored):
     @property
     def passages(self) -> list["Note"]:
         """As a list shows it: a finding once for each piece of its evidence, or of a stale one's that is gone."""
-        if self.origin != "finding" or self.is_outdated:
+        if self.origin != "finding" or (self.is_outdated and not self.ranges):
             return [self]
         gone = [each for each in self.ranges if each.previous]
         return [self.but(ranges=[each]) for each in gone or self.ranges]

@@ -1,5 +1,6 @@
 """Finds evidence in its document, and refuses what is not there."""
 
+import re
 from collections.abc import Sequence
 from typing import Final, Protocol
 
@@ -18,6 +19,12 @@ MAX_EVIDENCE_CHARS: Final = 20_000
 _PLACES_LISTED = 5
 _CONTEXT_CHARS = 40
 _NEAREST_CHARS = 600
+# An omission up to this long is filled in, since it may be the "not" or the "unless" that a reviewer must see.
+_SHORT_OMISSION_CHARS = 100
+# A quotation is often put in quotation marks, and closed with a stop that its sentence does not have there.
+_OPENING_MARKS = "\"'“‘„«» \n"
+_CLOSING_MARKS = f"{_OPENING_MARKS}”’.,;:"
+_CHANGED_CASE = re.compile(r"\[([^\W\d_])\](?=[^\W\d_])")
 
 
 class Cited(Protocol):
@@ -49,8 +56,10 @@ class Evidence:
 
     def _locate(self, cited: Cited) -> Quotation:
         if cited.quote:
+            if not any(map(str.isalnum, cited.quote)):
+                raise InvalidArgument("The quote has no words. Quote those that prove the value.")
             place = self._place_of(cited.quote, cited.page, cited.start)
-            return Quotation(place.text, place.page, place.start, place.end, cited.item)
+            return Quotation(self._words_of(place), place.page, place.start, place.end, cited.item)
         if cited.start is None or cited.end is None:
             raise InvalidArgument("Give each piece of evidence a `quote`, or a `start` and an `end`.")
         length = len(self._reading.text)
@@ -61,8 +70,18 @@ class Evidence:
             raise InvalidArgument(f"There are no words from {cited.start} to {cited.end}. Give a `quote` instead.")
         return Quotation(text, self._reading.page_at(cited.start), cited.start, cited.end, cited.item)
 
+    def _words_of(self, place: Quoted) -> str:
+        stretches = [place.parts[0]]
+        for start, end in place.parts[1:]:
+            last_start, last_end = stretches[-1]
+            if start - last_end <= _SHORT_OMISSION_CHARS:
+                stretches[-1] = (last_start, end)
+            else:
+                stretches.append((start, end))
+        return " … ".join(self._quotations.words_in(*stretch) for stretch in stretches)
+
     def _place_of(self, quote: str, page: int | None, start: int | None) -> Quoted:
-        everywhere = self._quotations.places(quote)
+        everywhere = self._quotations.places(quote) or self._quotations.places(_bare(quote))
         if not everywhere:
             raise self._absence(quote)
         places = everywhere
@@ -116,6 +135,11 @@ def proven(field: FieldDefinition, value: Value, evidence: Sequence[Quotation]) 
         stated.append(is_stated(field, item, quotations))
     is_told = bool(stated) and None not in stated
     return Finding("recorded", value, all(stated) if is_told else None, field.unit, tuple(evidence))
+
+
+def _bare(quote: str) -> str:
+    """Without what the one who quotes adds: marks around it, and the brackets of "[t]he"."""
+    return _CHANGED_CASE.sub(r"\1", quote.lstrip(_OPENING_MARKS).rstrip(_CLOSING_MARKS))
 
 
 def _where(place: Quoted) -> str:

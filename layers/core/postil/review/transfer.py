@@ -88,7 +88,7 @@ def restored(saved: list[SavedFinding], document_id: str, reading: Reading) -> t
             warnings.append(f"The evidence for `{name}` was not found in the text, so the finding is stale.")
         finding = replace(finding, note=each.note, author=each.author)
         note = finding.judged(each.verdict, each.reviewed_by, each.reason).as_note(name)
-        notes[note.key] = note.but(ranges=ranges, is_outdated=each.is_outdated and not ranges)
+        notes[note.key] = note.but(ranges=ranges, is_outdated=each.is_outdated and note.tells_of_whole_text)
     return notes, warnings
 
 

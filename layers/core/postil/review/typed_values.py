@@ -2,6 +2,7 @@
 
 import json
 import math
+from contextlib import suppress
 from datetime import date
 from decimal import Decimal
 from typing import Final
@@ -13,14 +14,16 @@ from postil.text.folding import squeezed
 from postil.text.phrases import Phrase
 from postil.text.visible import Visible
 from postil.values.dates import ORDERS, date_in
+from postil.values.digits import with_ascii_digits
 from postil.values.names import is_currency
-from postil.values.numbers import MARKS, Number, number_in
+from postil.values.numbers import MARKS, POINT_CURRENCIES, Number, number_in
 from postil.values.prose import states
 
 MAX_VALUE_CHARS: Final = 2_000
 MAX_ITEMS: Final = 50
 
 _BOOLEANS = {"true": True, "yes": True, "false": False, "no": False}
+_UNIT_NAMES = {"$": "usd", "us$": "usd", "dollar": "usd", "€": "eur", "euro": "eur", "£": "gbp", "%": "percent"}
 # Beyond this, a double no longer holds every whole number.
 _LARGEST_EXACT = 2**53
 
@@ -33,7 +36,7 @@ def typed(field: FieldDefinition, given: object) -> Value:
         if isinstance(given, list):
             raise InvalidArgument(f"`{field.name}` holds one value, not a list. Define it with `many` for several.")
         return _within_limit(_typed_item(field, given))
-    items = given if isinstance(given, list) else [given]
+    items = _items(given)
     if not items:
         return None
     if len(items) > MAX_ITEMS:
@@ -50,6 +53,14 @@ def is_stated(field: FieldDefinition, item: Value, quotations: list[str]) -> boo
     if field.type == "text":
         return any(_has_words(text, item) for text in quotations)
     return None
+
+
+def _items(given: object) -> list[object]:
+    """Some clients send a list as its JSON, since `value` has no one type."""
+    if isinstance(given, str) and given.lstrip().startswith('["'):
+        with suppress(ValueError, RecursionError):
+            given = json.loads(given)
+    return given if isinstance(given, list) else [given]
 
 
 def _within_limit(value: Value) -> Value:
@@ -99,6 +110,14 @@ def _written_number(field: FieldDefinition, text: str) -> Decimal:
     if not _has_unit(number, field.unit):
         wanted = f"counts in {field.unit}" if field.unit else "has no `unit`"
         raise InvalidArgument(f"`{field.name}` {wanted}, and {text!r} is in {number.unit}. Give the bare number.")
+    other = readings[-1].value
+    currency = number.unit or field.unit
+    # The exception is "EUR 250.000", since most who pay in euros part thousands with a point.
+    if abs(other) > abs(number.value) and is_currency(currency) and currency not in POINT_CURRENCIES:
+        raise _ambiguity(text, f"{number.value.normalize():f}", f"{other:f}")
+    # Brackets make a loss in accounts, and in a contract they only repeat a number.
+    if number.value < 0 and "(" in text and "-" not in with_ascii_digits(text):
+        raise _ambiguity(text, f"{number.value:f}", f"{-number.value:f}")
     return number.value
 
 
@@ -106,17 +125,19 @@ def _has_unit(number: Number, unit: str) -> bool:
     given, wanted = number.unit.casefold().removesuffix("s"), unit.casefold().removesuffix("s")
     if given in ("", wanted):
         return True
-    signs = {"$": "usd", "us$": "usd", "€": "eur", "£": "gbp", "%": "percent"}
-    return signs.get(given, given) == signs.get(wanted, wanted) or (not unit and is_currency(number.unit))
+    return _UNIT_NAMES.get(given, given) == _UNIT_NAMES.get(wanted, wanted) or (not unit and is_currency(number.unit))
 
 
 def _date(field: FieldDefinition, given: object) -> str:
-    found = [date_in(given, order) for order in ORDERS] if isinstance(given, str) else []
+    text = with_ascii_digits(given).removeprefix("the ") if isinstance(given, str) else ""
+    found = [date_in(text, order) for order in ORDERS]
     days = sorted({each.date().isoformat() for each in found if each})
     if not days:
         raise _refusal(field, given, "a date, such as 2027-03-31")
+    if days[0][:4] not in text:
+        raise InvalidArgument(f"{given!r} does not say its century. Give the date as in 2027-03-31.")
     if len(days) > 1:
-        raise InvalidArgument(f"{given!r} may be {days[0]} or {days[1]}. Give the one that is meant.", days)
+        raise _ambiguity(text, *days)
     return days[0]
 
 
@@ -138,6 +159,10 @@ def _option(field: FieldDefinition, given: object) -> str:
 
 def _refusal(field: FieldDefinition, given: object, wanted: str) -> InvalidArgument:
     return InvalidArgument(f"`{field.name}` takes {wanted}, not {_shown(given)}. Give null if the document has none.")
+
+
+def _ambiguity(given: str, one: str, other: str) -> InvalidArgument:
+    return InvalidArgument(f"{given!r} may be {one} or {other}. Give the one that is meant.", [one, other])
 
 
 def _shown(given: object) -> str:

@@ -11,7 +11,7 @@ from typing import Any, Generic, Literal, TypeVar
 from postil.values.dates import ORDERS, Order, date_in
 from postil.values.digits import with_ascii_digits
 from postil.values.names import is_currency, month_named
-from postil.values.numbers import MARKS, DecimalMark, Number, number_in
+from postil.values.numbers import MARKS, POINT_CURRENCIES, DecimalMark, Number, number_in
 from postil.values.times import seconds_in, time_in
 from postil.values.units import measure_named
 
@@ -27,8 +27,6 @@ _NAME_OF_TELEPHONES = re.compile(r"phone|\btel\b|telefon|mobile|\bfax\b", re.IGN
 _TELEPHONE = re.compile(r"(?: ?[0-9]){7,}")
 # Longer runs of digits with a leading zero are postcodes and account numbers, whatever stands beside them.
 _MAX_PADDED_AMOUNT_DIGITS = 4
-# Where these are the money, a comma is never the decimal mark.
-_POINT_CURRENCIES = ("$", "US$", "USD", "£", "GBP", "¥", "₹")
 _UNITS_NAMED = 6
 _DOTTED_DATE = re.compile(r"\D*\d\d?\.")
 _ONE_LETTER_SIDE = re.compile(r"(?<=\d[.,]\d\d) ?([CDHS])$")
@@ -154,7 +152,7 @@ class Column:
         read = _in_one_unit([*_signed(numbers), *self._stored])
         if conflict := self._numbers.conflict():
             read.doubts.append(f"has both a decimal point and a decimal comma, as in {conflict}.")
-        if mark is None and self._numbers.open and not (likely == "." and read.unit in _POINT_CURRENCIES):
+        if mark is None and self._numbers.open and not (likely == "." and read.unit in POINT_CURRENCIES):
             example, taken = self._numbers.open[0], "point" if likely == "." else "comma"
             read.doubts.append(
                 f"has the likes of {example!r}, and no cell shows the decimal mark. It is taken for a {taken}."

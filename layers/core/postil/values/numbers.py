@@ -11,6 +11,8 @@ from postil.values.units import measure_named, power_named
 
 DecimalMark = Literal[".", ","]
 MARKS: tuple[DecimalMark, ...] = (".", ",")
+POINT_CURRENCIES = ("$", "US$", "USD", "£", "GBP", "¥", "₹")
+"""Where these are the money, a comma is never the decimal mark."""
 
 _MAX_CHARS = 60
 _PLAIN = re.compile(r"-?(?:0|[1-9][0-9]*)")

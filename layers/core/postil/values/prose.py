@@ -9,7 +9,7 @@ from typing import NamedTuple
 from postil.values.dates import ORDERS, SPELLINGS, date_of
 from postil.values.digits import with_ascii_digits
 from postil.values.names import is_currency
-from postil.values.numbers import MARKS, shifted, value_of
+from postil.values.numbers import MARKS, POINT_CURRENCIES, DecimalMark, shifted, value_of
 from postil.values.units import power_named
 from postil.values.words import numbers_spelt
 
@@ -20,6 +20,8 @@ _GLYPH = re.compile(r"(?<![\d.,])([0-9]{0,6}) ?([¼½¾])")
 _GLYPHS = {"¼": Decimal("0.25"), "½": Decimal("0.5"), "¾": Decimal("0.75")}
 _WORD_BEFORE = re.compile(r"([^\W\d_]*[^\w\s(-]?) ?$")
 _WORD_AFTER = re.compile(r"\)?[-\s]?([^\W\d_]+)")
+_UNIT_AFTER = re.compile(r" ?([^\w\s]|[^\W\d_]+)")
+_THOUSANDS_OR_DECIMALS = re.compile(r"[1-9][0-9]{0,2}([.,])[0-9]{3}")
 _MINUS = re.compile(r"(?<![\w)%-])-[^\w\s]?$")
 _BRACKET = re.compile(r"\([^\w\s]? ?$")
 _DEBIT = re.compile(r" ?DR\b")
@@ -34,7 +36,7 @@ class Mention(NamedTuple):
 
 
 def values_in(text: str) -> list[Mention]:
-    """In their order. What can be read in two ways, as `3/4/2026`, `1,250` and `(30)` can, is listed with both."""
+    """In their order. What can be read in two ways, as `3/4/2026`, `1.250` and `(30)` can, is listed with both."""
     text = with_ascii_digits(text)
     dates = list(_dates(text))
     # A date's day and month are no numbers of their own.
@@ -79,9 +81,23 @@ def _numbers(text: str) -> Iterator[Mention]:
         power = 0
         if (word := _WORD_AFTER.match(text, end)) and (named := power_named(word[1], is_money)):
             power, end = named, word.end()
-        for mark in MARKS:
+        unit_after = _UNIT_AFTER.match(text, end)
+        neighbours = [each[1] for each in (word_before, unit_after) if each]
+        for mark in _marks_meant(found[0], neighbours, is_scaled=power > 0):
             if (value := value_of(found[0], mark)) is not None:
                 yield from (Mention(start, end, shifted(value, power) * sign) for sign in signs)
+
+
+def _marks_meant(digits: str, neighbours: list[str], is_scaled: bool) -> tuple[DecimalMark, ...]:
+    """The two readings of `250,000` are a thousand times apart, so the unlikely one must not pass for stated."""
+    found = _THOUSANDS_OR_DECIMALS.fullmatch(digits)
+    if found is None:
+        return MARKS
+    if found[1] == ",":
+        return (",",) if "%" in neighbours else (".",)
+    if "%" in neighbours or is_scaled or any(each in POINT_CURRENCIES for each in neighbours):
+        return (".",)
+    return (",",) if any(map(is_currency, neighbours)) else MARKS
 
 
 def _signs(before: str, after: str) -> tuple[int, ...]:

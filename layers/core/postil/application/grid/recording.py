@@ -39,9 +39,18 @@ Citations = Annotated[list[Citation], Field(max_length=MAX_EVIDENCE)]
 
 
 def as_citations(given: object) -> object:
-    """Agents also give a bare quote, or one piece that is in no list."""
+    """Agents also give a bare quote, one piece that is in no list, or a cell's evidence as they were given it."""
     pieces = given if isinstance(given, list) else [given] if given else []
-    return [{"quote": piece} if isinstance(piece, str) else piece for piece in pieces]
+    return [_as_citation(piece) for piece in pieces]
+
+
+def _as_citation(piece: object) -> object:
+    if isinstance(piece, str):
+        return {"quote": piece}
+    if isinstance(piece, dict) and "text" in piece and "quote" not in piece:
+        kept = {name: part for name, part in piece.items() if name not in ("text", "section", "url", "previous")}
+        return kept | {"quote": piece["text"]}
+    return piece
 
 
 class Item(Arguments):
@@ -119,7 +128,8 @@ class _Recorder:
         for position, item in items.items():
             try:
                 field = require_field(self._fields, item.field)
-                finding = self._checked(field, item)
+                with explained("record_findings"):
+                    finding = self._checked(field, item)
                 if field.name in positions:
                     raise Conflict(
                         f"Item {positions[field.name]} of this batch is for the same cell. Give a cell once, with all "
