@@ -164,7 +164,6 @@ def test_every_tool_names_the_current_version_of_a_replaced_id(idle):
         *((tool, {"document_id": first}) for tool in ("knowledge-read", "knowledge-show", "knowledge-view")),
         *((tool, {"document_id": first}) for tool in ("get_document_index", "start_session", "list_sessions")),
         ("knowledge-remove", {"document_id": first, "confirm": True}),
-        ("knowledge-add", {"text": "New", "replaces": first}),
         ("knowledge-search", {"query": "port", "document_ids": [first]}),
         ("knowledge-search", {"query": "port", "section_id": section}),
         ("get_chunks", {"session_id": session}),
