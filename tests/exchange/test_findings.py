@@ -78,3 +78,13 @@ def test_evidence_that_an_archive_makes_up_is_stale(archive, other, tmp_path):
         packed(tmp_path / "edited.zip", data | {"annotated_docs": {key: current}}, **files),
     )
     assert grid(other)["law"]["status"] == "stale" and "was not found" in tally.warnings[0]
+
+
+def test_a_long_omission_and_a_stale_none_with_evidence_come_back(lease, other, tmp_path):
+    lease.record("expires", None, "Acme lets")
+    lease.revise(f"{LOWER}\n5. The lease may be renewed.\n")
+    lease.record("parties", ["Acme"], "Acme … Ohio")
+    export_to(Export(lease.client.workspace, None), tmp_path / "later.zip", lambda: None)
+    imported(other, tmp_path / "later.zip")
+    cells = grid(other)
+    assert (cells["parties"]["evidence"], cells["expires"]["status"]) == ([("Acme … Ohio", None)], "stale")
