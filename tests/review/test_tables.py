@@ -60,6 +60,11 @@ def test_stale_and_rejected_values_are_in_no_sum_and_only_the_columns_used_are_w
     assert answer["warnings"] == ['findings."cap" leaves out, as NULL, 1 stale, 1 rejected of its 3 cells.']
 
 
+@pytest.mark.parametrize("sql", ["SELECT f FROM findings f", "SELECT list(findings) FROM findings"])
+def test_a_query_of_whole_rows_is_warned_of_every_column(leases, sql):
+    assert ask(leases, sql)["warnings"] == ask(leases, "SELECT * FROM findings")["warnings"] != []
+
+
 def test_values_and_names_stay_text(leases):
     sql = """SELECT law, parties, "order", "say ""hi""; --", metadata_Filename FROM findings JOIN documents
              USING (document_id) WHERE expires < DATE '2028-01-01' """

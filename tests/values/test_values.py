@@ -186,14 +186,15 @@ def test_what_the_cells_cannot_decide_is_named(cells, cause):
 @pytest.mark.parametrize(
     ("text", "values"),
     [
-        ("within thirty (30) days", {30, -30}),
+        ("within thirty (30) days", {30}),
+        ("a net loss of (30)", {30, -30}),
         ("a cap of $2.5 million.", {2_500_000}),
         ("USD 3m or 3m of cable", {3_000_000, 3}),
         ("the 31st day of March, 2027", {date(2027, 3, 31)}),
         ("this twenty-first day of\nJune 2020", {date(2020, 6, 21)}),
         ("from Sept. 3rd, 2020 to 3/4/21", {date(2020, 9, 3), date(2021, 3, 4), date(2021, 4, 3)}),
         ("One Hundred and Eighty days", {180}),
-        ("Two Million Five Hundred Thousand Dollars ($2,500,000.00)", {2_500_000, -2_500_000}),
+        ("Two Million Five Hundred Thousand Dollars ($2,500,000.00)", {2_500_000}),
         ("one and one-half percent, or half a million", {Decimal("1.5"), 500_000}),
         ("the third anniversary, for two one-year terms", {3, 2, 1}),
         ("10-20 units at -5 degrees", {10, 20, -5}),

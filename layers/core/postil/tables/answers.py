@@ -65,8 +65,8 @@ def answer(settings: Settings, tables: Sequence[TypedTable], sql: str, place: Pl
     if "moved" in result:
         raise RowsMoved
     warnings = ["Long cells are cut, and end in …. Select the rest with substr."] if result["shortened"] else []
-    has_every_column = _EVERY_COLUMN.search(lowered)
     for table in used:
+        has_every_column = _EVERY_COLUMN.search(lowered) or _takes_whole_rows(table.name, lowered)
         if rows := totals.get(table.name):
             words = _OF_TOTALS[result["totals"].get(table.name, "listed")]
             warnings.append(words.format(table=table.name, count=len(rows), rows=rows_named(table, rows)))
@@ -80,6 +80,13 @@ def answer(settings: Settings, tables: Sequence[TypedTable], sql: str, place: Pl
 def _is_named(column: str, lowered_sql: str) -> bool:
     written = re.escape(column.lower().replace('"', '""'))
     return re.search(rf"(?<!\w){written}(?!\w)", lowered_sql) is not None
+
+
+def _takes_whole_rows(table: str, lowered_sql: str) -> bool:
+    """A table's name or alias also stands for all of a row, as in `SELECT f FROM findings f`."""
+    source = re.compile(rf"\b(?:from|join)\s+{table}\b(?:\s+(?:as\s+)?(\w+))?")
+    names = "|".join([table, *filter(None, source.findall(lowered_sql))])
+    return re.search(rf"(?:select|distinct|[,(])\s*(?:{names})\s*(?:[,)]|from\b|as\b)", lowered_sql) is not None
 
 
 def _totals_of(tables: Sequence[TypedTable]) -> dict[str, list[int]]:

@@ -27,6 +27,8 @@ _BRACKET = re.compile(r"\([^\w\s]? ?$")
 _DEBIT = re.compile(r" ?DR\b")
 _LOOK_BACK = 8
 _MAX_DIGITS = 60
+# Room for a unit between a number in words and its digits, as in "ten United States Dollars (US$10)".
+_REPEAT_CHARS = 30
 
 
 class Mention(NamedTuple):
@@ -46,7 +48,25 @@ def values_in(text: str) -> list[Mention]:
     text = "".join(rest)
     spelt = [Mention(*found.span(), value) for found, value in numbers_spelt(text)]
     mentions = dict.fromkeys([*dates, *_numbers(text), *_fractions(text), *spelt])
-    return sorted(mentions, key=lambda mention: mention.start)
+    return _without_false_losses(sorted(mentions, key=lambda mention: mention.start), set(spelt))
+
+
+def _without_false_losses(mentions: list[Mention], spelt: set[Mention]) -> list[Mention]:
+    """The brackets of "thirty (30)" only repeat the words before them."""
+    kept: list[Mention] = []
+    last_spelt = None
+    for mention in mentions:
+        if mention in spelt:
+            last_spelt = mention
+        if last_spelt is None or not _is_negated_repeat(mention, last_spelt):
+            kept.append(mention)
+    return kept
+
+
+def _is_negated_repeat(mention: Mention, spelt: Mention) -> bool:
+    if isinstance(mention.value, date) or mention.value >= 0:
+        return False
+    return -mention.value == spelt.value and 0 <= mention.start - spelt.end <= _REPEAT_CHARS
 
 
 def states(text: str, value: Decimal | float | date) -> bool:
