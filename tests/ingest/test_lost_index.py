@@ -1,4 +1,4 @@
-"""A search index that is deleted, emptied or rolled back is an error until it has been rebuilt, which it is unasked."""
+"""A search index that is deleted, emptied or rolled back is rebuilt unasked, and no search hides the gap."""
 
 import shutil
 
@@ -53,16 +53,15 @@ def test_an_add_does_not_hide_the_loss(idle, tmp_path, way):
 @pytest.mark.parametrize("way", ["deleted", "emptied", "rolled back", "without data"])
 def test_a_search_says_that_the_index_is_lost_and_has_it_rebuilt(idle, tmp_path, way):
     lose_index(idle, tmp_path, way)
-    for _ in range(2):
-        refusal = idle.refusal("knowledge-search", query="queen bee")
-        assert refusal.code == "unavailable"
-        assert "being rebuilt" in refusal.message and "postil reindex" in refusal.message
-    idle.drain()
+    refusal = idle.refusal("knowledge-search", query="queen bee")
+    assert refusal.code == "unavailable"
+    assert "being rebuilt" in refusal.message and "postil reindex" in refusal.message
+    # No worker runs, so it is the next search that rebuilds it.
     assert counts(idle) == [1, 1, 0]
 
 
-def test_a_rebuild_that_is_cut_off_serves_nothing_and_the_sweep_finishes_it(idle, tmp_path, monkeypatch):
-    add(idle, KILN, BEES, TIDES)
+def test_a_rebuild_that_is_cut_off_says_so_and_the_sweep_finishes_it(idle, tmp_path, monkeypatch):
+    queries = dict(zip(add(idle, KILN, BEES, TIDES), QUERIES, strict=True))
     shutil.rmtree(tmp_path / "store/blobs/default/index")
     idle.refusal("knowledge-search", query="queen bee")
     monkeypatch.setattr(refill, "_BATCH_DOCUMENTS", 1)
@@ -79,7 +78,9 @@ def test_a_rebuild_that_is_cut_off_serves_nothing_and_the_sweep_finishes_it(idle
     with pytest.raises(KeyboardInterrupt):
         idle.workspace.writer.handle()
     assert idle.workspace.catalog.state.get().generation.version > 0
-    assert {idle.refusal("knowledge-search", query=query).code for query in QUERIES} == {"unavailable"}
+    monkeypatch.setattr("postil.application.operations.searching._REBUILDING_SECONDS", 0)
+    assert idle.refusal("knowledge-search", query=queries[max(queries)]).code == "unavailable"
+    assert "being rebuilt" in idle.call("knowledge-search", query=queries[min(queries)])["message"]
 
     idle.store.sweep()
     idle.drain()
@@ -98,6 +99,7 @@ def test_an_outage_during_a_rebuild_leaves_no_document_out(idle, tmp_path, monke
     with monkeypatch.context() as outage:
         outage.setattr(idle.store.backends.blobs, "get", refuse)
         idle.drain()
+    monkeypatch.setattr("postil.application.operations.searching._REBUILDING_SECONDS", 0)
     assert idle.refusal("knowledge-search", query="queen bee").code == "unavailable"
     idle.store.sweep()
     idle.drain()

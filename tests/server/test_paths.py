@@ -3,6 +3,7 @@
 import pytest
 
 from postil.application.store import Store
+from postil.storage.records import SYSTEM
 from tests.support.running import in_process
 from tests.support.samples import KILN
 
@@ -68,7 +69,7 @@ def names_and_scans(client, monkeypatch):
     return sorted(entry.filename for entry in entries), scanned.count("default/documents")
 
 
-def test_no_document_is_read_once_the_sweep_has_listed_those_of_an_earlier_release(client, monkeypatch):
+def test_no_document_is_read_once_those_of_a_store_without_a_directory_are_listed(client, monkeypatch):
     names, scans = names_and_scans(client, monkeypatch)
     assert (len(names), scans) == (5, 0)
     records = client.store.backends.records
@@ -76,8 +77,8 @@ def test_no_document_is_read_once_the_sweep_has_listed_those_of_an_earlier_relea
     for summary in summaries:
         records.put("default/summaries", summary.key, {"rows": summary.value["rows"]})
         records.delete(f"default/directory/{summary.key[0]}", summary.key)
-    assert names_and_scans(client, monkeypatch) == (names, len(summaries))
-    client.store.sweep()
+    records.put(f"{SYSTEM}/meta", "format", {"version": 1})
+    Store(client.store.settings, client.store.backends).workspace()
     assert names_and_scans(client, monkeypatch) == (names, 0)
 
 
