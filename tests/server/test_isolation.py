@@ -98,10 +98,12 @@ def requests(server, ids):
         "get_findings": [{}, {"document_ids": [ids["document_id"]], "detail": "full"}],
     }
     assert set(calls) == set(OPERATIONS)
+    queries = {"/api/findings/rows": "?id={document_id}", "/api/findings/row": "?document_id={document_id}"}
     for path, methods in server.app.openapi()["paths"].items():
         for method in methods if path not in PUBLIC else []:
             bodies = calls.get(path.removeprefix("/api/tools/"), [ENTRY if method in ("post", "patch") else None])
-            place = path.format(**ids, page=1, picture_id="0" * 12, connection_id="unknown")
+            template = path + queries.get(path, "")
+            place = template.format(**ids, page=1, picture_id="0" * 12, connection_id="unknown")
             yield from ((method, place, body) for body in bodies)
 
 
@@ -141,6 +143,10 @@ def test_another_workspaces_ids_look_like_unknown_ones(server, ids, folder):
         if swapped(request := json.dumps([path, body])) != request:
             other_path, other_body = json.loads(swapped(request))
             unknown = server.request(method, other_path, json=other_body, headers=headers)
+            if path.startswith("/api/findings/rows"):
+                # The grid asks for rows that may be gone, and gets those that are left.
+                assert reply.json() == unknown.json() == {"rows": {}}
+                continue
             # A batch's items fail alone.
             status = 200 if path.endswith("/record_findings") else 404
             assert (reply.status_code, swapped(reply.text)) == (status, unknown.text), path
