@@ -106,4 +106,5 @@ def test_a_text_that_is_named_without_a_range_shows_from_its_start(chat, client)
 
 
 def test_a_refusal_is_shown_with_its_cause(chat):
-    expect(chat(document_id="0" * 16, start=0, end=1).get_by_role("alert")).to_contain_text("no document")
+    alert = chat(document_id="0" * 16, start=0, end=1).get_by_role("alert")
+    expect(alert).to_contain_text("This document is no longer in the library.")
