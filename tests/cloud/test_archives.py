@@ -48,7 +48,8 @@ class Killer:
 def test_a_worker_that_is_killed_while_it_unpacks_loses_no_member(tmp_path):
     path = tmp_path / "room.zip"
     path.write_bytes(zipped(NOTES))
-    with Cloud(tmp_path / "logs", api_slack=80) as cloud, connect_with(cloud.mcp_url, cloud.key) as client:
+    stack = Cloud(tmp_path / "logs", name="unpacking", api_slack=80)
+    with stack as cloud, connect_with(cloud.mcp_url, cloud.key) as client:
         killer = Killer(cloud)
         archive = client.call("knowledge-add", upload_id=client.upload(path), wait_seconds=0)
 

@@ -25,7 +25,7 @@ def test_a_read_key_finds_and_sums_in_its_own_workspace_only(made_cloud, monkeyp
         assert reader.call("knowledge-table", **fees, sql="SELECT sum(Fee) FROM t1")["rows"] == [[1950.25]]
         assert reader.refusal("knowledge-table", **fees, sql="FROM read_text('*')").code == "invalid_argument"
         (hit,) = reader.search("drop copy fee", detail="brief", per_document=1)
-        assert "$400" in hit["text"] and "chunk_id" not in hit
+        assert "$400" in hit["text"] and "url" not in hit
     with client("finding", "read", "/research") as researcher:
         first = researcher.call("search", query="order entry fee")["results"][0]
         assert "$400" in researcher.call("fetch", id=first["id"])["text"]
