@@ -57,6 +57,11 @@ def test_everything_is_given_back_and_queued_work_is_finished(upgraded, tmp_path
     for tool, arguments, answer in written["answers"]:
         assert as_far_as(answer, client.call(tool, **arguments)) == answer, (tool, arguments)
     assert {answer.get("origin") for _, _, answer in written["answers"]} >= {"extracted", "written", "imported"}
+    if client.store.backends.stack:
+        # Only the index function writes a stack's index. Elsewhere the search itself rebuilds it.
+        assert "being rebuilt" in client.refusal("knowledge-search", query="ebb").message
+        while client.workspace.catalog.state.get().generation.is_refilling:
+            assert client.workspace.writer.refill_a_batch()
     assert (found("ebb", collection="default"), found("queen bee")) == (
         [ids["read again"]],
         [ids["read again, chunked"]],

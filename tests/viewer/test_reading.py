@@ -76,7 +76,7 @@ def test_the_main_states_are_accessible_and_fit_the_screen(browser, server, exam
         f"document={examples['on-call-handbook.md']}&start=0&end=90": ".prose mark",
         "collection=examples&show=annotations": ".annotations",
         "collection=nothing": "main .state h2",
-        "document=0123456789abcdef": "main [role=alert]",
+        "collection=examples&document=0123456789abcdef": "main [role=alert]",
     }
     with viewing(browser, color_scheme=scheme, viewport={"width": width, "height": 800}) as viewer:
         for query, sign in states.items():
