@@ -149,7 +149,7 @@ class _Untyped:
         for (name, column), is_repeat in zip(columns.items(), self._repeats, strict=True):
             if not column.is_numeric or not is_repeat.any():
                 continue
-            merged = len(column.values.filter(is_repeat).drop_null())
+            merged = len(column.values.filter(pa.array(is_repeat)).drop_null())
             values = pc.unique(column.values.drop_null()).to_pylist() if name == self._names[0] else []
             are_years = bool(values) and all(YEAR.fullmatch(str(value)) for value in values)
             is_key = column.type == "BIGINT" and not column.unit and (are_years or _NAME_OF_KEYS.search(name))
