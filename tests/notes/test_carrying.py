@@ -147,7 +147,8 @@ def test_a_finding_keeps_its_evidence_or_is_stale_with_its_previous_words(idle):
     def finding(field, _):
         ranges = [Range(start=text.index(words), end=text.index(words) + len(words)) for words in evidence[field]]
         quotations = [[words, None] for words in evidence[field]]
-        return Note(origin="finding", name=field, ranges=ranges, fields={"value": None, "quotations": quotations})
+        value = "found" if ranges else None
+        return Note(origin="finding", name=field, ranges=ranges, fields={"value": value, "quotations": quotations})
 
     space.writes.change(space.catalog.require_published(draft.id), "finding", list(evidence), finding, "agent")
     draft.revise(f"From April.\n\n{FEES.replace('30', '60')}")
