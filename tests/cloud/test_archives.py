@@ -40,7 +40,7 @@ class Killer:
         except Failed:
             self.deaths += 1
             # Spares the wait for the lease to end.
-            queue = record["eventSourceARN"].rpartition(":postil-")[2]
+            queue = record["eventSourceARN"].rpartition(f":{self.cloud.stack.name}-")[2]
             self.cloud.store.backends.queue.postpone(queue, record["receiptHandle"], 1)
             raise
 
