@@ -5,6 +5,7 @@ from urllib.parse import urlencode
 from postil.application.call import Call
 from postil.application.grid.reading import Grid
 from postil.application.scope import DocumentScope
+from postil.application.viewer_links import place_link
 from postil.catalog.directory import Entry
 from postil.catalog.state import EVERY_COLLECTION
 from postil.review.findings import Quotation
@@ -18,11 +19,9 @@ def grid_link(call: Call, scope: DocumentScope, grid: Grid) -> str:
 
 
 def evidence_link(call: Call, entry: Entry, quotation: Quotation) -> str:
-    """As `viewer_link` writes it, but from the directory: a grid has too many documents to read the record of each."""
-    page = f"&page={quotation.page}" if quotation.page else ""
-    reading = "" if entry.cited_reading is None else f"&reading={entry.cited_reading}"
-    return f"{document_link(call, entry)}{page}&start={quotation.start}&end={quotation.end}{reading}"
+    """From the directory, since a grid has too many documents to read the record of each."""
+    return place_link(call, entry.id, quotation.page, quotation.start, quotation.end, entry.cited_reading)
 
 
 def document_link(call: Call, entry: Entry) -> str:
-    return f"{call.base_url}/?document={entry.id}"
+    return place_link(call, entry.id, page=None, start=None, end=None, reading=None)
