@@ -1,12 +1,18 @@
-"""Words, and the runs and rows that they form. Coordinates are upright: text runs along x, and y grows downwards."""
+"""Words, and the runs and rows that they form.
+
+Coordinates are upright: text runs along x, and y grows downwards. Distances are mostly given in ems, which are
+multiples of the type's size.
+"""
 
 import re
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import groupby, pairwise
 from operator import attrgetter
 
+from postil.layout import right_to_left
+from postil.layout.right_to_left import RIGHT_TO_LEFT as RIGHT_TO_LEFT
 from postil.text.model import Block, Box
 
 ToBox = Callable[[float, float, float, float], Box]
@@ -14,12 +20,36 @@ ToBox = Callable[[float, float, float, float], Box]
 
 SOFT_HYPHEN = "\xad"
 """Marks a hyphen at a line's end, until the rest of the document shows whether it belongs to the word."""
-RIGHT_TO_LEFT = re.compile("[\u0590-\u065f\u066e-\u06ef\u06fa-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]")
 UNSPACED = re.compile("[\u0e00-\u0eff\u2e80-\u30ff\u3400-\u9fff\uf900-\ufaff\uff00-\uffef]")
 """Scripts that put no space between words."""
 NOTE_LABELS = re.compile(r"(?:\(?(?:\d{1,3}|[a-z]|[*∗†‡§¶#]{1,3})\)?[, ]*+)+")
+ASCENT_EMS, DESCENT_EMS = 0.85, 0.25
+"""How far a line's box reaches above and below its baseline."""
+
 _NOTE_LABEL = re.compile(r"\d+|[a-z]+|[*∗†‡§¶#]+")
-_LEFT_TO_RIGHT = re.compile("[A-Za-z\xc0-\u052f]")
+_SYLLABLE = re.compile("[a-z]{2}")
+_EXPONENT = re.compile(r"[-−+(]?\d")
+_JOINING_END = re.compile(r"\w[-‐–—/]$")
+
+_SMALLER = 0.92
+"""Type below this share of its neighbour's size may be a superscript or a subscript."""
+_MIN_RAISE_EMS = 0.18
+_MIN_SPACE_EMS = 0.15
+_MIN_UNSPACED_GAP_EMS = 0.45
+"""Justified Chinese is spread by less than this."""
+_MAX_SPACE_EMS = 0.8
+"""A wider gap ends a run, though the source goes straight on."""
+_MAX_TOUCHING_GAP_EMS = 0.45
+"""Runs that are this close are one, wherever the source has them."""
+_MAX_KERNING_EMS = 0.5
+_MAX_SHADOW_OFFSET_EMS = 0.2
+_BASELINE_DRIFT_EMS = 0.35
+_SCRIPT_SHIFT_EMS = 0.6
+"""How far a superscript or a subscript may stand from its line."""
+_ROW_HEIGHT_EMS = 0.45
+_MAX_SIZE_RATIO = 1.6
+"""Large type reaches no further than type of this many times its neighbour's size, lest it swallow other lines."""
+_LARGER = 1.1
 
 
 @dataclass(slots=True)
@@ -41,6 +71,8 @@ class Piece:
     colour: int = 0
     """As 0xRRGGBB."""
     struck: bool = False
+    font: str = ""
+    """Its font's name, where the source has one."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,31 +90,29 @@ class Run:
 
     def __init__(self, pieces: Iterable[Piece]) -> None:
         self.pieces = sorted(pieces, key=attrgetter("left"))
-        main = max(self.pieces, key=lambda piece: len(piece.text) * piece.size**3)
-        self.left, self.right = self.pieces[0].left, max(piece.right for piece in self.pieces)
+        self.left = self.pieces[0].left
+        self.right = max(piece.right for piece in self.pieces)
+        main = max(self.pieces, key=_prominence)
         self.base, self.size, self.order = main.base, main.size, main.order
 
     @cached_property
     def text(self) -> str:
+        """With raised labels written as footnote marks, `[^1]`, and other raised numbers as powers, `^-3`."""
         if any(RIGHT_TO_LEFT.search(piece.text) for piece in self.pieces):
-            marked = (
-                replace(piece, text="".join(f"[^{label}]" for label in _NOTE_LABEL.findall(piece.text)))
-                if self._is_raised(piece) and NOTE_LABELS.fullmatch(piece.text)
-                else piece
-                for piece in self.pieces
-            )
-            return _bidirectional(list(marked))
-        if all(self.base - piece.base < 0.18 * self.size for piece in self.pieces):
+            return right_to_left.text_of([self._as_word(piece) for piece in self.pieces])
+        if not any(map(self._is_raised, self.pieces)):
             return _joined(self.pieces)
-        text, previous = "", None
+        text = ""
+        previous = None
         for is_raised, group in groupby(self.pieces, self._is_raised):
             pieces = list(group)
             words = _joined(pieces)
-            if is_raised and NOTE_LABELS.fullmatch(words) and not re.search("[a-z]{2}", words):
-                text += "".join(f"[^{label}]" for label in _NOTE_LABEL.findall(words))
+            if is_raised and NOTE_LABELS.fullmatch(words) and not _SYLLABLE.search(words):
+                text += _footnote_marks(words)
             else:
-                text += " " if previous and _apart(previous, pieces[0]) else ""
-                text += f"^{words}" if is_raised and re.match(r"[-−+(]?\d", words) else words
+                if previous and _have_space_between(previous, pieces[0]):
+                    text += " "
+                text += f"^{words}" if is_raised and _EXPONENT.match(words) else words
             previous = pieces[-1]
         return text
 
@@ -95,8 +125,17 @@ class Run:
     def middle(self) -> float:
         return (self.left + self.right) / 2
 
+    @property
+    def width(self) -> float:
+        return self.right - self.left
+
     def _is_raised(self, piece: Piece) -> bool:
-        return piece.size < 0.92 * self.size and self.base - piece.base >= 0.18 * self.size
+        return piece.size < _SMALLER * self.size and self.base - piece.base >= _MIN_RAISE_EMS * self.size
+
+    def _as_word(self, piece: Piece) -> right_to_left.Word:
+        is_mark = self._is_raised(piece) and NOTE_LABELS.fullmatch(piece.text)
+        text = _footnote_marks(piece.text) if is_mark else piece.text
+        return right_to_left.Word(text, piece.left, piece.right, piece.size)
 
 
 class Placed(Run):
@@ -118,43 +157,18 @@ class Row:
 
 def runs_of(pieces: Sequence[Piece]) -> list[Run]:
     """The source's order tells a wide space from a narrow gutter. Runs that touch are joined whatever their order."""
-    groups: list[list[Piece]] = []
-    left = right = base = size = 0.0
-    for piece in pieces:
-        larger, smaller = max(size, piece.size), min(size, piece.size)
-        level = abs(piece.base - base) < (0.6 if smaller < 0.92 * larger else 0.35) * larger
-        if groups and level and max(piece.left - right, left - piece.right) < 0.8 * min(larger, 1.5 * smaller):
-            groups[-1].append(piece)
-            left, right = min(left, piece.left), max(right, piece.right)
-            if piece.size > size:
-                base, size = piece.base, piece.size
-        elif groups and _is_drop_capital(groups[-1], piece):
-            capital = groups[-1][0]
-            capital.base, capital.size, capital.right, piece.spaced = piece.base, piece.size, piece.left, False
-            groups[-1].append(piece)
-            right, base, size = piece.right, piece.base, piece.size
-        else:
-            groups.append([piece])
-            left, right, base, size = piece.left, piece.right, piece.base, piece.size
     runs: list[Run] = []
-    for row in rows_of(map(Run, groups)):
-        touching = [[row.runs[0]]]
-        for before, run in pairwise(row.runs):
-            if -0.5 * run.size < run.left - before.right < 0.45 * min(run.size, before.size):
-                touching[-1].append(run)
-            elif abs(run.left - before.left) > 0.2 * run.size or run.text != before.text:
-                # The same text twice in one place is a shadow, or an imitation of bold.
-                touching.append([run])
-        runs += map(merged, touching)
+    for row in rows_of(map(Run, _drawn_together(pieces))):
+        runs += map(merged, _touching(row.runs))
     return runs
 
 
 def rows_of(runs: Iterable[Run]) -> list[Row]:
     rows: list[Row] = []
     for run in sorted(runs, key=attrgetter("base")):
-        if not rows or run.base - rows[-1].base > 0.45 * min(max(run.size, rows[-1].size), 1.6 * run.size):
+        if not rows or _begins_a_row(run, rows[-1]):
             rows.append(Row(run.base, run.size))
-        elif run.size > 1.1 * rows[-1].size:
+        elif run.size > _LARGER * rows[-1].size:
             rows[-1].base, rows[-1].size = run.base, run.size
         rows[-1].runs.append(run)
     for row in rows:
@@ -162,80 +176,116 @@ def rows_of(runs: Iterable[Run]) -> list[Row]:
     return rows
 
 
+def runs_in(rows: Iterable[Row]) -> list[Run]:
+    return [run for row in rows for run in row.runs]
+
+
+def pieces_in(runs: Iterable[Run]) -> list[Piece]:
+    return [piece for run in runs for piece in run.pieces]
+
+
+def without(pieces: Sequence[Piece], runs: Iterable[Run]) -> list[Piece]:
+    taken = {id(piece) for piece in pieces_in(runs)}
+    return [piece for piece in pieces if id(piece) not in taken]
+
+
 def merged(runs: Sequence[Run]) -> Run:
+    """One line of the runs of a row."""
     if len(runs) == 1:
         return runs[0]
-    if any(run.left < before.right - run.size for before, run in pairwise(runs)):
-        return _overprinted(runs)
-    return Run(piece for run in runs for piece in run.pieces)
+    is_overprinted = any(run.left < before.right - run.size for before, run in pairwise(runs))
+    if is_overprinted and not any(RIGHT_TO_LEFT.search(run.text) for run in runs):
+        # A value that lies over a form's blank stays whole, instead of being shuffled with the blank's words.
+        return Run(Piece(run.text, run.left, run.right, run.base, run.size, run.bold, order=run.order) for run in runs)
+    return Run(pieces_in(runs))
 
 
 def join_lines(lines: Iterable[str]) -> str:
     parts: list[str] = []
     for line in filter(None, lines):
-        last = parts[-1] if parts else ""
-        if last[-1:] in ("-", "‐") and last[-2:-1].isalpha() and line[0].islower():
-            parts[-1] = last[:-1] + SOFT_HYPHEN
-        elif last and not (re.search(r"\w[-‐–—/]$", last[-2:]) or UNSPACED.match(last[-1]) or UNSPACED.match(line)):
+        above = parts[-1] if parts else ""
+        is_hyphenated = above.endswith(("-", "‐")) and above[-2:-1].isalpha() and line[0].islower()
+        if is_hyphenated:
+            parts[-1] = above[:-1] + SOFT_HYPHEN
+        elif above and _needs_a_space(above, line):
             parts.append(" ")
         parts.append(line)
     return "".join(parts)
 
 
 def box_of(runs: Sequence[Run], to_box: ToBox) -> Box:
-    top, bottom = min(run.base - 0.85 * run.size for run in runs), max(run.base + 0.25 * run.size for run in runs)
-    return to_box(min(run.left for run in runs), top, max(run.right for run in runs), bottom)
+    left = min(run.left for run in runs)
+    right = max(run.right for run in runs)
+    top = min(run.base - ASCENT_EMS * run.size for run in runs)
+    bottom = max(run.base + DESCENT_EMS * run.size for run in runs)
+    return to_box(left, top, right, bottom)
 
 
-def _overprinted(runs: Sequence[Run]) -> Run:
-    """Runs that lie over each other, as a value does over a form's blank, stay whole instead of being shuffled."""
-    if any(RIGHT_TO_LEFT.search(run.text) for run in runs):
-        return Run(piece for run in runs for piece in run.pieces)
-    return Run(Piece(run.text, run.left, run.right, run.base, run.size, run.bold, order=run.order) for run in runs)
+def _prominence(piece: Piece) -> float:
+    """Size counts for much more than length, so that a word outweighs the long list of notes that it cites."""
+    return len(piece.text) * piece.size**3
 
 
-def _is_drop_capital(group: list[Piece], following: Piece) -> bool:
-    capital = group[0]
-    return (
-        len(group) == len(capital.text) == 1
-        and capital.text.isupper()
-        and capital.size > 1.8 * following.size
-        and 0 < capital.base - following.base < capital.size
-        and abs(following.left - capital.right) < following.size
-    )
+def _drawn_together(pieces: Sequence[Piece]) -> list[list[Piece]]:
+    """Pieces that follow each other in the source, and closely on one line of the page."""
+    groups: list[list[Piece]] = []
+    left = right = base = size = 0.0
+    for piece in pieces:
+        larger, smaller = max(size, piece.size), min(size, piece.size)
+        drift = _SCRIPT_SHIFT_EMS if smaller < _SMALLER * larger else _BASELINE_DRIFT_EMS
+        is_level = abs(piece.base - base) < drift * larger
+        gap = max(piece.left - right, left - piece.right)
+        if groups and is_level and gap < _MAX_SPACE_EMS * min(larger, _MAX_SIZE_RATIO * smaller):
+            groups[-1].append(piece)
+            left, right = min(left, piece.left), max(right, piece.right)
+            if piece.size > size:
+                base, size = piece.base, piece.size
+        else:
+            groups.append([piece])
+            left, right, base, size = piece.left, piece.right, piece.base, piece.size
+    return groups
 
 
-def _apart(before: Piece, piece: Piece) -> bool:
-    gap = (piece.left - before.right) / max(piece.size, before.size)
+def _touching(row: Sequence[Run]) -> list[list[Run]]:
+    groups = [[row[0]]]
+    for before, run in pairwise(row):
+        gap = run.left - before.right
+        if -_MAX_KERNING_EMS * run.size < gap < _MAX_TOUCHING_GAP_EMS * min(run.size, before.size):
+            groups[-1].append(run)
+        elif not _is_shadow(run, before):
+            groups.append([run])
+    return groups
+
+
+def _is_shadow(run: Run, before: Run) -> bool:
+    """The same text twice in one place is a shadow, or an imitation of bold."""
+    return abs(run.left - before.left) <= _MAX_SHADOW_OFFSET_EMS * run.size and run.text == before.text
+
+
+def _begins_a_row(run: Run, above: Row) -> bool:
+    size = min(max(run.size, above.size), _MAX_SIZE_RATIO * run.size)
+    return run.base - above.base > _ROW_HEIGHT_EMS * size
+
+
+def _needs_a_space(above: str, line: str) -> bool:
+    return not (_JOINING_END.search(above[-2:]) or UNSPACED.match(above[-1]) or UNSPACED.match(line))
+
+
+def _have_space_between(before: Piece, piece: Piece) -> bool:
+    gap_ems = (piece.left - before.right) / max(piece.size, before.size)
     if UNSPACED.match(before.text[-1:]) and UNSPACED.match(piece.text):
-        return gap > 0.45
-    return piece.spaced or gap > 0.15
+        return gap_ems > _MIN_UNSPACED_GAP_EMS
+    return piece.spaced or gap_ems > _MIN_SPACE_EMS
 
 
 def _joined(pieces: Sequence[Piece]) -> str:
-    rest = (f" {piece.text}" if _apart(before, piece) else piece.text for before, piece in pairwise(pieces))
-    return pieces[0].text + "".join(rest)
+    parts = [pieces[0].text]
+    for before, piece in pairwise(pieces):
+        if _have_space_between(before, piece):
+            parts.append(" ")
+        parts.append(piece.text)
+    return "".join(parts)
 
 
-def _bidirectional(pieces: Sequence[Piece]) -> str:
-    """Reading order, from the order on the page. Each piece is in reading order already."""
-    sides = [bool(RIGHT_TO_LEFT.search(p.text)) or (False if _LEFT_TO_RIGHT.search(p.text) else None) for p in pieces]
-    leftwards = sides.count(True) >= sides.count(False)
-    strong = [(index, side) for index, side in enumerate(sides) if side is not None]
-    for (start, side), (end, next_side) in pairwise(strong):
-        if side == next_side:
-            sides[start:end] = [side] * (end - start)
-    for index in range(1, len(pieces)):
-        # A number after a Latin word belongs to it, as in "Windows 11". So does a mark, to what stands on its left.
-        is_number = sides[index] is None and pieces[index].text[:1].isdigit()
-        is_mark = pieces[index].text.startswith("[^") and pieces[index - 1].text[-1:].isdigit()
-        if (is_number and sides[index - 1] is False) or is_mark:
-            sides[index - 1] = sides[index] = False
-    stretches = groupby(range(len(pieces)), lambda index: leftwards if sides[index] is None else sides[index])
-    groups = [list(indexes)[:: -1 if side else 1] for side, indexes in stretches]
-    ordered = [pieces[index] for group in groups[:: -1 if leftwards else 1] for index in group]
-    text = ordered[0].text
-    for before, piece in pairwise(ordered):
-        gap = max(piece.left - before.right, before.left - piece.right)
-        text += f" {piece.text}" if gap > 0.12 * piece.size else piece.text
-    return text
+def _footnote_marks(labels: str) -> str:
+    return "".join(f"[^{label}]" for label in _NOTE_LABEL.findall(labels))

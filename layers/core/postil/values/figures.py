@@ -11,6 +11,7 @@ CURRENCY_SIGN = "[$¢-¥₠-₿]"
 YEAR = re.compile(r"(?:19|20)\d\d")
 
 _FIGURE = re.compile(r"\W{0,4}\d(?:[\d\W]|(?<=\d)[TeE](?=[-+]?\d))*+(?:bps|pts|[xkKmMBZ])?\W*")
+_START = re.compile(r"\W{0,2}\d")
 _LONG = re.compile(r"\W{0,2}\d[\d.,]*\d\W{0,2}")
 _DATE = re.compile(r"\d{1,4}([-/.])\d\d?\1\d{2,4}\b|\d{4}[-/]\d\d$|\d\d?[-/.](?:19|20)\d\d$")
 _NO_FIGURE = re.compile(r"n/?a|null|nan|true|false|\W+", re.IGNORECASE)
@@ -22,6 +23,11 @@ _PERIOD = re.compile(rf"(?:[123]?\d, )?{YEAR.pattern}(?:[-–/ ]+\d{{2,4}}){{0,2
 def has_figure_shape(text: str) -> bool:
     """Whether it is digits, with only signs and separators between and around them."""
     return _FIGURE.fullmatch(text) is not None
+
+
+def begins_with_figure(text: str) -> bool:
+    """Whether a digit comes first, but for a sign or a bracket."""
+    return _START.match(text) is not None
 
 
 def is_figure(cell: str) -> bool:
