@@ -9,6 +9,7 @@ def size_of(folder):
 
 
 def test_storage_bytes_is_what_lies_on_disk_and_a_quiet_store_sheds_its_waste(idle, tmp_path, monkeypatch):
+    monkeypatch.setattr("postil.search.index.location._KEEP_ON_A_DISK_SECONDS", 120)
     for number in range(10):
         idle.call("knowledge-add", text=f"# Hive {number}\n\n{BEES}", wait_seconds=0)
         idle.drain()
@@ -19,8 +20,8 @@ def test_storage_bytes_is_what_lies_on_disk_and_a_quiet_store_sheds_its_waste(id
     # LanceDB has its own clock, by which no version is old yet.
     drop = TableWriter.drop_old_versions
     monkeypatch.setattr(TableWriter, "drop_old_versions", lambda table, keep_seconds=0: drop(table, 0))
-    monkeypatch.setattr(time, "time", lambda clock=time.time: clock() + 300)
     for _ in range(2):
+        monkeypatch.setattr(time, "time", lambda clock=time.time: clock() + 300)
         idle.store.sweep()
         idle.drain()
     quiet = size_of(store)

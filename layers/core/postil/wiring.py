@@ -6,10 +6,8 @@ and the zip Lambda does not have them.
 
 import secrets
 from collections.abc import Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from functools import cached_property
-from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -35,6 +33,7 @@ from postil.outline.store import Outlines
 from postil.review.fields import FieldStore
 from postil.review.store import Findings
 from postil.review.summaries import FindingSummaries
+from postil.search.index.importing import import_lancedb
 from postil.search.index.location import IndexLocation
 from postil.search.overlay import Overlay
 from postil.settings import Settings
@@ -195,10 +194,7 @@ class Workspace:
 
     @cached_property
     def searcher(self) -> "Searcher":
-        # Python keeps its call stack in pieces. Imported from this deep in it, LanceDB crosses the edge of one 30,000
-        # times, and each time the piece is mapped and unmapped. A new thread's stack is empty.
-        with ThreadPoolExecutor(1) as shallow:
-            shallow.submit(import_module, "lancedb").result()
+        import_lancedb()
         from postil.search.searcher import Searcher
 
         location = self.backends.index.of(self.name)
@@ -225,6 +221,7 @@ class Workspace:
 
     @cached_property
     def writer(self) -> "IndexWriter":
+        import_lancedb()
         from postil.ingest.writer import IndexWriter
 
         location = self.backends.index.of(self.name)
@@ -232,4 +229,5 @@ class Workspace:
 
     @cached_property
     def sweep(self) -> Sweep:
-        return Sweep(self.catalog, self.tasks, self.lifecycle, self.uploads, self.backends.blobs, self.backends.queue)
+        blobs, queue, index = self.backends.blobs, self.backends.queue, self.backends.index
+        return Sweep(self.catalog, self.tasks, self.lifecycle, self.uploads, blobs, queue, index)

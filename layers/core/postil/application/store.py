@@ -18,6 +18,7 @@ from postil.formats import display
 from postil.ingest.pool import WorkerPool
 from postil.migrations.moving import Moving
 from postil.settings import Settings
+from postil.storage.lease import Lease
 from postil.storage.queue import MAX_DELIVERIES
 from postil.wiring import Backends, Workspace, backends_for
 
@@ -28,6 +29,7 @@ _log = logging.getLogger(__name__)
 # After an upgrade, how long a caller waits for its workspace's moves. A stack's requests must end within 25 s.
 _REQUEST_PATIENCE_SECONDS = 12
 _PATIENCE_SECONDS = 24 * 3600
+_COMPACTION_PATIENCE_SECONDS = 120
 
 
 def _with_the_stacks_model(settings: Settings, stack: "Stack | None") -> Settings:
@@ -45,11 +47,20 @@ def _with_the_stacks_model(settings: Settings, stack: "Stack | None") -> Setting
     return settings
 
 
+def _is_compacting(workspace: Workspace) -> bool:
+    """Whether the index writer has committed every change, and is still at work on the table's files."""
+    if workspace.tasks.changed(1):
+        return False
+    state = workspace.catalog.state
+    has_to_prune = state.get().generation.tidied_at is not None and not workspace.backends.index.is_remote
+    return has_to_prune or Lease(workspace.catalog.records, state.partition, "writer").is_taken()
+
+
 def _gather_sketches(workspace: Workspace) -> None:
     """In the writer's idle time. A find is complete without them, so a failure can wait for the sweep."""
     sketches = Sketches(workspace.catalog, workspace.contents)
     try:
-        if not sketches.gather(must_yield=lambda: bool(workspace.tasks.changed(1))):
+        if not sketches.gather(must_yield=workspace.writer.has_work):
             workspace.tasks.wake_writer()
     except PostilError as error:
         _log.warning("The sketches of workspace %s were not gathered. %s", workspace.name, error.message)
@@ -87,6 +98,7 @@ class Store:
         if task.step == "index":
             workspace.writer.handle(deliveries)
             _gather_sketches(workspace)
+            workspace.writer.await_pruning()
         else:
             workspace.pipeline.handle(task, deliveries)
 
@@ -144,8 +156,13 @@ class Store:
         self._empty_logs()
 
     def await_queue(self, seconds: float) -> None:
+        """Before the workers end. A compaction gets longer: one that is cut short leaves its files for a week."""
         deadline = time.monotonic() + seconds
-        while self.backends.runs_workers and not self.backends.queue.is_idle() and time.monotonic() < deadline:
+        while self.backends.runs_workers and not self.backends.queue.is_idle():
+            overtime = time.monotonic() - deadline
+            is_compacting = overtime > 0 and any(map(_is_compacting, list(self._workspaces.values())))
+            if overtime > (_COMPACTION_PATIENCE_SECONDS if is_compacting else 0):
+                return
             time.sleep(0.05)
 
     def warm_up(self) -> None:

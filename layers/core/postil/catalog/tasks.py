@@ -87,7 +87,7 @@ class Tasks:
         return True
 
     def wake_writer(self) -> None:
-        self._queue.send("index", [Task(workspace=self._workspace, step="index").model_dump_json()])
+        self._queue.send_unless_waiting("index", Task(workspace=self._workspace, step="index").model_dump_json())
 
     def changed(self, limit: int) -> list[Record]:
         """Those that someone waits for come first, and have keys that start with "first"."""

@@ -46,6 +46,7 @@ class Reindex:
                 progress(min(start + BATCH, len(ids)), len(ids))
             self._catch_up()
             self._table().build_indexes()
+            self._table().compact()
             self._table().drop_old_versions(keep_seconds=0)
             lease.confirm()
             self._as_writer(self._swap)

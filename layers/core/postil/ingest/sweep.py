@@ -12,7 +12,7 @@ from postil.catalog.tasks import Tasks
 from postil.ingest.lifecycle import Lifecycle
 from postil.ingest.tracking import Tracking
 from postil.ingest.uploads import Uploads
-from postil.search.index.location import KEEP_VERSIONS_SECONDS, table_prefix
+from postil.search.index.location import KEEP_VERSIONS_SECONDS, IndexLocation, table_prefix
 from postil.storage.blobs import Blobs
 from postil.storage.queue import Queue
 
@@ -34,17 +34,17 @@ def scrub_is_due(generation: Generation, now: float) -> bool:
     return generation.deleted_at is not None and now > generation.deleted_at + _REWRITE_AFTER_SECONDS
 
 
-def pruning_is_due(generation: Generation, now: float) -> bool:
+def pruning_is_due(generation: Generation, location: IndexLocation, now: float) -> bool:
     """A compaction leaves the files that it replaced, which take several times the room, until no search reads them."""
-    return generation.tidied_at is not None and now > generation.tidied_at + KEEP_VERSIONS_SECONDS + 60
+    return generation.tidied_at is not None and now > generation.tidied_at + location.keep_seconds
 
 
-def index_needs_upkeep(state: WorkspaceState, now: float) -> bool:
+def index_needs_upkeep(state: WorkspaceState, location: IndexLocation, now: float) -> bool:
     """Whether the index writer has work though no document has changed."""
     generation = state.generation
     if generation.is_refilling or generation.epoch < state.epoch:
         return True
-    return scrub_is_due(generation, now) or pruning_is_due(generation, now)
+    return scrub_is_due(generation, now) or pruning_is_due(generation, location, now)
 
 
 def _may_have_rows(document: DocumentRecord) -> bool:
@@ -55,10 +55,18 @@ def _may_have_rows(document: DocumentRecord) -> bool:
 
 class Sweep:
     def __init__(
-        self, catalog: Catalog, tasks: Tasks, lifecycle: Lifecycle, uploads: Uploads, blobs: Blobs, queue: Queue
+        self,
+        catalog: Catalog,
+        tasks: Tasks,
+        lifecycle: Lifecycle,
+        uploads: Uploads,
+        blobs: Blobs,
+        queue: Queue,
+        index: IndexLocation,
     ) -> None:
         self._catalog, self._tasks, self._lifecycle = catalog, tasks, lifecycle
         self._uploads, self._blobs, self._queue = uploads, blobs, queue
+        self._index = index
 
     def run(self, now: float, deadline: float) -> None:
         """Stops at `deadline`, on the monotonic clock; the next run goes on."""
@@ -74,7 +82,7 @@ class Sweep:
         self._remove_cleared(state, deadline)
         self._drop_retired_tables(state, now)
         self._uploads.drop_abandoned(now)
-        if self._tasks.changed(1) or index_needs_upkeep(state, now):
+        if self._tasks.changed(1) or index_needs_upkeep(state, self._index, now):
             self._tasks.wake_writer()
 
     def _seconds_until_lost(self) -> float:

@@ -19,7 +19,7 @@ from postil.ingest.lifecycle import Lifecycle
 from postil.ingest.mending import restore_published
 from postil.ingest.refill import refill_batch
 from postil.ingest.sweep import index_needs_upkeep, pruning_is_due, scrub_is_due
-from postil.search.index.location import IndexLocation
+from postil.search.index.location import IndexLocation, table_prefix
 from postil.search.index.loss import is_damage, open_unless_lost, replace_lost
 from postil.search.index.rows import RowMaker
 from postil.search.index.table import TableWriter
@@ -35,6 +35,8 @@ _GATHER_SECONDS = 2.0
 _LOOK_SECONDS = 0.3
 _TURN_SECONDS = 60
 _MAX_FAILURES = 3
+# A smaller table's replaced files are left to the next commit or sweep, so that no command waits for them.
+_WORTH_WAITING_BYTES = 8_000_000
 
 _log = logging.getLogger(__name__)
 
@@ -86,6 +88,21 @@ class IndexWriter:
                 self._commit([], lease)
         return is_held
 
+    def await_pruning(self) -> None:
+        """On a disk, sees to it that what a compaction replaced goes soon, since no server may be there to sweep."""
+        generation = self._catalog.state.get().generation
+        if self.location.is_remote or generation.tidied_at is None:
+            return
+        files = self._contents.blobs.list(table_prefix(self._catalog.workspace, generation.id))
+        if sum(file.size for file in files) < _WORTH_WAITING_BYTES:
+            return
+        deadline = time.monotonic() + self.location.keep_seconds
+        while not self.has_work():
+            if time.monotonic() > deadline:
+                return
+            time.sleep(0.05)
+        self._tasks.wake_writer()
+
     def give_up(self, error: PostilError) -> None:
         """Fails the documents that wait for the writer. Other changes stay listed, and the sweep tries them again."""
         for entry in self._tasks.changed(BATCH):
@@ -94,7 +111,7 @@ class IndexWriter:
     def _drain(self, patience: float) -> None:
         turn_ends = time.monotonic() + _TURN_SECONDS
         # Looking again after each release catches a change whose wake-up found the lease taken.
-        while self._has_work():
+        while self.has_work():
             if time.monotonic() > turn_ends:
                 self._tasks.wake_writer()
                 return
@@ -110,17 +127,17 @@ class IndexWriter:
                         replace_lost(self._catalog.state, self._catalog.state.get().generation)
                     raise
 
-    def _has_work(self) -> bool:
+    def has_work(self) -> bool:
         if self._tasks.changed(1):
             return True
-        return index_needs_upkeep(self._catalog.state.get(), time.time())
+        return index_needs_upkeep(self._catalog.state.get(), self.location, time.time())
 
     def _gather(self) -> list[Record]:
         while True:
             entries = self._tasks.changed(BATCH)
             can_wait = len(entries) < BATCH and not (entries and entries[0].key.startswith("first"))
             left = self._last_commit + _GATHER_SECONDS - time.monotonic()
-            if not can_wait or left <= 0 or self._is_refilling:
+            if not can_wait or left <= 0 or self._is_refilling or not entries:
                 return entries
             time.sleep(min(left, _LOOK_SECONDS))
 
@@ -156,8 +173,8 @@ class IndexWriter:
         # Deleting rows takes room, so on a full disk the files have to go first.
         for document_id in ids - documents.keys():
             self._lifecycle.purge(document_id)
+        generation = self._prune(state.generation, table, is_idle=not entries)
 
-        generation = state.generation
         table.delete_cleared(state.cleared_lately)
         maker = self.row_maker(generation)
         synced = sync_rows(table, maker, ids - set(failures), documents, lease.confirm)
@@ -182,6 +199,17 @@ class IndexWriter:
             self._finish(entry, failures.get(entry.value["id"]))
         self._maintain(generation, table)
         self._last_commit = time.monotonic()
+
+    def _prune(self, generation: Generation, table: TableWriter, is_idle: bool) -> Generation:
+        """Drops what the last compaction replaced. This precedes a commit's writes, so the announced version stays."""
+        now, tidied_at = time.time(), generation.tidied_at
+        if tidied_at is None or not pruning_is_due(generation, self.location, now):
+            return generation
+        if table.version > generation.tidied_version and (is_idle or table.is_untidy(commits=0, is_quiet=True)):
+            # Dropping versions also indexes the new rows, which would hide that a compaction is owed.
+            generation = generation.but(tidied_version=0)
+        table.drop_old_versions(keep_seconds=now - tidied_at)
+        return generation.but(tidied_at=None)
 
     def _with_indexes(self, seen: DocumentRecord) -> DocumentRecord:
         """With the section index that it has just inherited."""
@@ -233,17 +261,16 @@ class IndexWriter:
         now = time.time()
         commits = table.version - generation.tidied_version
         is_quiet = not generation.is_refilling and not self._tasks.changed(1)
+        # On a disk, the files that one compaction replaced go before the next replaces more.
+        may_tidy = generation.tidied_at is None or self.location.is_remote
         if scrub_is_due(generation, now) and generation.rewritten_at:
             table.drop_old_versions()
             generation = generation.but(rewritten_at=None)
         elif scrub_is_due(generation, now):
             table.rewrite()
             generation = generation.but(deleted_at=None, rewritten_at=time.time())
-        elif table.tidy(commits, is_quiet=is_quiet):
+        elif may_tidy and table.tidy(commits, is_quiet=is_quiet):
             generation = generation.but(tidied_version=table.version, tidied_at=time.time())
-        elif pruning_is_due(generation, now):
-            table.drop_old_versions()
-            generation = generation.but(tidied_at=None)
         else:
             return
         self._announce(generation, table)

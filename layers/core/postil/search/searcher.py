@@ -32,6 +32,7 @@ from postil.search.ranking.typos import corrected
 
 # Searches of a disk need only the CPU. Run all at once, they fight over it, and each ends later than if it had queued.
 _in_turn = ThreadPoolExecutor(max(os.cpu_count() or 1, 2), "search")
+_MOST_ATTEMPTS = 5
 
 
 class Searcher:
@@ -60,20 +61,24 @@ class Searcher:
         return self._run(scope, lambda search: search.of_each_document(query))
 
     def _run(self, scope: Scope, ask: Callable[["_Search"], Answer]) -> Answer:
+        """Compaction may take files from under a slow search, which then begins again on the newest version."""
         state = self._catalog.state.get()
-        try:
-            return self._ask(scope, state, ask)
-        except (RuntimeError, ValueError, OSError):
-            # Compaction may have taken files from under an old handle.
-            self._open = None
-            state = self._catalog.state.get()
-        try:
-            return self._ask(scope, state, ask)
-        except (RuntimeError, ValueError, OSError) as error:
-            self._rebuild_if_lost(state.generation, error)
-            raise Unavailable(
-                f"The search index could not be read ({str(error)[:200]}). Try again; `postil reindex` rebuilds it."
-            ) from error
+        attempts = 0
+        while True:
+            attempts += 1
+            try:
+                return self._ask(scope, state, ask)
+            except (RuntimeError, ValueError, OSError) as error:
+                self._open = None
+                seen, state = state.generation, self._catalog.state.get()
+                has_moved_on = (seen.id, seen.version) != (state.generation.id, state.generation.version)
+                if attempts == 1 or (has_moved_on and attempts < _MOST_ATTEMPTS):
+                    continue
+                if not has_moved_on:
+                    self._rebuild_if_lost(state.generation, error)
+                raise Unavailable(
+                    f"The search index could not be read ({str(error)[:200]}). Try again; `postil reindex` rebuilds it."
+                ) from error
 
     def _ask(self, scope: Scope, state: WorkspaceState, ask: Callable[["_Search"], Answer]) -> Answer:
         if not state.generation.version:

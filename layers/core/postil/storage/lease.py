@@ -69,6 +69,11 @@ class Lease:
         """Takes it or renews it, unless another holds it."""
         return self._write(self._seconds, take_over=True)
 
+    def is_taken(self) -> bool:
+        """By anyone."""
+        record = self._records.get(self._partition, self._key)
+        return record is not None and record.value["until"] > time.time()
+
     def release(self) -> None:
         self._write(0)
 

@@ -25,6 +25,10 @@ class Queue(ABC):
     def send(self, stage: Stage, bodies: Sequence[str], bulk: bool = False) -> None:
         """Bulk messages never hold up the others."""
 
+    def send_unless_waiting(self, stage: Stage, body: str) -> None:
+        """For a wake-up. The back end may leave it out if the same one has yet to be delivered."""
+        self.send(stage, [body])
+
     @abstractmethod
     def receive(self, stages: Sequence[Stage], lease_seconds: float) -> Delivery | None:
         """One message, hidden from others until its lease ends. Does not wait."""

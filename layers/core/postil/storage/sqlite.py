@@ -85,6 +85,12 @@ class SqliteQueue(Queue):
         sql = "INSERT INTO messages (stage, bulk, body) SELECT ?, ?, value FROM json_each(?)"
         self.file.run(sql, stage, bulk, json.dumps(list(bodies)))
 
+    def send_unless_waiting(self, stage: Stage, body: str) -> None:
+        # One that has been delivered, or given back, has a time at which it is visible again.
+        sql = "SELECT 1 FROM messages WHERE stage = ? AND bulk = 0 AND body = ? AND visible = 0 LIMIT 1"
+        if not self.file.run(sql, stage, body):
+            self.send(stage, [body])
+
     def receive(self, stages: Sequence[Stage], lease_seconds: float) -> Delivery | None:
         """Earlier `stages` go first, within each of the two lanes."""
         condition = f"stage = ? AND bulk = ? AND deliveries < {MAX_DELIVERIES}"

@@ -9,6 +9,8 @@ KEEP_VERSIONS_SECONDS: Final = 120
 
 No longer, since every compaction reads each kept version's manifest twice, and each may hold a copy of a fragment.
 """
+# A search of a disk takes milliseconds, and one that loses its files begins again on the newest version.
+_KEEP_ON_A_DISK_SECONDS = 1
 
 
 @dataclass(frozen=True)
@@ -20,6 +22,11 @@ class IndexLocation:
     @property
     def is_remote(self) -> bool:
         return "://" in self.uri
+
+    @property
+    def keep_seconds(self) -> float:
+        """How long the files that a compaction replaced stay, once searchers have been told of the new ones."""
+        return KEEP_VERSIONS_SECONDS if self.is_remote else _KEEP_ON_A_DISK_SECONDS
 
     def of(self, workspace: str) -> "IndexLocation":
         """From the root of the Blobs, in which the tables lie too."""

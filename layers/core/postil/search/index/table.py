@@ -18,7 +18,10 @@ from postil.search.index.terms import STOP_WORDS
 _INDEXED_FROM: Final = 256
 PARTITION_ROWS: Final = 1024
 # Small enough that compaction never rewrites much.
-_COMPACTION = {"target_rows_per_fragment": 16_000}
+_FRAGMENT_ROWS = 16_000
+# Searchers hold a table of up to one such fragment in memory, if it is on a disk. Smaller ones then cost them nothing.
+_SMALL_FRAGMENT_ROWS = 2000
+_NO_COMPACTION = {"target_rows_per_fragment": 1, "materialize_deletions": False}
 _TOKENIZER: dict[str, Any] = {
     "base_tokenizer": "icu",
     "stem": True,
@@ -130,16 +133,23 @@ class TableWriter:
         if self._table is not None and not any(index.name == "words_idx" for index in self._table.list_indices()):
             self._table.create_index("words", config=_FULL_TEXT)
 
-    def tidy(self, commits: int, is_quiet: bool = False) -> bool:
-        """Compacts and indexes, if searches would notice the `commits` since it last did. Tells whether it did."""
+    def is_untidy(self, commits: int, is_quiet: bool) -> bool:
+        """Whether searches would notice the `commits` since it was last compacted."""
         if self._table is None or (words := self._table.index_stats("words_idx")) is None:
             return False
         # What the indexes do not cover costs every search: 1 ms for 20 rows, and in a bucket a request a commit.
         # While more changes wait, compacting would only be done again.
         tolerated = max(24, words.num_indexed_rows // 2000) if is_quiet else 1000
-        rows, vectors = self._rows_with_vectors(), self._table.index_stats("vector_idx")
-        if commits < 8 and words.num_unindexed_rows < tolerated and (vectors or rows < _INDEXED_FROM):
+        if commits >= 8 or words.num_unindexed_rows >= tolerated:
+            return True
+        return self._table.index_stats("vector_idx") is None and self._rows_with_vectors() >= _INDEXED_FROM
+
+    def tidy(self, commits: int, is_quiet: bool = False) -> bool:
+        """Compacts and indexes, if it is untidy. Tells whether it did."""
+        if not self.is_untidy(commits, is_quiet):
             return False
+        words, vectors = self._table.index_stats("words_idx"), self._table.index_stats("vector_idx")
+        rows = self._rows_with_vectors()
         # Each compaction adds a segment to the vector index, and fragments of different segments are never merged.
         is_worn = (
             vectors is None or vectors.num_indices > min(2 + rows // 10_000, 12) or 2 * vectors.num_indexed_rows < rows
@@ -148,7 +158,7 @@ class TableWriter:
         has_grown = not self._is_remote and 100 * words.num_unindexed_rows >= rows
         if is_worn or has_grown:
             self.build_indexes()
-        self.drop_old_versions()
+        self.compact()
         return True
 
     def build_indexes(self) -> None:
@@ -165,19 +175,25 @@ class TableWriter:
     def _rows_with_vectors(self) -> int:
         return int(self._table.count_rows("NOT lacks_vector"))
 
+    def compact(self, **options: object) -> None:
+        """Merges small fragments, and has the indexes take in the new rows. The files that this replaces stay."""
+        if self._table is None:
+            return
+        is_held = not self._is_remote and self._table.count_rows() <= _FRAGMENT_ROWS
+        options["target_rows_per_fragment"] = _SMALL_FRAGMENT_ROWS if is_held else _FRAGMENT_ROWS
+        self._table.optimize(cleanup_older_than=timedelta(seconds=KEEP_VERSIONS_SECONDS), compaction_options=options)
+
     def drop_old_versions(self, keep_seconds: float = KEEP_VERSIONS_SECONDS) -> None:
+        """Never the newest. Compacting as well, as LanceDB would, would take files from under its readers."""
         if self._table is not None:
             kept = timedelta(seconds=keep_seconds, milliseconds=1)
-            self._table.optimize(cleanup_older_than=kept, compaction_options=_COMPACTION)
+            self._table.optimize(cleanup_older_than=kept, compaction_options=_NO_COMPACTION)
 
     def rewrite(self) -> None:
         """Leaves no trace of deleted rows in the current version's files, those of the indexes included."""
         if self._table is None:
             return
-        self._table.optimize(
-            cleanup_older_than=timedelta(seconds=KEEP_VERSIONS_SECONDS),
-            compaction_options=_COMPACTION | {"materialize_deletions": True, "materialize_deletions_threshold": 0.0},
-        )
+        self.compact(materialize_deletions=True, materialize_deletions_threshold=0.0)
         self._table.create_index("words", config=_FULL_TEXT, replace=True)
         if self._rows_with_vectors() < _INDEXED_FROM and self._table.index_stats("vector_idx"):
             self._table.drop_index("vector_idx")
