@@ -1,0 +1,83 @@
+"""Looks up a reading's sections, by place and by number."""
+
+from bisect import bisect_right
+from collections import defaultdict
+from dataclasses import replace
+
+from postil.text.model import Reading
+from postil.text.structure.citations import Citation
+from postil.text.structure.sections import Section, sections_in
+
+# People say "Section 7" for Article VII, and "Article 8.2" for a bare 8.2. Nobody says "Section 7" for Exhibit 7.
+_INTERCHANGEABLE = frozenset(("", "section", "article"))
+
+
+class Structure:
+    def __init__(self, reading: Reading) -> None:
+        self.reading = reading
+        self.sections = sections_in(reading)
+        self._by_key: dict[tuple[str, ...], list[Section]] = defaultdict(list)
+        self._by_longer_key: dict[tuple[str, ...], list[Section]] = defaultdict(list)
+        for section in self.sections:
+            if clause := section.clause:
+                self._by_key[clause.key].append(section)
+                if clause.parent and clause.key == clause.label.key and not clause.label.is_dotted:
+                    # The second section of Article IV is also cited as 4.2.
+                    self._by_longer_key[(*clause.parent.key, *clause.key)].append(section)
+
+    @property
+    def has_clauses(self) -> bool:
+        return bool(self._by_key)
+
+    def at(self, offset: int) -> Section | None:
+        """The innermost section there."""
+        following = bisect_right(self.sections, offset, key=lambda section: section.start)
+        return self.sections[following - 1] if following else None
+
+    def numbered(self, citation: Citation) -> list[Section]:
+        """The clauses that a citation may mean. For an 8.2(b) that lies within a sentence of 8.2, it is 8.2."""
+        if citation.is_relative and citation.within:
+            citation = replace(citation.within, number=citation.within.number + citation.number)
+        holders = self.numbered(citation.within) if citation.within else None
+        for by_key in (self._by_key, self._by_longer_key):
+            found = [section for key in citation.keys for section in by_key.get(key, [])]
+            if holders is not None:
+                found = [section for section in found if any(above in holders for above in section.path())]
+            if found := _of_word(found, citation.word):
+                return found
+        outer, bracket, last = citation.number.rpartition("(")
+        if not outer.strip():
+            return []
+        wider = self.numbered(replace(citation, number=outer.strip()))
+        return [each for each in wider if f"{bracket}{last}".lower() in self.text_of(each).lower()]
+
+    def cited_at(self, citation: Citation) -> Section | None:
+        """The clause that a citation in this very text means: of several, the one in the same part, or the first."""
+        here = self.at(citation.start)
+        around = here.path() if here else []
+        if citation.is_relative and not citation.within:
+            return self._nearby(citation, around)
+        found = self.numbered(citation)
+        return max(found, key=lambda each: sum(above in around for above in each.path()[:-1]), default=None)
+
+    def _nearby(self, citation: Citation, around: list[Section]) -> Section | None:
+        innermost = around[-1] if around else None
+        # A clause that has the label within its own sentences means that place.
+        if innermost and self.reading.text.count(citation.number, innermost.start, citation.start):
+            return None
+        for above in reversed(around):
+            for section in self._by_key.get((*above.clause.key, *citation.keys[0]), []) if above.clause else []:
+                if above in section.path():
+                    return section
+        return None
+
+    def text_of(self, section: Section) -> str:
+        return self.reading.text[section.start : section.end]
+
+
+def _of_word(sections: list[Section], word: str) -> list[Section]:
+    """Those with the citation's own word are preferred, where a bare number counts as a section's."""
+    by_word = [(section.clause.word or "section", section) for section in sections if section.clause]
+    same = [section for own, section in by_word if own == (word or "section")]
+    alike = [section for own, section in by_word if own in _INTERCHANGEABLE and word in _INTERCHANGEABLE]
+    return same or alike or ([] if word else sections)

@@ -1,0 +1,71 @@
+"""What a passage depends on: the footnotes that it marks, and the clauses that it cites."""
+
+import re
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Final, Literal
+
+from postil.text.model import Reading, Span
+from postil.text.structure.citations import citations_in
+from postil.text.structure.outline import Structure
+
+FOOTNOTE_MARK: Final = re.compile(r"\[\^([^\]\s]{1,40})\]:?")
+
+
+@dataclass(frozen=True, slots=True)
+class Target:
+    page: int | None
+    start: int
+    end: int
+
+
+@dataclass(frozen=True, slots=True)
+class Reference:
+    kind: Literal["footnote", "clause"]
+    label: str
+    """The footnote's label, or the clause's number."""
+    start: int
+    end: int
+    target: Target
+
+
+class References:
+    def __init__(self, structure: Structure) -> None:
+        self._structure = structure
+        self._reading: Reading = structure.reading
+
+    def between(self, start: int, end: int) -> list[Reference]:
+        """In reading order."""
+        return sorted([*self._to_footnotes(start, end), *self._to_clauses(start, end)], key=lambda each: each.start)
+
+    def _to_clauses(self, start: int, end: int) -> Iterator[Reference]:
+        structure = self._structure
+        for citation in citations_in(self._reading.text, start, end) if structure.has_clauses else []:
+            if citation.is_of_another_document or not (section := structure.cited_at(citation)):
+                continue
+            # A clause's own number, and "this Section 8.2", lead nowhere.
+            if not section.start <= citation.start < section.end:
+                target = Target(section.page, section.start, section.end)
+                yield Reference("clause", section.number or "", citation.start, citation.end, target)
+
+    def _to_footnotes(self, start: int, end: int) -> Iterator[Reference]:
+        for mark in FOOTNOTE_MARK.finditer(self._reading.text, start, end):
+            if notes := self._notes_by_label.get(mark[1]):
+                following = bisect_left(notes, mark.start(), key=lambda note: note.start)
+                # Numbers may begin anew on each page or in each chapter. So it is the note on this page, or the next.
+                nearest = notes[following : following + 1] + notes[max(following - 1, 0) : following]
+                page = self._reading.page_at(mark.start())
+                note = next((note for note in nearest if note.page == page), nearest[0])
+                if nearest[0].start != mark.start():
+                    yield Reference("footnote", mark[1], *mark.span(), Target(note.page, note.start, note.end))
+
+    @cached_property
+    def _notes_by_label(self) -> dict[str, list[Span]]:
+        notes = defaultdict(list)
+        for span in self._reading.spans:
+            if span.kind == "footnote" and (found := FOOTNOTE_MARK.match(self._reading.text, span.start, span.end)):
+                notes[found[1]].append(span)
+        return notes
