@@ -5,6 +5,7 @@ from postil.formats.plain.markdown import blocks_of
 from postil.outline.anchors import Anchors
 from postil.outline.headings import extracted
 from postil.text.model import Block
+from postil.text.structure.lookup import Structure
 
 
 def found(markdown, string, **options):
@@ -61,4 +62,5 @@ def test_the_nearest_candidates_are_offered():
 
 def test_titles_lose_their_marks_but_not_their_names():
     reading = lay_out(blocks_of("# **Fees**[^1] for [members](#m)\n\n### `max_depth` and a*b"))
-    assert [each.title for each in extracted(reading, 1, 500)[0].entries] == ["Fees for members", "max_depth and a*b"]
+    entries = extracted(Structure(reading), 1, 500)[0].entries
+    assert [each.title for each in entries] == ["Fees for members", "max_depth and a*b"]

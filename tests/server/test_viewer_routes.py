@@ -87,8 +87,8 @@ def test_chunks_are_offered_without_starting_a_session_and_with_the_other_ones_t
 def test_a_footnotes_mark_leads_to_the_next_note_of_its_number(server):
     text = "# One\n\nRent.[^1] Fees.[^9]\n\n[^1]: Monthly.\n\n# Two\n\nCap.[^1]\n\n[^1]: Yearly.\n\nAgain.[^1]"
     document_id = server.local.add(text, collection="footnotes")["document_id"]
-    marks = server.get(f"/api/documents/{document_id}/footnotes").json()["marks"]
-    assert [each["note"]["text"] for each in marks] == ["[^1]: Monthly.", "[^1]: Yearly.", "[^1]: Yearly."]
+    marks = server.get(f"/api/documents/{document_id}/references").json()["references"]
+    assert [each["target"]["text"] for each in marks] == ["[^1]: Monthly.", "[^1]: Yearly.", "[^1]: Yearly."]
 
 
 def test_versions_are_listed_from_any_of_them_past_one_that_was_not_kept(server):

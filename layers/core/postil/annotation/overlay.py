@@ -77,9 +77,14 @@ class AnnotationOverlay(Overlay):
             placed = notes.overlapping(hit.start, hit.end)
             related = {(to.relation_type, to.chunk_id): to.model_dump() for each in placed for to in each.related()}
             hit.annotations = sharing([each.in_brief() for each in placed], _ANNOTATIONS_ROOM)
-            hit.related = [Related(**each) for each in sharing(related.values(), _RELATED_ROOM)]
-            left_out = {"annotations": len(hit.annotations) < len(placed), "related": len(hit.related) < len(related)}
-            hit.shortened = [*hit.shortened, *(name for name, is_cut in left_out.items() if is_cut)]
+            linked = [Related(**each) for each in sharing(related.values(), _RELATED_ROOM)]
+            ranges = {(each.start, each.end) for each in linked}
+            hit.related = [*linked, *(each for each in hit.related if (each.start, each.end) not in ranges)]
+            left_out = {"annotations": len(hit.annotations) < len(placed), "related": len(linked) < len(related)}
+            hit.shortened = [
+                *hit.shortened,
+                *(name for name in left_out if left_out[name] and name not in hit.shortened),
+            ]
 
     def purge(self, document_id: str) -> None:
         self._notes.purge(document_id)

@@ -26,6 +26,7 @@ from postil.settings import Settings
 from postil.storage.blobs import Blobs, MissingBlob
 from postil.text.assembled import Assembly
 from postil.text.model import Chunk, Original, Reading, Span, Word
+from postil.text.structure.lookup import Structure
 from postil.text.tables import Table, tables_in_markdown
 
 T = TypeVar("T")
@@ -168,11 +169,14 @@ class Contents:
             self.blobs.put(self.reading_key(document, name), data)
 
     def reading(self, document: Edition) -> Reading:
-        key = self.reading_key(document, "text.md")
+        return self.structure(document).reading
+
+    def structure(self, document: Edition) -> Structure:
+        """It is worked out when first asked, and never stored, so a reading of any age has one."""
         return _recent.get(
-            key,
-            lambda: self.load_reading(document),
-            lambda reading: 2 * len(reading.text) + 300 * len(reading.spans) + 500,
+            self.reading_key(document, "text.md"),
+            lambda: Structure(self.load_reading(document)),
+            lambda structure: 3 * len(structure.reading.text) + 300 * len(structure.reading.spans) + 500,
         )
 
     def chunks(self, document: Edition) -> list[Chunk]:

@@ -86,7 +86,11 @@ def search(
 def read(
     document_id: Annotated[str, Argument(metavar="ID")],
     page: Annotated[int | None, Option(help="Only this page.")] = None,
-    section: options.Section = None,
+    section: Annotated[
+        str | None, Option(help="Only this section: a number such as 8.2, a title, or an id from `postil outline`.")
+    ] = None,
+    line: Annotated[int | None, Option(help="From this line of a plain-text file.")] = None,
+    end_line: Annotated[int | None, Option(help="Up to and including this line.")] = None,
     start: Annotated[int | None, Option(help="From this character.")] = None,
     end: Annotated[int | None, Option(help="Up to this character.")] = None,
     store: options.Store = None,
@@ -97,7 +101,9 @@ def read(
 ) -> None:
     """Print a document as Markdown."""
     target = open_target(store, url, stack=stack, workspace=workspace)
-    parts = list(pages(target.library.read, document_id, page=page, section_id=section, start=start, end=end))
+    place = {"page": page, "line": line, "end_line": end_line, "start": start, "end": end}
+    named = {"section_id" if section and section.startswith(f"{document_id}-") else "section": section}
+    parts = list(pages(target.library.read, document_id, **place, **named))
     text = "".join(part.text for part in parts)
     if as_json:
         print_json(parts[-1].model_copy(update={"text": text, "start": parts[0].start}))
@@ -109,6 +115,7 @@ def outline(
     document_id: Annotated[str, Argument(metavar="ID")],
     max_depth: Annotated[int, Option(help="How many levels.")] = 4,
     section: options.Section = None,
+    brief: Annotated[bool, Option("--brief", help="Only ids, titles, depths and pages.")] = False,
     store: options.Store = None,
     stack: options.Stack = None,
     workspace: options.Workspace = None,
@@ -117,7 +124,8 @@ def outline(
 ) -> None:
     """Print a document's table of contents."""
     target = open_target(store, url, stack=stack, workspace=workspace)
-    index = whole("entries", target.library.get_document_index, document_id, max_depth=max_depth, section_id=section)
+    wanted = {"max_depth": max_depth, "section_id": section, "detail": "brief" if brief else "full"}
+    index = whole("entries", target.library.get_document_index, document_id, **wanted)
     if as_json:
         print_json(index)
         return

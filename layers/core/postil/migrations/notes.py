@@ -150,7 +150,9 @@ def _deleted_headings(workspace: Workspace, document: Edition, index: Index, sta
     deep = {entry.start for entry in headings} - {entry.start for entry in shallow}
     # The first format folded extracted indexes as far as written ones. Nobody deleted what it left out.
     once_listed = shallow if starts.isdisjoint(deep) else headings
-    gone = [entry for entry in once_listed if entry.start not in starts]
+    # Nor did anyone delete a clause that is not set as a heading, for which those formats had no entry.
+    were_entries = {span.start for span in workspace.contents.reading(document).spans if span.kind == "heading"}
+    gone = [entry for entry in once_listed if entry.start in were_entries and entry.start not in starts]
     return [deleted(note_of(entry, f"{heading_id(entry, document.id)}-deleted", None), stamp) for entry in gone]
 
 

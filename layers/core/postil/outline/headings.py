@@ -1,26 +1,18 @@
-"""The index that a document's headings give."""
+"""The index that a document's headings and numbered clauses give."""
 
 from typing import Final
 
 from postil.outline.folding import folded
 from postil.outline.model import Entry, Index
-from postil.text.model import Reading
-from postil.text.visible import without_marks
+from postil.text.structure.lookup import Structure
+from postil.text.structure.sections import Section
 
 MAX_TITLE_CHARS: Final = 500
 
 
-def extracted(reading: Reading, number: int, limit: int) -> tuple[Index, list[str]]:
+def extracted(structure: Structure, number: int, limit: int) -> tuple[Index, list[str]]:
     """With its warnings. `number` is the reading's, so that an id never names a section of another text."""
-    found: list[Entry] = []
-    above: list[tuple[int, str]] = []
-    for span in reading.spans:
-        if span.kind == "heading" and (title := _plain(reading.title(span))):
-            above = [outer for outer in above if outer[0] < span.level]
-            key, parent = f"h{number}.{span.start}", above[-1][1] if above else None
-            entry = Entry(key=key, title=title, parent=parent, start=span.start, anchor_end=span.end, page=span.page)
-            above.append((span.level, key))
-            found.append(entry)
+    found = [_entry(section, number) for section in structure.sections]
     entries = folded(found, limit)
     warning = (
         f"The document has {len(found):,} headings, and an index holds {limit:,} (POSTIL_MAX_EXTRACTED_ENTRIES). "
@@ -29,6 +21,13 @@ def extracted(reading: Reading, number: int, limit: int) -> tuple[Index, list[st
     return Index(entries=entries, from_headings=True), [warning] if len(entries) < len(found) else []
 
 
-def _plain(title: str) -> str:
-    text = " ".join(without_marks(title).split())
-    return text if len(text) <= MAX_TITLE_CHARS else text[: MAX_TITLE_CHARS - 1] + "…"
+def _entry(section: Section, number: int) -> Entry:
+    title = section.title
+    return Entry(
+        key=f"h{number}.{section.start}",
+        title=title if len(title) <= MAX_TITLE_CHARS else title[: MAX_TITLE_CHARS - 1] + "…",
+        parent=f"h{number}.{section.parent.start}" if section.parent else None,
+        start=section.start,
+        anchor_end=section.anchor_end,
+        page=section.page,
+    )

@@ -46,7 +46,8 @@ class Outlines:
         return edition, self.of(edition)
 
     def from_headings(self, document: Edition) -> tuple[Index, list[str]]:
-        return extracted(self.contents.reading(document), document.reading.number, self.settings.max_extracted_entries)
+        limit = self.settings.max_extracted_entries
+        return extracted(self.contents.structure(document), document.reading.number, limit)
 
     def write(self, document: Edition, author: str | None, change: Callable[[Tree], Index | None]) -> Tree:
         """Someone's own change. `change` may run often, and returns None to leave the index alone."""

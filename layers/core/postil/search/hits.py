@@ -3,7 +3,7 @@
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Literal
 
 from pydantic import BaseModel, Field, SerializerFunctionWrapHandler, model_serializer
 
@@ -51,7 +51,8 @@ class Scope:
 
 class Related(BaseModel):
     relation_type: str
-    chunk_id: str = Field(description="In the annotation's session")
+    origin: Literal["annotation", "document"] = "annotation"
+    chunk_id: str = Field(description="An annotation's is that of its session")
     page: int | None
     start: int
     end: int
@@ -77,7 +78,7 @@ class Hit(BaseModel):
     end: int
     url: str = Field("", description="The passage in the viewer")
     annotations: list[dict[str, Any]] = Field([], description="What was written about this passage")
-    related: list[Related] = Field([], description="Passages that the annotations relate it to")
+    related: list[Related] = Field([], description="Footnotes and clauses that it cites, and what annotations link")
     weak: bool = Field(False, description="It is only among the nearest", exclude_if=lambda value: not value)
     warnings: list[str] = Field([], description="If its table may be misread", exclude_if=lambda value: not value)
     shortened: list[str] = Field([], description="Lists that were cut to fit", exclude_if=lambda value: not value)

@@ -114,7 +114,7 @@ def _pieces(reading: Reading, count_tokens: CountTokens, window: int) -> Iterato
             continue
         if span.kind == "heading":
             outer = sum(level < span.level for level in levels)
-            levels, section = [*levels[:outer], span.level], (*section[:outer], _shorten(reading.title(span)))
+            levels, section = [*levels[:outer], span.level], (*section[:outer], shorten_title(reading.title(span)))
         # A table goes on past the foot of its page.
         if span.kind not in ("table_row", "footnote"):
             table_header = no_header
@@ -134,7 +134,7 @@ def _pieces(reading: Reading, count_tokens: CountTokens, window: int) -> Iterato
             heading_tokens = heading_tokens + tokens + gap_tokens if span.kind == "heading" else 0
 
 
-def _shorten(title: str) -> str:
+def shorten_title(title: str) -> str:
     title = without_targets(title)
     return title if len(title) <= _MAX_TITLE_CHARS else title[: _MAX_TITLE_CHARS - 1] + "…"
 

@@ -162,7 +162,10 @@ class Library(ABC):
         document_id: str,
         *,
         page: int | None = None,
+        section: str | None = None,
         section_id: str | None = None,
+        line: int | None = None,
+        end_line: int | None = None,
         start: int | None = None,
         end: int | None = None,
         cursor: str | None = None,
@@ -229,7 +232,13 @@ class Library(ABC):
         return self._call(Removed, "knowledge-clear", _given(locals()))
 
     def get_document_index(
-        self, document_id: str, *, max_depth: int = 4, section_id: str | None = None, cursor: str | None = None
+        self,
+        document_id: str,
+        *,
+        max_depth: int = 4,
+        section_id: str | None = None,
+        detail: Literal["full", "brief"] = "full",
+        cursor: str | None = None,
     ) -> DocumentIndex:
         """Gets a document's table of contents."""
         return self._call(DocumentIndex, "get_document_index", _given(locals()))

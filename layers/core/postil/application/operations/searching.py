@@ -72,9 +72,8 @@ def search(call: Call, arguments: SearchArguments) -> SearchResult:
     """Find the passages that answer a question, by meaning and by exact words, best first. The question may name its
     document, by party, title or year.
 
-    Each hit has its text, and the filename, page and section to cite. To read around a hit, call knowledge-read with
-    its `document_id` and its `page`, or a wider `start` and `end`. `more` says that other passages are relevant too;
-    for every mention use knowledge-find, and for sums knowledge-table.
+    Each hit has the filename, page and section to cite, and in `related` the clauses and footnotes that it depends
+    on. knowledge-read gives the text around it. For every mention use knowledge-find, and for sums knowledge-table.
     """
     within = resolve_scope(
         call, arguments.collection, arguments.path, arguments.document_ids, arguments.section_id, arguments.metadata

@@ -1,8 +1,8 @@
 """get_document_index, create_document_index and update_index_entry."""
 
-from typing import Self
+from typing import Literal, Self
 
-from pydantic import BaseModel, Field, model_validator
+from pydantic import BaseModel, Field, SerializerFunctionWrapHandler, model_serializer, model_validator
 
 from postil.annotation.shortening import shortened
 from postil.application.call import Call
@@ -13,6 +13,7 @@ from postil.catalog.model import IndexOrigin
 from postil.notes.model import Note
 from postil.outline.model import Entry, Tree
 from postil.outline.writing import Draft, Writer
+from postil.text.structure.lookup import Structure
 
 NO_HEADINGS = "No headings were found in this document. Read it, and write an index with create_document_index."
 _LOST_ROOM = ROOM // 2
@@ -22,20 +23,33 @@ _SUMMARY = "A summary of the section, in Markdown; it is searched"
 class Section(BaseModel):
     section_id: str
     title: str
-    long_description: str | None
+    number: str | None = Field(None, description="A clause's, such as 8.2(b)")
+    long_description: str | None = None
     page: int | None
-    parent_id: str | None
+    parent_id: str | None = None
     depth: int = Field(description="1 for a root")
-    start: int
-    end: int
-    anchor_end: int = Field(description="The heading or `exact_string` runs from `start` to here")
-    author: str | None = Field(description="Who last wrote the entry; null if it is as extracted")
-    version: int = Field(description="For `if_version`")
+    start: int = 0
+    end: int = 0
+    anchor_end: int = Field(0, description="The heading or `exact_string` runs from `start` to here")
+    author: str | None = Field(None, description="Who last wrote the entry; null if it is as extracted")
+    version: int = Field(0, description="For `if_version`")
     shortened: list[str] = Field([], description="Fields that were cut to fit", exclude_if=lambda value: not value)
 
+    # With a return type, the output schema would lose the fields.
+    @model_serializer(mode="wrap")
+    def _only_what_it_has(self, serialise: SerializerFunctionWrapHandler):  # type: ignore[no-untyped-def]
+        is_brief = "start" not in self.model_fields_set
+        return {name: value for name, value in serialise(self).items() if not is_brief or name in self.model_fields_set}
 
-def section(tree: Tree, entry: Entry) -> Section:
+
+def structure_of(call: Call, document_id: str) -> Structure:
+    return call.workspace.contents.structure(call.workspace.catalog.require_readable(document_id))
+
+
+def section(tree: Tree, entry: Entry, structure: Structure) -> Section:
+    own = structure.starting_at(entry.start)
     return Section(
+        number=own.number if own else None,
         section_id=tree.section_id(entry.key),
         title=entry.title,
         long_description=entry.long_description,
@@ -50,14 +64,20 @@ def section(tree: Tree, entry: Entry) -> Section:
     )
 
 
-def _fitted(tree: Tree, entry: Entry, room: int = ROOM) -> Section:
-    return Section(**shortened(section(tree, entry).model_dump(), room))
+def _fitted(tree: Tree, entry: Entry, structure: Structure, room: int = ROOM) -> Section:
+    return Section(**shortened(section(tree, entry, structure).model_dump(), room))
+
+
+def _brief(tree: Tree, entry: Entry) -> Section:
+    section_id = tree.section_id(entry.key)
+    return Section(section_id=section_id, title=entry.title, depth=tree.depths[entry.key], page=entry.page)
 
 
 class IndexArguments(Arguments):
     document_id: DocumentId
-    max_depth: int = Field(4, ge=1, description="How many levels; with `section_id`, counted from that section")
+    max_depth: int = Field(4, ge=1, description="Levels, counted from any `section_id`")
     section_id: str | None = Field(None, description="Only this subtree")
+    detail: Literal["full", "brief"] = Field("full", description="`brief`: ids, titles, depths, pages")
     cursor: Cursor = None
 
 
@@ -80,10 +100,11 @@ class DocumentIndex(BaseModel):
 
 @operation("get_document_index", "Read a document's index", "read")
 def get_document_index(call: Call, arguments: IndexArguments) -> DocumentIndex:
-    """Get a document's table of contents: its sections with their pages and summaries. For a long document, read this
-    first, then give a `section_id` to knowledge-read or knowledge-search to work on that section alone.
+    """Get a document's sections and clauses, with pages and summaries. For a long document, read this first, then give
+    a `section_id` to knowledge-read or knowledge-search.
     """
-    tree = call.workspace.outlines.of(call.workspace.catalog.require_readable(arguments.document_id))
+    document = call.workspace.catalog.require_readable(arguments.document_id)
+    tree = call.workspace.outlines.of(document)
     root = tree.require(arguments.section_id) if arguments.section_id is not None else None
     among = tree.family(root) if root else tree.entries
     deepest = arguments.max_depth + (tree.depths[root.key] - 1 if root else 0)
@@ -93,7 +114,13 @@ def get_document_index(call: Call, arguments: IndexArguments) -> DocumentIndex:
     lost = [] if first or root else [_lost(section_id, note) for section_id, note in tree.not_carried.items()]
     listed_lost, _ = fitting(lost, room=_LOST_ROOM)
     room = ROOM - _LOST_ROOM if lost else ROOM
-    entries, has_more = fitting((_fitted(tree, entry, room) for entry in shown[first:]), room=room)
+
+    def listed(entry: Entry) -> Section:
+        if arguments.detail == "brief":
+            return _brief(tree, entry)
+        return _fitted(tree, entry, call.workspace.contents.structure(document), room)
+
+    entries, has_more = fitting(map(listed, shown[first:]), room=room)
     message = None
     if not among:
         message = NO_HEADINGS if tree.index.origin == "extracted" else "The index has no entries."
@@ -177,4 +204,5 @@ def update_index_entry(call: Call, arguments: UpdateArguments) -> Section:
         return Section(
             section_id=arguments.section_id, long_description=None, parent_id=None, depth=1, **place | written
         )
-    return _fitted(*writer.update(arguments.section_id, changes, arguments.if_version))
+    tree, entry = writer.update(arguments.section_id, changes, arguments.if_version)
+    return _fitted(tree, entry, structure_of(call, arguments.document_id))

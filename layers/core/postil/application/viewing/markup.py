@@ -10,8 +10,9 @@ from markdown_it import MarkdownIt
 from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
 
+from postil.text.structure.references import FOOTNOTE_MARK
+
 _PICTURE = re.compile(r"picture:([0-9a-f]{12})")
-FOOTNOTE_MARK = re.compile(r"\[\^([^\]\s]{1,40})\]:?")
 _LINE_BREAK = re.compile(r"<br ?/?>")
 # A canonical text never holds these two noncharacters.
 _OPEN, _CLOSE = "\ufffe", "\uffff"

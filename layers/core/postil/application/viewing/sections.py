@@ -8,12 +8,13 @@ from pydantic import BaseModel, Field, model_validator
 from postil.application.call import Call
 from postil.application.operations.operation import Arguments
 from postil.application.operations.paging import cursor_at, fitting, paged, place_of
-from postil.application.operations.sections import NewEntry, Section, section
+from postil.application.operations.sections import NewEntry, Section, section, structure_of
 from postil.application.operations.sessions import IF_VERSION
 from postil.application.viewing.markup import safe_html
 from postil.catalog.model import IndexOrigin
 from postil.outline.model import Entry, Tree
 from postil.outline.writing import Draft, Writer
+from postil.text.structure.lookup import Structure
 
 _REPLY_ROOM = 3_000_000
 
@@ -55,9 +56,9 @@ class Deleted(BaseModel):
     removed: int = Field(description="The entry and its descendants")
 
 
-def _shown(tree: Tree, entry: Entry) -> ShownSection:
+def _shown(tree: Tree, entry: Entry, structure: Structure) -> ShownSection:
     html = safe_html(entry.long_description) if entry.long_description else None
-    return ShownSection(**section(tree, entry).model_dump(), summary_html=html)
+    return ShownSection(**section(tree, entry, structure).model_dump(), summary_html=html)
 
 
 def _writer(call: Call, document_id: str) -> Writer:
@@ -73,19 +74,21 @@ def _index_page(call: Call, document_id: str, cursor: str | None) -> WholeIndex:
     tree = call.workspace.outlines.of(call.workspace.catalog.require_readable(document_id))
     places = [(entry.key, entry.start) for entry in tree.entries]
     first = place_of(cursor, 0, places)
-    entries, has_more = fitting((_shown(tree, entry) for entry in tree.entries[first:]), room=_REPLY_ROOM)
+    structure = structure_of(call, document_id)
+    entries, has_more = fitting((_shown(tree, entry, structure) for entry in tree.entries[first:]), room=_REPLY_ROOM)
     following = cursor_at(first + len(entries), places) if has_more else None
     return WholeIndex(origin=tree.index.origin, entries=entries, next_cursor=following)
 
 
 def add_entry(call: Call, document_id: str, entry: AddedEntry) -> ShownSection:
     draft = Draft(**entry.model_dump(exclude={"parent_id", "nest"}))
-    return _shown(*_writer(call, document_id).add(draft, entry.parent_id, entry.nest))
+    return _shown(*_writer(call, document_id).add(draft, entry.parent_id, entry.nest), structure_of(call, document_id))
 
 
 def change_entry(call: Call, document_id: str, section_id: str, changes: EntryChanges) -> ShownSection:
     fields = changes.model_dump(exclude_unset=True, exclude={"if_version"})
-    return _shown(*_writer(call, document_id).update(section_id, fields, changes.if_version))
+    tree, entry = _writer(call, document_id).update(section_id, fields, changes.if_version)
+    return _shown(tree, entry, structure_of(call, document_id))
 
 
 def delete_entry(call: Call, document_id: str, section_id: str) -> Deleted:

@@ -1,11 +1,13 @@
 """What a search needs of a row, packed into one value: in a bucket, each column of each row costs a request."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from postil.embedding.embedders import Vectors
+from postil.search.index.dependencies import Dependency
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,6 +28,10 @@ class Passage:
     """None while the passage waits to be embedded."""
     line: int | None = None
     """Of `start`, in a plain-text original."""
+    place: list[str] | None = None
+    """The titles of the sections and clauses that hold it, where `section` does not say all."""
+    dependencies: Sequence[Dependency] = ()
+    has_more_dependencies: bool = False
 
     @property
     def all_text(self) -> str:
@@ -53,4 +59,5 @@ class Passage:
     def unpack(cls, data: bytes) -> "Passage":
         line, _, vector = data.partition(b"\n")
         facts = json.loads(line)
+        facts["dependencies"] = [Dependency(*each) for each in facts.get("dependencies", ())]
         return cls(**facts, vector=np.frombuffer(vector, "<f2").astype(np.float32) if vector else None)

@@ -2,7 +2,7 @@
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any
 
@@ -12,13 +12,12 @@ from postil.catalog.claims import digest
 from postil.catalog.contents import Contents
 from postil.catalog.model import Edition
 from postil.embedding.embedders import Embedder, Vectors
-from postil.search.index.passages import Passage
+from postil.search.index.passage_making import PassageMaker, stem
 from postil.search.index.terms import with_other_forms
 from postil.search.index.vectors import CHUNKS_PER_PART, VectorStore, titles_before
 from postil.search.overlay import Note, Overlay
 from postil.search.ranking.cards import card_of, label_of
 from postil.search.ranking.definitions import definition_notes
-from postil.text.model import LineCounter
 
 # Ends the id of a row that has no vector yet. No digest has this letter.
 _WORDS_ONLY = "w"
@@ -74,8 +73,8 @@ class RowMaker:
         """The rows with every column of the table."""
         if not rows:
             return
-        reading, chunks = self._contents.reading(document), self._contents.chunks(document)
-        lines = LineCounter(reading)
+        maker = PassageMaker(self._contents, document)
+        reading, chunks = maker.structure.reading, maker.chunks
 
         @cache
         def part(number: int) -> Vectors:
@@ -90,26 +89,13 @@ class RowMaker:
 
         for row in rows:
             chunk = chunks[row.position]
-            text = chunk.text(reading)
             vector = vector_of(row)
+            passage = replace(maker.passage(chunk, row.position), note=row.note.text if row.note else "", vector=vector)
+            text = passage.text
             if row.note is None:
                 words = "\n".join([_name_words(document.filename), *titles_before(chunk, text), text])
             else:
                 words = row.note.text
-            passage = Passage(
-                document_id=document.id,
-                reading=document.reading.number,
-                position=row.position,
-                page=chunk.page,
-                line=lines.line_at(chunk.start),
-                start=chunk.start,
-                end=chunk.end,
-                section=list(chunk.section),
-                text=text,
-                note=row.note.text if row.note else "",
-                name=_stem(document.filename),
-                vector=vector,
-            )
             has_card = row.position == 0 and row.note is None
             yield {
                 "id": row.id,
@@ -127,10 +113,6 @@ class RowMaker:
             }
 
 
-def _stem(filename: str) -> str:
-    return filename.rpartition(".")[0] or filename
-
-
 def _name_words(filename: str) -> str:
     """The tokenizer keeps `fee_schedule.pdf` whole, and people search for "fee schedule" too."""
-    return f"{filename} {_stem(filename).replace('_', ' ').replace('.', ' ')}"
+    return f"{filename} {stem(filename).replace('_', ' ').replace('.', ' ')}"

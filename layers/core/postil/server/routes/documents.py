@@ -6,12 +6,12 @@ from fastapi import APIRouter, Query, Response
 from fastapi.responses import RedirectResponse
 
 from postil.application.operations.operation import Picture
-from postil.application.viewing import annotations, chunks, citations, footnotes, pages, sections, text_layer, versions
+from postil.application.viewing import annotations, chunks, citations, pages, references, sections, text_layer, versions
 from postil.application.viewing.annotations import PlacedAnnotations
 from postil.application.viewing.chunks import EditableChunks
 from postil.application.viewing.citations import CurrentPlace
-from postil.application.viewing.footnotes import Marks
 from postil.application.viewing.pages import Folio
+from postil.application.viewing.references import FoundReferences
 from postil.application.viewing.sections import AddedEntry, Deleted, EntryChanges, ShownSection, WholeIndex
 from postil.application.viewing.text_layer import TextLayer
 from postil.application.viewing.versions import Versions
@@ -52,9 +52,9 @@ def read_chunks(
     return chunks.editable_chunks(call, document_id, unit, start, end, text, exact)
 
 
-@router.get("/footnotes", operation_id="document-footnotes", summary="Find the notes that a range's marks lead to")
-def read_footnotes(call: CurrentCall, document_id: str, start: Offset = None, end: Offset = None) -> Marks:
-    return footnotes.marks_in(call, document_id, start or 0, end)
+@router.get("/references", operation_id="document-references", summary="Find the footnotes and clauses a range cites")
+def read_references(call: CurrentCall, document_id: str, start: Offset = None, end: Offset = None) -> FoundReferences:
+    return references.references_in(call, document_id, start or 0, end)
 
 
 @router.get("/versions", operation_id="document-versions", summary="List a document's stored versions")

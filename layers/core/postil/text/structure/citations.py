@@ -65,6 +65,7 @@ def citations_in(text: str, start: int = 0, end: int | None = None) -> Iterator[
                 listed = [replace(each, within=within) for each in listed]
                 start = within.end
                 of = _OF.match(text, start)
+        is_elsewhere |= text.startswith(" thereof", start)
         if of and of[0].split()[-1].lower() == "of" and not _THIS_DOCUMENT.match(text, of.end()):
             is_elsewhere |= bool(_OTHER_DOCUMENT.match(text, of.end()))
         for citation in listed:

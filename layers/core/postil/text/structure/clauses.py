@@ -15,6 +15,7 @@ from postil.text.structure.sequence import Numbered, best_sequence
 # About 2,500 pages. A longer text is a log or a table, and looking through it would hold up each first reading.
 _MAX_TEXT_CHARS = 8_000_000
 _HEAD_SHARE = 0.1
+_HEADING_SHARE = 0.5
 # A plain series is the frame of what holds it if it covers this share of it, and its members are more than lines.
 _FRAME_SHARE = 1 / 3
 _LEAST_CHARS = 80
@@ -66,6 +67,11 @@ def _clause(numbered: Numbered, parent: Clause | None, previous: Clause | None) 
     return Clause(numbered.opening, label, parent, previous, number, key, parent.word)
 
 
+def _is_numbered_apart(first: Numbered) -> bool:
+    """As the list of exhibits is that a filing's last item has: 31.1, 31.2, 32.1."""
+    return first.parent is not None and first.parent.label.is_container and first.label.counts[0] > 1
+
+
 class _Judge:
     """Decides for a whole series at once, when its first member is asked about."""
 
@@ -95,11 +101,13 @@ class _Judge:
 
     def _are_clauses(self, series: list[Numbered], parent: Clause | None) -> bool:
         first = series[0]
-        if any(each in self._spelt_out for each in series):
+        if any(each in self._spelt_out for each in series) or (parent and first.label.extends(parent.label)):
             return True
         if len(series) == 1:
             return self._stands_alone(first)
-        if any(each.opening.is_heading for each in series) or not first.label.is_plain:
+        if first.label.word or (first.label.is_dotted and not _is_numbered_apart(first)):
+            return True
+        if _HEADING_SHARE * len(series) <= sum(each.opening.is_heading for each in series):
             return True
         if parent and self._divides(parent, first):
             return True
@@ -114,8 +122,6 @@ class _Judge:
 
     def _stands_alone(self, only: Numbered) -> bool:
         opening, label = only.opening, only.label
-        if only.parent and label.extends(only.parent.label):
-            return True
         if label.is_plain:
             return opening.is_heading and label.counts == (1,)
         return opening.is_heading or (label.word != "" and (opening.is_titled or opening.is_only_title))

@@ -26,8 +26,10 @@ _CHINESE_WORDS = {"编": "part", "章": "chapter", "节": "section", "節": "sec
 _RANKS = dict.fromkeys(ATTACHMENTS, 0) | {"part": 1, "chapter": 2, "article": 3, "item": 3, "note": 4, "section": 4}
 _WORDLESS_RANK = 5
 
-_COUNTS = "one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen".split()
-_COUNTS += ["seventeen", "eighteen", "nineteen", "twenty"]
+_COUNTS = (
+    *("one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve"),
+    *("thirteen", "fourteen", "fifteen", "sixteen", "seventeen", "eighteen", "nineteen", "twenty"),
+)
 _ROMAN_UNITS = ("", "i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix")
 _ROMAN_TENS = ("", "x", "xx", "xxx", "xl", "l", "lx", "lxx", "lxxx", "xc")
 _ROMANS = {_ROMAN_TENS[value // 10] + _ROMAN_UNITS[value % 10]: value for value in range(1, 100)}

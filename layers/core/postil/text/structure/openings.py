@@ -9,7 +9,9 @@ from postil.text.structure.labels import ANY_WORD, Label, labels_at
 from postil.text.structure.titles import title_end
 from postil.text.visible import is_furniture
 
-_MARKS = re.compile(r"(?P<indent>[ \t\xa0]*)(?:#{1,6} |[-*+] |> |(?:\| +)+)?[ \t\xa0]*(?:[*_]{1,3}|[\[“\"](?=\d|[A-Z]\w))?")
+_MARKS = re.compile(
+    r"(?P<indent>[ \t\xa0]*)(?:#{1,6} |[-*+] |> |(?:\| +)+)?[ \t\xa0]*(?:[*_]{1,3}|[\[“\"](?=\d|[A-Z]\w))?"
+)
 _GAP = re.compile(r"[*_]*[ \t\xa0\u3000]*(?:(?:\| +)+|[-–—:.][ \t\xa0]*)?")
 _NEW_LINE = re.compile(r"\n")
 # Where a file has lost its line breaks, a clause begins after the full stop of the last.

@@ -1,7 +1,7 @@
 """What a passage depends on: the footnotes that it marks, and the clauses that it cites."""
 
 import re
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -10,7 +10,7 @@ from typing import Final, Literal
 
 from postil.text.model import Reading, Span
 from postil.text.structure.citations import citations_in
-from postil.text.structure.outline import Structure
+from postil.text.structure.lookup import Structure
 
 FOOTNOTE_MARK: Final = re.compile(r"\[\^([^\]\s]{1,40})\]:?")
 
@@ -40,6 +40,15 @@ class References:
     def between(self, start: int, end: int) -> list[Reference]:
         """In reading order."""
         return sorted([*self._to_footnotes(start, end), *self._to_clauses(start, end)], key=lambda each: each.start)
+
+    def in_header_above(self, offset: int) -> list[Reference]:
+        """The footnotes that the header of the table at this offset marks."""
+        spans, headers = self._reading.spans, self._reading.table_headers
+        following = bisect_right(headers, offset, key=lambda number: spans[number].start)
+        if not following:
+            return []
+        header = spans[headers[following - 1]]
+        return list(self._to_footnotes(header.start, header.end))
 
     def _to_clauses(self, start: int, end: int) -> Iterator[Reference]:
         structure = self._structure

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from postil.text.model import Reading, Span
 from postil.text.structure.clauses import Clause, clauses_in
+from postil.text.structure.openings import Opening
 from postil.text.structure.titles import title_end
 from postil.text.visible import without_marks
 
@@ -64,13 +65,9 @@ def _end_of_title(reading: Reading, clause: Clause, following: int) -> tuple[int
     """Also whether it is only the beginning of a sentence."""
     text, opening = reading.text, clause.opening
     limit = min(opening.block.end, following)
-    if not text[opening.words_start : limit].partition("\n")[0].strip(" *_|"):
-        # "ARTICLE VII" has its title on the next line.
-        gap = _NEXT_LINE.match(text, opening.words_start, following)
-        assert gap is not None
-        line = text[gap.end() : min(gap.end() + _LONGEST_LINE_CHARS, following)].partition("\n")[0]
-        if (length := title_end(line)) and not line[length:].strip(" .*_|"):
-            return gap.end() + len(line.rstrip()), False
+    is_alone = not text[opening.words_start : limit].partition("\n")[0].strip(" *_|")
+    if is_alone and (end := _end_of_title_below(reading, opening, following)):
+        return end, False
     if opening.is_heading:
         return opening.start + len(text[opening.start : limit].rstrip()), False
     if opening.title_end:
@@ -80,6 +77,19 @@ def _end_of_title(reading: Reading, clause: Clause, following: int) -> tuple[int
     if is_cut and " " in words[opening.words_start - opening.label_start :]:
         words = words.rpartition(" ")[0]
     return opening.label_start + len(words.rstrip()), is_cut
+
+
+def _end_of_title_below(reading: Reading, opening: Opening, following: int) -> int | None:
+    """An "ARTICLE VII" may have its title on the next line. A sentence there is none, and nor is a subheading."""
+    gap = _NEXT_LINE.match(reading.text, opening.words_start, following)
+    assert gap is not None
+    line = reading.text[gap.end() : min(gap.end() + _LONGEST_LINE_CHARS, following)].partition("\n")[0].rstrip()
+    length = title_end(line)
+    if length is None or line[length:].strip(" .*_|" if line.isupper() else " *_|"):
+        return None
+    (block,) = reading.spans_in(gap.end(), gap.end() + 1)
+    is_subheading = opening.is_heading and block.level > opening.block.level and block.box is None
+    return None if is_subheading else gap.end() + len(line)
 
 
 def _with_headings(reading: Reading, of_clauses: list[Section]) -> list[Section]:

@@ -119,7 +119,9 @@ def _moves(last: Numbered | None, opening: Opening, label: Label) -> Iterator[_M
         return
     for above in path:
         if label.extends(above.label) and label.style == "1.1" and not _has_under(path, above, label):
-            yield _Move(_worth_of_step(sum(count - 1 for count in label.counts[len(above.label.counts) :])), above)
+            missing_before = sum(count - 1 for count in label.counts[len(above.label.counts) :])
+            is_in_list = above.label.is_plain and above.parent is not None and above.parent.label.is_plain
+            yield _Move(_worth_of_step(missing_before) + _UNDER_ITS_OWN_STYLE * is_in_list, above)
         elif (missing := _missing_between(above.label, label)) is not None:
             previous = _outermost_ended(above, label)
             worth = _worth_of_step(missing) + _worth_as_sibling(previous.opening, opening)
@@ -188,7 +190,7 @@ def _new_series(path: list[Numbered], opening: Opening, label: Label) -> Iterato
 
 def _may_hold(outer: Label, inner: Label) -> bool:
     if inner.style == "1.1":
-        return bool(outer.word) and outer.style != "1.1" or outer.style in ("1.", "I.")
+        return (bool(outer.word) and outer.style != "1.1") or outer.style in ("1.", "I.")
     return outer.rank < inner.rank or not inner.word
 
 

@@ -3,6 +3,7 @@
 from bisect import bisect_right
 from collections import defaultdict
 from dataclasses import replace
+from functools import cached_property
 
 from postil.text.model import Reading
 from postil.text.structure.citations import Citation
@@ -10,24 +11,58 @@ from postil.text.structure.sections import Section, sections_in
 
 # People say "Section 7" for Article VII, and "Article 8.2" for a bare 8.2. Nobody says "Section 7" for Exhibit 7.
 _INTERCHANGEABLE = frozenset(("", "section", "article"))
+_BETWEEN_TITLES = " \n.:*_|"
 
 
 class Structure:
     def __init__(self, reading: Reading) -> None:
         self.reading = reading
-        self.sections = sections_in(reading)
-        self._by_key: dict[tuple[str, ...], list[Section]] = defaultdict(list)
-        self._by_longer_key: dict[tuple[str, ...], list[Section]] = defaultdict(list)
+
+    @cached_property
+    def sections(self) -> list[Section]:
+        return sections_in(self.reading)
+
+    @cached_property
+    def _by_key(self) -> dict[tuple[str, ...], list[Section]]:
+        by_key = defaultdict(list)
         for section in self.sections:
-            if clause := section.clause:
-                self._by_key[clause.key].append(section)
-                if clause.parent and clause.key == clause.label.key and not clause.label.is_dotted:
-                    # The second section of Article IV is also cited as 4.2.
-                    self._by_longer_key[(*clause.parent.key, *clause.key)].append(section)
+            if section.clause:
+                by_key[section.clause.key].append(section)
+        return by_key
+
+    @cached_property
+    def _by_longer_key(self) -> dict[tuple[str, ...], list[Section]]:
+        """The second section of Article IV is also cited as 4.2."""
+        by_key = defaultdict(list)
+        for section in self.sections:
+            clause = section.clause
+            if clause and clause.parent and clause.key == clause.label.key and not clause.label.is_dotted:
+                by_key[(*clause.parent.key, *clause.key)].append(section)
+        return by_key
 
     @property
     def has_clauses(self) -> bool:
         return bool(self._by_key)
+
+    @cached_property
+    def has_more_than_headings(self) -> bool:
+        return any(section.clause or not section.is_heading for section in self.sections)
+
+    def starting_at(self, offset: int) -> Section | None:
+        section = self.at(offset)
+        return section if section and section.start == offset else None
+
+    def holding(self, start: int, end: int) -> Section | None:
+        """The innermost section that holds all of a passage, but for the titles that it begins with."""
+        first, last = self.at(start), self.at(end - 1)
+        while first and first is not last:
+            following = self.sections[bisect_right(self.sections, first.start, key=lambda section: section.start)]
+            if self.reading.text[max(first.anchor_end, start) : following.start].strip(_BETWEEN_TITLES):
+                break
+            first = following
+        while first and first.end < end:
+            first = first.parent
+        return first
 
     def at(self, offset: int) -> Section | None:
         """The innermost section there."""
@@ -70,6 +105,10 @@ class Structure:
                 if above in section.path():
                     return section
         return None
+
+    def title_without_number(self, section: Section) -> str:
+        start = section.clause.opening.words_start if section.clause else section.start
+        return self.reading.text[start : section.anchor_end]
 
     def text_of(self, section: Section) -> str:
         return self.reading.text[section.start : section.end]
