@@ -31,7 +31,7 @@ DAMAGES = {
 
 
 def faults(settings):
-    return {check.name: check.message for check in examine(settings) if not check.ok and check.name != "tesseract"}
+    return {check.name: check.message for check in examine(settings) if not check.ok}
 
 
 def reindex(client, monkeypatch):

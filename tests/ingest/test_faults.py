@@ -114,12 +114,12 @@ def test_a_full_disk_says_so_and_the_file_can_be_added_afterwards(idle, monkeypa
     assert len(idle.search("stoneware")) == 1
 
 
-@pytest.mark.parametrize(("missing", "remedy"), [("tesseract", "install"), ("model", "HF_ENDPOINT")])
+@pytest.mark.parametrize(("missing", "remedy"), [("ocr", "install"), ("model", "HF_ENDPOINT")])
 @pytest.mark.slow
 def test_a_missing_program_or_model_is_named_and_retry_finishes_the_work(tmp_path, missing, remedy):
     (tmp_path / "scan.pdf").write_bytes(pdf(Scanned(TIDES)))
     without = {
-        "tesseract": {"PATH": str(tmp_path)},
+        "ocr": {"PATH": str(tmp_path), "POSTIL_OCR_ENGINE": "tesseract"},
         "model": {"HF_HUB_CACHE": str(tmp_path / "hub"), "HF_HUB_OFFLINE": "1"},
     }[missing]
     store = {"POSTIL_STORE": str(tmp_path / "store")}

@@ -6,8 +6,8 @@ import pypdfium2
 import pytest
 from PIL import Image
 
-from postil.ocr import figures, tesseract
-from postil.ocr.tesseract import Seen
+from postil.ocr.tesseract import figures, program
+from postil.ocr.words import Seen
 from tests.support.drawing import drawn, put
 from tests.support.saved import read_bytes
 
@@ -45,5 +45,5 @@ def test_the_figures_of_a_clean_picture_are_right_whatever_their_size(pixels):
 def test_a_figure_that_no_second_reading_bears_out_is_unsure():
     smudge = Seen("48", 55, 10, 10, 50, 35, 35, 30)
     blank = Image.new("L", (60, 45), 255)
-    assert not figures.mend(blank, [smudge], lambda image, mode: tesseract.run(image, "eng", mode, 200, 60))
+    assert figures.mend(blank, [smudge], lambda image, mode: program.run(image, "eng", mode, 200, 60)) == ["48"]
     assert smudge.text == "48"

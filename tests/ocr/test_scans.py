@@ -81,7 +81,7 @@ def test_a_picture_of_text_on_a_text_page_is_read_too(notice):
 
 
 def test_doubt_and_a_missing_language_are_warnings_with_their_page():
-    smeared = photograph(KILN + TIDES + BEES).filter(ImageFilter.GaussianBlur(3.2))
+    smeared = photograph(KILN + TIDES + BEES).filter(ImageFilter.GaussianBlur(4))
     assert any("1" in each for each in read_bytes(saved(smeared, "PDF", resolution=180), "a.pdf").warnings)
     assembly = read_bytes(pdf(BEES, Scanned(KILN)), "a.pdf", ocr_languages="eng+xyz")
     (warning,) = assembly.warnings

@@ -60,7 +60,12 @@ class Settings(BaseSettings):
 
     model: str = Field(DEFAULT_MODEL, description="The embedding model of new workspaces and of `reindex`")
     reranker: str | None = Field(None, description="With the `models` extra, a cross-encoder that reorders hits")
-    ocr_languages: str = Field("eng", pattern=r"^\w[\w/]*(\+\w[\w/]*)*$", description="Tesseract's language list")
+    ocr_languages: str = Field(
+        "eng", pattern=r"^\w[\w/]*(\+\w[\w/]*)*$", description="The languages of scans, by Tesseract's names: `eng+rus`"
+    )
+    ocr_engine: Literal["auto", "tesseract"] = Field(
+        "auto", description="With `auto`, PP-OCR reads scans if it knows all those languages, and Tesseract if not"
+    )
     vision_model: str = Field(
         "HuggingFaceTB/SmolVLM-256M-Instruct", description="With the `vision` extra, what describes pictures; or `off`"
     )

@@ -16,7 +16,7 @@ def doctor(
     workspace: options.Workspace = None,
     as_json: options.AsJson = False,
 ) -> None:
-    """Check the store and its files, Tesseract, the model and the index, and give each remedy. Fetches the model.
+    """Check the store and its files, OCR, the model and the index, and give each remedy. Fetches the model.
 
     On a stack, also check that strangers are refused, that clients can sign in, and that a scan can be added, found
     and removed.

@@ -11,6 +11,8 @@ from PIL import Image, ImageFilter, ImageOps
 from postil.layout.lines import Rule
 from postil.text.model import Box
 
+DPI = 200
+
 _MAX_PIXELS = 25_000_000
 _MAX_SIDE = 20_000
 _INK = 150

@@ -31,15 +31,15 @@ def examine(settings: Settings) -> Iterator[Check]:
     library = cache(lambda: on_store(settings))
     checks: dict[str, Callable[[], str]] = {
         "store": lambda: _check_store(library()),
-        "tesseract": lambda: _check_tesseract(settings),
+        "ocr": lambda: _check_ocr(settings),
         "model": lambda: _check_model(library()),
         "files": lambda: _check_files(library()),
         "index": lambda: _check_index(library()),
         "documents": lambda: _check_documents(library()),
     }
     if settings.stack:
-        # A stack reads scans with its image's Tesseract.
-        del checks["tesseract"]
+        # A stack reads scans in its own image.
+        del checks["ocr"]
     for name, check in checks.items():
         try:
             result = Check(name=name, ok=True, message=check())
@@ -79,9 +79,14 @@ def _check_store(library: LocalLibrary) -> str:
     return f"{library.store.settings.place} can be written"
 
 
-def _check_tesseract(settings: Settings) -> str:
-    from postil.ocr import installed_languages
+def _check_ocr(settings: Settings) -> str:
+    from postil.ocr.engines import uses_tesseract
+    from postil.ocr.ppocr import reading
+    from postil.ocr.tesseract.program import installed_languages
 
+    if not uses_tesseract(settings):
+        reading.try_models()
+        return f"PP-OCR reads {settings.ocr_languages}"
     installed = installed_languages()
     if missing := [language for language in settings.ocr_languages.split("+") if language not in installed]:
         raise SetupNeeded(
@@ -89,7 +94,7 @@ def _check_tesseract(settings: Settings) -> str:
             f"Install it (`apt install tesseract-ocr-{missing[0].replace('_', '-')}`), "
             "or change POSTIL_OCR_LANGUAGES."
         )
-    return f"reads {settings.ocr_languages}"
+    return f"Tesseract reads {settings.ocr_languages}"
 
 
 def _check_model(library: LocalLibrary) -> str:

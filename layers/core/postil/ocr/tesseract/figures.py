@@ -7,7 +7,8 @@ from operator import attrgetter
 
 from PIL import Image
 
-from postil.ocr.tesseract import BLOCK, Line, Seen
+from postil.ocr.tesseract.program import BLOCK
+from postil.ocr.words import Line, Seen
 from postil.values.figures import is_long_figure
 
 _CERTAIN = 94
@@ -20,16 +21,16 @@ _WIDTH = 1600
 _Place = tuple[int, int, int, int]
 
 
-def mend(image: Image.Image, words: Sequence[Seen], run: Callable[[Image.Image, int], list[Line]]) -> bool:
-    """Gives each figure the text that most readings agree on. Returns whether all figures are sure by then."""
+def mend(image: Image.Image, words: Sequence[Seen], run: Callable[[Image.Image, int], list[Line]]) -> list[str]:
+    """Gives each figure the text that most readings agree on. Returns those that are still in doubt."""
     figures = [word for word in words if is_long_figure(word.text) and word.confidence < _CERTAIN]
     figures.sort(key=attrgetter("confidence"))
     checked, unchecked = figures[:_MAX_FIGURES], figures[_MAX_FIGURES:]
     if not checked:
-        return True
+        return []
     proof, places = _proof(image, checked)
     seen = [word for line in run(proof, BLOCK) for word in line.words]
-    is_sure = all(word.confidence >= _SURE for word in unchecked)
+    doubtful = [word.text for word in unchecked if word.confidence < _SURE]
     for figure, copies in zip(checked, places, strict=True):
         readings = [figure]
         for place in copies:
@@ -38,8 +39,9 @@ def mend(image: Image.Image, words: Sequence[Seen], run: Callable[[Image.Image, 
                 readings += found
         number, is_agreed = _vote(readings)
         figure.text = figure.text.replace(_number(figure), number)
-        is_sure &= is_agreed
-    return is_sure
+        if not is_agreed:
+            doubtful.append(figure.text)
+    return doubtful
 
 
 def _number(figure: Seen) -> str:

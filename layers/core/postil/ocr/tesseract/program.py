@@ -2,44 +2,18 @@
 
 import os
 import re
-from dataclasses import dataclass
 
 import pytesseract
 from lxml import etree
 from PIL.Image import Image
 
 from postil.errors import SetupNeeded, Unreadable
+from postil.ocr.words import Line, Seen
 from postil.settings import Settings
 from postil.text.model import Notice
 
 PAGE, BLOCK, SPARSE = 3, 6, 11
 """Tesseract's ways to find text: as columns and paragraphs, as one block of lines, or as words anywhere."""
-SURE = 75
-
-
-@dataclass(slots=True)
-class Seen:
-    """A word, in pixels."""
-
-    text: str
-    confidence: float
-    left: int
-    top: int
-    right: int
-    bottom: int
-    base: float
-    size: float
-
-    @property
-    def is_sure(self) -> bool:
-        return self.confidence >= SURE and any(map(str.isalnum, self.text))
-
-
-@dataclass(slots=True)
-class Line:
-    words: list[Seen]
-    paragraph: str
-    is_sideways: bool
 
 
 def installed_languages() -> list[str]:
@@ -47,8 +21,9 @@ def installed_languages() -> list[str]:
         return list(pytesseract.get_languages())
     except pytesseract.TesseractNotFoundError:
         raise SetupNeeded(
-            "Tesseract is not installed, so scans cannot be read. Install it (`apt install tesseract-ocr`, "
-            "`dnf install tesseract` or `brew install tesseract`), then run `postil retry`."
+            "Tesseract is not installed, and POSTIL_OCR_LANGUAGES or POSTIL_OCR_ENGINE needs it to read scans. "
+            "Install it (`apt install tesseract-ocr`, `dnf install tesseract` or `brew install tesseract`), "
+            "then run `postil retry`."
         ) from None
 
 
@@ -97,7 +72,7 @@ def run(image: Image, languages: str, mode: int, dpi: float, seconds: float) -> 
             if words:
                 # Tesseract also reads a line that runs down the page without giving its angle.
                 runs_down = bottom - top > 1.5 * (right - left) and sum(len(word.text) for word in words) > 2
-                lines.append(Line(words, paragraph.get("id", ""), runs_down or "textangle" in facts))
+                lines.append(Line(words, runs_down or "textangle" in facts, paragraph.get("id", "")))
     return lines
 
 

@@ -1,0 +1,1 @@
+"""OCR by the Tesseract program, for the languages that PP-OCR lacks."""
