@@ -1,48 +1,95 @@
-"""Finds the tables that look misread, among those whose cells were inferred from a page's layout."""
+"""Finds the tables that may have been misread, among those whose cells were inferred from a page's layout."""
 
 import re
 from collections.abc import Iterator, Sequence
 
 from postil.layout.cells import is_amount
+from postil.layout.signs import Signs, Weights
 from postil.text.model import Block
 from postil.values.figures import YEAR, are_several_numbers
 
 WARNING = "A table may have been misread. Check its figures against the page with knowledge-view."
 
+WEIGHTS = Weights(
+    prior=-2.0,
+    of_sign={
+        "barely_a_table": 3.0,
+        "crowded_cells": 12.0,
+        "ragged_columns": 2.0,
+        "broken_rows": 6.0,
+        "sparse_columns": 3.0,
+        "fused_figures": 3.0,
+        "unnamed_figures": 3.0,
+        "name_without_cells": 3.0,
+        "figures_for_names": 3.0,
+        "name_without_its_group": 3.0,
+        "second_header": 3.0,
+    },
+)
+"""The first three are measured on the page, and come as hints of the table's header. The others show in its text."""
+
+_SPARSE_SHARE = 0.25
+_NAME = re.compile(r"[^\W\d]{4}")
+
 
 def pages(blocks: Sequence[Block]) -> list[int]:
-    return sorted({header.page for header, rows in _tables(blocks) if header.page and _looks_wrong(header, rows)})
+    found = set()
+    for header, rows in _tables(blocks):
+        if header.page and WEIGHTS.score(signs_of(header, rows)) > 0:
+            found.add(header.page)
+    return sorted(found)
 
 
-def _tables(blocks: Sequence[Block]) -> Iterator[tuple[Block, list[Block]]]:
+def _tables(blocks: Sequence[Block]) -> Iterator[tuple[Block, Sequence[Block]]]:
     """A file that declares its cells gives them no such hints, and there is nothing to doubt."""
     for index, block in enumerate(blocks):
         if block.kind == "table_header" and block.hints and "columns" in block.hints:
             end = index + 1
             while end < len(blocks) and blocks[end].kind == "table_row":
                 end += 1
-            yield block, list(blocks[index + 1 : end])
+            yield block, blocks[index + 1 : end]
 
 
-def _looks_wrong(header: Block, rows: list[Block]) -> bool:
-    names, body = header.rows[0].shown(), [block.rows[0].shown() for block in rows]
-    columns = [[row[index] for row in body if index < len(row) and row[index]] for index in range(len(names))]
-    figures = [index for index, cells in enumerate(columns) if index and sum(map(is_amount, cells)) > len(cells) / 2]
-    if not figures:
-        return False
-    has_fused_cell = any(are_several_numbers(cell) for cells in columns[1:] for cell in cells)
-    has_unnamed_column = len(figures) > 1 and not all(names[index] for index in figures)
-    has_empty_column = any(names[index] and not columns[index] for index in range(1, len(names)))
-    has_figures_for_names = sum(is_amount(names[index]) and "," in names[index] for index in figures) > 1
-    # An amount and its share may stand under one name. The same name further on has lost its group.
-    has_twins = any(names[one] == names[other] != names[one + 1] for one in figures for other in figures if one < other)
-    has_second_header = any(_is_header(row, figures) for row in body[:-1])
-    return any(
-        (has_fused_cell, has_unnamed_column, has_empty_column, has_figures_for_names, has_twins, has_second_header)
-    )
+def signs_of(header: Block, rows: Sequence[Block]) -> Signs:
+    on_the_page = {name: float(degree) for name, degree in (header.hints or {}).items() if name in WEIGHTS.of_sign}
+    names = header.rows[0].shown()
+    body = [_padded(block.rows[0].shown(), len(names)) for block in rows]
+    columns = [[row[index] for row in body if row[index]] for index in range(len(names))]
+    figures = [index for index in range(1, len(names)) if _are_figures(columns[index])]
+    parted = [row for row in body if any(row[1:])]
+    return on_the_page | {
+        "broken_rows": sum(map(_is_broken, body)) / max(len(body), 1),
+        "sparse_columns": sum(len(cells) < _SPARSE_SHARE * len(parted) for cells in columns) / len(columns),
+        "fused_figures": any(are_several_numbers(cell) for row in body for cell in row[1:]),
+        "unnamed_figures": len(figures) > 1 and not all(names[index] for index in figures),
+        "name_without_cells": bool(figures)
+        and any(names[index] and not columns[index] for index in range(1, len(names))),
+        "figures_for_names": sum(is_amount(names[index]) and "," in names[index] for index in figures) > 1,
+        "name_without_its_group": _has_name_again(names, figures),
+        "second_header": any(_is_header(row, figures) for row in body[:-1]),
+    }
+
+
+def _padded(cells: list[str], width: int) -> list[str]:
+    return cells + [""] * (width - len(cells))
+
+
+def _are_figures(cells: list[str]) -> bool:
+    return sum(map(is_amount, cells)) > len(cells) / 2
+
+
+def _is_broken(row: list[str]) -> bool:
+    """Whether it looks like the rest of the row above: it has gaps, and its words begin in the middle of a sentence."""
+    worded = [cell for cell in row if _NAME.search(cell)]
+    return not all(row) and any(cell[0].islower() for cell in worded)
+
+
+def _has_name_again(names: list[str], figures: list[int]) -> bool:
+    """An amount and its share may stand under one name. The same name further on has lost its group."""
+    return any(names[one] == names[other] != names[one + 1] for one in figures for other in figures if one < other)
 
 
 def _is_header(row: list[str], figures: list[int]) -> bool:
     """Whether a row has no label, and words or years where the others have figures."""
-    cells = [row[index] for index in figures if index < len(row)]
-    return not row[0] and sum(bool(YEAR.fullmatch(cell) or re.search(r"[^\W\d]{4}", cell)) for cell in cells) > 1
+    names = [row[index] for index in figures if YEAR.fullmatch(row[index]) or _NAME.search(row[index])]
+    return not row[0] and len(names) > 1

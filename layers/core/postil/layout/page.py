@@ -5,19 +5,7 @@ from dataclasses import dataclass, field
 from itertools import chain, pairwise
 from operator import attrgetter
 
-from postil.layout import (
-    cells,
-    charts,
-    columns,
-    drop_capitals,
-    footnotes,
-    large_type,
-    line_numbers,
-    paragraphs,
-    ruled_tables,
-    tables,
-)
-from postil.layout.cells import Table
+from postil.layout import charts, columns, drop_capitals, footnotes, large_type, line_numbers, paragraphs
 from postil.layout.hints import line_count, size_of
 from postil.layout.lines import (
     DESCENT_EMS,
@@ -34,6 +22,9 @@ from postil.layout.lines import (
     runs_of,
     without,
 )
+from postil.layout.tables import aligned, drawn_lines, ruled
+from postil.layout.tables.blocks import blocks_of as blocks_of_table
+from postil.layout.tables.model import Table
 from postil.text.model import Block, Box
 
 _TYPESCRIPT_SHARE = 0.8
@@ -59,7 +50,7 @@ def lay_out(
     if sum(piece.fixed_pitch for piece in pieces) > _TYPESCRIPT_SHARE * len(pieces):
         for piece in pieces:
             piece.fixed_pitch = False
-    return _Page(ruled_tables.joined(rules), page, to_box, sketch).blocks(pieces)
+    return _Page(drawn_lines.joined(rules), page, to_box, sketch).blocks(pieces)
 
 
 @dataclass(frozen=True, slots=True)
@@ -85,19 +76,19 @@ class _Page:
         pieces = without(pieces, chain(*callouts))
         runs = runs_of(pieces)
         chart_labels = list(charts.labels(rows_of(runs), self.rules))
-        ruled, rest = ruled_tables.take_tables(without(pieces, chain(*chart_labels)), self.rules)
+        tables, rest = ruled.take_tables(without(pieces, chain(*chart_labels)), self.rules)
         if len(rest) < len(pieces):
             runs = runs_of(rest)
         if numbers := line_numbers.find(rows_of(runs)):
             runs = runs_of(without(rest, numbers))
         runs += map(self._placed_aside, callouts + chart_labels)
-        runs += map(self._placed_table, ruled)
+        runs += map(self._placed_table, tables)
         return runs
 
     def _column_blocks(self, column: list[Row]) -> Iterator[Block]:
         if self.sketch:
             self.sketch.columns.append(box_of(runs_in(column), self.to_box))
-        for stretch in tables.split(column, self.rules):
+        for stretch in aligned.split(column, self.rules):
             if isinstance(stretch, Table):
                 yield from self._table_blocks(stretch)
             elif isinstance(stretch, Placed):
@@ -125,7 +116,7 @@ class _Page:
                 top = min(run.base - run.size for run in line.runs)
                 bottom = max(run.base + DESCENT_EMS * run.size for run in line.runs)
                 self.sketch.cells += (self.to_box(left, top, right, bottom) for left, right in pairwise(table.edges))
-        return cells.blocks_of(table, self.number, self.to_box)
+        return blocks_of_table(table, self.number, self.to_box)
 
 
 def insert(blocks: list[Block], picture: Block) -> None:
