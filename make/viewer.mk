@@ -14,6 +14,6 @@
 
 test-browser: install-dev .tools/axe/node_modules/axe-core .tools/apps/app-bridge.js .tools/sam/bin/sam
 	scripts/install-tools
-	scripts/system-package chromium chromium chromium chromium
+	scripts/system-package chromium-headless-shell chromium-headless-shell chromium chromium
 	command -v firefox >/dev/null || scripts/system-package firefox-esr firefox-esr firefox firefox
-	$(BIN)/pytest -m browser
+	$(BIN)/pytest -n 2 --dist loadgroup -m browser

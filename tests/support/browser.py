@@ -10,7 +10,14 @@ from playwright.sync_api import expect, sync_playwright
 from tests.support.client import eventually
 
 PROJECT = Path(__file__).parents[2]
+# The shell is Chromium without tabs and toolbars, which take it a second of CPU for each test's window.
+_PROGRAMS = ["chromium-headless-shell", "chromium", "chromium-browser"]
 _FLAGS = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
+# Describing each element that passed, and sending that here, would take longer than the checks do.
+_AXE = """async () => {
+    const {passes, violations} = await axe.run({preload: false, resultTypes: ["violations"]});
+    return {passed: passes.length, violations};
+}"""
 
 # The limit only ends a hang; it is no measure of speed.
 expect.set_options(timeout=60_000)
@@ -18,7 +25,7 @@ expect.set_options(timeout=60_000)
 
 @contextmanager
 def chromium():
-    path = shutil.which("chromium") or shutil.which("chromium-browser")
+    path = next(filter(None, map(shutil.which, _PROGRAMS)), None)
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=path, args=_FLAGS)
         yield browser
@@ -91,12 +98,13 @@ class Viewer:
     def is_accessible(self):
         if not self.page.evaluate("'axe' in window"):
             self.page.evaluate((PROJECT / ".tools/axe/node_modules/axe-core/axe.min.js").read_text())
-        found = self.page.evaluate("axe.run({preload: false})")
-        assert found["passes"]
-        serious = [each for each in found["violations"] if each["impact"] in ("serious", "critical")]
-        assert not serious, [
-            (each["id"], [node["failureSummary"] + node["html"] for node in each["nodes"]]) for each in serious
-        ]
+        found = self.page.evaluate(_AXE)
+        assert found["passed"]
+        faults = []
+        for rule in found["violations"]:
+            if rule["impact"] in ("serious", "critical"):
+                faults += [(rule["id"], node["failureSummary"], node["html"]) for node in rule["nodes"]]
+        assert not faults, faults
 
 
 @contextmanager

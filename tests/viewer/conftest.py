@@ -35,6 +35,14 @@ Moor bow first.
 """
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """The tests on the hosted stack go to one worker, so that it is started once."""
+    for item in items:
+        if item.get_closest_marker("browser") and item.get_closest_marker("cloud"):
+            item.add_marker(pytest.mark.xdist_group("hosted"))
+
+
 @pytest.fixture(scope="package")
 def browser():
     with chromium() as running:
