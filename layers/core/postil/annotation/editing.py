@@ -92,6 +92,13 @@ class Editor:
 
         return self._write(source, change)
 
+    def rewrite(self, change: Callable[[Annotation], Annotation], limit: int) -> int:
+        """Changes up to `limit` annotations, and counts them. It is for a taxonomy to come, so it checks no terms."""
+        pieces = [piece for piece, annotation in self._opened.written() if change(annotation) != annotation][:limit]
+        if pieces:
+            self._change(pieces, lambda _, old: change(old))
+        return len(pieces)
+
     def _checked(self, chunk_id: object, fields: Mapping[str, Any]) -> tuple[Piece, dict[str, Any]]:
         piece = self._piece(chunk_id)
         changes = checked_changes(self._session.taxonomy, self._layout, piece, fields)

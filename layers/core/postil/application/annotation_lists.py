@@ -40,6 +40,14 @@ class Listed(NamedTuple):
     session: Session
     document: DocumentRecord | None
 
+    @property
+    def is_current(self) -> bool:
+        """Whether neither a new version nor a new reading has taken the place of its text."""
+        if self.document is None:
+            return True
+        published = self.document.published
+        return self.document.standing == "live" and published is not None and published.number == self.session.reading
+
     def open(self, call: Call) -> Opened:
         sessions = call.workspace.sessions
         return sessions.on(self.document, self.session) if self.document else sessions.opened(self.session, None)

@@ -36,6 +36,7 @@ class EditableChunk(Fields):
 class EditableChunks(BaseModel):
     session_id: str | None = Field(description="Null if the document has no session of this unit yet")
     taxonomy: Taxonomy = Field(description="The session's; or else that of the document's other one, or the default")
+    default_categories: list[str] = Field(description="Every new session has these, so they cannot be changed")
     chunks: list[EditableChunk] = Field(description=f"The first {_LISTED}")
     total: int
     reading: int | None = Field(description="The one that the offsets count in, as a link names it")
@@ -83,10 +84,11 @@ def editable_chunks(
                 **annotation.model_dump(),
             )
         )
-    taxonomy = (own or sessions[0]).session.taxonomy if sessions else default_taxonomy(call.settings.taxonomy)
+    default = default_taxonomy(call.settings.taxonomy)
     return EditableChunks(
         session_id=own.session.id if own else None,
-        taxonomy=taxonomy,
+        taxonomy=(own or sessions[0]).session.taxonomy if sessions else default,
+        default_categories=list(default.categories),
         chunks=chunks,
         total=len(pieces),
         reading=document.cited_reading,

@@ -21,7 +21,7 @@ class Term(BaseModel):
 
 
 class Terms(BaseModel):
-    categories: dict[str, Term] = Field(description="Those of every session's taxonomy, and imported labels")
+    categories: dict[str, Term] = Field(description="Those of current sessions' taxonomies, and imported labels")
 
 
 def overview(call: Call) -> Overview:
@@ -39,8 +39,10 @@ def overview(call: Call) -> Overview:
 
 def terms(call: Call) -> Terms:
     categories = {label: Term(label=label, subtypes=[]) for label in imported_labels(call)}
-    for opened in sessions_in(call, Selection(DocumentScope(None, None), takes_configs=True)):
-        for name, category in opened.session.taxonomy.categories.items():
+    for listed in sessions_in(call, Selection(DocumentScope(None, None), takes_configs=True)):
+        if not listed.is_current:
+            continue
+        for name, category in listed.session.taxonomy.categories.items():
             term = categories.setdefault(name, Term(label=category.label, subtypes=[]))
             term.subtypes = list(dict.fromkeys([*term.subtypes, *category.subtypes]))
     return Terms(categories=dict(sorted(categories.items())))

@@ -4,7 +4,8 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query
 
-from postil.application.viewing import overview, titles
+from postil.application.viewing import categories, overview, titles
+from postil.application.viewing.categories import CategoryChange, Renaming
 from postil.application.viewing.overview import Overview, Terms
 from postil.application.viewing.titles import Titles
 from postil.server.routes.context import CurrentCall
@@ -20,6 +21,16 @@ def read_overview(call: CurrentCall) -> Overview:
 @router.get("/terms", operation_id="library-terms", summary="List the categories and subtypes in use")
 def read_terms(call: CurrentCall) -> Terms:
     return overview.terms(call)
+
+
+@router.patch("/categories", operation_id="rename-category", summary="Rename a category in every document")
+def rename_category(call: CurrentCall, renaming: Renaming) -> CategoryChange:
+    return categories.rename_category(call, renaming)
+
+
+@router.delete("/categories", operation_id="remove-category", summary="Take a category off every annotation")
+def remove_category(call: CurrentCall, category: str) -> CategoryChange:
+    return categories.remove_category(call, category)
 
 
 @router.get("/titles", operation_id="library-titles", summary="Find documents by filename or section title")

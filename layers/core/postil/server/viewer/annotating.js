@@ -32,7 +32,7 @@ export async function editAnnotation(id, target, after) {
   Object.assign(spot, { start: chunk.start, end: chunk.end, reading: found.reading });
   const quote = h("blockquote.quote", { dir: "auto" }, rowGist(chunk.text));
   const parts = {
-    categories: categoriesPart(found.taxonomy),
+    categories: categoriesPart(found.taxonomy, found.default_categories),
     summary: textPart("Summary", h("textarea", { name: "summary", rows: 3 }), (each) => each.summary, "Searched"),
     notes: textPart("Notes", h("textarea", { name: "notes", rows: 2 }), (each) => each.notes, "Not searched"),
     tags: textPart("Tags", h("input", { name: "tags" }), (each) => each.tags.join(", "), "With commas between"),

@@ -2,10 +2,9 @@
 
 import { aboutLibrary } from "./api.js";
 import { field } from "./dialog.js";
-import { choice, fill, h, icon } from "./dom.js";
+import { choice, fill, h, icon, iconButton } from "./dom.js";
+import { editCategory, NAME_CHARS } from "./renaming.js";
 import { dotted, spoken } from "./words.js";
-
-const NAME_CHARS = 100;
 
 /** By id, the categories that were added on this visit. Every form offers them, so each is typed only once. */
 const added = new Map();
@@ -23,33 +22,58 @@ export function withCategories(taxonomy, more) {
   return { ...taxonomy, categories: Object.fromEntries(categories) };
 }
 
-function categoryRow(name, { label, subtypes }) {
+/** Without `edit`, it cannot be renamed or removed. */
+function categoryRow(name, { label, subtypes }, edit) {
   const box = h("input", { type: "checkbox", name: "category", value: name });
   const options = [["", "No subtype"], ...subtypes.map((subtype) => [subtype, spoken(subtype)])];
   const subtype = choice(options, "", { name: "subtype", "aria-label": `Subtype of ${label}` });
   const showSubtypes = () => (subtype.hidden = !(box.checked && subtypes.length));
   box.onchange = showSubtypes;
-  const element = h("div.category", null, h("label.check", null, box, label), subtype);
+  const editor = edit && iconButton("pencil", `Rename or remove ${label}`, edit);
+  const element = h("div.category", null, h("label.check", null, box, label), subtype, editor);
   return { name, label, subtypes, box, subtype, showSubtypes, element };
 }
 
-/** A part for a `Draft`. */
-export function categoriesPart(taxonomy) {
+/** A part for a `Draft`. `defaults` are the ids of the categories that every session has. */
+export function categoriesPart(taxonomy, defaults) {
+  const newRow = (name, category) => categoryRow(name, category, !defaults.includes(name) && (() => edit(name)));
   const offered = Object.entries(withCategories(taxonomy, added).categories);
-  const rows = new Map(offered.map(([name, category]) => [name, categoryRow(name, category)]));
-  const list = h("div", null, [...rows.values()].map((row) => row.element));
+  const rows = new Map(offered.map(([name, category]) => [name, newRow(name, category)]));
+  const list = h("div");
+  const draw = () => fill(list, [...rows.values()].map((row) => row.element));
+  draw();
 
-  const definer = categoryDefiner(rows, (name, category) => {
-    const old = rows.get(name);
-    const row = categoryRow(name, { label: old?.label ?? category.label, subtypes: united(old?.subtypes ?? [], category.subtypes) });
-    row.box.checked = true;
-    row.subtype.value = old?.subtype.value ?? "";
+  function put(name, category, isTicked) {
+    const row = newRow(name, category);
+    row.box.checked = isTicked;
+    row.subtype.value = rows.get(name)?.subtype.value ?? "";
     row.showSubtypes();
     rows.set(name, row);
-    added.set(name, { label: row.label, subtypes: row.subtypes });
-    fill(list, [...rows.values()].map((each) => each.element));
+    draw();
     row.box.focus();
+  }
+
+  const definer = categoryDefiner(rows, (name, { label, subtypes }) => {
+    const old = rows.get(name);
+    added.set(name, { label: old?.label ?? label, subtypes: united(old?.subtypes ?? [], subtypes) });
+    put(name, added.get(name), true);
   });
+
+  function edit(name) {
+    const { subtypes, box } = rows.get(name);
+    editCategory(rows.get(name), (label) => {
+      if (label === null) return drop(name);
+      if (added.has(name)) added.set(name, { label, subtypes });
+      put(name, { label, subtypes }, box.checked);
+    });
+  }
+
+  function drop(name) {
+    added.delete(name);
+    rows.delete(name);
+    draw();
+    definer.focus();
+  }
 
   // A label without its category shows as that category, or a wrong one could not be taken off.
   const isOn = ({ name, label }, stored) => {
@@ -121,7 +145,7 @@ function categoryDefiner(rows, define) {
   const fields = [field("Name of the category", label), field("Its subtypes", subtypes, "If any; with commas between")];
   const form = h("div.new-category", { hidden: true, onkeydown }, fields, names, h("button", { type: "button", onclick: add }, "Add the category"));
   const opener = h("button.quiet.adder", { type: "button", onclick: begin }, icon("plus"), "New category");
-  return { element: [opener, form], add };
+  return { element: [opener, form], add, focus: () => (form.hidden ? opener : label).focus() };
 }
 
 function freeId(words, taken) {
