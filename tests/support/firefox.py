@@ -9,7 +9,7 @@ from contextlib import contextmanager
 
 from tests.support.client import eventually
 
-ENTER = "\ue007"
+ENTER, SHIFT, ESCAPE, RIGHT = "\ue007", "\ue008", "\ue00c", "\ue014"
 _PREFERENCES = {
     "marionette.port": 0,
     # With no name looked up, its own services reach nobody. The tests' servers have a loopback address.
@@ -69,9 +69,17 @@ class Firefox:
             })"""
         return eventually(lambda: self.run(script, selector, text), _SECONDS, pause=0.2)
 
-    def type(self, keys):
+    def type(self, keys, holding=None):
         presses = [{"type": kind, "value": key} for key in keys for kind in ("keyDown", "keyUp")]
+        if holding:
+            presses = [{"type": "keyDown", "value": holding}, *presses, {"type": "keyUp", "value": holding}]
         self.send("PerformActions", actions=[{"type": "key", "id": "keyboard", "actions": presses}])
+
+    def fill(self, selector, text):
+        """A field for files takes a path."""
+        (reference,) = self.find(selector).values()
+        self.send("ElementClear", id=reference)
+        self.send("ElementSendKeys", id=reference, text=text)
 
     def drag(self, first, last):
         """From the start of one element to the end of another."""

@@ -4,6 +4,8 @@ import csv
 import io
 import zipfile
 from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect
@@ -34,18 +36,23 @@ class Review:
     collection: str
     url: str
     ids: dict
+    pdf: Path
 
     @classmethod
     def made(cls, agent, collection, folder):
         (folder / "barges.pdf").write_bytes(pdf(*BARGES))
+        # One after another, each would wait for the index writer's next commit.
+        add = partial(agent.call, "knowledge-add", collection=collection, wait_seconds=0)
         added = {
-            "anvils": agent.add(ANVILS, filename="anvils.md", collection=collection),
-            "barges": agent.add(upload_id=agent.upload(folder / "barges.pdf"), collection=collection),
-            "cranes": agent.add(CRANES, filename="cranes.md", collection=collection),
+            "barges": add(upload_id=agent.upload(folder / "barges.pdf")),
+            "anvils": add(text=ANVILS, filename="anvils.md"),
+            "cranes": add(text=CRANES, filename="cranes.md"),
         }
+        assert {agent.settled(each["document_id"])["status"] for each in added.values()} == {"ready"}
         agent.call("define_fields", collection=collection, fields=FIELDS)
         url = agent.call("get_findings", collection=collection)["url"]
-        review = cls(agent, collection, url, {name: each["document_id"] for name, each in added.items()})
+        ids = {name: each["document_id"] for name, each in added.items()}
+        review = cls(agent, collection, url, ids, folder / "barges.pdf")
         review.record("anvils", "law", "Ohio", "The law of Ohio governs.")
         review.record("anvils", "cap", 90_000, "Liability is capped at USD 90,000.")
         review.record("barges", "law", "Maine", "law of Maine")
@@ -346,6 +353,41 @@ def test_a_pending_cell_is_filled_in_without_the_mouse(viewer, review):
     assert [each["text"] for each in review.cell("cranes", "law")["evidence"]] == ["The law of Texas"]
     page.keyboard.press("u")
     expect(cell(viewer, "cranes.md", "law")).to_have_text("(Pending)")
+
+
+def test_other_evidence_is_picked_on_the_page_without_the_mouse(viewer, review):
+    page, keys = opened(viewer, review), viewer.page.keyboard
+    use, words = viewer.button("Use as evidence"), page.get_by_label("Other words")
+    keys.press("w")
+    expect(use).to_be_visible()
+    keys.press("Escape")
+    expect(use).to_be_hidden()
+    expect(viewer.role("grid")).to_be_focused()
+    keys.press("ArrowRight")
+    is_on(viewer, "90,000 USD")
+    keys.type("c500")
+    viewer.button("Select on the page").press("Enter")
+    expect(words).to_have_value("Liability")
+    for key in ("ArrowDown", "ArrowRight", *["Shift+ArrowRight"] * 4, "Shift+ArrowLeft", "c"):
+        keys.press(key)
+    expect(words).to_have_value("stop at USD 500")
+    keys.press("Enter")
+    is_on(viewer, "Maine")
+    found = review.cell("anvils", "cap")
+    assert (found["value"], [each["text"] for each in found["evidence"]]) == (500, ["stop at USD 500"])
+
+
+def test_a_correction_is_held_back_if_the_text_was_read_again_before_the_page_knew(viewer, review):
+    page = opened(viewer, review)
+    page.keyboard.press("ArrowDown")
+    is_on(viewer, "Maine")
+    page.route("**/api/findings/stamp*", lambda route: route.abort())
+    page.keyboard.type("cMaine, USA")
+    before = review.cell("barges", "law")
+    review.agent.add(upload_id=review.agent.upload(review.pdf), collection=review.collection, force_ocr=True)
+    page.keyboard.press("Enter")
+    expect(page.locator(".verdict-form .fault")).to_contain_text("changed while you were looking")
+    assert review.cell("barges", "law")["version"] == before["version"]
 
 
 def test_fields_are_defined_changed_and_removed(viewer, server, agent, guide):

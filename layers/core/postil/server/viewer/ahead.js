@@ -1,8 +1,9 @@
 // Runs before the other scripts, and without waiting for the sign-in asks for what they will need first. So the server
-// has drawn a cited page by the time that there is a place to show it.
+// has drawn a cited page, or sorted a grid, by the time that there is a place to show it.
 
 import { param, placeInUrl } from "./address.js";
-import { askAhead, folioPath, pageImageUrl } from "./api.js";
+import { askAhead, findingsPath, folioPath, pageImageUrl } from "./api.js";
+import { queryInUrl } from "./gridquery.js";
 
 const PRECEDENCE_MS = 1500;
 
@@ -21,3 +22,4 @@ export const linkedPageFetched = Promise.race([fetchPlace(), new Promise((done) 
 
 askAhead("session");
 askAhead("library/overview");
+if (param("grid") && !param("document")) askAhead(findingsPath("grid", queryInUrl()));

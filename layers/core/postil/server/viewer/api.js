@@ -31,6 +31,9 @@ export function askAhead(path) {
   return reply;
 }
 
+/** A reply that nobody took would be out of date by the time that someone did. */
+export const forgetAhead = (path) => askedAhead.delete(path);
+
 export async function request(method, path, body) {
   const ahead = method === "GET" && askedAhead.get(path);
   askedAhead.delete(path);
@@ -93,6 +96,12 @@ export const documentPath = (id, rest, values) => withQuery(`documents/${encodeU
 export const folioPath = (id, { page, at, start, end, asText }) => documentPath(id, "folio", { page, at, start, end, as_text: asText });
 
 export const pageImageUrl = (id, page) => `api/${documentPath(id, `pages/${page ?? 1}/image`, { as_jpeg: true })}`;
+
+/** A list among the values repeats its name. */
+export function findingsPath(route, values) {
+  const pairs = Object.entries(values).flatMap(([name, value]) => [value ?? []].flat().map((each) => [name, each]));
+  return `findings/${route}?${new URLSearchParams(pairs)}`;
+}
 
 export const aboutLibrary = (rest, values) => request("GET", withQuery(`library/${rest}`, values));
 

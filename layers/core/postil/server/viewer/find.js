@@ -9,6 +9,7 @@ export class Find {
   #doc;
   #folios;
   #search = null;
+  #match = null;
   #input = h("input", { type: "search", placeholder: "Find in the document", "aria-label": "Find in the document", autocomplete: "off" });
   #count = h("span.find-count", { role: "status" });
 
@@ -52,6 +53,13 @@ export class Find {
     this.#folios.element.focus({ preventScroll: true });
   }
 
+  /** The match that was shown last, even if the bar has closed since. It is given only once. */
+  takeMatch() {
+    const match = this.#match;
+    this.#match = null;
+    return match;
+  }
+
   #forget() {
     this.#search = null;
     this.#count.textContent = "";
@@ -73,6 +81,7 @@ export class Find {
       const { matches, current, total, isComplete } = search;
       const all = `${total.toLocaleString("en")}${isComplete ? "" : " or more"}`;
       this.#count.textContent = total ? `${(current + 1).toLocaleString("en")} of ${all}` : "No matches";
+      this.#match = matches[current] ?? null;
       if (total) await this.#folios.reveal(matches[current]);
       await this.#paint(search);
     });

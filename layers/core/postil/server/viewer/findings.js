@@ -1,7 +1,7 @@
 // A document's findings, beside its pages. Each quotation leads to its words, which are underlined.
 
 import { go, linkTo, param, place } from "./address.js";
-import { request } from "./api.js";
+import { findingsPath, request } from "./api.js";
 import { Cache } from "./cache.js";
 import { focusMain } from "./dialog.js";
 import { empty, failure, h, iconButton, loading, onChange, refill } from "./dom.js";
@@ -14,7 +14,7 @@ const QUOTED_CHARS = 200;
 
 /** By a document's id, its cells by their fields' names. */
 export const findingsOf = new Cache(async (document_id) => {
-  return (await request("GET", `findings/row?${new URLSearchParams({ document_id })}`)).cells;
+  return (await request("GET", findingsPath("row", { document_id }))).cells;
 });
 
 const areShown = () => Boolean(param("findings"));

@@ -55,6 +55,13 @@ export class Folio {
     });
   }
 
+  /** The offsets of the first letter that a range shows, or null. */
+  firstLetterOf(range) {
+    const [first] = this.rangesOf(range);
+    const start = first && this.offsetsOf(first).start;
+    return first ? { start, end: start + 1 } : null;
+  }
+
   /** The offsets that a DOM range covers here, or null. */
   offsetsOf(range) {
     const isCovered = ({ node, at, size }) => range.isPointInRange(node, at) && range.isPointInRange(node, at + size);

@@ -101,6 +101,17 @@ export class Folios extends EventTarget {
     return { page: folio.facts.page, at };
   }
 
+  /** The browser's selection, as `{folio, start, end}` for each folio whose words it covers. */
+  selected() {
+    const selection = getSelection();
+    if (selection.isCollapsed) return [];
+    // Firefox splits a selection into several ranges, around whatever cannot be selected.
+    const range = selection.getRangeAt(0).cloneRange();
+    const last = selection.getRangeAt(selection.rangeCount - 1);
+    range.setEnd(last.endContainer, last.endOffset);
+    return this.shown.map((folio) => ({ folio, ...folio.offsetsOf(range) })).filter(({ end }) => end);
+  }
+
   /** Fetches the annotations of these folios again. */
   async annotate(folios = this.shown) {
     if (!folios.length) return;

@@ -4,8 +4,9 @@ import { go, param, place } from "./address.js";
 import { empty, failure, h, isTyping, loading, onChange, refill } from "./dom.js";
 import { EVERY_COLLECTION, GridBar, canDefineFields, showKeys } from "./gridbar.js";
 import { editField, showFields } from "./gridfields.js";
-import { Filters, NO_FILTERS, queryInUrl, sortBy, sortInUrl, withoutField } from "./gridfilters.js";
+import { Filters } from "./gridfilters.js";
 import { CellPane } from "./gridpane.js";
+import { NO_FILTERS, queryInUrl, sortBy, sortInUrl, withoutField } from "./gridquery.js";
 import { GridRows } from "./gridrows.js";
 import { GridTable } from "./gridtable.js";
 import { Verdicts } from "./gridverdicts.js";
@@ -49,6 +50,8 @@ export class GridPage {
       undo: () => this.#verdicts.undo(),
       next: () => this.#next(),
       back: () => this.#backToGrid(),
+      catchUp: () => this.catchUp(),
+      say,
       focusGrid: () => this.#focus(),
     };
     this.#pane = new CellPane(this.#rows, actions, signal);
@@ -253,10 +256,11 @@ export class GridPage {
       k: () => pane.scroll(-1),
       f: () => pane.find(),
       "+f": () => pane.find(),
+      w: () => pane.pickWords(),
       t: () => pane.switchView(),
       o: () => this.#leave(() => pane.openInReader()),
       "?": showKeys,
-      escape: () => (pane.cancel() ? this.#focus() : this.#backToGrid()),
+      escape: () => pane.cancel() || this.#backToGrid(),
     };
     const action = reading[key] ?? (user.canWrite && writing[key]);
     // A key that is held down would approve one cell after another.

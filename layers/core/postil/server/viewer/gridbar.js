@@ -18,6 +18,7 @@ const KEYS = [
   ["E", "Show the cell's next piece of evidence"],
   ["J, K", "Scroll the page down and up"],
   ["F", "Find in the document"],
+  ["W", "Select words on the page with the arrows and Shift, from the evidence or from what was found"],
   ["T", "Switch between the page and its text"],
   ["O", "Open the document in the reader"],
   ["Arrows", "Move in the grid. So do Home, End, Page Up and Page Down"],

@@ -1,9 +1,10 @@
 // The document beside the grid, open at a cell's evidence. Words that are selected in it can become evidence.
 
-import { askAhead, folioPath, pageImageUrl } from "./api.js";
+import { askAhead, folioPath, forgetAhead, pageImageUrl } from "./api.js";
 import { fill, h } from "./dom.js";
 import { Find } from "./find.js";
 import { Folios } from "./folios.js";
+import { WordPicker } from "./picking.js";
 import { gist } from "./words.js";
 
 const MAX_ZOOM = 1.8;
@@ -26,10 +27,13 @@ export class EvidencePage {
   #reading;
   #folios;
   #find;
+  #picker;
+  #say;
   #askedAhead;
 
-  /** `onSelect` is called whenever `selected` has changed. `signal` ends the listening. */
-  constructor(onSelect, signal) {
+  /** `onSelect` is called whenever `selected` has changed. `say` tells the user something. `signal` ends the listening. */
+  constructor({ onSelect, say }, signal) {
+    this.#say = say;
     const follow = () => {
       const selected = this.#selection();
       if (JSON.stringify(selected) === JSON.stringify(this.selected)) return;
@@ -37,6 +41,7 @@ export class EvidencePage {
       onSelect(selected);
     };
     document.addEventListener("selectionchange", follow, { signal });
+    signal.addEventListener("abort", () => forgetAhead(this.#askedAhead));
   }
 
   /** Without a quotation, it shows the document's beginning. */
@@ -47,9 +52,11 @@ export class EvidencePage {
       this.#reading = reading;
       this.#folios = new BareFolios(doc);
       this.#find = new Find(doc, this.#folios);
+      this.#picker = new WordPicker(this.#folios, this.#say);
       fill(this.element, this.#find.element, this.#folios.element);
     }
-    if (this.selected) getSelection().removeAllRanges();
+    this.clearSelection();
+    this.#find.takeMatch();
     const folios = this.#folios;
     const folio = await folios.open({ ...placeOf(quotation), at: null, asText: this.asText });
     if (folio) fitToText(folios, folio);
@@ -57,7 +64,7 @@ export class EvidencePage {
 
   close() {
     CSS.highlights.clear();
-    this.#reading = this.#folios = this.#find = null;
+    this.#reading = this.#folios = this.#find = this.#picker = null;
     fill(this.element);
   }
 
@@ -70,25 +77,29 @@ export class EvidencePage {
     this.#find?.open();
   }
 
+  pickWords() {
+    this.#picker?.begin(this.#find.takeMatch() ?? this.selected);
+  }
+
+  clearSelection() {
+    if (this.selected) getSelection().removeAllRanges();
+  }
+
   /** Makes the very requests that `open` will, so that their replies are there by then. */
   async fetchAhead(doc, quotation) {
     const { page, start, end } = placeOf(quotation);
     const path = folioPath(doc.document_id, { page: doc.page_count && page, at: start, start, end, asText: this.asText });
     if (path === this.#askedAhead) return;
+    forgetAhead(this.#askedAhead);
     this.#askedAhead = path;
     const folio = await askAhead(path);
     if (folio?.image) await Object.assign(new Image(), { src: pageImageUrl(doc.document_id, folio.page) }).decode();
   }
 
   #selection() {
-    const selection = getSelection();
-    if (selection.isCollapsed || !this.#folios) return null;
-    // Firefox splits a selection into several ranges, and its `toString` may give a form field's selection instead.
-    const range = selection.getRangeAt(0).cloneRange();
-    const last = selection.getRangeAt(selection.rangeCount - 1);
-    range.setEnd(last.endContainer, last.endOffset);
-    const covered = this.#folios.shown.map((folio) => ({ folio, ...folio.offsetsOf(range) })).filter(({ end }) => end);
+    const covered = this.#folios?.selected() ?? [];
     if (!covered.length) return null;
+    // In Firefox the selection's own `toString` may give a form field's selection instead.
     const text = gist(covered.map((part) => part.folio.sourceOf(part)).join("\n"));
     return { start: covered[0].start, end: covered.at(-1).end, text };
   }

@@ -1,10 +1,11 @@
-// The grid's order and filters, as the URL holds them, and the controls that set them.
+// The controls that filter the grid.
 
 import { go, param } from "./address.js";
-import { request } from "./api.js";
+import { findingsPath, request } from "./api.js";
 import { field, openDialog } from "./dialog.js";
 import { choice, h, icon, onChange, refill } from "./dom.js";
 import { STATES, derivedMark, fieldLabel, stateIcon } from "./gridcells.js";
+import { conditions, partsOf } from "./gridquery.js";
 
 const TYPING_MS = 250;
 const SIGNS = { "=": "is", "!=": "is not", "~": "contains", ">=": "is at least", "<=": "is at most", ">": "is more than", "<": "is less than" };
@@ -12,32 +13,6 @@ const DATE_SIGNS = { ">=": "is on or after", "<=": "is on or before", ">": "is a
 const SIGNS_OF_TYPE = { text: ["~", "=", "!="], number: [">=", "<=", ">", "<", "=", "!="], date: [">=", "<=", ">", "<", "=", "!="] };
 // The server takes a comparison with nothing to ask whether none was found.
 const WITHOUT_VALUE = { none: ["=", "has none found"], some: ["!=", "has a value"] };
-
-export const NO_FILTERS = { status: null, only: null, where: null, having: null };
-
-const conditions = () => param("where")?.split("\n") ?? [];
-
-const partsOf = (condition) => /^(\w*)([<>!]=|[<>=~])?(.*)$/s.exec(condition).slice(1);
-
-export const sortInUrl = () => ({ field: param("sort")?.replace(/^-/, "").replace(/^filename$/, "") || null, isDescending: Boolean(param("sort")?.startsWith("-")) });
-
-/** As the server takes it. */
-export function queryInUrl() {
-  const { field: sort, isDescending } = sortInUrl();
-  return { collection: param("grid"), sort, descending: isDescending, status: param("status"), field: param("only"), where: conditions(), text: param("having") };
-}
-
-/** A second time, it turns the order round. */
-export function sortBy(name) {
-  const { field: sorted, isDescending } = sortInUrl();
-  go({ sort: sorted === name && !isDescending ? `-${name ?? "filename"}` : name }, { replace: true });
-}
-
-/** The changes to the URL after which it does not name this field. */
-export function withoutField(name) {
-  const where = conditions().filter((condition) => partsOf(condition)[0] !== name);
-  return { where: where.join("\n"), ...(param("only") === name && { only: null }), ...(sortInUrl().field === name && { sort: null }) };
-}
 
 export class Filters {
   #rows;
@@ -119,7 +94,7 @@ function addCondition(rows) {
   const action = async ({ field: name, sign, value = "" }) => {
     const condition = `${name}${WITHOUT_VALUE[sign]?.[0] ?? sign}${value.trim()}`;
     // The server says here, where it can be mended, if the value is none of the field's.
-    await request("GET", `findings/grid?${new URLSearchParams({ collection: rows.collection, where: condition, limit: 0 })}`);
+    await request("GET", findingsPath("grid", { collection: rows.collection, where: condition, limit: 0 }));
     return condition;
   };
   const after = (condition) => go({ where: [...new Set([...conditions(), condition])].join("\n") });

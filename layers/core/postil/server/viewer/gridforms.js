@@ -11,7 +11,7 @@ const QUOTED_CHARS = 160;
 /** The reasons given on this visit, which the next rejection offers. */
 const reasons = new Set();
 
-/** `on` has `save(arguments)`, whose failure the form shows, and `cancel()`. */
+/** `on` has `save(arguments)`, whose failure the form shows, `cancel()` and `pickWords()`. */
 function inlineForm({ look, label, verb }, body, on, values) {
   const fault = h("p.fault", { role: "alert" });
   const buttons = h("div.actions", null, h("button", { type: "button", onclick: on.cancel }, "Cancel"), h("button.primary", { type: "submit" }, verb));
@@ -65,9 +65,10 @@ export class Correction {
     this.#value.addEventListener("input", () => (this.#none.checked = false));
     this.#words.addEventListener("input", () => this.#replaceEvidence(), { once: true });
     const hint = definition.many ? "one item a line; Ctrl+Enter saves" : (definition.unit ?? { date: "such as 2027-03-31" }[definition.type]);
+    const pick = h("button", { type: "button", onclick: on.pickWords, title: "With the arrows and Shift. C comes back here" }, "Select on the page");
     const body = [
       h("div.value-line", null, field("Value", this.#value, hint), h("label.check", null, this.#none, "None found")),
-      h("fieldset", null, h("legend", null, "Evidence"), this.#kept, this.#words),
+      h("fieldset", null, h("legend", null, "Evidence"), this.#kept, h("div.other-words", null, this.#words, pick)),
     ];
     this.element = inlineForm({ look: "correction", label: "Correct the finding", verb: "Save and approve" }, body, on, () => this.#values());
     this.follow(shown);

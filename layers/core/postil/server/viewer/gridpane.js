@@ -8,6 +8,7 @@ import { byline, card, hasChangedWords } from "./gridcard.js";
 import { EvidencePage } from "./gridevidence.js";
 import { Correction, Rejection } from "./gridforms.js";
 import { user } from "./library.js";
+import { revisedPlace } from "./spot.js";
 import { isPictured } from "./words.js";
 
 // Nobody reads a value sooner than this, so a key that comes earlier was meant for the cell before.
@@ -33,11 +34,11 @@ export class CellPane {
   #buttons = {};
   #useSelection;
 
-  /** `on` has `review(shown, action, more)`, `next()`, `undo()`, `back()` and `focusGrid()`. */
+  /** `on` has `review(shown, action, more)`, `next()`, `undo()`, `back()`, `catchUp()`, `say(text)` and `focusGrid()`. */
   constructor(rows, on, signal) {
     this.#rows = rows;
     this.#on = on;
-    this.#page = new EvidencePage((selected) => this.#onSelect(selected), signal);
+    this.#page = new EvidencePage({ onSelect: (selected) => this.#onSelect(selected), say: on.say }, signal);
     const action = (name, key, look, onclick) => {
       const attributes = { type: "button", onclick, "aria-keyshortcuts": key, "data-hint": key };
       return (this.#buttons[name] = h(`button.${look}`, attributes, name));
@@ -148,6 +149,10 @@ export class CellPane {
     this.#page.find();
   }
 
+  pickWords() {
+    if (this.#shown && this.isInView) this.#page.pickWords();
+  }
+
   switchView() {
     if (!this.#shown) return;
     this.#page.asText = !this.#page.asText;
@@ -229,14 +234,19 @@ export class CellPane {
 
   #formActions(action) {
     const save = async (values) => {
-      const { id, field } = this.#shown;
-      if (this.#shown.earlier && this.#mustWarn()) throw new Error(CHANGED);
+      const shown = this.#shown;
+      const { id, field } = shown;
+      if (shown.earlier && this.#mustWarn()) throw new Error(CHANGED);
+      // Offsets count in the text on the screen, and a new reading of it leaves a cell's version as it was.
+      const isRevised = values.evidence?.length && (await revisedPlace(shown.doc, {}));
+      if (isRevised) await this.#on.catchUp();
+      if (isRevised || shown !== this.#shown) throw new Error(CHANGED);
       await this.#send(action, values);
       if (id !== this.#cursor.id || field !== this.#cursor.field) return;
       this.#closeForm();
       this.#on.next();
     };
-    return { save, cancel: () => this.#closeForm() };
+    return { save, cancel: () => this.#closeForm(), pickWords: () => this.pickWords() };
   }
 
   #openForm(form) {
@@ -253,11 +263,14 @@ export class CellPane {
     fill(this.#slot);
   }
 
-  /** Tells whether there was a form to close. */
+  /** Ends the selecting of words, or else closes the form. Tells whether there was either. */
   cancel() {
-    const had = Boolean(this.#form);
-    this.#closeForm();
-    return had;
+    const [form, selected] = [this.#form, this.#page.selected];
+    this.#page.clearSelection();
+    if (!selected) this.#closeForm();
+    if (selected && form) form.focus();
+    else if (selected || form) this.#on.focusGrid();
+    return Boolean(selected || form);
   }
 
   #onSelect(selected) {

@@ -1,17 +1,14 @@
 // What the viewer knows of one grid. The server sorts and filters, and sends the whole order, but only the rows that
 // are asked for. The order stays as it is until the user changes the query, so nothing moves while agents write.
 
-import { request } from "./api.js";
+import { findingsPath, request } from "./api.js";
 
 const ROWS_AT_ONCE = 100;
 // Past this, rows are forgotten, so that scrolling through a long grid does not fill the memory.
 const KEPT_ROWS = 2000;
 const KEPT_WHOLE_ROWS = 50;
 
-function ask(route, values) {
-  const pairs = Object.entries(values).flatMap(([name, value]) => [value ?? []].flat().map((each) => [name, each]));
-  return request("GET", `findings/${route}?${new URLSearchParams(pairs)}`);
-}
+const ask = (route, values) => request("GET", findingsPath(route, values));
 
 function forgetOldest(map, kept) {
   for (const key of map.keys()) if (map.size > kept) map.delete(key);

@@ -1,7 +1,7 @@
 // An open document: its bar, its notices and its folios.
 
 import { go, linkTo, place, placeInUrl } from "./address.js";
-import { empty, failure, fill, h, iconButton, isTyping, onChange } from "./dom.js";
+import { empty, failure, fill, h, iconButton, isTyping, onChange, toast } from "./dom.js";
 import { documentActions } from "./actions.js";
 import { Find } from "./find.js";
 import { FindingsPanel } from "./findings.js";
@@ -10,6 +10,7 @@ import { linkFootnotes } from "./footnotes.js";
 import { isEditable } from "./library.js";
 import { forPeople } from "./messages.js";
 import { closeNote } from "./notes.js";
+import { WordPicker } from "./picking.js";
 import { goToCurrent, leavesEarlierReading, revisionNotice } from "./revisions.js";
 import { Selection } from "./selection.js";
 import { capital, count, dotted, facts, fractionDone, isPending, isPictured, isReadable, pageNoun, stage } from "./words.js";
@@ -30,6 +31,7 @@ export class Reader {
   #find;
   #findings;
   #selection;
+  #picker;
   #place;
   #settling;
   #life = new AbortController();
@@ -62,6 +64,7 @@ export class Reader {
     this.#folios = new Folios(this.#doc);
     this.#find = new Find(this.#doc, this.#folios);
     this.#selection = new Selection(this.#doc, this.#folios, signal);
+    this.#picker = new WordPicker(this.#folios, toast);
     this.#findings = new FindingsPanel(this.#doc, this.#folios);
     this.#folios.addEventListener("text", () => this.#folios.shown.forEach((folio) => linkFootnotes(this.#doc, folio)), { signal });
     this.#folios.addEventListener("moved", () => this.#onMoved(), { signal });
@@ -126,6 +129,10 @@ export class Reader {
       return true;
     }
     if (key === "Escape") return [closeNote(), this.#selection.clear()].includes(true);
+    if (!isCommand && key.toLowerCase() === "w") {
+      this.#picker.begin(this.#find.takeMatch() ?? this.#selection.beginning);
+      return true;
+    }
     return !isCommand && this.#selection.onKey(key.toLowerCase());
   }
 

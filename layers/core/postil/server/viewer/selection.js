@@ -73,6 +73,14 @@ export class Selection {
     return had;
   }
 
+  /** The range of offsets from which picking words begins: all of a phrase, or a block's first letter. */
+  get beginning() {
+    const block = this.#chosen?.block;
+    if (!block) return this.#chosen;
+    const folio = this.#folios.shown.find((each) => each.blocks.includes(block));
+    return folio?.firstLetterOf(block);
+  }
+
   /** Tells whether the key meant something. */
   onKey(key) {
     const action = this.#chosen && this.#actions.find((each) => each.key === key);
@@ -87,7 +95,7 @@ export class Selection {
     this.#chosen = chosen;
     chosen?.block?.element.classList.add("picked");
     this.bar.hidden = !chosen;
-    this.#quote.textContent = chosen?.block ? `Selected: ${shortened(chosen.text, 300)}` : "";
+    this.#quote.textContent = chosen ? `Selected: ${shortened(chosen.text, 300)}` : "";
   }
 
   #pick(folio, block) {
@@ -122,11 +130,9 @@ export class Selection {
   }
 
   #onSelected() {
-    const selection = getSelection();
-    const range = !selection.isCollapsed && selection.getRangeAt(0);
-    const parts = range ? this.#folios.shown.map((folio) => ({ page: folio.facts.page, ...folio.offsetsOf(range) })) : [];
-    const covered = parts.filter((part) => part.end);
-    if (covered.length) this.#choose({ ...covered[0], end: covered.at(-1).end, text: selectedText(selection) });
+    const covered = this.#folios.selected();
+    const [first, last] = [covered[0], covered.at(-1)];
+    if (first) this.#choose({ page: first.folio.facts.page, start: first.start, end: last.end, text: selectedText(getSelection()) });
     else if (!this.#chosen?.block) this.#choose(null);
   }
 
