@@ -45,11 +45,16 @@ class Collection:
         )
 
 
-def load(name: str, work: Path) -> Collection:
-    """Abstracts in BEIR's layout are written to `work` as Markdown."""
+def folder_of(name: str) -> Path:
     folder = Path(os.environ.get("BENCH_DATA", ""), name)
     if not os.environ.get("BENCH_DATA") or not folder.is_dir():
         sys.exit(f"Not run: this needs `make bench DATA=FOLDER`, with {name}/ in it. See docs/benchmarks.md.")
+    return folder.resolve()
+
+
+def load(name: str, work: Path) -> Collection:
+    """Abstracts in BEIR's layout are written to `work` as Markdown."""
+    folder = folder_of(name)
 
     def rows(file: str) -> list[dict]:
         return [json.loads(line) for line in (folder / file).read_text().splitlines()]
@@ -57,7 +62,7 @@ def load(name: str, work: Path) -> Collection:
     if (folder / "questions.jsonl").exists():
         questions = rows("questions.jsonl")
         answers = [{(each["file"], page) for page in each["pages"]} for each in questions]
-        return Collection(sorted(folder.resolve().glob("*.pdf")), [each["text"] for each in questions], answers)
+        return Collection(sorted(folder.glob("*.pdf")), [each["text"] for each in questions], answers)
     texts = {
         work / f"{row['_id']}.md": f"# {row['title']}\n\n{row['text']}" for row in rows("corpus.jsonl") if row["text"]
     }

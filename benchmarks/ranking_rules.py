@@ -5,8 +5,6 @@ It runs in one process against libraries that are kept in `--stores`, so only th
 
 import argparse
 import json
-import os
-import re
 import shutil
 from collections import defaultdict
 from collections.abc import Iterator
@@ -15,9 +13,10 @@ from functools import cache, lru_cache
 from itertools import pairwise
 from pathlib import Path
 from statistics import mean
+from typing import NamedTuple
 from unittest.mock import patch
 
-from benchmarks import judged
+from benchmarks import contracts, judged
 from benchmarks.relevance import OFF_TOPIC
 from postil.application.index_rebuilding import hasten_rebuilding
 from postil.application.store import Store
@@ -29,6 +28,7 @@ from postil.settings import Settings
 from postil.wiring import Workspace
 from tests.support.running import run
 
+SETS = ["within", "across", "taught", "pasted", "filings", "cranfield", "languages"]
 WITHOUT = {
     "nothing": {},
     "naming": {"searcher.named_in": lambda query, *_: Named([], query)},
@@ -43,26 +43,35 @@ WITHOUT = {
     "keeping the pull out of single documents": {"ranking.ranking.follows_leaders": lambda *_: True},
     "headings": {"ranking.headings.GAIN": 0},
     "identifiers": {"ranking.identifiers.WEIGHT_ALONE": 0},
-    "fading for long queries": {"ranking.question.SHORT_QUERY_WORDS": 10_000},
     "spreading over pages": {"ranking.places.SAME_PAGE": 1},
-    "near copies": {"ranking.places.COPY": 1},
     "leaving out a bad example": {"ranking.examples.AGREEING_FROM": 0, "ranking.examples._RELATED_FROM": 0},
 }
 _EXAMPLES = 5
-# So many letters and digits in a row tell that a hit holds part of a clause.
-_RUN, _STEP, _SHORTEST_QUOTE = 60, 20, 30
+_PASTED_CHARS = 200
+_OTHER_LANGUAGES = ("de", "ru", "zh")
 
 Outcome = tuple[str, int, float]
 """A measure, the half that the question is in, and its score."""
 
 
-def _letters(text: str) -> str:
-    return re.sub(r"[\W_]", "", text.casefold())
+class Asked(NamedTuple):
+    clause: contracts.Clause
+    document_id: str
+    half: int
+
+    @property
+    def scope(self) -> Scope:
+        return Scope(document_ids=[self.document_id])
+
+    def outcome(self, measure: str, hits: list[Hit]) -> Outcome:
+        """The contract is known by its id, since it may have been renamed."""
+        own = [(self.clause.filename, hit.text) for hit in hits if hit.document_id == self.document_id]
+        return measure, self.half, self.clause.is_among(own)
 
 
 class Sets:
     def __init__(self, stores: Path) -> None:
-        self._stores, self._data = stores, Path(os.environ["BENCH_DATA"])
+        self._stores = stores
 
     @cache  # noqa: B019
     def _library(self, name: str, *files: Path) -> Workspace:
@@ -87,45 +96,63 @@ class Sets:
         hasten_rebuilding(workspace, seconds=3600)
         return workspace
 
-    def _clauses(self) -> tuple[Workspace, list[dict]]:
-        folder = self._data / "contracts"
-        workspace = self._library("contracts", *sorted(folder.glob("*.pdf")))
+    def _clauses(self) -> tuple[Workspace, list[Asked]]:
+        files, clauses = contracts.load()
+        workspace = self._library("contracts", *files)
         ids = {entry.filename: entry.id for entry in workspace.catalog.entries()}
-        clauses = []
-        for clause in map(json.loads, (folder / "clauses.jsonl").read_text().splitlines()):
-            pieces = [piece.strip() for quote in clause["quotes"] for piece in quote.split("<omitted>")]
-            if pieces := [piece for piece in pieces if len(_letters(piece)) >= _SHORTEST_QUOTE]:
-                half = sorted(ids).index(clause["file"]) % 2
-                clauses.append(clause | {"pieces": pieces, "id": ids[clause["file"]], "half": half})
-        return workspace, clauses
+        return workspace, [Asked(each, ids[each.filename], sorted(ids).index(each.filename) % 2) for each in clauses]
 
     def within(self) -> Iterator[Outcome]:
-        workspace, clauses = self._clauses()
-        for clause in clauses:
-            hits = workspace.searcher.search(clause["question"], Scope(document_ids=[clause["id"]]), 3)
-            yield "within", clause["half"], _holds(hits, clause)
+        workspace, questions = self._clauses()
+        for asked in questions:
+            hits = workspace.searcher.search(asked.clause.question, asked.scope, contracts.HITS_WITHIN)
+            yield asked.outcome("within", hits)
 
     def across(self) -> Iterator[Outcome]:
-        workspace, clauses = self._clauses()
+        workspace, questions = self._clauses()
         for name, library in (("across", workspace), ("renamed", self._numbered("contracts"))):
-            for clause in clauses:
-                hits = library.searcher.search(f"In the {clause['contract']}: {clause['question']}", Scope(), 10)
-                yield name, clause["half"], _holds(hits, clause)
+            for asked in questions:
+                hits = library.searcher.search(asked.clause.question_with_name, Scope(), contracts.HITS_ACROSS)
+                yield asked.outcome(name, hits)
 
     def taught(self) -> Iterator[Outcome]:
-        workspace, clauses = self._clauses()
+        workspace, questions = self._clauses()
         kinds = defaultdict(list)
-        for clause in clauses:
-            kinds[clause["category"]].append(clause)
-        for kind, other_kind in pairwise([*kinds.values(), clauses]):
-            examples = [clause["pieces"][0] for clause in kind[:_EXAMPLES]]
-            bad = other_kind[0]["pieces"][0]
+        for asked in questions:
+            kinds[asked.clause.category].append(asked)
+        for kind, other_kind in pairwise([*kinds.values(), questions]):
+            examples = [asked.clause.quotes[0] for asked in kind[:_EXAMPLES]]
+            bad = other_kind[0].clause.quotes[0]
             lessons = {"taught": examples, "one bad of 5": [*examples[1:], bad], "one bad of 2": [examples[0], bad]}
             for name, lesson in lessons.items():
-                for clause in kind[_EXAMPLES:]:
-                    query = Query(clause["question"], 3, examples=lesson)
-                    hits = workspace.searcher.answer(query, Scope(document_ids=[clause["id"]])).hits
-                    yield name, clause["half"], _holds(hits, clause)
+                for asked in kind[_EXAMPLES:]:
+                    query = Query(asked.clause.question, contracts.HITS_WITHIN, examples=lesson)
+                    yield asked.outcome(name, workspace.searcher.answer(query, asked.scope).hits)
+
+    def pasted(self) -> Iterator[Outcome]:
+        """A clause's own words are the query. They have places and parties in them, and name no document."""
+        workspace, questions = self._clauses()
+        for asked in questions:
+            hits = workspace.searcher.search(asked.clause.quotes[0][:_PASTED_CHARS], Scope(), contracts.HITS_WITHIN)
+            yield asked.outcome("pasted", hits)
+
+    def languages(self) -> Iterator[Outcome]:
+        """With the multilingual model. Each language is a collection, and is asked in itself and in English."""
+        paragraphs = json.loads((judged.folder_of("languages") / "paragraphs.json").read_text())
+        store = self._stores / "languages"
+        for language in [] if store.exists() else _OTHER_LANGUAGES:
+            folder = self._stores / "paragraphs" / language
+            folder.mkdir(parents=True, exist_ok=True)
+            for number, row in enumerate(paragraphs[language]):
+                (folder / f"{number}.md").write_text(row["text"])
+            words = [folder, "--collection", language, "--store", store]
+            run("add", *words, timeout=None, POSTIL_MODEL="multilingual").check_returncode()
+        searcher = self._library(store.name).searcher
+        for language in _OTHER_LANGUAGES:
+            for name, asked_in in (("own language", language), ("asked in English", "en")):
+                for number, row in enumerate(paragraphs[asked_in]):
+                    hits = searcher.search(row["question"], Scope(language), 3)
+                    yield name, number % 2, [hit.filename for hit in hits[:1]] == [f"{number}.md"]
 
     def filings(self) -> Iterator[Outcome]:
         collection = judged.load("filings", self._stores)
@@ -159,15 +186,6 @@ class Sets:
             yield "emptied", number % 2, not workspace.searcher.search(text.strip(), Scope(), 10)
 
 
-def _holds(hits: list[Hit], clause: dict) -> bool:
-    texts = [_letters(hit.text) for hit in hits if hit.document_id == clause["id"]]
-    for piece in map(_letters, clause["pieces"]):
-        for start in range(0, max(len(piece) - _RUN, 0) + 1, _STEP):
-            if any(piece[start : start + _RUN] in text for text in texts):
-                return True
-    return False
-
-
 def _ndcg(hits: list[Hit], answers: set[judged.Place]) -> float:
     return judged.Collection([Path()], [""], [answers]).ndcg([[(hit.filename, None) for hit in hits]])
 
@@ -195,7 +213,7 @@ def remember_the_indexes() -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--stores", type=Path, required=True)
-    parser.add_argument("--sets", nargs="+", default=["within", "across", "taught", "filings", "cranfield"])
+    parser.add_argument("--sets", nargs="+", default=SETS)
     parser.add_argument("rules", nargs="*", default=list(WITHOUT))
     options = parser.parse_args()
     remember_the_indexes()

@@ -38,7 +38,7 @@ def measure(name: str, model: str, alone: bool, verdicts: Verdicts) -> None:
         if collection.is_paged:
             verdicts.judge(successes / count >= 22 / 30, f"evidence page in the top 10: {successes}", "22 of 30")
             early = collection.successes([each[:3] for each in hits])
-            verdicts.judge(early / count >= 15 / 30, f"evidence page in the top 3: {early}", "15 of 30")
+            verdicts.judge(early / count >= 16 / 30, f"evidence page in the top 3: {early}", "16 of 30")
         else:
             verdicts.judge(ndcg >= 0.45, f"nDCG@10 {ndcg:.3f}", "0.45")
             verdicts.judge(successes / count >= 0.9, f"success@10 {successes / count:.3f}", "0.90")

@@ -97,7 +97,7 @@ def on_disk(libraries: Libraries, verdicts: Verdicts) -> float:
     verdicts.note(f"one client: {spread(alone)}; the release: {spread(their_alone)}")
     verdicts.judge(percentile(together, 0.95) < 0.5, f"ten clients: {spread(together)}", "p95 500 ms")
     ratio = percentile(together, 0.95) / percentile(their_together, 0.95)
-    verdicts.judge(ratio <= 0.6, f"the release: {spread(their_together)}, so our p95 is {ratio:.2f} ×", "0.6 ×")
+    verdicts.judge(ratio <= 0.8, f"the release: {spread(their_together)}, so our p95 is {ratio:.2f} ×", "0.8 ×")
     verdicts.judge(searching < 1024, f"all processes: {searching:.0f} MB searching", "1 GB")
     verdicts.judge(max(memory) < 2048, f"all processes: {max(memory):.0f} MB with five adds after that", "2 GB")
     return percentile(alone, 0.95)

@@ -1,6 +1,5 @@
 """The libraries of the scale benchmark. Each is built in a folder, unless an earlier run has left it there."""
 
-import json
 import os
 import shutil
 import subprocess
@@ -23,8 +22,13 @@ from postil.settings import Settings
 from postil.wiring import Workspace
 
 TABLE = "synthetic"
-RELEASE = Path(__file__).parents[1] / ".tools/releases/4afa291"
+RELEASE = Path(__file__).parents[1] / ".tools/releases/ad45395"
 _PASSAGES = 1000
+_BUILD_THEIRS = """
+import pathlib, sys
+from benchmarks.scale_libraries import Libraries
+Libraries(pathlib.Path(sys.argv[1]), int(sys.argv[2])).build_ours()
+"""
 
 
 class Libraries:
@@ -33,7 +37,8 @@ class Libraries:
     def __init__(self, folder: Path, documents: int) -> None:
         self.documents = documents
         self.chunks = documents * synthetic.CHUNKS_PER_DOCUMENT
-        self.ours, self.the_releases = folder / f"ours-{documents}", folder / f"release-{documents}"
+        self.ours = folder / f"ours-{documents}"
+        self.the_releases = folder / "release" / self.ours.name
         self._embedded = folder / "passages.npy"
 
     @cached_property
@@ -57,14 +62,10 @@ class Libraries:
     def build_the_releases(self) -> None:
         if not (RELEASE / ".installed").exists():
             sys.exit(f"{RELEASE} is missing. `make bench` installs it.")
-        if _is_built(self.the_releases):
-            return
-        script = Path(__file__).with_name("write_with_release.py")
-        commits = json.dumps(synthetic.commits(self.chunks))
-        with _building(self.the_releases):
-            words = [script, self.workspace.writer.location.uri, self.the_releases / "store", commits]
-            variables = os.environ | {"PYTHONPATH": str(RELEASE / "source")}
-            subprocess.run([RELEASE / "bin/python", "-P", *map(str, words)], env=variables, check=True)
+        # The release's own benchmark makes the same rows, from the same seeds, and lays them out its own way.
+        words = [RELEASE / "bin/python", "-P", "-c", _BUILD_THEIRS, self.the_releases.parent, self.documents]
+        self.the_releases.parent.mkdir(exist_ok=True)
+        subprocess.run(list(map(str, words)), env=os.environ | {"PYTHONPATH": str(RELEASE / "source")}, check=True)
 
 
 def _is_built(folder: Path) -> bool:

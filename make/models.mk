@@ -1,9 +1,9 @@
 # What needs torch has an environment of its own, so that .venv shows that Postil works without it.
 
 MODELS := .venv-models
-# A folder with cranfield/ (BEIR's layout) and filings/ (PDFs and questions.jsonl); see docs/benchmarks.md.
+# A folder with cranfield/, filings/ and contracts/; see docs/benchmarks.md.
 DATA ?=
-BENCHMARKS ?= serving annotating listing findings finding summing viewing reviewing reading sheet markdown formats adding multilingual relevance recall scale hosted
+BENCHMARKS ?= serving annotating listing findings finding summing viewing reviewing reading sheet markdown formats adding multilingual relevance contracts recall scale hosted
 
 .PHONY: test-models bench
 
@@ -23,7 +23,7 @@ test-models: install $(MODELS)/.installed
 	@touch $@
 
 # Goes on past a missed target, and fails at the end.
-bench: install-dev $(MODELS)/.installed .tools/haiku/.installed .tools/sam/bin/sam .tools/releases/4afa291/.installed
+bench: install-dev $(MODELS)/.installed .tools/haiku/.installed .tools/sam/bin/sam .tools/releases/ad45395/.installed
 	@status=0; for name in $(BENCHMARKS); do \
 		echo "== $$name"; BENCH_DATA=$(DATA) $(BIN)/python -m benchmarks.$$name || status=1; \
 	done; exit $$status

@@ -5,6 +5,7 @@ import json
 import sys
 import time
 from importlib.metadata import version
+from itertools import zip_longest
 from pathlib import Path
 
 from docling_core.types.doc import DoclingDocument
@@ -29,18 +30,20 @@ async def main(folder: Path) -> None:
         )
         for name, passages in job["passages"].items()
     ]
-    hits, seconds = [], []
+    hits, texts, seconds = [], [], []
     async with HaikuRAG(folder / "haiku.lancedb", config, create=True) as library:
         await library.import_documents(imports)
         await library.vacuum()
         await library.search("warm up")
-        for query in job["queries"]:
+        for query, name in zip_longest(job["queries"], job.get("only_in", [])):
+            only = None if name is None else "uri = '" + name.replace("'", "''") + "'"
             start = time.perf_counter()
-            found = await library.search(query, limit=job["limit"], include_images=False)
+            found = await library.search(query, limit=job["limit"], filter=only, include_images=False)
             seconds.append(time.perf_counter() - start)
             hits.append([(each.document_uri, next(iter(each.page_numbers), None)) for each in found])
+            texts.append([(each.document_uri, each.content) for each in found])
     name = f"haiku.rag-slim {version('haiku.rag-slim')}"
-    (folder / "answer.json").write_text(json.dumps({"name": name, "hits": hits, "seconds": seconds}))
+    (folder / "answer.json").write_text(json.dumps({"name": name, "hits": hits, "texts": texts, "seconds": seconds}))
 
 
 asyncio.run(main(Path(sys.argv[2])))

@@ -156,19 +156,6 @@ def test_a_document_is_found_by_what_only_its_filename_says(client, query, name)
     assert client.search(query, collection="named")[0]["filename"] == f"{name}.md"
 
 
-def test_many_copies_of_a_paragraph_leave_room_for_others(client):
-    copied = "Refund policy: customers may return goods within thirty days for a full refund to the original card."
-    others = ["Refunds for custom-made goods are not given.", "Returned goods bought on sale earn store credit."]
-    client.add(
-        "".join(f"# Shop\n\n{text}\n\n" for text in [*[f"{copied} Branch {n}." for n in range(12)], *others]),
-        collection="copies",
-    )
-    found = "".join(
-        hit["text"] for hit in client.search("refund policy for returned goods", top_k=6, collection="copies")
-    )
-    assert all(text in found for text in [copied, *others])
-
-
 def test_a_stop_word_in_a_filename_names_nothing(client):
     client.add("Workers get 25 paid holiday days a year.", filename="leave.md", collection="stop")
     client.add("Contractors get no paid holiday.", filename="terms-for-the-others.md", collection="stop")

@@ -5,6 +5,7 @@ from collections import Counter
 from typing import Final
 
 from postil.search.hits import Hit
+from postil.search.index.terms import STOP_WORDS
 
 BRIEF_CHARS: Final = 300
 _ELLIPSIS = "…"
@@ -28,7 +29,7 @@ def best_stretch(text: str, query: str) -> str:
     if len(text) <= BRIEF_CHARS:
         return text
     room = BRIEF_CHARS - 2 * len(_ELLIPSIS)
-    wanted = {_stem(word) for word in _WORD.findall(query)}
+    wanted = {_stem(word) for word in _WORD.findall(query) if word.casefold() not in STOP_WORDS}
     found = [word for word in _WORD.finditer(text) if _stem(word[0]) in wanted]
     counts = Counter(_stem(word[0]) for word in found)
 
@@ -37,10 +38,14 @@ def best_stretch(text: str, query: str) -> str:
         inside = {_stem(word[0]) for word in found if start <= word.start() and word.end() <= start + room}
         return sum(len(stem) / counts[stem] ** 0.5 for stem in sorted(inside))
 
-    # Of stretches that are worth the same, the first that opens a sentence or a row is taken.
+    # An answer follows the words that ask for it. So of stretches that are worth the same, the last is taken, and one
+    # that opens a sentence or a row is preferred.
     openings = [0, *(gap.end() for gap in _OPENING.finditer(text))]
     before_words = [text.find(" ", max(word.start() - _LEAD_CHARS, 0), word.start()) + 1 for word in found]
-    start = max([*openings, *before_words, *(word.start() for word in found)], key=worth)
+    starts = [*reversed(openings), *reversed(before_words), *(word.start() for word in found)]
+    start = max(starts, key=worth) if found else 0
+    # Room that is left at the end goes to what stands before.
+    start = min([start, *(opening for opening in openings if opening + room >= len(text))])
     end = start + room
     if end >= len(text):
         return _ELLIPSIS + text[start:]

@@ -16,13 +16,13 @@ _FEWEST_WORDS = 2
 GAIN = 1
 
 
-def raised_by_heading(score: float, section: list[str], question: str, focus: float) -> float:
+def raised_by_heading(score: float, section: list[str], question: str) -> float:
     """A low score doubles if the question has every word of the nearest heading. None passes 1."""
     if not section:
         return score
     heading = _stems(section[-1])
     share = len(heading & _stems(question)) / max(len(heading), _FEWEST_WORDS)
-    return float(1 - max(1 - score, 0) ** (1 + GAIN * focus * share))
+    return float(1 - max(1 - score, 0) ** (1 + GAIN * share))
 
 
 @lru_cache(4096)

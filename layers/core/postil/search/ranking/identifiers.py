@@ -99,7 +99,7 @@ class Identifiers:
     """Their share of a passage's score."""
 
     @classmethod
-    def of(cls, query: str, focus: float = 1) -> "Identifiers":
+    def of(cls, query: str) -> "Identifiers":
         query = plain_numbers(unicodedata.normalize("NFKC", query).strip())
         # A year or an amount among other words is no identifier.
         tokens = TOKEN.findall(query)
@@ -114,7 +114,7 @@ class Identifiers:
         is_unspaced = 6 * sum(map(len, runs)) > whole
         compiled = [_Code.of(code) for code in codes[:_MAX_TERMS]]
         sought_runs = runs[: _MAX_TERMS - len(compiled)]
-        weight = min(max(1.2 * length / max(whole, 1), WEIGHT_AMONG_WORDS * focus), WEIGHT_ALONE) if length else 0
+        weight = min(max(1.2 * length / max(whole, 1), WEIGHT_AMONG_WORDS), WEIGHT_ALONE) if length else 0
         return cls(compiled, sought_runs, " ".join([*codes, *runs]), is_unspaced, weight)
 
     def weigh(self, score: float, found: float) -> float:

@@ -1,18 +1,14 @@
-"""Ten hits should be ten places to look, not one page or one boilerplate paragraph ten times."""
+"""Ten hits should be ten places to look, not one page ten times."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple
 
-import numpy as np
-
-from postil.embedding.embedders import Embedder
 from postil.search.index.passages import Passage
 
-# What a passage keeps of its score for each better one on its page, and for each better one that it copies.
-SAME_PAGE, COPY = 0.8, 0.6
+# What a passage keeps of its score for each better one on its page.
+SAME_PAGE = 0.8
 _MOST_COUNTED = 3
-_COPY_FROM = 0.9
 # A sheet is one page however long it is. Passages that are further apart than on any printed page are two places.
 _PAGE_CHARS = 12_000
 
@@ -51,38 +47,17 @@ def within_limit(passages: Iterable[Scored], per_document: int | None) -> list[S
     return list(chosen.values())
 
 
-def by_place(passages: Iterable[Scored], embedder: Embedder, across_documents: bool) -> list[Scored]:
-    """Each chunk once, the best first, after lowering those that repeat a better one's page or text.
-
-    Only `across_documents` does a passage count as a copy of one in another document.
-    """
-    chunks: dict[tuple[str, int], Scored] = {}
-    for each in best_first(passages):
-        chunks.setdefault(each.chunk, each)
+def by_place(passages: Iterable[Scored]) -> list[Scored]:
+    """Each chunk once, the best first, after lowering those that share a page with a better one."""
     starts: dict[tuple[str, int | None], list[int]] = defaultdict(list)
-    lowered = []
-    above = _copies_above(list(chunks.values()), embedder, across_documents)
-    for each, copies in zip(chunks.values(), above, strict=True):
+    spread = []
+    for each in within_limit(best_first(passages), per_document=None):
         passage = each.passage
-        taken = starts[passage.document_id, passage.page]
-        neighbours = sum(abs(passage.start - start) < _PAGE_CHARS for start in taken)
+        better = starts[passage.document_id, passage.page]
+        neighbours = sum(abs(passage.start - start) < _PAGE_CHARS for start in better)
+        if neighbours and not each.is_exact:
+            each = each._replace(score=each.score * SAME_PAGE ** min(neighbours, _MOST_COUNTED))
+        spread.append(each)
         if passage.page is not None:
-            taken.append(passage.start)
-        share = SAME_PAGE ** min(neighbours, _MOST_COUNTED) * COPY ** min(copies, _MOST_COUNTED)
-        lowered.append(each if each.is_exact else each._replace(score=each.score * share))
-    return best_first(lowered)
-
-
-def _copies_above(passages: list[Scored], embedder: Embedder, across_documents: bool) -> list[float]:
-    own = [each.passage.vector for each in passages]
-    known = next((vector for vector in own if vector is not None), None)
-    if known is None:
-        return [0] * len(own)
-    vectors = np.stack([np.zeros_like(known) if vector is None else vector for vector in own])
-    cosines = np.tril(np.vecdot(vectors[:, None], vectors), -1)
-    if not across_documents:
-        ids = np.array([each.passage.document_id for each in passages])
-        cosines *= ids[:, None] == ids
-    likeness = (cosines - embedder.unrelated) / (1 - embedder.unrelated)
-    copies: list[float] = np.clip((likeness - _COPY_FROM) / (1 - _COPY_FROM), 0, 1).sum(axis=1).tolist()
-    return copies
+            better.append(passage.start)
+    return best_first(spread)

@@ -17,8 +17,6 @@ from postil.search.ranking.identifiers import Identifiers
 from postil.search.ranking.naming import Group, Named
 
 EXAMPLES_WEIGHT = 2 / 3
-# A paragraph has numbers and the words of headings in passing, so the rules for those fade from this length on.
-SHORT_QUERY_WORDS = 50
 
 Reranker = Callable[[str, list[Passage]], list[float]]
 
@@ -33,9 +31,7 @@ class Question:
         self.groups: list[Group] = named.groups
         asks_more = not STOP_WORDS.issuperset(WORD.findall(named.rest.lower()))
         self.text = named.rest if asks_more else whole
-        self.focus = min(SHORT_QUERY_WORDS / max(len(self.text.split()), 1), 1) ** 2
-        """From 1 for a short query down toward 0 for a paragraph."""
-        self.identifiers = Identifiers.of(named.rest, self.focus)
+        self.identifiers = Identifiers.of(named.rest)
 
     @cached_property
     def word_count(self) -> int:

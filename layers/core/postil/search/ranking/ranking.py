@@ -156,7 +156,7 @@ class _Reader:
             self._judge(batch)
             waiting = [row for row in self._promise if row not in read]
             wanted = [each for each in self._judged.values() if self._is_wanted(each)]
-            places = self._in_order = self._by_place(wanted)
+            places = self._in_order = by_place(wanted)
             # With many rows that are not wanted, the wanted ones have run out.
             if len(self._judged) - len(wanted) >= count and len(places) < count:
                 return True
@@ -176,11 +176,7 @@ class _Reader:
         # A cross-encoder cannot tell an identifier from its look-alike either, so those still count.
         weigh = self._question.identifiers.weigh
         pairs = zip(self._in_order, scores, strict=True)
-        return self._by_place([each._replace(score=weigh(score, each.found)) for each, score in pairs])
-
-    def _by_place(self, passages: list[Scored]) -> list[Scored]:
-        across_documents = self._query.per_document is None
-        return by_place(passages, self._question.embedder, across_documents)
+        return by_place([each._replace(score=weigh(score, each.found)) for each, score in pairs])
 
     def _is_wanted(self, scored: Scored) -> bool:
         if self._query.least_score is None:
@@ -196,7 +192,7 @@ class _Reader:
                 continue
             found = identifiers.found_in(passage.all_text)
             score = identifiers.weigh(self._candidates.score(row), found)
-            score = raised_by_heading(score, passage.section, self._question.text, self._question.focus)
+            score = raised_by_heading(score, passage.section, self._question.text)
             is_exact = found == 1 and identifiers.found_in(f"{passage.note}\n{passage.text}") == 1
             is_weak = not self._relevance.admits(row, found)
             self._judged[row] = Scored(row, passage, score, found, is_exact, is_weak)

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable
+from functools import lru_cache
 
 from postil.embedding.embedders import Embedder
 from postil.search.index.filters import Filter
@@ -63,9 +64,7 @@ def _correction(word: str, table: TableReader, where: Filter) -> str:
 
 
 def _one_slip_from(word: str) -> set[str]:
-    # An alphabet's letters lie together in Unicode.
-    codes = range(ord(min(word)) - 32, ord(min(word)) + 48)
-    letters = [letter for letter in map(chr, codes) if letter.isalpha() and letter == _folded(letter)]
+    letters = _alphabet_around(min(word))
     slips = set()
     for at in range(len(word)):
         before, letter, after = word[:at], word[at], word[at + 1 :]
@@ -79,6 +78,15 @@ def _one_slip_from(word: str) -> set[str]:
     return slips - {word}
 
 
+@lru_cache(64)
+def _alphabet_around(letter: str) -> list[str]:
+    """An alphabet's letters lie together in Unicode."""
+    near = map(chr, range(ord(letter) - 32, ord(letter) + 48))
+    return [other for other in near if other.isalpha() and other == _folded(other)]
+
+
 def _folded(word: str) -> str:
     """Without capitals or accents, like the index."""
+    if word.isascii():
+        return word.lower()
     return "".join(each for each in unicodedata.normalize("NFD", word.lower()) if not unicodedata.combining(each))
