@@ -32,7 +32,7 @@ SETS = ["within", "across", "taught", "pasted", "filings", "cranfield", "languag
 WITHOUT = {
     "nothing": {},
     "naming": {"searcher.named_in": lambda query, *_: Named([], query)},
-    "openings on cards": {"ranking.naming._FEW_CARDS": 0, "ranking.naming._FEW_CARDS_SHARE": 0},
+    "openings on cards": {"ranking.card_words.FEW_CARDS": 0, "ranking.card_words.FEW_CARDS_SHARE": 0},
     "taking names out of the query": {"ranking.naming._without": lambda query, *_: query},
     "checking that a name is the document's own": {
         f"ranking.naming.ELSEWHERE{case}": 1000 for case in ("", "_IF_LABELLED", "_IF_COMMON")

@@ -111,3 +111,36 @@ def test_the_words_that_name_a_contract_do_not_lead_to_its_preamble(client):
 
 def test_a_lone_name_from_an_opening_is_still_looked_for(client):
     assert "Okonkwo" in client.search("on what notice does Okonkwo act?")[0]["text"]
+
+
+PARTIES = ["Aldous", "Brambly", "Corvane", "Dunmore", "Elsting", "Farrowe", "Gantley", "Hobrook"]
+
+
+@pytest.fixture(scope="module")
+def data_room(tmp_path_factory):
+    """Most filenames have "Agreement". All use the same terms, which one alone defines in its opening."""
+    with in_process(tmp_path_factory.mktemp("room"), workers=False) as running:
+        for party in PARTIES:
+            kind = "Outsourcing" if party == "Dunmore" else "Supply"
+            terms = ', as of May 1 (the "Effective Date"), for the Initial Term' if party == "Aldous" else ""
+            text = contract(f"{kind} Agreement", f"{party} and Ulverton{terms}", 30)
+            text += (
+                f"\n# Term\n\n{'It is binding. ' * 60}The Initial Term of this Agreement runs from the Effective Date."
+            )
+            name = "scan0042" if party == "Hobrook" else f"{party} {kind} Agreement"
+            running.call("knowledge-add", text=text, filename=f"{name}.md", wait_seconds=0)
+        running.drain()
+        yield running
+
+
+@pytest.mark.parametrize(
+    ("query", "named"),
+    [
+        ("When may a party end this Agreement?", set()),
+        ("This Agreement begins on the Effective Date, and lasts for the Initial Term.", set()),
+        ("When may a party end the Outsourcing Agreement?", {"Dunm"}),
+        ("When may a party end the Brambly Agreement?", {"Bram"}),
+    ],
+)
+def test_the_words_that_every_contract_has_name_none(data_room, query, named):
+    assert about(data_room, query) == named

@@ -9,6 +9,7 @@ import unicodedata
 import zlib
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from itertools import pairwise
 from pathlib import PurePosixPath
 from typing import Final
@@ -54,11 +55,12 @@ class Trait:
     """The document writes it with a capital in the middle of a sentence."""
 
 
-def spellings(word: str) -> list[str]:
+@lru_cache(4096)
+def spellings(word: str) -> tuple[str, ...]:
     """The word in lower case, and then the year and the quarter that it holds, as `FY22` and `2024Q2` do."""
     folded = spelt_out(word)
     years = [*_YEAR.findall(folded), *(f"20{digits}" for digits in _FISCAL_YEAR.findall(folded))]
-    return list(dict.fromkeys([folded, *years, *_QUARTER.findall(folded)]))
+    return tuple(dict.fromkeys([folded, *years, *_QUARTER.findall(folded)]))
 
 
 def is_period(spelling: str) -> bool:

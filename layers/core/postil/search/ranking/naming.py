@@ -4,40 +4,45 @@ The words that name a document say nothing of which passage answers. Left in the
 that merely repeat them, so they choose the document and the other words choose the passage.
 """
 
-import math
 import re
 import unicodedata
-from bisect import bisect_left
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass
 from itertools import pairwise
-
-import numpy as np
 
 from postil.search.index.filters import Filter
 from postil.search.index.reader import TableReader
-from postil.search.index.terms import STOP_WORDS, TOKEN, is_code
-from postil.search.ranking.cards import WORD, Cards, Numbers, Trait, is_period, spellings
+from postil.search.index.terms import STOP_WORDS
+from postil.search.ranking.card_words import (
+    WORDS_BETWEEN,
+    CardWord,
+    Spans,
+    card_words,
+    is_a_period,
+    is_identifier,
+    places_of_codes,
+)
+from postil.search.ranking.cards import WORD, Trait
 
 # A word of the filename or the metadata says more than one of the opening: a report's cover has next year's date too.
 LABEL_WEIGHT = 2
 # Documents that match nearly as well as the best one are meant as well.
 _TIED_FROM = 0.9
-_MOST_GROUPS, _MOST_DOCUMENTS = 5, 200
-# A word in more openings than these, such as "Delaware", names none of them.
-_FEW_CARDS, _FEW_CARDS_SHARE = 5, 0.2
+_MOST_GROUPS = 5
 # A name is the documents' own if no more than this share of the best passages with it are in others.
 ELSEWHERE, ELSEWHERE_IF_LABELLED = 0.4, 0.5
-# Without a capital to vouch for it, others may have it in this many passages for each that the documents have in all.
+# If it may be a common word, others may have it in this many passages for each that the documents have in all. If it is
+# widespread, they may have it in this share of their own.
 ELSEWHERE_IF_COMMON = 0.05
 _MENTIONS_COUNTED = 100
 # So many words of a card together are a description, such as "Supply Agreement between Acme and Bolt".
 _DESCRIPTION_WORDS = 3
-_WORDS_BETWEEN = 3
 # A longer query has names in passing. Only a description or a label names a document there.
 _LONG_QUERY_WORDS = 60
 _BREAK = re.compile(r"[:;?!]")
 _POSSESSIVE = re.compile(r"['’]s?\b")
+
+Phrase = list[CardWord]
 
 
 @dataclass(frozen=True)
@@ -56,210 +61,136 @@ class Named:
     """The query without the words that only name documents."""
 
 
-@dataclass
-class _Word:
-    """One word of the query, or two that a card has as one: "Best Buy" for `BESTBUY.pdf`."""
-
-    text: str
-    places: range
-    """Among the query's words."""
-    looks_like_a_name: bool
-    """By a capital in the middle of a sentence, a digit, or being unknown to the model."""
-    is_in_a_code: bool = False
-    traits: dict[int, int] = field(default_factory=dict)
-    """By the number of each document that the query may name, if its card has the word."""
-    weight: float = 0
-    bearers: set[int] = field(default_factory=set)
-    """The documents for which it may be a name by itself."""
-    names: set[int] = field(default_factory=set)
-    """Those of them that are in scope, until the word has been used."""
-
-
 def named_in(query: str, table: TableReader, where: Filter, is_rare: Callable[[str], bool]) -> Named:
     query = unicodedata.normalize("NFC", query)
     spans = list(WORD.finditer(query))
-    words = _on_cards(query, spans, table.cards, where, is_rare)
+    words = card_words(query, spans, table.cards, where, is_rare)
     groups: list[Group] = []
-    naming: set[int] = set()
+    taken_out: set[int] = set()
     while any(word.names for word in words) and len(groups) <= _MOST_GROUPS:
         numbers = _best_documents(words)
-        phrases = list(_phrases(query, spans, words, numbers[0]))
-        names = [word for phrase in phrases for word in phrase if numbers[0] in word.names]
-        telling = [phrase for phrase in phrases if _only_names(phrase, numbers[0])]
-        is_in_passing = not telling and len(spans) > _LONG_QUERY_WORDS
-        if not is_in_passing and (group := _confirmed(table, numbers, names)):
+        best = numbers[0]
+        names = [word for word in words if best in word.names]
+        phrases = list(_phrases(query, spans, _telling_of(best, words)))
+        descriptions = [phrase for phrase in phrases if _only_names(phrase, best)]
+        is_in_passing = not descriptions and len(spans) > _LONG_QUERY_WORDS
+        if not is_in_passing and (group := _confirmed(table, numbers, names, phrases)):
             groups.append(group)
-            naming.update(place for phrase in telling for place in _places(phrase, numbers[0]))
-        # Each name is used once. A year may serve the next group too.
-        for word in words:
-            if numbers[0] in word.traits or any(word.places[0] in name.places for name in names):
-                word.names = set()
+            for phrase in descriptions:
+                taken_out.update(_places(phrase, best))
         if not groups:
             break
+        # Each name is used once. A year may serve the next group too.
+        for word in words:
+            if best in word.traits or any(word.places[0] in name.places for name in names):
+                word.names = set()
     if not groups or len(groups) > _MOST_GROUPS:
         return Named([], query)
-    for code in _codes(query, spans):
-        if not naming.issuperset(code):
-            naming.difference_update(code)
-    return Named(groups, _without(query, spans, naming))
+    # An identifier goes whole or stays whole.
+    for code in places_of_codes(query, spans):
+        if not taken_out.issuperset(code):
+            taken_out.difference_update(code)
+    return Named(groups, _without(query, spans, taken_out))
 
 
-def _on_cards(
-    query: str, spans: list[re.Match[str]], cards: Cards, where: Filter, is_rare: Callable[[str], bool]
-) -> list[_Word]:
-    """The query's words that help to tell which document is meant. There are none unless one of them is a name."""
-    found = []
-    for word, forms in _words_of(query, spans, is_rare):
-        for form in forms:
-            numbers, traits = cards.having(form)
-            if len(numbers):
-                weight = math.log(1 + len(cards.document_ids) / len(numbers))
-                bearers = _bearers(word, numbers, traits, len(cards.document_ids))
-                names = {each for each in bearers if where.takes_document(*cards.whose(each))}
-                found.append((replace(word, weight=weight, bearers=bearers, names=names), numbers, traits))
-    if any(word.names and not word.text.islower() for word, _, _ in found):
-        # Whoever gives one name its capital means the "best" of "which Best Buy store is best?" as a word.
-        for word, _, _ in found:
-            if word.text.islower():
-                word.names = set()
-    named_at = [word.places[0] for word, _, _ in found if word.names]
-    if not named_at:
-        return []
-    candidates = np.zeros(len(cards.document_ids), bool)
-    candidates[[number for word, _, _ in found for number in word.names]] = True
-    words = []
-    for word, numbers, traits in found:
-        # A common word helps only beside a name, as "supply" does in "the Acme supply agreement".
-        if word.looks_like_a_name or any(abs(word.places[0] - place) <= _WORDS_BETWEEN for place in named_at):
-            kept = candidates[numbers]
-            words.append(replace(word, traits=dict(zip(numbers[kept].tolist(), traits[kept].tolist(), strict=True))))
-    return words
-
-
-def _bearers(word: _Word, numbers: Numbers, traits: Numbers, card_count: int) -> set[int]:
-    is_name = traits & Trait.NAME > 0
-    is_labelled = traits & Trait.LABEL > 0
-    if word.is_in_a_code:
-        return set()
-    if word.looks_like_a_name and not word.text.islower() and not _is_identifier(word.text):
-        is_name &= is_labelled | (len(numbers) <= max(_FEW_CARDS, _FEW_CARDS_SHARE * card_count))
-    elif word.text.islower() and not word.looks_like_a_name:
-        is_name &= is_labelled & (traits & Trait.PROPER > 0)
-    else:
-        is_name &= is_labelled
-    return set(numbers[is_name].tolist()) if np.count_nonzero(is_name) <= _MOST_DOCUMENTS else set()
-
-
-def _words_of(
-    query: str, spans: list[re.Match[str]], is_rare: Callable[[str], bool]
-) -> Iterator[tuple[_Word, list[str]]]:
-    """Each with the spellings in which a card may have it."""
-    is_in_title_case = not any(span[0].islower() and span[0] not in STOP_WORDS for span in spans)
-    in_codes = {place for code in _codes(query, spans) if len(code) > 1 for place in code}
-    for place, span in enumerate(spans):
-        text = span[0]
-        if text.lower() in STOP_WORDS:
-            continue
-        owes_its_capital = is_in_title_case or place == 0 or _begins_sentence(query, spans, place)
-        is_plain = text.isalpha() and (text.islower() or (text.istitle() and owes_its_capital))
-        yield _Word(text, range(place, place + 1), not is_plain or is_rare(text), place in in_codes), spellings(text)
-    for place, (first, second) in enumerate(pairwise(spans)):
-        if first[0].lower() not in STOP_WORDS and second[0].lower() not in STOP_WORDS:
-            pair = _Word(f"{first[0]} {second[0]}", range(place, place + 2), True, place in in_codes)
-            yield pair, spellings(first[0] + second[0])[:1]
-
-
-def _is_identifier(text: str) -> bool:
-    """As `QX4107` is. "PepsiCo" is a word."""
-    return " " not in text and is_code(text) and not text.isalpha()
-
-
-def _codes(query: str, spans: list[re.Match[str]]) -> Iterator[range]:
-    """The places of the words of each identifier. The `INV` of `INV-0077` names nothing."""
-    starts = [span.start() for span in spans]
-    for token in TOKEN.finditer(query):
-        if _is_identifier(token[0]):
-            yield range(bisect_left(starts, token.start()), bisect_left(starts, token.end()))
-
-
-def _begins_sentence(query: str, spans: list[re.Match[str]], place: int) -> bool:
-    return any(mark in query[spans[place - 1].end() : spans[place].start()] for mark in ".?!:\n")
-
-
-def _best_documents(words: list[_Word]) -> list[int]:
+def _best_documents(words: list[CardWord]) -> list[int]:
     """Of those for which the query has a name, the best first."""
     scores = {}
     for number in set().union(*(word.names for word in words)):
-        by_word = {}
-        for word in words:
-            if traits := word.traits.get(number):
-                by_word[word.text.lower(), word.weight] = word.weight * (LABEL_WEIGHT if traits & Trait.LABEL else 1)
-        scores[number] = sum(by_word.values())
+        # A word that the query repeats counts once.
+        weights = {}
+        for word in _telling_of(number, words):
+            weights[word.text.lower(), word.weight] = word.weight * (LABEL_WEIGHT if word.is_in_label_of(number) else 1)
+        scores[number] = sum(weights.values())
     least = _TIED_FROM * max(scores.values())
     return sorted((number for number in scores if scores[number] >= least), key=lambda each: (-scores[each], each))
 
 
-def _phrases(query: str, spans: list[re.Match[str]], words: list[_Word], number: int) -> Iterator[list[_Word]]:
-    """The runs of the query's words that are on this document's card."""
-    phrase: list[_Word] = []
-    for word in sorted((word for word in words if number in word.traits), key=lambda word: word.places[0]):
+def _telling_of(number: int, words: list[CardWord]) -> list[CardWord]:
+    """The words that speak for one document.
+
+    Among the many that bear a name such as "3M" or "Agreement", only a period or a word of the label beside it chooses.
+    Otherwise "the Effective Date of this Agreement" would mean whichever contract opens with those words.
+    """
+    on_card = [word for word in words if number in word.traits]
+    names = [word for word in on_card if number in word.names]
+    if not all(name.is_widespread for name in names):
+        return on_card
+    return [
+        word for word in on_card if is_a_period(word) or (word.is_in_label_of(number) and any(map(word.is_near, names)))
+    ]
+
+
+def _phrases(query: str, spans: Spans, words: list[CardWord]) -> Iterator[Phrase]:
+    """The runs in which these words stand together in the query."""
+    phrase: Phrase = []
+    for word in sorted(words, key=lambda word: word.places[0]):
         if phrase:
             last, first = phrase[-1].places[-1], word.places[0]
             is_broken = _BREAK.search(query[spans[last].end() : spans[first].start()])
-            if is_broken or first - last > _WORDS_BETWEEN + 1:
+            if is_broken or first - last > WORDS_BETWEEN + 1:
                 yield phrase
                 phrase = []
         phrase.append(word)
     yield phrase
 
 
-def _only_names(phrase: list[_Word], number: int) -> bool:
+def _only_names(phrase: Phrase, number: int) -> bool:
     """A lone name from an opening may be the subject too, as in "what did Okonkwo say?", so it stays in the query."""
     names = [word for word in phrase if number in word.names]
-    if any(word.traits[number] & Trait.LABEL for word in names):
+    if any(word.is_in_label_of(number) for word in names):
         return True
     return bool(names) and len({word.places[0] for word in phrase}) >= _DESCRIPTION_WORDS
 
 
-def _places(phrase: list[_Word], number: int) -> Iterator[int]:
+def _places(phrase: Phrase, number: int) -> Iterator[int]:
     """The "consulting" of "Acme's consulting fees" stays, though the document's title has it.
 
     So does the code of "Acme's part QX4107", though the opening has it, unless it is deep in a description.
     """
     for word in phrase:
-        is_sought = _is_identifier(word.text) and not word.traits[number] & Trait.LABEL
-        if is_sought and len(phrase) <= _DESCRIPTION_WORDS + 1 and not is_period(word.text.lower()):
+        is_sought = is_identifier(word.text) and not word.is_in_label_of(number) and not is_a_period(word)
+        if is_sought and len(phrase) <= _DESCRIPTION_WORDS + 1:
             continue
         if number in word.names or not word.text.islower():
             yield from word.places
 
 
-def _confirmed(table: TableReader, numbers: list[int], names: list[_Word]) -> Group | None:
+def _confirmed(table: TableReader, numbers: list[int], names: list[CardWord], phrases: list[Phrase]) -> Group | None:
     """The name must be their own. "California" is not, though only two contracts have it in their opening."""
-    ids = table.cards.document_ids
-    namesakes = set.intersection(*(word.bearers for word in names))
-    own = table.rows_where(Filter().within([ids[number] for number in namesakes]).sql)
+    ids, best = table.cards.document_ids, numbers[0]
+    namesakes = [ids[number] for number in set.intersection(*(word.bearers for word in names))]
+    own = table.rows_where(Filter().within(namesakes).sql)
     name = " ".join(word.text for word in names)
-    if all(_may_be_common(word, numbers[0]) for word in names):
-        elsewhere = Filter().outside([ids[number] for number in namesakes])
-        mentions = frozenset(table.having(name, elsewhere, _MENTIONS_COUNTED))
-        is_own = len(mentions) <= min(ELSEWHERE_IF_COMMON * len(own), _MENTIONS_COUNTED - 1)
+    # Where most filenames have "Agreement", most passages with it are theirs too, and that proves nothing.
+    is_widespread = all(word.is_widespread for word in names)
+    has_title = any(_has_title(phrase, best) for phrase in phrases)
+    if all(_may_be_common(word, best) for word in names) or (is_widespread and not has_title):
+        mentions = frozenset(table.having(name, Filter().outside(namesakes), _MENTIONS_COUNTED))
+        compared = table.size - len(own) if is_widespread else len(own)
+        most = min(ELSEWHERE_IF_COMMON * compared, _MENTIONS_COUNTED - 1)
     else:
         rows = table.having(name, Filter(), _MENTIONS_COUNTED)
         mentions = frozenset(rows) - own
-        is_labelled = any(word.traits[numbers[0]] & Trait.LABEL for word in names)
-        is_own = len(mentions) <= (ELSEWHERE_IF_LABELLED if is_labelled else ELSEWHERE) * len(rows)
-    if not is_own:
+        is_labelled = any(word.is_in_label_of(best) for word in names)
+        most = (ELSEWHERE_IF_LABELLED if is_labelled else ELSEWHERE) * len(rows)
+    if len(mentions) > most:
         return None
     return Group(list(dict.fromkeys(ids[number] for number in numbers)), mentions)
 
 
-def _may_be_common(word: _Word, number: int) -> bool:
-    """ "Operating cash flow" does not mean `operating.md`, though "Müller notice" may mean `Müller.md`."""
+def _may_be_common(word: CardWord, number: int) -> bool:
+    """The query "Operating cash flow" does not mean `operating.md`, though "Müller notice" may mean `Müller.md`."""
     return word.text.islower() or not (word.looks_like_a_name or word.traits[number] & Trait.PROPER)
 
 
-def _without(query: str, spans: list[re.Match[str]], places: set[int]) -> str:
+def _has_title(phrase: Phrase, number: int) -> bool:
+    """Whether it has two words of the label side by side, as in "the Outsourcing Agreement"."""
+    places = sorted({word.places[0] for word in phrase if word.is_in_label_of(number)})
+    return any(second == first + 1 for first, second in pairwise(places))
+
+
+def _without(query: str, spans: Spans, places: set[int]) -> str:
     """What only joins the words that go, such as "between", goes with them."""
     kept, end = [], 0
     for place in sorted(places):
