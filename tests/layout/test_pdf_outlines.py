@@ -6,6 +6,7 @@ from tests.support.drawing import STORY, drawn, flow, put, read
 from tests.support.saved import headings
 
 BOLD = "Helvetica-Bold"
+WARES = ["Mug", "Bowl", "Jug", "Vase"]
 TOPICS = ["Wedging the clay", "Throwing on the wheel", "Trimming the foot", "Packing the kiln"]
 
 
@@ -69,3 +70,23 @@ def test_a_running_header_and_an_address_are_no_headings():
 
     names = ["1. GOODS", "2. PRICE", "3. DELIVERY"]
     assert titles(*(section(name, header="PRIVATE") for name in names), notices) == names
+
+
+def test_a_title_above_a_table_is_a_heading_on_a_page_without_prose():
+    def prices(canvas):
+        put(canvas, "Prices at the door", 72, 720, size=18)
+        for number, row in enumerate([("Piece", "Small", "Large"), *((name, "4.50", "7.25") for name in WARES)]):
+            for x, cell in zip((72, 220, 320), row, strict=True):
+                put(canvas, cell, x, 685 - 16 * number)
+
+    assert titles(prices) == ["Prices at the door"]
+
+
+def test_a_slide_has_its_wrapped_title_as_a_heading_and_not_the_line_above_it():
+    def slide(canvas):
+        put(canvas, "Results of the year", 40, 740, size=13)
+        put(canvas, "Losses in the large kiln fell by a third once its wood was", 40, 705, size=16)
+        put(canvas, "kept dry", 40, 678, size=16)
+        flow(canvas, y=640, x=40, width=550)
+
+    assert titles(slide) == ["Losses in the large kiln fell by a third once its wood was kept dry"]

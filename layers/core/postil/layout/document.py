@@ -14,7 +14,7 @@ from postil.text import markup
 from postil.text.model import Block
 
 _OUT_OF_FLOW = ("furniture", "footnote", "picture")
-_LOOKS_LIKE_MARKUP = re.compile(r"#{1,6} |```|~~~")
+_LOOKS_LIKE_MARKUP = re.compile(r"#{1,6} |```|~~~|\|")
 _MIN_WIDTH_RATIO = 0.6
 """The parts of one table on two pages are at least this alike in width."""
 

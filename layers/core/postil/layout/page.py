@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import chain, pairwise
 from operator import attrgetter
+from statistics import median
 
 from postil.layout import charts, columns, drop_capitals, footnotes, large_type, line_numbers, paragraphs
 from postil.layout.hints import line_count, size_of
@@ -116,7 +117,12 @@ class _Page:
                 top = min(run.base - run.size for run in line.runs)
                 bottom = max(run.base + DESCENT_EMS * run.size for run in line.runs)
                 self.sketch.cells += (self.to_box(left, top, right, bottom) for left, right in pairwise(table.edges))
-        return blocks_of_table(table, self.number, self.to_box)
+        blocks = blocks_of_table(table, self.number, self.to_box)
+        size = median(run.size for line in table.lines for run in line.runs)
+        for block in blocks:
+            if block.kind == "table_header":
+                block.hints = {**(block.hints or {}), "cell_size": round(size, 1)}
+        return blocks
 
 
 def insert(blocks: list[Block], picture: Block) -> None:

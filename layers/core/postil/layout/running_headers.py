@@ -5,8 +5,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from postil.layout.headings import LABELLED
 from postil.layout.hints import size_of
+from postil.layout.numbering import LABELLED
 from postil.text.model import Block
 
 _DIGITS = re.compile(r"\d+")

@@ -33,6 +33,7 @@ _font_size = by_address(raw.FPDFText_GetFontSize, ctypes.c_double, c_void_p, c_i
 _font = by_address(raw.FPDFTextObj_GetFont, c_void_p, c_void_p)
 _render_mode = by_address(raw.FPDFTextObj_GetTextRenderMode, c_int, c_void_p)
 _font_name = by_address(raw.FPDFFont_GetBaseFontName, c_size_t, c_void_p, c_void_p, c_size_t)
+_font_program = by_address(raw.FPDFFont_GetFontData, c_int, c_void_p, c_void_p, c_size_t, c_void_p)
 _font_flags = by_address(raw.FPDFFont_GetFlags, c_int, c_void_p)
 
 _BOLD = re.compile(
@@ -46,6 +47,7 @@ _LINE_END_HYPHENS = [2, 0xAD, 0xFFFE]
 _PRESENTATION_FORMS = re.compile("[\ufb00-\ufdff\ufe70-\ufefc\u2f00-\u2fd5]+")
 _LOOSE_ACCENT = re.compile("([¨´ˆ˜ˇ˘˚¸])([A-Za-zı])")
 _ACCENTS = dict(zip("¨´ˆ˜ˇ˘˚¸", "\u0308\u0301\u0302\u0303\u030c\u0306\u030a\u0327", strict=True))
+_MIN_SIZE_TO_HEIGHT, _MAX_SIZE_TO_HEIGHT = 0.25, 12
 _FORCE_BOLD = 1 << 18
 _WINGDINGS = {0xFE: "☒", 0xFD: "☒", 0x78: "☒", 0xA8: "☐", 0x6F: "☐", 0xFC: "✓", 0xFB: "✗"}
 _WINGDINGS_2 = {0x51: "☒", 0x52: "☒", 0x53: "☒", 0x54: "☒", 0xA3: "☐", 0x2A: "☐", 0x50: "✓", 0x4F: "✗"}
@@ -54,6 +56,10 @@ _TICKS_AND_BOXES = "☐☑☒✓✔✕✖✗✘"
 
 @dataclass(frozen=True, slots=True)
 class _Font:
+    name: str
+    """Without the tag of its subset, so that it is the same on every page."""
+    has_own_scale: bool
+    """A Type 3 font has, so that its nominal size may mean nothing."""
     bold: bool
     italic: bool
     fixed_pitch: bool
@@ -64,13 +70,12 @@ class _Font:
 @dataclass(frozen=True, slots=True)
 class _Type:
     font: int
+    face: _Font
     size: float
     turn: int
     bold: bool
     fixed_pitch: bool
-    signs: dict[int, str] | None
     invisible: bool
-    italic: bool
     colour: int
     is_stencil: bool
     """Whether its letters only give their shape to what is painted next, such as a gradient."""
@@ -165,7 +170,7 @@ class _Characters:
                 continue
             strike = strike_at[start]
             word = text[start:end]
-            if kind.signs or not (is_plain or word.isascii()):
+            if kind.face.signs or not (is_plain or word.isascii()):
                 word = self._mended(word, start, kind)
             _origin(self._handle, start, at, at + 8)
             x, y = origin
@@ -173,11 +178,9 @@ class _Characters:
             if is_vertical and turn == 0 and (y1 - y0 > 1.5 * (x1 - x0) or UNSPACED.match(word)):
                 turn, x = 3, x0
             along = ((x0, x1, -y), (y0, y1, x), (-x1, -x0, y), (-y1, -y0, -x), (x0, x1, -y))[turn]
-            height = x1 - x0 if turn % 2 else y1 - y0
-            # Type 3 fonts have a scale of their own, so that their nominal size means nothing.
-            size = kind.size if kind.size > 0.25 * height and (kind.size < 12 * height or not height) else height
+            size = _size(kind, height=x1 - x0 if turn % 2 else y1 - y0)
             piece = Piece(word, *along, max(size, 0.5), kind.bold, kind.fixed_pitch, bool(spaced), start)
-            piece.italic, piece.colour = kind.italic, kind.colour
+            piece.italic, piece.colour, piece.font = kind.face.italic, kind.colour, kind.face.name
             rise = (strike - y, x - strike, y - strike, strike - x, 0)[turn]
             piece.struck = turn % 2 == is_sideways and 0.15 * size < rise < 0.5 * size
             layer.by_turn[turn].append(piece)
@@ -237,8 +240,8 @@ class _Characters:
         return bool(((up < 0) & (abs(across) < -0.3 * up)).mean() > 0.7)
 
     def _mended(self, word: str, start: int, kind: _Type) -> str:
-        if len(word) == 1 and kind.signs:
-            return word if word in _TICKS_AND_BOXES else kind.signs.get(ord(word) & 0xFF, "•")
+        if len(word) == 1 and kind.face.signs:
+            return word if word in _TICKS_AND_BOXES else kind.face.signs.get(ord(word) & 0xFF, "•")
         if len(word) == 1 and "\uf000" <= word <= "\uf0ff":
             return "•"
         if RIGHT_TO_LEFT.search(word):
@@ -274,7 +277,13 @@ class _Characters:
         invisible = mode == raw.FPDF_TEXTRENDERMODE_INVISIBLE
         fixed_pitch = face.fixed_pitch and not invisible
         is_stencil = mode > raw.FPDF_TEXTRENDERMODE_INVISIBLE
-        return _Type(font or 0, size, turn, bold, fixed_pitch, face.signs, invisible, face.italic, colour, is_stencil)
+        return _Type(font or 0, face, size, turn, bold, fixed_pitch, invisible, colour, is_stencil)
+
+
+def _size(kind: _Type, height: float) -> float:
+    """A word's box is as high as the tallest sign of its font, which in a font for mathematics is five lines."""
+    is_plausible = not height or _MIN_SIZE_TO_HEIGHT * height < kind.size < _MAX_SIZE_TO_HEIGHT * height
+    return kind.size if is_plausible or not kind.face.has_own_scale else height
 
 
 def _describe(font: int) -> _Font:
@@ -285,4 +294,14 @@ def _describe(font: int) -> _Font:
     signs = None
     if _DINGBATS.search(name):
         signs = _WINGDINGS_2 if re.search(r"(?i)wingdings\W?2", name) else _WINGDINGS
-    return _Font(bold, bool(_ITALIC.search(name)), bool(_FIXED_PITCH.search(name)), signs)
+    # Only a Type 3 font has no program, since PDFium substitutes one for any other that is not embedded.
+    program_size = c_size_t()
+    _font_program(font, None, 0, ctypes.addressof(program_size))
+    return _Font(
+        name=name.rpartition("+")[2],
+        has_own_scale=not program_size.value,
+        bold=bold,
+        italic=bool(_ITALIC.search(name)),
+        fixed_pitch=bool(_FIXED_PITCH.search(name)),
+        signs=signs,
+    )

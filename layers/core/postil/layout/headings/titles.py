@@ -1,0 +1,87 @@
+"""The text of a heading: how it is compared, and how one that is set in several parts becomes whole."""
+
+import unicodedata
+from dataclasses import replace
+
+from postil.layout import numbering
+from postil.layout.hints import Look, gap_ems, is_bold, line_count, size_of
+from postil.layout.page import union
+from postil.layout.paragraphs import ends_sentence
+from postil.text import markup
+from postil.text.model import Block
+
+_MAX_MINOR_WORD_CHARS = 3
+_MAX_LOWER_CASE_SHARE = 0.25
+"""Title case leaves words such as "with" and "from" in lower case."""
+_MAX_LABELLED_TITLE_CHARS = 99
+_MAX_LINES = 3
+_MAX_LINE_GAP_EMS = 0.45
+
+
+def key_of(text: str) -> str:
+    return "".join(filter(str.isalnum, unicodedata.normalize("NFKC", text).casefold()))
+
+
+def is_title_case(text: str) -> bool:
+    words = [word for word in text.split() if len(word) > _MAX_MINOR_WORD_CHARS]
+    return sum(word[0].islower() for word in words) <= _MAX_LOWER_CASE_SHARE * len(words)
+
+
+def has_label(text: str) -> bool:
+    return bool(numbering.lead_of(text)) or text.isdigit()
+
+
+def as_heading(block: Block, title: str, level: int) -> Block:
+    return replace(markup.heading(title, level, block.page), box=block.box)
+
+
+def with_labels_joined(blocks: list[Block]) -> list[Block]:
+    """Makes one line of "ARTICLE 4" and the title below it."""
+    joined: list[Block] = []
+    for block in blocks:
+        if joined and _is_title_under_label(block, joined[-1]):
+            joined[-1] = _joined(joined[-1], block)
+        else:
+            joined.append(block)
+    return joined
+
+
+def whole(blocks: list[Block], indexes: list[int]) -> dict[int, Block]:
+    """Of the lines at these indexes, joins those that are one heading, broken by hand. Each is under its first."""
+    headings: dict[int, Block] = {}
+    first = previous = -1
+    for index in indexes:
+        if headings and index == previous + 1 and _is_next_line(blocks[index], headings[first]):
+            headings[first] = _joined(headings[first], blocks[index])
+        else:
+            first = index
+            headings[first] = blocks[index]
+        previous = index
+    return headings
+
+
+def _is_title_under_label(block: Block, label: Block) -> bool:
+    if not (label.kind == block.kind == "paragraph" and label.page == block.page and block.hints):
+        return False
+    if not numbering.LABELLED.fullmatch(label.text.rstrip(".:")):
+        return False
+    stands_out = is_bold(block) or block.text.isupper() or size_of(block) > size_of(label)
+    return stands_out and len(block.text) <= _MAX_LABELLED_TITLE_CHARS and not has_label(block.text)
+
+
+def _is_next_line(line: Block, heading: Block) -> bool:
+    gap = gap_ems(heading, line)
+    return (
+        gap is not None
+        and gap < _MAX_LINE_GAP_EMS
+        and Look.of(line) == Look.of(heading)
+        and line_count(heading) + line_count(line) <= _MAX_LINES
+        and not ends_sentence(heading.text)
+        and not has_label(line.text)
+    )
+
+
+def _joined(above: Block, below: Block) -> Block:
+    boxes = [box for box in (above.box, below.box) if box]
+    hints = {**(below.hints or {}), "lines": line_count(above) + line_count(below)}
+    return replace(below, text=f"{above.text} {below.text}", box=union(boxes) if boxes else None, hints=hints)
