@@ -77,7 +77,7 @@ class ReadingRecord(Stored):
     chunk_count: int = 0
     warnings: list[str] = []
     text_warnings: list[str] = []
-    """Those of the warnings that its reader gave. The others are about searching it, or what it inherited."""
+    """Those of the warnings which say that words may be missing from its text, or wrong in it."""
     doubtful_tables: list[int] = []
     """The pages on which a table looks misread. Hits on those tables say so."""
 

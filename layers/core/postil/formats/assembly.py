@@ -27,12 +27,13 @@ def assemble(reader: Reader, original: Original, parts: Iterable[Part], scans: M
         doubtful = doubts.pages(finished)
         blocks = _drained(finished)
     reading, tables = lay_out_with_tables(blocks)
-    notices = source.notices + [Notice(doubts.WARNING, page) for page in doubtful]
+    notices = source.notices + [Notice(doubts.WARNING, page, may_lose_words=False) for page in doubtful]
     notices += [notice for scan in scans.values() for notice in scan.notices]
     if not reading.spans:
         notices.append(Notice("No text was found. If the pages show text, add the file again with `force_ocr`."))
     method: Method = "text" if not source.has_ocr_text else "mixed" if source.has_own_text else "ocr"
-    return Assembly(reading, summarise(notices), method, doubtful, tables)
+    text_warnings = summarise(notice for notice in notices if notice.may_lose_words)
+    return Assembly(reading, summarise(notices), method, doubtful, tables, text_warnings)
 
 
 class _Blocks:

@@ -144,7 +144,7 @@ class Stages:
             chunk_count=len(chunks),
             method=assembly.method,
             warnings=warnings,
-            text_warnings=shorten_warnings(assembly.warnings),
+            text_warnings=shorten_warnings(assembly.text_warnings),
             doubtful_tables=assembly.doubtful_tables,
         )
         return StepResult(Work(step="embed", total=vectors.part_count(len(chunks))), reading)

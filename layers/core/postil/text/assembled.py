@@ -14,3 +14,5 @@ class Assembly:
     doubtful_tables: list[int] = field(default_factory=list)
     """The pages on which a table looks misread."""
     tables: list[Table] = field(default_factory=list)
+    text_warnings: list[str] = field(default_factory=list)
+    """Those of the warnings which say that words may be missing or wrong."""

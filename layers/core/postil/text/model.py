@@ -78,6 +78,8 @@ class Notice:
 
     message: str
     page: int | None = None
+    may_lose_words: bool = True
+    """Whether words that a reader of the original sees may be missing from the text, or wrong in it."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -75,14 +75,14 @@ def describe(part: Part, image: "Image", page: int | None, settings: Settings) -
     if lightest - darkest < 24:  # type: ignore[operator]
         return
     if not vision.is_installed():
-        part.notices += [] if part.blocks else [Notice(_NOT_DESCRIBED, page)]
+        part.notices += [] if part.blocks else [Notice(_NOT_DESCRIBED, page, may_lose_words=False)]
         return
     try:
         part.blocks.insert(
             0, Block("paragraph", f"Picture, as a model describes it: {vision.describe(image, settings)}", page)
         )
     except SetupNeeded as error:
-        part.notices.append(Notice(f"A picture was not described. {error.message}", page))
+        part.notices.append(Notice(f"A picture was not described. {error.message}", page, may_lose_words=False))
 
 
 def decode(data: bytes) -> "Image":

@@ -74,7 +74,7 @@ class Page:
             else:
                 links.note(blocks, self._words, link.target, box)
         if self.layer.unseen:
-            part.notices.append(Notice(_UNSEEN, self._number))
+            part.notices.append(Notice(_UNSEEN, self._number, may_lose_words=False))
         for block in blocks:
             if block.kind != "code" and "~~ ~~" in block.text:
                 markup.rewrite(block, lambda text: text.replace("~~ ~~", " "))

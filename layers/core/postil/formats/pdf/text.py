@@ -16,16 +16,19 @@ import pypdfium2 as pdfium
 import pypdfium2.raw as raw
 from numpy.typing import NDArray
 
-from postil.formats.pdf import underscores, visibility
+from postil.formats.pdf import ligatures, underscores, visibility
 from postil.formats.pdf.drawings import Drawings, Rectangle, fill_colour
 from postil.formats.pdf.file import address, by_address
 from postil.layout.lines import RIGHT_TO_LEFT, UNSPACED, Piece
+from postil.text import english
 
 SLANTED = 4
 """Stands beside the four quarter turns for text at any other angle, such as a watermark."""
 
 _unicode = by_address(raw.FPDFText_GetUnicode, ctypes.c_uint, c_void_p, c_int)
 _loose_box = by_address(raw.FPDFText_GetLooseCharBox, c_int, c_void_p, c_int, c_void_p)
+_ink_box = by_address(raw.FPDFText_GetCharBox, c_int, c_void_p, c_int, c_void_p, c_void_p, c_void_p, c_void_p)
+_has_no_unicode = by_address(raw.FPDFText_HasUnicodeMapError, c_int, c_void_p, c_int)
 _origin = by_address(raw.FPDFText_GetCharOrigin, c_int, c_void_p, c_int, c_void_p, c_void_p)
 _text_object = by_address(raw.FPDFText_GetTextObject, c_void_p, c_void_p, c_int)
 _matrix = by_address(raw.FPDFText_GetMatrix, c_int, c_void_p, c_int, c_void_p)
@@ -44,6 +47,11 @@ _FIXED_PITCH = re.compile(r"(?i)mono(?!type)|courier|consol|menlo|cmtt|sftt|nimb
 _DINGBATS = re.compile(r"(?i)wingding|webding|dingbat")
 _SPACES = [0, 9, 10, 13, 32, 0xA0, *range(0x2000, 0x200C), 0x202F, 0x3000, 0xFEFF]
 _LINE_END_HYPHENS = [2, 0xAD, 0xFFFE]
+_CONTROLS = [2, 9, 10, 13]
+"""PDFium's own marks and white space. It gives the same for a letter that has this code in its font, and no Unicode."""
+_MIN_INK_SHARE = 0.2
+"""Of the height of a letter's box."""
+_MAX_SAMPLE_CHARS = 3000
 _PRESENTATION_FORMS = re.compile("[\ufb00-\ufdff\ufe70-\ufefc\u2f00-\u2fd5]+")
 _LOOSE_ACCENT = re.compile("([¨´ˆ˜ˇ˘˚¸])([A-Za-zı])")
 _ACCENTS = dict(zip("¨´ˆ˜ˇ˘˚¸", "\u0308\u0301\u0302\u0303\u030c\u0306\u030a\u0327", strict=True))
@@ -140,6 +148,7 @@ class _Characters:
 
     def layer(self, page: pdfium.PdfPage, drawings: Drawings, struck_out: list[Rectangle]) -> Layer:
         codes = self._codes
+        codes[self._letters_among_controls()] = 0xFFFD
         ends_line = np.isin(codes, _LINE_END_HYPHENS)
         codes[ends_line] = ord("-")
         left, _, right, _ = self._boxes.T
@@ -161,7 +170,7 @@ class _Characters:
             words = self._words(page, drawings, cuts, blank)
         origin = (ctypes.c_double * 2)()
         at = ctypes.addressof(origin)
-        is_plain = text.isascii()
+        is_english = english.is_language_of(text[:_MAX_SAMPLE_CHARS].split())
         layer = Layer()
         strike_at = strikes.tolist()
         for start, end, spaced, (x0, y0, x1, y1), kind, is_unseen in words:
@@ -170,7 +179,9 @@ class _Characters:
                 continue
             strike = strike_at[start]
             word = text[start:end]
-            if kind.face.signs or not (is_plain or word.isascii()):
+            if kind.face.signs or not (word.isascii() and word.isprintable()):
+                if is_english:
+                    word = self._with_ligature(word, start, kind)
                 word = self._mended(word, start, kind)
             _origin(self._handle, start, at, at + 8)
             x, y = origin
@@ -188,6 +199,27 @@ class _Characters:
             layer.invisible += kind.invisible
         underscores.restore(layer.by_turn.get(0, []), drawings.lines)
         return layer
+
+    def _letters_among_controls(self) -> list[int]:
+        left, top, right, bottom = self._boxes.T
+        letters = []
+        for index in np.flatnonzero(np.isin(self._codes, _CONTROLS) & (right > left)).tolist():
+            if _has_no_unicode(self._handle, index) != 1:
+                continue
+            ink = (ctypes.c_double * 4)()
+            _ink_box(self._handle, index, *(ctypes.addressof(ink) + 8 * side for side in range(4)))
+            _, _, ink_bottom, ink_top = ink
+            if ink_top - ink_bottom > _MIN_INK_SHARE * (top[index] - bottom[index]):
+                letters.append(index)
+        return letters
+
+    def _with_ligature(self, word: str, start: int, kind: _Type) -> str:
+        place = ligatures.place_in(word)
+        if place is None or kind.face.signs or not kind.size:
+            return word
+        left, top, right, bottom = self._boxes[start + place].tolist()
+        width = top - bottom if kind.turn % 2 else right - left
+        return ligatures.spelt_out(word, place, width / kind.size)
 
     def _words(
         self, page: pdfium.PdfPage, drawings: Drawings, cuts: NDArray[np.bool_], blank: NDArray[np.bool_]

@@ -158,7 +158,7 @@ class _Document:
         return is_set_off and is_title and self._is_prose(self._neighbour(index, 1))
 
     def _crowds(self) -> set[int]:
-        """A heading has text under it. Many lookalikes in a row are a cover, a list, an address or a figure's labels."""
+        """A heading has text under it. Many lookalikes in a row are a cover, a list or a figure's labels."""
 
         def kind(index: int) -> object:
             block = self._blocks[index]
