@@ -8,6 +8,7 @@ from itertools import zip_longest
 from postil.text.cells import Row, rows_in_markdown
 from postil.text.links import without_targets
 from postil.text.model import Chunk, Kind, Reading
+from postil.text.structure.stretches import stretches_of
 from postil.text.table_context import lead_of
 
 CountTokens = Callable[[str], int]
@@ -26,7 +27,6 @@ _BREAKS: dict[Kind, tuple[re.Pattern[str], ...]] = {
 }
 # Tokenizers fold a very long word into one unknown token, so tokens alone do not bound a chunk's size.
 _MAX_CHARS = 2400
-_MAX_TITLE_CHARS = 200
 
 
 @dataclass(frozen=True, slots=True)
@@ -99,44 +99,36 @@ def _close(pieces: list[_Piece], reading: Reading, count_tokens: CountTokens, wi
 
 
 def _pieces(reading: Reading, count_tokens: CountTokens, window: int) -> Iterator[_Piece]:
-    """No chunk leaves its page or its section, or holds furniture. Headings stay with what follows them."""
-    levels: list[int] = []
-    section: tuple[str, ...] = ()
+    """No chunk leaves its page, its section or its clause, or holds furniture. Titles stay with what follows them."""
     no_header = table_header = _Header()
     gap_tokens = count_tokens("\n\n")
     previous = None
     heading_tokens = 0
-    for number, span in enumerate(reading.spans):
-        opens = previous is None or previous.kind == "furniture" or span.page != previous.page
-        opens |= span.kind == "heading" and previous is not None and previous.kind != "heading"
-        previous = span
+    for stretch in stretches_of(reading):
+        span = stretch.span
+        opens = previous is None or previous.span.kind == "furniture" or span.page != previous.span.page
+        opens |= stretch.begins_section and previous is not None and not previous.is_title
+        previous = stretch
         if span.kind == "furniture":
             continue
-        if span.kind == "heading":
-            outer = sum(level < span.level for level in levels)
-            levels, section = [*levels[:outer], span.level], (*section[:outer], shorten_title(reading.title(span)))
         # A table goes on past the foot of its page.
         if span.kind not in ("table_row", "footnote"):
             table_header = no_header
         header = table_header if span.kind == "table_row" else no_header
         if span.kind == "table_header":
-            header, table_header = _headers(reading.of(span), lead_of(reading, number), count_tokens, window // 2)
+            lead = lead_of(reading, stretch.block_number)
+            header, table_header = _headers(reading.of(span), lead, count_tokens, window // 2)
         if opens or heading_tokens > window // 2:
             heading_tokens = 0
         # A long block under a heading is cut finely enough for its beginning to join that heading.
-        room = window - header.tokens - (0 if span.kind == "heading" else heading_tokens)
+        room = window - header.tokens - (0 if stretch.is_title else heading_tokens)
         breaks = _BREAKS.get(span.kind, _PROSE_BREAKS)
-        leads = span.kind in ("heading", "table_header")
+        leads = stretch.is_title or span.kind == "table_header"
         for start, end, tokens in _cut(reading.text, span.start, span.end, count_tokens, room, breaks):
             tokens += gap_tokens if start == span.start else 0
-            yield _Piece(start, end, tokens, span.page, section, header, opens, leads)
+            yield _Piece(start, end, tokens, span.page, stretch.titles, header, opens, leads)
             opens = False
-            heading_tokens = heading_tokens + tokens + gap_tokens if span.kind == "heading" else 0
-
-
-def shorten_title(title: str) -> str:
-    title = without_targets(title)
-    return title if len(title) <= _MAX_TITLE_CHARS else title[: _MAX_TITLE_CHARS - 1] + "…"
+            heading_tokens = heading_tokens + tokens + gap_tokens if stretch.is_title else 0
 
 
 def _headers(header: str, lead: str, count_tokens: CountTokens, budget: int) -> tuple[_Header, _Header]:

@@ -10,9 +10,9 @@ from postil.application.operations.paging import ROOM, cursor_at, fitting_text, 
 from postil.catalog.model import Edition
 from postil.errors import InvalidArgument
 from postil.outline.naming import NamedSection, of_entry, section_named
-from postil.text.chunking import shorten_title
 from postil.text.lines import Lines
 from postil.text.model import Reading
+from postil.text.structure.titles import shorten_title
 from postil.text.table_context import header_above
 
 _HEADER_ROOM = 8000

@@ -4,9 +4,9 @@ from postil.catalog.contents import Contents
 from postil.catalog.model import Edition
 from postil.search.index.dependencies import Dependencies
 from postil.search.index.passages import Passage
-from postil.text.chunking import shorten_title
 from postil.text.model import Chunk, LineCounter
 from postil.text.structure.references import References
+from postil.text.structure.titles import shorten_title
 
 _MOST_TITLES = 9
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from postil.text.model import Reading, Span
 from postil.text.structure.clauses import Clause, clauses_in
 from postil.text.structure.openings import Opening
+from postil.text.structure.statements import statement_titles
 from postil.text.structure.titles import title_end
 from postil.text.visible import without_marks
 
@@ -30,11 +31,17 @@ class Section:
     """That of its heading, or of the headings in its series."""
     is_heading: bool
     clause: Clause | None = None
+    is_statement: bool = False
     parent: "Section | None" = None
 
     @property
     def number(self) -> str | None:
         return self.clause.number if self.clause else None
+
+    @property
+    def is_subdivision(self) -> bool:
+        """Such as the (b) of 8.2(b), which is often only a part of a sentence."""
+        return self.clause is not None and self.clause.number.endswith(")") and not self.is_heading
 
     def path(self) -> list["Section"]:
         """From the root down to itself."""
@@ -93,7 +100,9 @@ def _end_of_title_below(reading: Reading, opening: Opening, following: int) -> i
 
 
 def _with_headings(reading: Reading, of_clauses: list[Section]) -> list[Section]:
-    headings = [_of_heading(reading, span) for span in reading.spans if span.kind == "heading"]
+    statements = set(statement_titles(reading))
+    titles = statements.union(span for span in reading.spans if span.kind == "heading")
+    headings = [_of_title(reading, span, span in statements) for span in titles]
     sections: list[Section] = []
     for section in sorted([*of_clauses, *headings], key=lambda each: each.start):
         is_clauses_title = section.clause is None and sections and section.start < sections[-1].anchor_end
@@ -102,8 +111,10 @@ def _with_headings(reading: Reading, of_clauses: list[Section]) -> list[Section]
     return sections
 
 
-def _of_heading(reading: Reading, span: Span) -> Section:
-    return Section(_plain(reading.title(span)), span.start, span.end, len(reading.text), span.page, span.level, True)
+def _of_title(reading: Reading, span: Span, is_statement: bool) -> Section:
+    title, is_heading = _plain(reading.title(span)), span.kind == "heading"
+    level = span.level if is_heading else _BELOW_ALL_HEADINGS
+    return Section(title, span.start, span.end, len(reading.text), span.page, level, is_heading, None, is_statement)
 
 
 def _plain(title: str) -> str:
@@ -114,6 +125,7 @@ class _Nesting:
     def __init__(self, reading: Reading, sections: list[Section]) -> None:
         self._reading, self._sections = reading, sections
         self._of = {section.clause: section for section in sections if section.clause}
+        self._followed = {clause.previous for clause in self._of}
         self._open: list[Section] = []
         # The levels of a page's headings are guessed from their type, and those of other files are declared.
         self._are_levels_guessed = any(span.box for span in reading.spans if span.kind == "heading")
@@ -126,6 +138,8 @@ class _Nesting:
             if section.clause:
                 staying = self._above_clause(section, section.clause)
                 next_clause = next(upcoming)
+            elif section.is_statement and self._are_levels_guessed and any(map(_is_item, self._open)):
+                staying = self._above_statement()
             else:
                 staying = self._above_heading(section, next_clause)
             for closed in self._open[staying:]:
@@ -178,6 +192,16 @@ class _Nesting:
             staying -= 1
         return staying
 
+    def _above_statement(self) -> int:
+        """It stands right under its item. A filing may also have its statements after its last item, and under none."""
+        staying = len(self._open)
+        for depth, above in reversed(list(enumerate(self._open, 1))):
+            if above.clause and (above.clause in self._followed or "financial" in above.title.lower()):
+                return depth
+            if above.clause:
+                staying = depth - 1
+        return staying
+
     def _are_declared_apart(self, one: Section, other: Section) -> bool:
         return not self._are_levels_guessed and one.is_heading and other.is_heading and one.level != other.level
 
@@ -192,6 +216,10 @@ def _follows_on(clause: Clause) -> bool:
     if clause.parent is None:
         return False
     return clause.label.extends(clause.parent.label) or not clause.parent.label.is_container
+
+
+def _is_item(section: Section) -> bool:
+    return section.clause is not None and section.clause.label.word == "item"
 
 
 def _is_recitals(heading: Section) -> bool:

@@ -2,6 +2,9 @@
 
 import re
 
+from postil.text.links import without_targets
+
+_SHOWN_CHARS = 200
 _EMPHASISED = re.compile(r"(\*{1,3}|_{1,2})[^*_\n]{2,120}\1")
 _DEFINED_TERM = re.compile(r"[“\"][^“”\"\n]{1,80}[”\"]")
 _PHRASE = re.compile(r"(?P<title>[^\n|]{2,120}?)(?:[*_]*(?P<stop>[.:。：]| [-–—]|—)[*_]*(?=\s|$)|[ *_]*(?:\n|\||$))")
@@ -34,3 +37,8 @@ def title_end(words: str) -> int | None:
     else:
         is_short = len(own) <= (_MOST_WORDS_ALONE if is_last else _MOST_WORDS_RUN_IN)
     return phrase.end("title") if is_short else None
+
+
+def shorten_title(title: str) -> str:
+    title = without_targets(title)
+    return title if len(title) <= _SHOWN_CHARS else title[: _SHOWN_CHARS - 1] + "…"
