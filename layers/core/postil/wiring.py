@@ -198,7 +198,8 @@ class Workspace:
         from postil.search.searcher import Searcher
 
         location = self.backends.index.of(self.name)
-        return Searcher(self.catalog, location, self.overlays, self.tasks.wake_writer, self.settings.reranker)
+        wake_writer = self.tasks.wake_writer
+        return Searcher(self.catalog, self.contents, location, self.overlays, wake_writer, self.settings.reranker)
 
     @cached_property
     def inbox(self) -> "Inbox":

@@ -8,7 +8,9 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import chain
 
+from postil.catalog.contents import Contents
 from postil.catalog.documents import Catalog
 from postil.catalog.model import Edition
 from postil.catalog.state import Generation, WorkspaceState
@@ -16,7 +18,9 @@ from postil.catalog.views import iso_time
 from postil.embedding.loading import embedder_of
 from postil.errors import Unavailable
 from postil.layout import doubts
-from postil.search.hits import Answer, Hit, Query, Scope
+from postil.search.cited_clauses import CitedClauses, ahead_of
+from postil.search.hits import Answer, Hit, Query, Related, Scope
+from postil.search.index.dependencies import Dependency
 from postil.search.index.filters import Filter
 from postil.search.index.location import IndexLocation
 from postil.search.index.loss import is_damage, open_unless_lost, replace_lost, require_whole
@@ -33,18 +37,22 @@ from postil.search.ranking.typos import corrected
 # Searches of a disk need only the CPU. Run all at once, they fight over it, and each ends later than if it had queued.
 _in_turn = ThreadPoolExecutor(max(os.cpu_count() or 1, 2), "search")
 _MOST_ATTEMPTS = 5
+# Each one's text has to be loaded.
+_MOST_ASKED_FOR_CLAUSE = 5
 
 
 class Searcher:
     def __init__(
         self,
         catalog: Catalog,
+        contents: Contents,
         location: IndexLocation,
         overlays: Sequence[Overlay],
         wake_writer: Callable[[], None],
         reranker: str | None = None,
     ) -> None:
         self._catalog, self._location, self._overlays = catalog, location, overlays
+        self._contents = contents
         self._reranker = partial(_rerank, reranker) if reranker else None
         self._wake_writer = wake_writer
         self._opening = threading.Lock()
@@ -85,7 +93,7 @@ class Searcher:
             require_whole(state.generation)
             return Answer([])
         table = self._table(state.generation)
-        search = _Search(self._catalog, state, table, scope, self._reranker)
+        search = _Search(self._catalog, self._contents, state, table, scope, self._reranker)
         answer = ask(search) if table.is_remote else _in_turn.submit(ask, search).result()
         if not answer.hits:
             # No hit in a part of the index says nothing at all.
@@ -137,9 +145,16 @@ class _Search:
     """One search. The catalog has the last word: the index may hold documents and readings that are not served."""
 
     def __init__(
-        self, catalog: Catalog, state: WorkspaceState, table: TableReader, scope: Scope, reranker: Reranker | None
+        self,
+        catalog: Catalog,
+        contents: Contents,
+        state: WorkspaceState,
+        table: TableReader,
+        scope: Scope,
+        reranker: Reranker | None,
     ) -> None:
         self._catalog, self._state, self._table, self._scope, self._reranker = catalog, state, table, scope, reranker
+        self._contents = contents
         self._embedder = embedder_of(state.generation)
         self.documents: dict[str, Edition] = {}
         self._hidden: set[str] = set()
@@ -149,7 +164,7 @@ class _Search:
         # The one beyond those that are wanted tells whether there are more.
         asked = replace(query, count=query.count + 1)
         found = self._corrected(self._found(asked, self._scope))
-        ranked = [*self._definitions(found), *found.shortlist]
+        ranked = ahead_of(self._cited(query, found), [*self._definitions(found), *found.shortlist])
         allowed = within_limit((each for each in ranked if each.score >= (query.least_score or 0)), query.per_document)
         shown = allowed[: query.count]
         self._look_up(shown)
@@ -170,7 +185,7 @@ class _Search:
             where = self._where(self._scope)
             question = Question(asked, self._embedder)
             lists = Ranking(self._table, question, self._stale, self._reranker).of_each_document(where)
-            in_order = [lists.get(document_id, []) for document_id in self._scope.document_ids]
+            in_order = [self._with_cited(query, each, lists.get(each, [])) for each in self._scope.document_ids]
             shown = [each for own in in_order for each in own[: query.count] if each.score >= (query.least_score or 0)]
             if self._look_up(shown):
                 has_more = any(not each.is_weak for own in in_order for each in own[query.count :])
@@ -205,6 +220,25 @@ class _Search:
             ranked = self._found(Query(query.text, DEFINITIONS_PER_NAME, least_score=0), scope).shortlist
             definitions += ranked[:DEFINITIONS_PER_NAME]
         return [each._replace(score=found.best_score, is_weak=False) for each in definitions]
+
+    def _cited(self, query: Query, found: _Found) -> list[Scored]:
+        """Of the documents that the query or its scope names, or else of the best one that has such a clause."""
+        clauses = CitedClauses(self._contents, query.text, self._scope)
+        if not clauses.citations:
+            return []
+        chosen = self._scope.document_ids or []
+        meant = found.named or (chosen if len(chosen) <= _MOST_ASKED_FOR_CLAUSE else [])
+        best = [each.passage.document_id for each in found.shortlist]
+        asked = list(dict.fromkeys(meant or best))[:_MOST_ASKED_FOR_CLAUSE]
+        self._look_up([], asked)
+        each_ones = (clauses.of(self.documents[each], found.shortlist) for each in asked if each in self.documents)
+        return list(chain.from_iterable(each_ones)) if meant else next(filter(None, each_ones), [])
+
+    def _with_cited(self, query: Query, document_id: str, ranked: list[Scored]) -> list[Scored]:
+        clauses = CitedClauses(self._contents, query.text, self._scope)
+        if clauses.citations and self._look_up([], [document_id]):
+            return ahead_of(clauses.of(self.documents[document_id], ranked), ranked)
+        return ranked
 
     def _where(self, scope: Scope) -> Filter:
         return Filter.of(scope, self._state.cleared_lately).outside(self._hidden)
@@ -254,9 +288,24 @@ def _hit(document: Edition, scored: Scored, scope: Scope) -> Hit:
         score=round(scored.score, 4),
         page=passage.page,
         line=passage.line,
-        section=passage.section,
+        section=passage.section if passage.place is None else passage.place,
         start=passage.start,
         end=passage.end,
+        related=[_related(document, each) for each in passage.dependencies],
+        shortened=["related"] if passage.has_more_dependencies else [],
         weak=scored.is_weak,
         warnings=[f"Page {passage.page}: {doubts.WARNING}"] if is_doubtful else [],
+    )
+
+
+def _related(document: Edition, to: Dependency) -> Related:
+    return Related(
+        relation_type="footnotes" if to.kind == "footnote" else "references",
+        origin="document",
+        chunk_id=document.chunk_id(to.position),
+        page=to.page,
+        start=to.start,
+        end=to.end,
+        text=to.text,
+        shortened=["text"] if len(to.text) < to.end - to.start else [],
     )

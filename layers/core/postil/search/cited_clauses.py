@@ -1,0 +1,89 @@
+"""A query that cites a clause by its number has that clause first.
+
+Neither index can find it: a clause seldom says "Section 8.2", and the passages that do only refer to it.
+"""
+
+import re
+from dataclasses import replace
+
+from postil.catalog.contents import Contents
+from postil.catalog.model import Edition
+from postil.search.hits import Scope
+from postil.search.index.dependencies import position_at
+from postil.search.index.passage_making import PassageMaker
+from postil.search.index.passages import Passage
+from postil.search.ranking.places import Scored
+from postil.text.model import Chunk
+from postil.text.structure.citations import Citation, citation_as_typed, citations_in
+from postil.text.structure.sections import Section
+
+_ROMAN_IN_LOWER_CASE = re.compile(r"(?i)\b(?:article|part|chapter) [ivx]+\b")
+_OF_A_LAW = re.compile(r" of (?:the )?(?P<name>(?:[A-Z\d]\S* ){0,5}(?:Act|Code|Regulations?|Rules?))\b")
+_TITLE_CHARS = 1000
+_MOST_CLAUSES = 4
+_LONGEST_CHARS = 2400
+
+
+class CitedClauses:
+    def __init__(self, contents: Contents, query: str, scope: Scope) -> None:
+        self._contents, self._scope = contents, scope
+        self._query = _ROMAN_IN_LOWER_CASE.sub(lambda found: found[0].upper(), query)
+        self._is_only_citation = False
+        # A search by annotations asks for the passages that have them.
+        self.citations = [] if scope.facets else self._citations()
+
+    def _citations(self) -> list[Citation]:
+        whole = citation_as_typed(self._query)
+        # By itself, "8.2" cites a clause, and "8" or "A" does not.
+        if whole and (whole.word or len(whole.keys[0]) > 1):
+            self._is_only_citation = True
+            return [whole]
+        return list(citations_in(self._query))[:_MOST_CLAUSES]
+
+    def of(self, document: Edition, ranked: list[Scored]) -> list[Scored]:
+        """The hits that the document's cited clauses give. `ranked` is what the search found without them."""
+        maker = PassageMaker(self._contents, document)
+        best = next((each.passage for each in ranked if each.passage.document_id == document.id), None)
+        chunks: dict[int, Chunk] = {}
+        for section in self._sections(maker):
+            chunk, position = _beginning(section, maker), position_at(maker.chunks, section.start)
+            if best and not self._is_only_citation and chunk.end <= best.start < section.end:
+                # The query's other words have found their place in a long clause.
+                continue
+            same = chunks.get(position, chunk)
+            chunks[position] = replace(chunk, start=min(chunk.start, same.start), end=max(chunk.end, same.end))
+        return [_first(maker.passage(chunk, position)) for position, chunk in chunks.items()]
+
+    def _sections(self, maker: PassageMaker) -> list[Section]:
+        found = []
+        for citation in self.citations:
+            law = _OF_A_LAW.match(self._query, citation.end)
+            if not law or law["name"].casefold() in maker.structure.reading.text[:_TITLE_CHARS].casefold():
+                found += maker.structure.numbered(citation)
+        if ranges := self._scope.overlapping:
+            found = [each for each in found if any(start <= each.start < end for start, end in ranges)]
+        return found[:_MOST_CLAUSES]
+
+
+def ahead_of(cited: list[Scored], ranked: list[Scored]) -> list[Scored]:
+    """A passage that lies within a cited clause's hit would only repeat it."""
+    return [*cited, *(each for each in ranked if not any(_holds(own.passage, each.passage) for own in cited))]
+
+
+def _holds(outer: Passage, inner: Passage) -> bool:
+    is_inside = outer.start <= inner.start and inner.end <= outer.end
+    return outer.document_id == inner.document_id and (is_inside or outer.position == inner.position)
+
+
+def _beginning(section: Section, maker: PassageMaker) -> Chunk:
+    """The whole clause, or as many of a long one's chunks as a hit has room for."""
+    first = position_at(maker.chunks, section.start)
+    end = section.end
+    if end - section.start > _LONGEST_CHARS:
+        end = maker.chunks[max(first, position_at(maker.chunks, section.start + _LONGEST_CHARS) - 1)].end
+    end = section.start + len(maker.structure.reading.text[section.start : min(end, section.end)].rstrip())
+    return Chunk(section.start, end, section.page, maker.chunks[first].section)
+
+
+def _first(passage: Passage) -> Scored:
+    return Scored(row=-1, passage=passage, score=1.0, found=1.0, is_exact=True, is_weak=False)

@@ -1,0 +1,164 @@
+"""Which numbers are clauses, and where each stands."""
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from postil.formats.assembly import lay_out
+from postil.text.chunking import split
+from postil.text.model import Block
+from postil.text.structure.citations import citation_as_typed
+from postil.text.structure.lookup import Structure
+from postil.text.structure.references import References
+from tests.support import contracts
+from tests.support.saved import read_bytes
+
+TEXT = "The parties shall do all that is needed to give effect to this, at their own cost and in good time."
+
+
+def structure_of(*paragraphs, name="deed.md"):
+    return Structure(read_bytes("\n\n".join(paragraphs).encode(), name).reading)
+
+
+def numbers(structure):
+    return [section.number for section in structure.sections if section.number]
+
+
+def outline(structure):
+    clauses = [section for section in structure.sections if section.number]
+    return [(sum(bool(above.number) for above in each.path()), each.number) for each in clauses]
+
+
+def text_of(structure, typed):
+    (section,) = structure.numbered(citation_as_typed(typed))
+    return structure.text_of(section).strip()
+
+
+def cited(structure):
+    return [each.label for each in References(structure).between(0, len(structure.reading.text))]
+
+
+@pytest.fixture(scope="module", params=contracts.WRITERS)
+def agreement(request):
+    return Structure(read_bytes(contracts.WRITERS[request.param](), request.param).reading)
+
+
+def test_an_agreement_has_the_same_outline_in_every_format(agreement):
+    assert outline(agreement) == contracts.OUTLINE
+
+
+def test_it_cites_the_same_clauses_in_every_format(agreement):
+    assert cited(agreement) == ["3.1", "2.1", "2.2(b)"]
+
+
+def test_each_of_its_clauses_begins_a_chunk_under_its_title(agreement):
+    chunks = split(agreement.reading, lambda text: len(text.split()), 200)
+    (notice,) = [chunk for chunk in chunks if "Either party" in chunk.text(agreement.reading)]
+    assert notice.section[-2:] == ("3. Ending", "3.1 Notice")
+
+
+@pytest.mark.parametrize("before", ["as is set out in Section", "at the yearly rate of"])
+def test_a_number_that_only_begins_a_line_is_no_clause(before):
+    broken = f"1.1 Interest. The Hirer shall pay interest on all that is late, {before}\n1.2 or any higher one."
+    structure = structure_of(f"1. Terms. {TEXT}", broken, f"1.2 Costs. {TEXT}", name="deed.txt")
+    assert text_of(structure, "1.2").startswith("1.2 Costs.")
+
+
+def test_a_table_of_contents_without_page_numbers_is_no_clauses():
+    titles = ["1. Definitions", "2. Supply", "3. Price", "4. Liability"]
+    structure = structure_of("\n".join(titles), *(f"{title}\n\n{TEXT} {TEXT}" for title in titles), name="deed.txt")
+    assert (numbers(structure), TEXT in text_of(structure, "2")) == (["1", "2", "3", "4"], True)
+
+
+@pytest.mark.parametrize(("then", "last_two"), [("(j)", ["1(i)", "1(j)"]), ("(ii)", ["1(h)(i)", "1(h)(ii)"])])
+def test_what_follows_tells_a_letter_from_a_roman_numeral(then, last_two):
+    items = [f"{label} {TEXT}" for label in [*(f"({letter})" for letter in "abcdefghi"), then]]
+    assert numbers(structure_of(f"1. Duties. {TEXT}", *items, f"2. Law. {TEXT}"))[-3:-1] == last_two
+
+
+def test_a_list_of_steps_in_a_manual_is_no_clauses():
+    steps = "1. Unpack it.\n2. Plug it in.\n3. Close the door."
+    assert numbers(structure_of("# Manual", TEXT, "## Setting up", steps, "## Care", TEXT)) == []
+
+
+def test_recitals_do_not_hold_the_clauses_that_follow_them():
+    lines = [f"A. {TEXT}", f"B. {TEXT}", *(f"{number}. {TEXT} {TEXT}" for number in (1, 2, 3, 4))]
+    assert outline(structure_of(*lines, name="deed.txt")) == [(1, "1"), (1, "2"), (1, "3"), (1, "4")]
+
+
+def test_clauses_are_found_where_a_file_has_lost_its_line_breaks():
+    structure = structure_of(f"1. SUPPLY 1.1 Orders. {TEXT} 1.2 Delivery. {TEXT} 2. PRICE 2.1 Fees. {TEXT}")
+    assert text_of(structure, "1.2") == f"1.2 Delivery. {TEXT}"
+
+
+def test_an_article_has_its_title_from_the_next_line_and_its_first_subdivision_from_its_own():
+    lines = ["ARTICLE I\nDEFINITIONS", f"Section 1.01 Terms. (a) {TEXT}", f"(b) {TEXT}", "ARTICLE II\nSALE", TEXT]
+    structure = structure_of(*lines, name="deed.txt")
+    assert outline(structure) == [(1, "Article I"), (2, "1.01"), (3, "1.01(a)"), (3, "1.01(b)"), (1, "Article II")]
+    assert structure.sections[0].title == "ARTICLE I DEFINITIONS"
+
+
+def test_numbers_may_run_on_through_parts():
+    lines = ["PART 1", f"1. {TEXT}", f"2. {TEXT}", "PART 2", f"3. {TEXT}", f"4. {TEXT}"]
+    assert outline(structure_of(*lines, name="deed.txt"))[3:] == [(1, "Part 2"), (2, "3"), (2, "4")]
+
+
+def test_a_schedule_has_its_own_numbers_and_its_citations_stay_in_it():
+    body = [f"1. Sale. {TEXT} See Section 2 of Schedule A.", f"2. Price. {TEXT}"]
+    structure = structure_of(*body, "SCHEDULE A", f"1. Goods. {TEXT} See Section 2.", f"2. Packing. {TEXT}")
+    references = References(structure).between(0, len(structure.reading.text))
+    assert [structure.at(each.target.start).title for each in references] == ["2. Packing", "2. Packing"]
+
+
+@pytest.mark.parametrize(
+    ("lines", "typed"),
+    [
+        (["第一条 总则", "第二条 价款"], "第二条"),
+        (["Статья 1. Предмет", "Статья 2. Цена"], "статья 2"),
+        (["§ 1 Gegenstand", "§ 2 Preis"], "§ 2"),
+        (["ARTICLE ONE - SALE", "ARTICLE TWO - PRICE"], "Article II"),
+        (["Item 1. Business", "Item 1A. Risk Factors"], "item 1a"),
+    ],
+)
+def test_a_number_is_known_however_it_is_spelt(lines, typed):
+    assert text_of(structure_of(lines[0], TEXT, lines[1], TEXT, name="deed.txt"), typed).startswith(lines[1])
+
+
+def test_a_heading_that_a_page_repeats_does_not_end_a_clause():
+    def block(kind, text):
+        return Block(kind, text, page=1, box=(0, 0, 1, 1), level=int(kind == "heading"))
+
+    texts = ["# 1. SALE", TEXT, "# CONFIDENTIAL", "It goes on here.", "# 2. PRICE", TEXT]
+    structure = Structure(lay_out(block("heading" if text[0] == "#" else "paragraph", text) for text in texts))
+    assert text_of(structure, "1").endswith("It goes on here.")
+
+
+def test_a_financial_statement_stands_under_its_own_title_and_not_under_the_last_item():
+    def block(kind, text, page):
+        return Block(kind, text, page=page, box=(0, 0, 1, 1), level=int(kind == "heading"))
+
+    blocks = [block("heading", "# Item 15. Exhibits", 1), block("heading", "# Item 16. Summary", 1)]
+    blocks += [block("paragraph", TEXT, 1), block("paragraph", "KILNS INC. CONSOLIDATED BALANCE SHEETS", 2)]
+    blocks += [block("table_header", "| Assets | 2026 |\n| --- | --- |", 2), block("table_row", "| Cash | 40 |", 2)]
+    chunks = split(lay_out(blocks), len, 500)
+    assert chunks[-1].section == ("KILNS INC. CONSOLIDATED BALANCE SHEETS",)
+
+
+LABELS = ["1.", "2.", "1.1", "1.2", "2.1", "(a)", "(b)", "(i)", "(ii)", "A.", "ARTICLE I", "ARTICLE II", "Exhibit A"]
+LINES = st.tuples(
+    st.sampled_from(["", "# ", "## ", "- ", "| "]),
+    st.sampled_from([*LABELS, ""]),
+    st.sampled_from(["", " Title", " Title. (a) Text", f" {TEXT}", " see Section 1.1(a). 1.2 Next"]),
+    st.sampled_from(["\n", "\n\n"]),
+)
+
+
+@given(st.lists(LINES, max_size=25))
+def test_sections_nest_and_chunks_hold_every_word_whatever_the_numbers(lines):
+    structure = structure_of("Deed", "".join(map("".join, lines)))
+    reading = structure.reading
+    for section in structure.sections:
+        outer = section.parent or section
+        assert outer.start <= section.start < section.anchor_end <= section.end <= outer.end
+    chunks = split(reading, len, 300)
+    assert "".join(reading.text[chunk.start : chunk.end] + " " for chunk in chunks).split() == reading.text.split()
