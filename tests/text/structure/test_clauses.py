@@ -5,8 +5,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from postil.formats.assembly import lay_out
+from postil.outline.headings import extracted
 from postil.text.chunking import split
 from postil.text.model import Block
+from postil.text.structure import openings
 from postil.text.structure.citations import citation_as_typed
 from postil.text.structure.lookup import Structure
 from postil.text.structure.references import References
@@ -162,3 +164,28 @@ def test_sections_nest_and_chunks_hold_every_word_whatever_the_numbers(lines):
         assert outer.start <= section.start < section.anchor_end <= section.end <= outer.end
     chunks = split(reading, len, 300)
     assert "".join(reading.text[chunk.start : chunk.end] + " " for chunk in chunks).split() == reading.text.split()
+
+
+def test_a_file_that_has_one_form_twice_has_its_clauses_twice():
+    form = ["ARTICLE I SALE", "1.1 Goods", "1.1.1 Kind", TEXT * 2, "ARTICLE II PRICE", TEXT * 2]
+    assert numbers(structure_of(*form, *form, name="deed.txt")) == ["Article I", "1.1", "1.1.1", "Article II"] * 2
+
+
+def test_a_long_list_of_short_lines_is_no_clauses():
+    assert numbers(structure_of("\n".join(f"{n}. Packed and fired" for n in range(1, 1500)), name="log.txt")) == []
+
+
+@pytest.mark.parametrize(
+    ("limit", "value", "kept"),
+    [("_MOST_OPENINGS", 10, ["1", "1.1", "1.2", "2", "2.1", "2.2", "3", "3.1", "3.2"]), ("_MOST_CHARS", 100, [])],
+)
+def test_the_index_of_an_overlong_text_says_that_it_lacks_clauses(monkeypatch, limit, value, kept):
+    monkeypatch.setattr(openings, limit, value)
+    structure = structure_of(contracts.markdown().decode())
+    (warning,) = extracted(structure, 1, 100)[1]
+    assert (numbers(structure), "too long" in warning) == (kept, True)
+
+
+def test_an_overlong_text_without_numbers_has_no_warning(monkeypatch):
+    monkeypatch.setattr(openings, "_MOST_CHARS", 100)
+    assert extracted(structure_of(TEXT, TEXT), 1, 100)[1] == []

@@ -9,11 +9,9 @@ from itertools import dropwhile
 from postil.text.model import Reading
 from postil.text.structure.contents import without_contents
 from postil.text.structure.labels import Label
-from postil.text.structure.openings import Opening, openings_in
+from postil.text.structure.openings import Opening
 from postil.text.structure.sequence import Numbered, best_sequence
 
-# About 2,500 pages. A longer text is a log or a table, and looking through it would hold up each first reading.
-_MAX_TEXT_CHARS = 8_000_000
 _HEAD_SHARE = 0.1
 _HEADING_SHARE = 0.5
 # A plain series is the frame of what holds it if it covers this share of it, and its members are more than lines.
@@ -37,10 +35,8 @@ class Clause:
     """That of its number, such as `article`; empty if there is none."""
 
 
-def clauses_in(reading: Reading) -> list[Clause]:
-    if len(reading.text) > _MAX_TEXT_CHARS:
-        return []
-    openings = without_contents(reading.text, openings_in(reading))
+def clauses_in(reading: Reading, openings: list[Opening]) -> list[Clause]:
+    openings = without_contents(reading.text, openings)
     sequence = best_sequence(list(dropwhile(partial(_is_attached_to_nothing, reading), openings)))
     judge = _Judge(reading, sequence)
     kept: dict[Numbered | None, Clause] = {}
@@ -76,7 +72,7 @@ class _Judge:
     """Decides for a whole series at once, when its first member is asked about."""
 
     def __init__(self, reading: Reading, sequence: list[Numbered]) -> None:
-        self._length = len(reading.text)
+        self._text, self._length = reading.text, len(reading.text)
         self._first: dict[Numbered, Numbered] = {}
         self._members: dict[Numbered, list[Numbered]] = defaultdict(list)
         self._ends: dict[Opening, int] = {}
@@ -111,7 +107,9 @@ class _Judge:
             return True
         if parent and self._divides(parent, first):
             return True
-        covered = series[-1].opening.block.end - first.opening.start
+        last = series[-1].opening
+        line_end = self._text.find("\n", last.words_start, last.block.end)
+        covered = (last.block.end if line_end < 0 else line_end) - first.opening.start
         whole = self._ends.get(parent.opening, self._length) - parent.opening.start if parent else self._length
         are_titled = 2 * sum(each.opening.is_titled for each in series) > len(series)
         has_text = 2 * sum(each.opening.is_only_title for each in series) < len(series)

@@ -1,5 +1,6 @@
 """Looks up a reading's sections, by place and by number."""
 
+import re
 from bisect import bisect_right
 from collections import defaultdict
 from dataclasses import replace
@@ -7,6 +8,7 @@ from functools import cached_property
 
 from postil.text.model import Reading
 from postil.text.structure.citations import Citation
+from postil.text.structure.openings import Openings, openings_in
 from postil.text.structure.sections import Section, sections_in
 
 # People say "Section 7" for Article VII, and "Article 8.2" for a bare 8.2. Nobody says "Section 7" for Exhibit 7.
@@ -20,7 +22,16 @@ class Structure:
 
     @cached_property
     def sections(self) -> list[Section]:
-        return sections_in(self.reading)
+        return sections_in(self.reading, self._openings.found)
+
+    @cached_property
+    def _openings(self) -> Openings:
+        return openings_in(self.reading)
+
+    @property
+    def is_too_long(self) -> bool:
+        """Whether some or all of its clauses were not looked for."""
+        return not self._openings.are_all
 
     @cached_property
     def _by_key(self) -> dict[tuple[str, ...], list[Section]]:
@@ -75,36 +86,20 @@ class Structure:
             citation = replace(citation.within, number=citation.within.number + citation.number)
         holders = self.numbered(citation.within) if citation.within else None
         for by_key in (self._by_key, self._by_longer_key):
-            found = [section for key in citation.keys for section in by_key.get(key, [])]
-            if holders is not None:
-                found = [section for section in found if any(above in holders for above in section.path())]
+            found = [section for key in citation.keys for section in _under(holders, by_key.get(key, []))]
             if found := _of_word(found, citation.word):
                 return found
         outer, bracket, last = citation.number.rpartition("(")
         if not outer.strip():
             return []
         wider = self.numbered(replace(citation, number=outer.strip()))
-        return [each for each in wider if f"{bracket}{last}".lower() in self.text_of(each).lower()]
+        label = re.compile(re.escape(bracket + last), re.IGNORECASE)
+        return [each for each in wider if label.search(self.reading.text, each.start, each.end)]
 
-    def cited_at(self, citation: Citation) -> Section | None:
-        """The clause that a citation in this very text means: of several, the one in the same part, or the first."""
-        here = self.at(citation.start)
-        around = here.path() if here else []
-        if citation.is_relative and not citation.within:
-            return self._nearby(citation, around)
-        found = self.numbered(citation)
-        return max(found, key=lambda each: sum(above in around for above in each.path()[:-1]), default=None)
-
-    def _nearby(self, citation: Citation, around: list[Section]) -> Section | None:
-        innermost = around[-1] if around else None
-        # A clause that has the label within its own sentences means that place.
-        if innermost and self.reading.text.count(citation.number, innermost.start, citation.start):
-            return None
-        for above in reversed(around):
-            for section in self._by_key.get((*above.clause.key, *citation.keys[0]), []) if above.clause else []:
-                if above in section.path():
-                    return section
-        return None
+    def subdivision(self, section: Section, key: tuple[str, ...]) -> Section | None:
+        """The first one under a clause that has these further parts to its number."""
+        found = self._by_key.get((*section.clause.key, *key), []) if section.clause else []
+        return next((found[place] for place in section.among(found)), None)
 
     def title_without_number(self, section: Section) -> str:
         start = section.clause.opening.words_start if section.clause else section.start
@@ -112,6 +107,12 @@ class Structure:
 
     def text_of(self, section: Section) -> str:
         return self.reading.text[section.start : section.end]
+
+
+def _under(holders: list[Section] | None, sections: list[Section]) -> list[Section]:
+    if holders is None:
+        return sections
+    return list(dict.fromkeys(sections[place] for holder in holders for place in holder.among(sections)))
 
 
 def _of_word(sections: list[Section], word: str) -> list[Section]:

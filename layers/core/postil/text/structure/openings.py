@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import islice
 
 from postil.text.model import Reading, Span
 from postil.text.structure.labels import ANY_WORD, Label, labels_at
@@ -25,6 +26,11 @@ _TWO_CELLS = re.compile(r"(?:\| +)+[^|\n]+(?:(?:\| +)+[^|\n]+)?(?:(?:\| +)+\d{1,
 _LETTER = re.compile(r"[^\W\d_]")
 _LOOK_BACK_CHARS = 40
 _LOOK_AHEAD_CHARS = 300
+# Each of these takes some seconds to look through, which a request for the outline has to wait for.
+_MOST_CHARS = 12_000_000
+_MOST_LOOKED_AT = 75_000
+_MOST_OPENINGS = 25_000
+_HEAD_CHARS = 100_000
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -51,21 +57,41 @@ class Opening:
         return self.title_end is not None
 
 
-def openings_in(reading: Reading) -> list[Opening]:
-    found: list[Opening] = []
+@dataclass(frozen=True, slots=True)
+class Openings:
+    found: list[Opening]
+    are_all: bool
+
+
+def openings_in(reading: Reading) -> Openings:
+    """A text that has too many gives up its plain numbers, such as (a), and then the others."""
+    if len(reading.text) > _MOST_CHARS:
+        # Such a text is mostly a log or a table, which lacks nothing.
+        head = [replace(block, end=min(block.end, _HEAD_CHARS)) for block in reading.spans_in(0, _HEAD_CHARS)]
+        return Openings([], are_all=not any(_every_opening(Reading(reading.text, head))))
+    found = list(islice(_every_opening(reading), _MOST_LOOKED_AT))
+    if len(found) <= _MOST_OPENINGS:
+        return Openings(found, are_all=True)
+    telling = [each for each in found if each.is_heading or not each.labels[0].is_plain]
+    is_usable = len(telling) <= _MOST_OPENINGS and len(found) < _MOST_LOOKED_AT
+    return Openings(telling if is_usable else [], are_all=False)
+
+
+def _every_opening(reading: Reading) -> Iterator[Opening]:
+    taken_up_to = 0
     above: Span | None = None
     for number, block in enumerate(reading.spans):
         if block.kind in ("code", "footnote", "picture") or block.title or is_furniture(reading, number):
             continue
         for start, is_within_line in _places_in(reading.text, block):
-            if found and start < found[-1].words_start:
+            if start < taken_up_to:
                 continue
             before = _text_before(reading.text, start, block, above)
             if opening := _opening_at(reading.text, block, start, before, is_within_line):
-                found.append(opening)
-                found += _run_in(reading.text, opening)
+                on_its_line = [opening, *_run_in(reading.text, opening)]
+                taken_up_to = on_its_line[-1].words_start
+                yield from on_its_line
         above = block
-    return found
 
 
 def _places_in(text: str, block: Span) -> list[tuple[int, bool]]:

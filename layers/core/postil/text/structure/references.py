@@ -6,13 +6,16 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 from typing import Final, Literal
 
 from postil.text.model import Reading, Span
-from postil.text.structure.citations import citations_in
+from postil.text.structure.citations import Citation, citations_in
 from postil.text.structure.lookup import Structure
+from postil.text.structure.sections import Section
 
 FOOTNOTE_MARK: Final = re.compile(r"\[\^([^\]\s]{1,40})\]:?")
+_NEAR_CHARS = 5000
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,6 +39,7 @@ class References:
     def __init__(self, structure: Structure) -> None:
         self._structure = structure
         self._reading: Reading = structure.reading
+        self._candidates: dict[tuple[str, ...], list[Section]] = {}
 
     def between(self, start: int, end: int) -> list[Reference]:
         """In reading order."""
@@ -53,12 +57,38 @@ class References:
     def _to_clauses(self, start: int, end: int) -> Iterator[Reference]:
         structure = self._structure
         for citation in citations_in(self._reading.text, start, end) if structure.has_clauses else []:
-            if citation.is_of_another_document or not (section := structure.cited_at(citation)):
+            if citation.is_of_another_document or not (section := self._cited(citation)):
                 continue
             # A clause's own number, and "this Section 8.2", lead nowhere.
             if not section.start <= citation.start < section.end:
                 target = Target(section.page, section.start, section.end)
                 yield Reference("clause", section.number or "", citation.start, citation.end, target)
+
+    def _cited(self, citation: Citation) -> Section | None:
+        """Of several clauses that have the number, it is the one in the same part, or else the first."""
+        here = self._structure.at(citation.start)
+        outwards = here.path()[::-1] if here else []
+        if citation.is_relative and not citation.within:
+            return self._nearby(citation, outwards)
+        found = self._numbered(citation)
+        in_same_part = (found[place] for above in outwards for place in above.among(found))
+        return next(chain(in_same_part, found), None)
+
+    def _nearby(self, citation: Citation, outwards: list[Section]) -> Section | None:
+        if not outwards:
+            return None
+        # A clause that has the label within its own sentences means that place.
+        if citation.number in self._reading.text[max(outwards[0].start, citation.start - _NEAR_CHARS) : citation.start]:
+            return None
+        return next(filter(None, (self._structure.subdivision(above, citation.keys[0]) for above in outwards)), None)
+
+    def _numbered(self, citation: Citation) -> list[Section]:
+        """In reading order. It is looked up once, since a file of many forms has each number many times."""
+        within = (citation.within.word, citation.within.number) if citation.within else ()
+        wording = (citation.word, citation.number, *within)
+        if wording not in self._candidates:
+            self._candidates[wording] = sorted(self._structure.numbered(citation), key=lambda each: each.start)
+        return self._candidates[wording]
 
     def _to_footnotes(self, start: int, end: int) -> Iterator[Reference]:
         for mark in FOOTNOTE_MARK.finditer(self._reading.text, start, end):

@@ -1,8 +1,10 @@
 """One tree of a reading's headings and clauses. Numbers say where a clause stands, and levels where a heading does."""
 
 import re
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass
+from operator import attrgetter
 
 from postil.text.model import Reading, Span
 from postil.text.structure.clauses import Clause, clauses_in
@@ -43,14 +45,19 @@ class Section:
         """Such as the (b) of 8.2(b), which is often only a part of a sentence."""
         return self.clause is not None and self.clause.number.endswith(")") and not self.is_heading
 
+    def among(self, sections: list["Section"]) -> range:
+        """Where its descendants lie in a list that is in reading order."""
+        start = attrgetter("start")
+        return range(bisect_right(sections, self.start, key=start), bisect_left(sections, self.end, key=start))
+
     def path(self) -> list["Section"]:
         """From the root down to itself."""
         return [*self.parent.path(), self] if self.parent else [self]
 
 
-def sections_in(reading: Reading) -> list[Section]:
+def sections_in(reading: Reading, openings: list[Opening]) -> list[Section]:
     """In reading order."""
-    clauses = clauses_in(reading)
+    clauses = clauses_in(reading, openings)
     sections = list(_of_clauses(reading, clauses))
     sections = _with_headings(reading, sections)
     _Nesting(reading, sections).arrange()

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from postil.text.model import Reading, Span
-from postil.text.structure.sections import Section, sections_in
+from postil.text.structure.lookup import Structure
+from postil.text.structure.sections import Section
 from postil.text.structure.titles import shorten_title
 
 
@@ -22,7 +23,7 @@ class Stretch:
 
 def stretches_of(reading: Reading) -> Iterator[Stretch]:
     """A subdivision, such as 8.2(b), counts as text of its clause."""
-    sections = sections_in(reading)
+    sections = Structure(reading).sections
     waiting = deque(section for section in sections if not section.is_subdivision)
     titles_of: dict[Section | None, tuple[str, ...]] = {None: ()}
     for section in sections:
