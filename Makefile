@@ -13,10 +13,10 @@ unexport PYTHONDONTWRITEBYTECODE
 .PHONY: install install-dev run test test-slow test-lowest lint docs constraints
 
 install: $(VENV)/.installed
-	@scripts/system-package tesseract tesseract-ocr tesseract tesseract
 	@$(BIN)/python -c "from postil.application.upkeep.doctor import fetch_model; fetch_model()"
 
 install-dev: install $(VENV)/.installed-dev
+	@scripts/system-package tesseract tesseract-ocr tesseract tesseract
 
 run: install
 	$(BIN)/postil serve examples --into examples

@@ -2,7 +2,7 @@
 ARG BASE=python:3.12-slim-bookworm
 FROM ${BASE}
 
-# Tesseract's list, such as eng+chi_sim.
+# The languages of scans, such as eng+rus. PP-OCR's models come in a wheel, and Tesseract reads what they cannot.
 ARG OCR_LANGUAGES=eng
 RUN apt-get update -qq \
     && DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends tesseract-ocr \

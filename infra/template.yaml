@@ -79,7 +79,7 @@ Parameters:
   OcrLanguages:
     Type: String
     Default: eng
-    Description: Built into the image. Tesseract's list, such as eng+deu
+    Description: The languages of scans, by Tesseract's names, such as eng+rus. Built into the image
   Extras:
     Type: String
     Default: ""

@@ -2,11 +2,13 @@
 
 import io
 
+import numpy as np
 import pypdfium2
 import pytest
-from PIL import Image
+from PIL import Image, ImageDraw, ImageFilter, ImageFont
 
-from postil.ocr.tesseract import figures, program
+from postil.ocr.ppocr.separators import mend_separators
+from postil.ocr.tesseract import figures
 from postil.ocr.words import Seen
 from tests.support.drawing import drawn, put
 from tests.support.saved import read_bytes
@@ -36,14 +38,64 @@ def price_list(pixels):
     return file.getvalue()
 
 
-@pytest.mark.parametrize("pixels", [18, 30, 38])
-def test_the_figures_of_a_clean_picture_are_right_whatever_their_size(pixels):
-    text = read_bytes(price_list(pixels), "prices.png").reading.text
+@pytest.mark.parametrize(("engine", "pixels"), [("auto", 14), ("auto", 30), ("tesseract", 18), ("tesseract", 38)])
+def test_the_figures_of_a_clean_picture_are_right_whatever_their_size(engine, pixels):
+    assembly = read_bytes(price_list(pixels), "prices.png", ocr_engine=engine)
+    assert [row for row in ROWS if f"| {' | '.join(row)} |" not in assembly.reading.text] == []
+    assert assembly.warnings == []
+
+
+def test_the_figures_of_a_rough_scan_keep_their_points():
+    image = Image.open(io.BytesIO(price_list(24))).rotate(2, Image.Resampling.BICUBIC, expand=True, fillcolor=255)
+    blurred = np.asarray(image.filter(ImageFilter.GaussianBlur(1)))
+    grainy = blurred * 0.85 + np.random.default_rng(0).normal(15, 10, blurred.shape)
+    file = io.BytesIO()
+    Image.fromarray(grainy.clip(0, 255).astype(np.uint8)).save(file, "JPEG", quality=40)
+    text = read_bytes(file.getvalue(), "prices.jpg").reading.text
     assert [row for row in ROWS if f"| {' | '.join(row)} |" not in text] == []
+
+
+def test_a_second_reading_restores_a_decimal_point():
+    image = Image.new("L", (120, 60), 255)
+    draw, font = ImageDraw.Draw(image), ImageFont.load_default(30)
+    draw.text((30, 40), "4.5", 0, font, anchor="ls")
+    figure = Seen("45", 70, *draw.textbbox((30, 40), "4.5", font, anchor="ls"), base=40, size=28)
+    assert figures.mend(np.asarray(image), [figure]) == []
+    assert figure.text == "4.5"
 
 
 def test_a_figure_that_no_second_reading_bears_out_is_unsure():
     smudge = Seen("48", 55, 10, 10, 50, 35, 35, 30)
-    blank = Image.new("L", (60, 45), 255)
-    assert figures.mend(blank, [smudge], lambda image, mode: program.run(image, "eng", mode, 200, 60)) == ["48"]
+    assert figures.mend(np.full((45, 60), 255, np.uint8), [smudge]) == ["48"]
     assert smudge.text == "48"
+
+
+@pytest.mark.parametrize(
+    ("column", "read", "confidence", "expected"),
+    [
+        (["1,200", "33,900", "(7,450)"], "42.300", 70, "42,300"),
+        (["1.200", "33.900", "7.450"], "42,300", 70, "42.300"),
+        (["1,200", "33,900", "7,450"], "42.300", 99, "42.300"),
+        (["1,200", "33,900", "7,450"], "0.125", 70, "0.125"),
+        (["1,200", "33,900", "7,450", "3.142"], "42.300", 70, "42.300"),
+        (["1,200", "33,900"], "42.300", 70, "42.300"),
+    ],
+)
+def test_an_unsure_comma_or_point_follows_its_column(column, read, confidence, expected):
+    def word(text, left, confidence=99):
+        return Seen(text, confidence, left, 0, left + 80, 30, 24, 30)
+
+    figure = word(read, 0, confidence)
+    next_column = [word("5,000", 200) for _ in range(20)]
+    mend_separators([figure, *(word(text, 10) for text in column), *next_column])
+    assert figure.text == expected
+
+
+def test_a_faded_figure_is_named_in_a_warning():
+    image = Image.open(io.BytesIO(price_list(30)))
+    digit = (660, 82, 676, 112)
+    image.paste(image.filter(ImageFilter.GaussianBlur(3)).crop(digit), digit)
+    file = io.BytesIO()
+    image.save(file, "PNG")
+    (warning,) = read_bytes(file.getvalue(), "prices.png").warnings
+    assert "unsure of some figures (155)" in warning

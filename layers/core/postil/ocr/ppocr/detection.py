@@ -14,8 +14,8 @@ _LETTER_PIXELS = 9
 """The height to which small letters are scaled for the detector. Its time grows with the square of this."""
 _MIN_PIXELS = 150_000
 _MAX_PIXELS = 6_000_000
-_TILE_PIXELS = 768
-_TILE_MARGIN = 64
+_TILE_PIXELS = 576
+_TILE_MARGIN = 32
 _TEXT_CHANCE = 0.25
 _LINE_CHANCE = 0.45
 _GROWTH = 1.6

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from postil.layout.lines import UNSPACED
 from postil.ocr.ppocr.detection import Area
 from postil.ocr.ppocr.models import Pixels
-from postil.ocr.ppocr.recognition import Letter
+from postil.ocr.ppocr.recognition import Letter, confidence_of
 from postil.ocr.words import Seen
 
 # These are shares of the height from ascender to descender.
@@ -120,5 +120,5 @@ def _word(letters: list[Letter], start: int, end: int, ink: _Ink, area: Area) ->
     xs, ys = zip(*(area.to_image(along, down) for along in (left, right) for down in (top, bottom)), strict=True)
     _, base = area.to_image((left + right) / 2, ink.base)
     text = "".join(letter.text for letter in letters)
-    confidence = 100 * min(letter.chance for letter in letters)
+    confidence = confidence_of(letters)
     return Seen(text, confidence, round(min(xs)), round(min(ys)), round(max(xs)), round(max(ys)), base, ink.size)

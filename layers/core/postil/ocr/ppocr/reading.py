@@ -14,20 +14,27 @@ from postil.ocr.ppocr.models import Pixels
 from postil.ocr.ppocr.ordering import in_order
 from postil.ocr.ppocr.placing import Placed, place
 from postil.ocr.ppocr.recognition import Letter, letters_in
+from postil.ocr.ppocr.separators import mend_separators
 from postil.ocr.words import Line, Recognised, words_of
 from postil.values.figures import has_figure_shape
 
 _SAMPLED_LINES = 5
+"""So many lines are read both ways up, to tell which is right."""
 _SAMPLED_LENGTH = 8
 """In heights of the line."""
 _USUAL_SIZE = 30
+"""Pixels. It stands in for the size of the letters where none were read."""
 _TEXT_LETTERS = 40
 """With so many clear letters an image is a text, in which a lone letter or sign is believed."""
 _CLEAR = 0.9
 _LEGIBLE = 0.6
+"""Mean chances of a line's letters: one that needs nothing to bear it out, and the least that is kept at all."""
 _SURE_FIGURE = 80
+"""A figure of less confidence is warned of. In blurred small print, two in three of those are wrong."""
 _DOUBTFUL_SHARE = 0.15
+"""With more of its print in doubt, the page is warned of as a whole."""
 _UNREAD_LENGTH = 1.5
+"""In heights of a letter. So much ink with no letter for it is a word that was not read."""
 
 
 @dataclass(frozen=True)
@@ -106,7 +113,8 @@ def read(grey: Image.Image) -> Recognised:
     long = [reading for reading in readings if reading.is_long]
     found.is_unsure = sum(each.doubtful_length for each in long) > _DOUBTFUL_SHARE * sum(each.length for each in long)
     found.unread_lines = sum(reading.placed.unread_length > _UNREAD_LENGTH for reading in long)
-    for word in words_of(lines):
+    mend_separators(words_of(lines))
+    for word in words_of(found.lines):
         if any(map(str.isdigit, word.text)) and word.confidence < _SURE_FIGURE:
             found.doubtful_figures.append(word.text)
     return found

@@ -6,13 +6,14 @@ import numpy as np
 
 from postil.ocr.ppocr import models
 from postil.ocr.ppocr.detection import resized
-from postil.ocr.ppocr.models import Pixels
+from postil.ocr.ppocr.models import Chances, Pixels
 
 _HEIGHT = 48
 _STEP = 8
 """The recogniser gives one answer for so many pixels along the line."""
 _MAX_WIDTH = 4000
-_NARROWING = 1.0
+_NO_LETTER, _SPACE = 0, -1
+"""Their places in the alphabet."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,11 +24,18 @@ class Letter:
     """About where it stands in the strip."""
     space_chance: float
     """How likely a space stands before it."""
+    omission_chance: float
+    """How likely a letter before it was left out, such as a faint decimal point."""
+
+
+def confidence_of(letters: list[Letter]) -> float:
+    """From 0 to 100. A word is as sure as its weakest letter, or gap."""
+    return 100 * min((min(letter.chance, 1 - letter.omission_chance) for letter in letters), default=0)
 
 
 def letters_in(strip: Pixels) -> list[Letter]:
     height, length = strip.shape
-    width = round(length * _HEIGHT / height * _NARROWING / _STEP) * _STEP
+    width = round(length * _HEIGHT / height / _STEP) * _STEP
     width = min(max(width, 2 * _STEP), _MAX_WIDTH)
     chances = models.letter_chances(resized(strip, width, _HEIGHT))
     best = chances.argmax(axis=1)
@@ -38,7 +46,17 @@ def letters_in(strip: Pixels) -> list[Letter]:
     for start, end in zip(starts, [*starts[1:], len(best)], strict=True):
         if text := models.alphabet()[best[start]].strip():
             chance = float(chances[start:end, best[start]].max())
-            space_chance = float(chances[previous_end:start, -1].max(initial=0))
-            letters.append(Letter(text, chance, (start + end) / 2 * length / len(best), space_chance))
+            space_chance = float(chances[previous_end:start, _SPACE].max(initial=0))
+            neighbours = [best[start], best[max(previous_end - 1, 0)]]
+            omission_chance = _likeliest_other(chances[previous_end:start], neighbours)
+            x = (start + end) / 2 * length / len(best)
+            letters.append(Letter(text, chance, x, space_chance, omission_chance))
             previous_end = end
     return letters
+
+
+def _likeliest_other(gap: Chances, neighbours: list[int]) -> float:
+    """The best chance of any letter in a gap, but for those on either side, which fade into it."""
+    chances = gap.max(axis=0, initial=0)
+    chances[[_NO_LETTER, _SPACE, *neighbours]] = 0
+    return float(chances.max())

@@ -1,93 +1,48 @@
-"""Reads doubtful figures again. No dictionary corrects a digit, and Tesseract's slips differ with the text's size."""
+"""Has PP-OCR read Tesseract's figures again. Digits look the same among any letters, and it reads them better."""
 
-import re
-from collections import defaultdict
-from collections.abc import Callable, Sequence
-from operator import attrgetter
+from collections.abc import Iterable
 
-from PIL import Image
+import numpy as np
 
-from postil.ocr.tesseract.program import BLOCK
-from postil.ocr.words import Line, Seen
-from postil.values.figures import is_long_figure
+from postil.ocr.ppocr.models import Pixels
+from postil.ocr.ppocr.recognition import confidence_of, letters_in
+from postil.ocr.words import Seen
+from postil.values.figures import has_figure_shape, is_long_figure
 
-_CERTAIN = 94
-_SURE = 70
-_HEIGHTS = (24, 30, 38)
-"""Pixels. In larger type Tesseract takes a 5 for a 9, and in smaller type it misses a decimal point."""
-_MAX_FIGURES = 80
-_WIDTH = 1600
+# These are confidences of PP-OCR. Tesseract's own is no guide: it is sure of `45` for `4.5`.
+_LIKELIER = 70
+_SURE = 90
 
-_Place = tuple[int, int, int, int]
+# These are in heights of the figure's letters.
+_MARGIN = 0.1
+_BLANK_ABOVE = 0.1
+_BLANK_BESIDE = 0.3
 
 
-def mend(image: Image.Image, words: Sequence[Seen], run: Callable[[Image.Image, int], list[Line]]) -> list[str]:
-    """Gives each figure the text that most readings agree on. Returns those that are still in doubt."""
-    figures = [word for word in words if is_long_figure(word.text) and word.confidence < _CERTAIN]
-    figures.sort(key=attrgetter("confidence"))
-    checked, unchecked = figures[:_MAX_FIGURES], figures[_MAX_FIGURES:]
-    if not checked:
-        return []
-    proof, places = _proof(image, checked)
-    seen = [word for line in run(proof, BLOCK) for word in line.words]
-    doubtful = [word.text for word in unchecked if word.confidence < _SURE]
-    for figure, copies in zip(checked, places, strict=True):
-        readings = [figure]
-        for place in copies:
-            found = [word for word in seen if _is_in(word, place)]
-            if len(found) == 1 and is_long_figure(found[0].text):
-                readings += found
-        number, is_agreed = _vote(readings)
-        figure.text = figure.text.replace(_number(figure), number)
-        if not is_agreed:
-            doubtful.append(figure.text)
+def mend(image: Pixels, words: Iterable[Seen]) -> list[str]:
+    """Gives each figure the likelier of its two readings. Returns those that are still in doubt."""
+    doubtful = []
+    for word in words:
+        if not (word.text.isascii() and is_long_figure(word.text)):
+            continue
+        letters = letters_in(_cut_out(image, word))
+        text = "".join(letter.text for letter in letters)
+        if text == word.text:
+            continue
+        confidence = confidence_of(letters) if has_figure_shape(text) else 0
+        if confidence >= _LIKELIER:
+            word.text = text
+        if confidence < _SURE:
+            doubtful.append(word.text)
     return doubtful
 
 
-def _number(figure: Seen) -> str:
-    """Without its signs and brackets."""
-    return re.sub(r"^\W+|\W+$", "", figure.text)
-
-
-def _vote(readings: Sequence[Seen]) -> tuple[str, bool]:
-    """The likeliest number, and whether it clearly leads."""
-    alike: dict[str, list[Seen]] = defaultdict(list)
-    for reading in readings:
-        alike[re.sub(r"\D", "", reading.text)].append(reading)
-    winners = max(alike.values(), key=_weight)
-    # A decimal point is often missed and seldom invented, so one clear sight of it is enough.
-    clear = [reading for reading in winners if reading.confidence >= _SURE]
-    number = max(map(_number, clear or winners), key=len)
-    return number, _weight(winners) >= max(_SURE, 0.6 * _weight(readings))
-
-
-def _weight(readings: Sequence[Seen]) -> float:
-    return sum(reading.confidence for reading in readings)
-
-
-def _proof(image: Image.Image, figures: Sequence[Seen]) -> tuple[Image.Image, list[list[_Place]]]:
-    """One picture with every figure in every size, since starting Tesseract is slow; and where each figure stands."""
-    places: list[list[_Place]] = [[] for _ in figures]
-    copies = []
-    top = 0
-    for height in _HEIGHTS:
-        left = _WIDTH
-        for figure, own in zip(figures, places, strict=True):
-            margin = 0.1 * figure.size
-            box = figure.left - margin, figure.top - margin, figure.right + margin, figure.bottom + margin
-            cut, scale = image.crop(box), height / figure.size
-            size = max(round(cut.width * scale), 1), max(round(cut.height * scale), 1)
-            if left + size[0] > _WIDTH:
-                left, top = height, top + 2 * height
-            own.append((left, top, left + size[0], top + size[1]))
-            copies.append((cut.resize(size, Image.Resampling.LANCZOS), (left, top)))
-            left += size[0] + height
-    proof = Image.new("L", (_WIDTH + 40, top + 2 * _HEIGHTS[-1]), 255)
-    for copy, corner in copies:
-        proof.paste(copy, corner)
-    return proof, places
-
-
-def _is_in(word: Seen, place: _Place) -> bool:
-    left, top, right, bottom = place
-    return left < (word.left + word.right) / 2 < right and top < (word.top + word.bottom) / 2 < bottom
+def _cut_out(image: Pixels, word: Seen) -> Pixels:
+    """The word on blank paper, without its neighbours."""
+    margin = max(round(_MARGIN * word.size), 1)
+    top = min(word.top, round(word.base - 0.8 * word.size))
+    bottom = max(word.bottom, round(word.base + 0.2 * word.size))
+    own = image[max(top - margin, 0) : bottom + margin, max(word.left - margin, 0) : word.right + margin]
+    above, beside = round(_BLANK_ABOVE * word.size), round(_BLANK_BESIDE * word.size)
+    paper = int(np.median(own[[0, -1]])) if own.size else 255
+    return np.pad(own, [(above + 1, above + 1), (beside + 1, beside + 1)], constant_values=paper)

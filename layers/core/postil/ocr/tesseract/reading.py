@@ -40,7 +40,7 @@ def read(image: Image.Image, grey: Image.Image, dpi: float, languages: str, seco
     if lines and fmean(word.confidence for word in words_of(lines)) < 72:
         return Recognised(scan, lines, rules, is_unsure=True)
     level = words_of(line for line in lines if not line.is_sideways)
-    return Recognised(scan, lines, rules, doubtful_figures=figures.mend(scan.image, level, run))
+    return Recognised(scan, lines, rules, doubtful_figures=figures.mend(np.asarray(scan.image), level))
 
 
 def _is_sure(word: Seen) -> bool:
