@@ -7,9 +7,11 @@ import pypdfium2
 import pytest
 from PIL import Image, ImageDraw, ImageFilter, ImageFont
 
+from postil import ocr
 from postil.ocr.ppocr.separators import mend_separators
 from postil.ocr.tesseract import figures
 from postil.ocr.words import Seen
+from postil.settings import Settings
 from tests.support.drawing import drawn, put
 from tests.support.saved import read_bytes
 
@@ -91,11 +93,24 @@ def test_an_unsure_comma_or_point_follows_its_column(column, read, confidence, e
     assert figure.text == expected
 
 
-def test_a_faded_figure_is_named_in_a_warning():
-    image = Image.open(io.BytesIO(price_list(30)))
-    digit = (660, 82, 676, 112)
-    image.paste(image.filter(ImageFilter.GaussianBlur(3)).crop(digit), digit)
-    file = io.BytesIO()
-    image.save(file, "PNG")
-    (warning,) = read_bytes(file.getvalue(), "prices.png").warnings
-    assert "unsure of some figures (155)" in warning
+def read_with_a_point(grey):
+    image = Image.new("L", (220, 60), 255)
+    draw, font = ImageDraw.Draw(image), ImageFont.load_default(30)
+    draw.text((120, 40), "Rate 14", 0, font, anchor="rs")
+    draw.rectangle((121, 37, 123, 39), grey)
+    draw.text((124, 40), "5", 0, font, anchor="ls")
+    return ocr.read(image, 1, Settings(), dpi=200)
+
+
+def test_a_figure_whose_point_has_half_faded_is_named_in_a_warning():
+    seen, unseen = 0, 255
+    assert [read_with_a_point(grey).blocks[0].text for grey in (seen, unseen)] == ["Rate 14.5", "Rate 145"]
+    # Halving finds the darkest point that is missed.
+    while unseen - seen > 4:
+        grey = (seen + unseen) // 2
+        if "14.5" in read_with_a_point(grey).blocks[0].text:
+            seen = grey
+        else:
+            unseen = grey
+    (notice,) = read_with_a_point(unseen).notices
+    assert "unsure of some figures (145)" in notice.message

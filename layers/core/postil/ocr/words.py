@@ -21,6 +21,8 @@ class Seen:
     base: float
     size: float
     """From ascender to descender."""
+    rough_confidence: float = 0
+    """The confidence if commas and points count as the same. Only PP-OCR gives it."""
 
 
 @dataclass(slots=True)

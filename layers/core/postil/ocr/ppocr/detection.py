@@ -100,6 +100,7 @@ def _chances(image: Pixels) -> Chances:
             padded = np.pad(tile, [(0, -side % 32) for side in tile.shape], constant_values=255)
             found = models.text_chances(padded)
             chances[rows, columns][own_rows, own_columns] = found[own_rows, own_columns]
+    models.free_memory()
     return chances
 
 

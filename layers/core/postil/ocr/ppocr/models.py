@@ -35,10 +35,20 @@ def alphabet() -> list[str]:
     return ["", *letters.split("\n"), " "]
 
 
-def _run(model: str, grey: Pixels) -> Chances:
+def free_memory() -> None:
+    """Each model keeps its working memory, which saves a fifth of its time, and gives it back only after a run."""
+    import onnxruntime
+
+    options = onnxruntime.RunOptions()
+    options.add_run_config_entry("memory.enable_memory_arena_shrinkage", "cpu:0")
+    _run(_DETECTOR, np.zeros((32, 32), np.uint8), options)
+    _run(_RECOGNISER, np.zeros((48, 16), np.uint8), options)
+
+
+def _run(model: str, grey: Pixels, options: object = None) -> Chances:
     # A batch is no faster than its lines one by one, and its padding would make a line depend on the others.
     values = grey.astype(np.float32) / 127.5 - 1
-    answer: Chances = _session(model).run(None, {"x": np.stack([values] * 3)[np.newaxis]})[0][0]
+    answer: Chances = _session(model).run(None, {"x": np.stack([values] * 3)[np.newaxis]}, options)[0][0]
     return answer
 
 
@@ -51,8 +61,8 @@ def _session(model: str) -> Any:
     options = onnxruntime.SessionOptions()
     # Pages are read side by side already.
     options.intra_op_num_threads = options.inter_op_num_threads = 1
-    # Hardly two inputs have the same shape, so memory that is kept for the next one would only pile up.
-    options.enable_cpu_mem_arena = options.enable_mem_pattern = False
+    # Hardly two inputs have the same shape, so a plan of memory for each would only pile up.
+    options.enable_mem_pattern = False
     return onnxruntime.InferenceSession(_path(model), options, providers=["CPUExecutionProvider"])
 
 

@@ -120,5 +120,5 @@ def _word(letters: list[Letter], start: int, end: int, ink: _Ink, area: Area) ->
     xs, ys = zip(*(area.to_image(along, down) for along in (left, right) for down in (top, bottom)), strict=True)
     _, base = area.to_image((left + right) / 2, ink.base)
     text = "".join(letter.text for letter in letters)
-    confidence = confidence_of(letters)
-    return Seen(text, confidence, round(min(xs)), round(min(ys)), round(max(xs)), round(max(ys)), base, ink.size)
+    box = round(min(xs)), round(min(ys)), round(max(xs)), round(max(ys))
+    return Seen(text, confidence_of(letters), *box, base, ink.size, confidence_of(letters, roughly=True))

@@ -8,6 +8,7 @@ from PIL import Image
 
 from postil.layout.lines import UNSPACED
 from postil.ocr.page_image import PageImage, slant
+from postil.ocr.ppocr import models
 from postil.ocr.ppocr.detection import Area, detect
 from postil.ocr.ppocr.leftovers import leftovers
 from postil.ocr.ppocr.models import Pixels
@@ -19,7 +20,9 @@ from postil.ocr.words import Line, Recognised, words_of
 from postil.values.figures import has_figure_shape
 
 _SAMPLED_LINES = 5
-"""So many lines are read both ways up, to tell which is right."""
+"""At most so many lines are read both ways up, to tell which is right."""
+_DECISIVE_LETTERS = 10
+"""The trial ends once either way has so many more clear letters."""
 _SAMPLED_LENGTH = 8
 """In heights of the line."""
 _USUAL_SIZE = 30
@@ -109,6 +112,7 @@ def read(grey: Image.Image) -> Recognised:
         passed_over = [_read_area(image, area) for area in leftovers(image, areas, rules, size)]
         lines += [reading.line for reading in passed_over if is_text and reading.is_clear and reading.stands_alone]
         readings += [reading for reading in passed_over if reading.is_long]
+    models.free_memory()
     found = Recognised(scan, in_order(lines), rules)
     long = [reading for reading in readings if reading.is_long]
     found.is_unsure = sum(each.doubtful_length for each in long) > _DOUBTFUL_SHARE * sum(each.length for each in long)
@@ -134,8 +138,12 @@ def _quarters_to_turn(image: Pixels, areas: list[Area]) -> int:
     is_sideways = sum(area.length for area in upright) > sum(area.length for area in level)
     longest = sorted(upright if is_sideways else level or areas, key=lambda area: -area.length)[:_SAMPLED_LINES]
     samples = [replace(area, length=min(area.length, _SAMPLED_LENGTH * area.height)) for area in longest]
-    as_is = sum(_evidence(letters_in(area.cut(image))) for area in samples)
-    upside_down = sum(_evidence(letters_in(area.turned(2).cut(image))) for area in samples)
+    as_is = upside_down = 0.0
+    for area in samples:
+        as_is += _evidence(letters_in(area.cut(image)))
+        upside_down += _evidence(letters_in(area.turned(2).cut(image)))
+        if abs(as_is - upside_down) >= _DECISIVE_LETTERS:
+            break
     return is_sideways + 2 * (upside_down > 1.1 * as_is + 1)
 
 

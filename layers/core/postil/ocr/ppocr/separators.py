@@ -12,15 +12,16 @@ _MIN_SHARE = 0.8
 
 
 def mend_separators(words: list[Seen]) -> None:
-    """Changes an unsure `42.300` to `42,300`, or the reverse, if nearly all such figures of its column are so."""
+    """Decides between an unsure `42.300` and `42,300`, where nearly all such figures of its column agree."""
     figures = [(word, match[1]) for word in words if (match := _THOUSANDS.fullmatch(word.text))]
-    for word, own in figures:
+    for word, _ in figures:
         if word.confidence >= _SURE:
             continue
         column = [mark for other, mark in figures if other is not word and _are_in_one_column(word, other)]
-        usual = "," if own == "." else "."
+        usual = max(".,", key=column.count)
         if column.count(usual) >= max(_MIN_WITNESSES, _MIN_SHARE * len(column)):
             word.text = re.sub(r"(?<=\d)[.,](?=\d)", usual, word.text)
+            word.confidence = word.rough_confidence
 
 
 def _are_in_one_column(one: Seen, other: Seen) -> bool:
