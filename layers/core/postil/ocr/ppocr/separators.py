@@ -5,8 +5,8 @@ import re
 from postil.ocr.words import Seen
 
 _THOUSANDS = re.compile(r"\W{0,2}[1-9]\d{0,2}([.,])\d{3}\W{0,2}")
-_SURE = 95
-"""The confidence from which a figure is left as it was read, whatever its neighbours have."""
+_SURE = 99
+"""The confidence from which a figure is left as it was read, whatever its column has. Clean print reaches it."""
 _MIN_WITNESSES = 3
 _MIN_SHARE = 0.8
 
