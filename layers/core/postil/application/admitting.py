@@ -46,6 +46,7 @@ def wait(workspace: Workspace, admitted: Admitted, seconds: float) -> Admitted:
     while True:
         admitted = outcome(workspace, admitted, workspace.catalog.get(admitted.document.id))
         if not admitted.document.is_pending or time.monotonic() >= deadline:
+            workspace.catalog.summaries.catch_up(admitted.document)
             return admitted
         time.sleep(pause)
         pause = min(pause * 1.2, 0.2)

@@ -5,6 +5,7 @@ its record, and the shard's summary is added up again from the rows. So a repeat
 the document's mark has the sweep do the same.
 """
 
+import time
 from collections import defaultdict
 from collections.abc import Callable, Container
 from typing import NamedTuple
@@ -13,6 +14,9 @@ from postil.catalog.directory import Directory, Entry, Shard, Sizes
 from postil.catalog.migrations import load_document
 from postil.catalog.model import DocumentRecord
 from postil.storage.records import Json, Records
+
+# A count follows its record at once or, after a crash, with the next sweep.
+_LONGEST_LAG_SECONDS = 600
 
 
 class Tally(NamedTuple):
@@ -71,6 +75,16 @@ class Summaries:
             return self._directory.get(shard, summary).with_document(document_id, document)
 
         self._write(shard, with_change)
+
+    def catch_up(self, document: DocumentRecord) -> None:
+        """Before a caller is told that a document's job has ended. Whoever ended it may not have counted it yet."""
+        if document.is_pending or time.time() - document.updated > _LONGEST_LAG_SECONDS:
+            return
+        shard = shard_of(document.id)
+        summary = self._records.get(self._partition, shard)
+        entries = self._directory.get(shard, summary.value).entries if summary else []
+        if not any(entry.id == document.id and entry.status == document.status for entry in entries):
+            self.follow(document.id)
 
     def _write(self, name: str, read: Callable[[Json | None], Shard]) -> None:
         def recompute(summary: Json | None) -> Json:

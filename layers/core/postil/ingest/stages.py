@@ -2,6 +2,7 @@
 
 import tempfile
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from pathlib import Path
 
 from postil.catalog.contents import Contents, Packed
@@ -54,9 +55,9 @@ class Stages:
             case "open":
                 return self._open(document)
             case "extract":
-                self._extract(document, part)
+                self._blobs.put(self._key(document, f"extract-{part}"), self._extract(document, part))
             case "gather":
-                return self._gather(document)
+                return self._gather(document, self._parts(document))
             case "ocr":
                 self._recognise(document, part)
             case "chunk":
@@ -103,17 +104,27 @@ class Stages:
             raise DocumentEnded
         with self._contents.original(document) as original:
             plan = steps.inspect(_format(document), original)
-        work = Work(step="extract", total=plan.part_count)
         reading = document.reading.but(page_count=plan.page_count, readers_version=READERS_VERSION)
-        return StepResult(work, reading, plan.pages_per_part)
+        if plan.part_count != 1:
+            return StepResult(Work(step="extract", total=plan.part_count), reading, plan.pages_per_part)
+        job = _job(document).but(reading=reading, pages_per_part=plan.pages_per_part)
+        result = self._read_whole(document.but(job=job).draft)
+        return replace(result, reading=result.reading or reading, pages_per_part=plan.pages_per_part)
 
-    def _extract(self, document: Edition, number: int) -> None:
+    def _read_whole(self, document: Edition) -> StepResult:
+        """A document of one part is spared two steps' records, and its part is stored only if OCR follows."""
+        packed = self._extract(document, 0)
+        result = self._gather(document, [packed])
+        if result.work.step == "ocr":
+            self._blobs.put(self._key(document, "extract-0"), packed)
+        return result
+
+    def _extract(self, document: Edition, number: int) -> bytes:
         with self._contents.original(document) as original:
             part = steps.extract(_format(document), original, _plan(document).pages(number))
-        self._put_part(document, f"extract-{number}", part)
+        return self._packed(document, part)
 
-    def _gather(self, document: Edition) -> StepResult:
-        parts = self._parts(document)
+    def _gather(self, document: Edition, parts: list[bytes]) -> StepResult:
         found = [scan for part in stored_parts.slices_of(parts) for scan in part.scans]
         first_of_each = {scan.id: scan for scan in reversed(found)}
         if not first_of_each:
@@ -130,7 +141,7 @@ class Stages:
         else:
             with self._contents.original(document) as original:
                 part = steps.recognise(_format(document), original, scan, None)
-        self._put_part(document, f"ocr-{number}", part)
+        self._blobs.put(self._key(document, f"ocr-{number}"), self._packed(document, part))
 
     def _chunk(self, document: Edition, parts: list[bytes], scans: list[Scan]) -> StepResult:
         recognised = {scan.id: self._part(document, f"ocr-{number}") for number, scan in enumerate(scans)}
@@ -165,13 +176,13 @@ class Stages:
             return []
         return language.warnings_for(self._contents.reading(document).text, embedder.name)
 
-    def _put_part(self, document: Edition, name: str, part: Part) -> None:
+    def _packed(self, document: Edition, part: Part) -> bytes:
         # Pictures and words are final already. Storing them here keeps them out of the memory of the fan-in.
         for picture_id, data in part.pictures.items():
             self._contents.put_picture(document.id, picture_id, data)
         for page, words in part.words.items():
             self._contents.put_words(document, page, words)
-        self._blobs.put(self._key(document, name), stored_parts.pack(part))
+        return stored_parts.pack(part)
 
     def _part(self, document: Edition, name: str) -> Part:
         return stored_parts.unpack(self._blobs.get(self._key(document, name)))

@@ -23,6 +23,8 @@ from postil.settings import Settings
 from postil.wiring import Workspace
 
 _POLLED_AT_ONCE = 250
+# In seconds. Polling then takes about a hundredth of a core from the workers, and ends soon after they do.
+_PAUSE_PER_DOCUMENT = 0.004
 # Where each step begins and ends in a document's share of the progress.
 _SHARES = {
     "extract": (0.0, 0.15),
@@ -106,8 +108,8 @@ def await_all(
                 ready[source] = waiting.pop(source).document
         first_waiting = [each.document for each in islice(waiting.values(), _POLLED_AT_ONCE)]
         _tell_progress(first_waiting, len(admitted) - len(waiting), len(admitted), progress)
-        if waiting and all(source in waiting for source in polled):
-            time.sleep(0.05 if len(waiting) < 10 else 0.5)
+        if still_waiting := sum(source in waiting for source in polled):
+            time.sleep(max(0.05, still_waiting * _PAUSE_PER_DOCUMENT))
     documents = {ready[source].id: ready[source] for source in admitted if source in ready}
     report.documents += map(view, documents.values())
     return ready

@@ -73,6 +73,8 @@ def show(call: Call, arguments: ShowArguments) -> Documents:
             for place in batch:
                 if record := records.get(ids[place]):
                     places[record.id] = place
+                    if arguments.document_id:
+                        call.workspace.catalog.summaries.catch_up(record)
                     document = archives.view_with_members(call.workspace, record)
                     yield document.brief() if arguments.detail == "brief" else document
 
