@@ -6,7 +6,7 @@ from postil.catalog.summaries import Summaries
 from tests.support.samples import KILN
 
 
-@pytest.mark.parametrize("told_by", ["knowledge-add", "knowledge-show"])
+@pytest.mark.parametrize("told_by", ["knowledge-add", "knowledge-show", "a listing"])
 def test_a_document_that_a_caller_was_told_is_ready_is_counted_as_ready(idle, monkeypatch, told_by):
     added = idle.call("knowledge-add", text=KILN, wait_seconds=0)
     with monkeypatch.context() as lagging:
@@ -14,6 +14,8 @@ def test_a_document_that_a_caller_was_told_is_ready_is_counted_as_ready(idle, mo
         idle.drain()
     if told_by == "knowledge-add":
         told = idle.call("knowledge-add", text=KILN)
+    elif told_by == "a listing":
+        (told,) = idle.call("knowledge-show")["documents"]
     else:
         told = idle.show(added["document_id"])
     assert (told["status"], idle.call("knowledge-status")["document_count"]) == ("ready", 1)

@@ -3,6 +3,7 @@
 import threading
 from abc import abstractmethod
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -76,11 +77,14 @@ class OnnxEmbedder(Embedder):
 
 def model_file(model: str, name: str, revision: str) -> str:
     """From the Hugging Face cache if it is there, so that a laptop works offline."""
-    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+    from huggingface_hub.constants import HF_HUB_CACHE
 
-    cached = try_to_load_from_cache(model, name, revision=revision)
-    if isinstance(cached, str):
-        return cached
+    # The cache's layout is documented. The hub's own look-up would first import an HTTP client, in every process.
+    cached = Path(HF_HUB_CACHE, f"models--{model.replace('/', '--')}", "snapshots", revision, name)
+    if cached.is_file():
+        return str(cached)
+    from huggingface_hub import hf_hub_download
+
     try:
         return hf_hub_download(model, name, revision=revision)
     except Exception as error:

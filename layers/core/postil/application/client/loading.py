@@ -106,6 +106,7 @@ def await_all(
                 continue
             if not waiting[source].document.is_pending:
                 ready[source] = waiting.pop(source).document
+                workspace.catalog.summaries.catch_up(ready[source])
         first_waiting = [each.document for each in islice(waiting.values(), _POLLED_AT_ONCE)]
         _tell_progress(first_waiting, len(admitted) - len(waiting), len(admitted), progress)
         if still_waiting := sum(source in waiting for source in polled):

@@ -63,6 +63,7 @@ def show(call: Call, arguments: ShowArguments) -> Documents:
     """List the library's documents, newest first, or show one by `document_id`. Each has its status and faults."""
     entries, why_empty = _matching(call, arguments)
     ids = {listing_place(entry.added, entry.id): entry.id for entry in entries}
+    listed_as = {entry.id: entry.status for entry in entries}
     left = Remainder(arguments.cursor, sorted(ids))
     places = {}
 
@@ -73,7 +74,7 @@ def show(call: Call, arguments: ShowArguments) -> Documents:
             for place in batch:
                 if record := records.get(ids[place]):
                     places[record.id] = place
-                    if arguments.document_id:
+                    if arguments.document_id or record.status != listed_as[record.id]:
                         call.workspace.catalog.summaries.catch_up(record)
                     document = archives.view_with_members(call.workspace, record)
                     yield document.brief() if arguments.detail == "brief" else document
