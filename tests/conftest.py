@@ -7,7 +7,7 @@ from tests.support.aws import new_backends
 from tests.support.following import Followed
 from tests.support.running import in_process
 
-pytest_plugins = ["tests.support.buckets", "tests.support.cloud"]
+pytest_plugins = ["tests.support.buckets", "tests.support.cloud", "tests.support.shared_work"]
 
 # No test may reach a real cloud, or be swayed by the developer's own settings.
 for name in [name for name in os.environ if name.startswith(("POSTIL_", "AWS_", "AZURE_", "GOOGLE_"))]:
@@ -52,7 +52,6 @@ def on_each_store(request, tmp_path):
 
 
 @pytest.fixture
-def followed(idle, tmp_path, monkeypatch):
-    """A folder that `idle` follows. Its index writer does not wait to gather changes."""
-    monkeypatch.setattr("postil.ingest.writer._GATHER_SECONDS", 0)
+def followed(idle, tmp_path):
+    """A folder that `idle` follows."""
     return Followed(idle, tmp_path / "docs")

@@ -41,12 +41,6 @@ def listed(client, **filters):
     return found
 
 
-@pytest.fixture(autouse=True)
-def without_gathering(request, monkeypatch):
-    if "own_writes" not in request.node.name:
-        monkeypatch.setattr("postil.ingest.writer._GATHER_SECONDS", 0)
-
-
 def test_every_annotation_is_listed_once_under_each_filter(on_each_store):
     client = on_each_store
     lease, licence = contract(client, "lease", 70), contract(client, "licence", 30, collection="sales")
@@ -179,7 +173,8 @@ def test_the_commands_list_on_a_store_and_on_a_server(server, tmp_path):
         assert [row["summary"] for row in table_of((tmp_path / "all.csv").read_bytes())] == ["Capped"] * 2
 
 
-def test_a_search_sees_the_callers_own_writes(postil):
+def test_a_search_sees_the_callers_own_writes(postil, monkeypatch):
+    monkeypatch.setattr("postil.ingest.writer._GATHER_SECONDS", 2)
     client = postil
     lease = contract(client, "lease")
     for tag in ("first", "second"):

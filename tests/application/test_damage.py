@@ -134,7 +134,6 @@ def test_those_who_had_a_deleted_queue_open_meet_in_the_new_one(tmp_path):
     ],
 )
 def test_doctor_names_a_derived_file_and_reindex_makes_it_again(postil, tmp_path, monkeypatch, name, damage):
-    monkeypatch.setattr("postil.ingest.writer._GATHER_SECONDS", 0)
     kiln = postil.add(KILN)["document_id"]
     Session(postil, document_id=kiln).annotate(f"{kiln}-0", notes="Checked")
     postil.drain()

@@ -159,9 +159,8 @@ def test_a_whole_word_is_found_in_a_script_without_spaces(client, way):
     assert client.call("knowledge-find", **{way: "收入"}, whole_word=True, collection="unspaced")["total"] == 1
 
 
-def test_a_readers_warnings_are_told_before_its_document_is_embedded(idle, tmp_path, monkeypatch):
+def test_a_readers_warnings_are_told_before_its_document_is_embedded(idle, tmp_path):
     (tmp_path / "cut.rtf").write_text(r"{\rtf1 " + r"The costs are high. \par " * 3000)
-    monkeypatch.setattr("postil.ingest.writer._GATHER_SECONDS", 0)
     idle.call("knowledge-add", file_path=str(tmp_path / "cut.rtf"), wait_seconds=0)
     while idle.step("extract", "index"):
         pass

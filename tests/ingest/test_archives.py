@@ -27,7 +27,6 @@ MORE = "\n\n# Later\n\nThis section came later."
 
 @pytest.fixture(autouse=True)
 def _small_parts(monkeypatch):
-    monkeypatch.setattr("postil.ingest.writer._GATHER_SECONDS", 0)
     monkeypatch.setattr("postil.ingest.unpacking._MEMBERS_PER_PART", 2)
 
 

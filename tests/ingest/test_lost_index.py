@@ -14,7 +14,6 @@ QUERIES = ("stoneware", "queen bee", "harbour")
 
 @pytest.fixture(autouse=True)
 def no_waiting(monkeypatch):
-    monkeypatch.setattr("postil.ingest.writer._GATHER_SECONDS", 0)
     monkeypatch.setattr("postil.ingest.worker.retry_pause", lambda deliveries: 0)
 
 

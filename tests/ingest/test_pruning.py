@@ -2,8 +2,6 @@
 
 import time
 
-import pytest
-
 from postil.search.index.reader import TableReader
 from postil.search.index.table import connect
 
@@ -21,11 +19,6 @@ def generation(idle):
 
 def keep_for(monkeypatch, seconds):
     monkeypatch.setattr("postil.search.index.location._KEEP_ON_A_DISK_SECONDS", seconds)
-
-
-@pytest.fixture(autouse=True)
-def without_gathering(monkeypatch):
-    monkeypatch.setattr("postil.ingest.writer._GATHER_SECONDS", 0)
 
 
 def test_a_load_ends_with_one_version_of_the_table_though_nothing_sweeps(idle, monkeypatch):

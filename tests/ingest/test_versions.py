@@ -32,11 +32,6 @@ REVISED = (
 )
 
 
-@pytest.fixture(autouse=True)
-def without_gathering(monkeypatch):
-    monkeypatch.setattr("postil.ingest.writer._GATHER_SECONDS", 0)
-
-
 def add(client, text, **arguments):
     added = client.call("knowledge-add", text=text, filename="fees.md", wait_seconds=0, **arguments)
     client.drain()

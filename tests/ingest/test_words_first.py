@@ -19,11 +19,6 @@ LOCKERS = "\n\n".join(f"# Locker {number}\n\nIt holds the part QX{number}77B." f
 LONG = f"# Glazing\n\nThe celadon glaze cracks in frost.\n\n{LOCKERS}"
 
 
-@pytest.fixture(autouse=True)
-def no_gathering(monkeypatch):
-    monkeypatch.setattr("postil.ingest.writer._GATHER_SECONDS", 0)
-
-
 def add_without_vectors(client, text=LONG, **arguments):
     document_id = client.call("knowledge-add", text=text, wait_seconds=0, **arguments)["document_id"]
     while client.step("extract", "index"):

@@ -9,9 +9,11 @@ import threading
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from unittest.mock import patch
 
 from postil.application.store import Store
 from postil.ingest.worker import Worker
+from postil.search.index.importing import import_lancedb
 from postil.server.protocol import PostilServer
 from postil.server.service import Service
 from postil.settings import Settings
@@ -43,6 +45,17 @@ class InProcess(Client):
 
 @contextmanager
 def in_process(folder, workers=True, backends=None, **settings):
+    """Its index writer hardly waits to gather changes. Without workers, none could come meanwhile."""
+    import_lancedb()
+    with (
+        patch("postil.ingest.writer._GATHER_SECONDS", 0.1 if workers else 0),
+        _in_process(folder, workers, backends, settings) as running,
+    ):
+        yield running
+
+
+@contextmanager
+def _in_process(folder, workers, backends, settings):
     store = Store(Settings(**{"store": str(folder / "store"), **settings}), backends)
     stop = threading.Event()
     threads = [
