@@ -145,7 +145,7 @@ def megabytes_in(folder: Path) -> float:
     for inner, _, names in os.walk(folder):
         for name in names:
             with suppress(FileNotFoundError):
-                size += os.stat(os.path.join(inner, name)).st_size
+                size += Path(inner, name).stat().st_size
     return size / 1e6
 
 
