@@ -92,9 +92,16 @@ def test_a_table_has_the_same_cells_in_each_style(content, ruling, align):
     assert tables(between_paragraphs(rows, widths, style)) == [rows]
 
 
-def test_a_form_with_blank_cells_is_a_table():
+@pytest.mark.parametrize("ruling", ["grid", "header"])
+def test_a_form_with_blank_cells_is_a_table(ruling):
     rows = [["Firing", "Began", "Ended", "Lost"], ["First", "", "", ""], ["Second", "", "", ""]]
-    assert tables(between_paragraphs(rows, [90] * 4, RULINGS["grid"])) == [rows]
+    assert tables(between_paragraphs(rows, [90] * 4, RULINGS[ruling])) == [rows]
+
+
+def test_a_header_without_walls_is_parted_like_the_rows_below_it():
+    rows = [["Glaze", "Colour", "Fault"], ["Ash", "Green", "Runs"], ["Salt", "Brown", "Pits"]]
+    style = [("BOX", (0, 0), (-1, -1), 0.5, "black"), ("GRID", (0, 1), (-1, -1), 0.5, "black")]
+    assert tables(between_paragraphs(rows, [90] * 3, style)) == [rows]
 
 
 def written(words, font="Helvetica"):
@@ -133,7 +140,14 @@ def bar_chart():
     yield from [(130, 671, "71"), (200, 640, "38"), (270, 688, "88"), (340, 620, "19")]
 
 
-@pytest.mark.parametrize("words", [clauses, fractions, bar_chart])
+def justified():
+    lines = ["stoneware, porcelain, terracotta", "were fired through", "most winter evenings"]
+    for number, line in enumerate(lines):
+        for column, word in enumerate(line.split()):
+            yield 72 + 75 * column, 700 - 13 * number, word
+
+
+@pytest.mark.parametrize("words", [clauses, fractions, bar_chart, justified])
 def test_what_only_lines_up_stays_text_and_loses_no_word(words):
     text = read(written(list(words()))).reading.text
     assert "|" not in text

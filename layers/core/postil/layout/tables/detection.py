@@ -29,6 +29,7 @@ WEIGHTS = Weights(
         "staggered": -4.0,
         "mixed_sizes": -3.0,
         "scraps": -3.0,
+        "loose_words": -3.0,
         "formulas": -8.0,
         "axis": -8.0,
         "numbered_prose": -8.0,
@@ -54,6 +55,8 @@ _MAX_CLAUSE_CELLS = 2
 _MIN_TICKS = 4
 _FORMULA = re.compile(r"[=∂∑∏∫√≈∈∇⎛-⎭]|[a-zα-ω)] ?[−+] ?[a-zα-ω(]\b")
 _WORD = re.compile(r"[^\W\d]{3}|\d|[^\x00-\u2e7f]")
+_LOOSE_WORD = re.compile(r"[a-z][a-z’'-]+[,.;]?")
+"""A narrow column of justified text falls apart into these."""
 _CLAUSE_NUMBER = re.compile(r"(?:\(?(?:\d{1,3}|[a-zA-Z]|[ivxIVX]{1,5})\b[.) ]*)+|\W")
 
 
@@ -96,6 +99,7 @@ def signs_of(table: Table, rules: Sequence[Rule]) -> Signs:
         "staggered": 0 if table.is_drawn else _staggered_share(runs),
         "mixed_sizes": share([abs(run.size - size) > _OTHER_SIZE * size for run in runs]),
         "scraps": share([not _WORD.search(text) and not is_amount(text) for text in texts]),
+        "loose_words": share([bool(_LOOSE_WORD.fullmatch(text)) for text in texts]),
         "formulas": 0 if table.is_drawn else share([bool(_FORMULA.search(text)) for text in texts]),
         "axis": _axis_share(table),
         "numbered_prose": 0 if table.is_drawn else _numbered_prose_share(table),

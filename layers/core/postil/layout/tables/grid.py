@@ -29,8 +29,13 @@ class Grid:
         self.cells: dict[Place, list[Row]] = {}
         """The lines of text in each cell that has any, by its first place."""
         if self.width > 1 and self.height > 1 and self.width * self.height <= _MAX_CELLS:
-            self._merge(frame)
-            self._fill(pieces)
+            inside = [piece for piece in pieces if self._place_of(piece) in self]
+            self._merge(frame, self._places_with_own_text(inside))
+            self._fill(inside)
+
+    def __contains__(self, place: Place) -> bool:
+        row, column = place
+        return 0 <= row < self.height and 0 <= column < self.width
 
     def lines_in(self, row: int) -> list[list[Row]]:
         return [self.cells.get((row, column), []) for column in range(self.width)]
@@ -47,12 +52,29 @@ class Grid:
     def has_figures(self, row: int) -> bool:
         return any(map(is_amount, self.texts_in(row)))
 
-    def _merge(self, frame: Frame) -> None:
+    def _place_of(self, piece: Piece) -> Place:
+        # A word that overflows its cell belongs where it begins.
+        x = min((piece.left + piece.right) / 2, piece.left + piece.size)
+        y = piece.base - _LETTER_MIDDLE_EMS * piece.size
+        return bisect_right(self.ys, y) - 1, bisect_right(self.xs, x) - 1
+
+    def _places_with_own_text(self, pieces: Sequence[Piece]) -> set[Place]:
+        """The places that hold text, and none that goes on in another place."""
+        own: set[Place] = set()
+        crossed: set[Place] = set()
+        for run in runs_of(pieces):
+            first, last = self._place_of(run.pieces[0]), self._place_of(run.pieces[-1])
+            (own if first == last else crossed).update((first, last))
+        return own - crossed
+
+    def _merge(self, frame: Frame, with_own_text: set[Place]) -> None:
         walls = [_near(frame.down, x) for x in self.xs]
         for row, (top, bottom) in enumerate(pairwise(self.ys)):
             ceiling = _near(frame.across, top)
             for column, (left, right) in enumerate(pairwise(self.xs)):
-                if column and not _passes(walls[column], (top + bottom) / 2):
+                # A header or a shaded row may lack the walls that the other rows have.
+                is_parted_by_text = {(row, column - 1), (row, column)} <= with_own_text
+                if column and not is_parted_by_text and not _passes(walls[column], (top + bottom) / 2):
                     self.owners[row, column] = self.owners[row, column - 1]
                 elif row and not _passes(ceiling, (left + right) / 2):
                     self.owners[row, column] = self.owners[row - 1, column]
@@ -62,11 +84,7 @@ class Grid:
     def _fill(self, pieces: Sequence[Piece]) -> None:
         contents: dict[Place, list[Piece]] = defaultdict(list)
         for piece in pieces:
-            # A word that overflows its cell belongs where it begins.
-            x = min((piece.left + piece.right) / 2, piece.left + piece.size)
-            y = piece.base - _LETTER_MIDDLE_EMS * piece.size
-            if owner := self.owners.get((bisect_right(self.ys, y) - 1, bisect_right(self.xs, x) - 1)):
-                contents[owner].append(piece)
+            contents[self.owners[self._place_of(piece)]].append(piece)
         self.cells = {place: rows_of(runs_of(inside)) for place, inside in contents.items()}
 
 

@@ -1,6 +1,6 @@
-"""Completes the frame of a table of text that has lines between its rows, and none between its columns.
+"""Completes the frame of a table that has level lines and none between its columns, where alignment would not do.
 
-Its cells are paragraphs, which would otherwise be read as the columns of a page.
+Cells that are paragraphs would be read as the columns of a page, and a form whose cells are blank as a list.
 """
 
 import math
@@ -41,10 +41,27 @@ def frames(rules: Sequence[Rule], pieces: Sequence[Piece]) -> Iterator[Frame]:
         inside = [piece for piece in pieces if piece.right > stack[0].start and piece.left < stack[0].end]
         lines = rows_of(runs_of(inside))
         bands = [_Band(ceiling, floor, _between(lines, ceiling.at, floor.at)) for ceiling, floor in pairwise(stack)]
+        if form := _blank_form(bands):
+            yield form
+            continue
         for are_rows, group in groupby(bands, _is_row):
             rows = list(group)
-            if are_rows and (frame := _frame(rows, lines)):
+            if are_rows and len(stack) >= _MIN_BANDS and (frame := _frame(rows, lines)):
                 yield frame
+
+
+def _blank_form(bands: list[_Band]) -> Frame | None:
+    """Bold names over columns of which only the first is filled in."""
+    lines = _lines_in(bands)
+    if len(lines) < _MIN_BANDS or not all(run.bold for run in lines[0].runs):
+        return None
+    names = lines[0].runs[1:]
+    if not names or any(run.right > names[0].left for run in runs_in(lines[1:])):
+        return None
+    ceiling, floor = bands[0].ceiling, bands[-1].floor
+    between = [replace(ceiling, at=line.base - line.size) for line in lines[1:]]
+    walls = [Rule(False, name.left - 1, ceiling.at, floor.at) for name in names]
+    return Frame([ceiling, *between, floor], walls)
 
 
 def _stacks(rules: Sequence[Rule]) -> list[list[Rule]]:
@@ -57,7 +74,7 @@ def _stacks(rules: Sequence[Rule]) -> list[list[Rule]]:
                 break
         else:
             stacks.append([rule])
-    return [stack for stack in stacks if len(stack) >= _MIN_BANDS]
+    return [stack for stack in stacks if len(stack) > 1]
 
 
 def _between(lines: list[Row], top: float, bottom: float) -> list[Row]:
