@@ -30,6 +30,7 @@ WEIGHTS = Weights(
         "mixed_sizes": -3.0,
         "scraps": -3.0,
         "loose_words": -3.0,
+        "running_text": -3.0,
         "formulas": -8.0,
         "axis": -8.0,
         "numbered_prose": -8.0,
@@ -50,6 +51,7 @@ _OTHER_SIZE = 0.2
 """As a share of the usual size."""
 _PROSE_EMS = 20
 """The width of a line of running text."""
+_MIN_PROSE_SPACES = 3
 _MAX_CLAUSE_CELLS = 2
 """Beside its number, a clause may have a second number or a title, and its text."""
 _MIN_TICKS = 4
@@ -100,6 +102,7 @@ def signs_of(table: Table, rules: Sequence[Rule]) -> Signs:
         "mixed_sizes": share([abs(run.size - size) > _OTHER_SIZE * size for run in runs]),
         "scraps": share([not _WORD.search(text) and not is_amount(text) for text in texts]),
         "loose_words": share([bool(_LOOSE_WORD.fullmatch(text)) for text in texts]),
+        "running_text": 0 if table.is_drawn else share([_is_running_text(line.cells) for line in table.lines]),
         "formulas": 0 if table.is_drawn else share([bool(_FORMULA.search(text)) for text in texts]),
         "axis": _axis_share(table),
         "numbered_prose": 0 if table.is_drawn else _numbered_prose_share(table),
@@ -204,6 +207,11 @@ def _tick_count(cells: list[str]) -> int:
 
 def _is_prose(run: Run) -> bool:
     return run.right - run.left > _PROSE_EMS * run.size
+
+
+def _is_running_text(cells: list[str]) -> bool:
+    """Whether each cell takes up a sentence, as in two columns of a page."""
+    return all(cell[:1].islower() and cell.count(" ") >= _MIN_PROSE_SPACES for cell in cells)
 
 
 def _prose_across_share(table: Table, runs: list[Run]) -> float:
