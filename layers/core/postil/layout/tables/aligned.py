@@ -35,7 +35,7 @@ def split(rows: list[Row], rules: Sequence[Rule]) -> Iterator[Stretch]:
         start, end = index, index + 1
         found: list[Stretch] = []
         if extent.may_begin(celled[index]):
-            end = extent.end(celled, index, rules)
+            end = extent.end(celled, index)
             if not extent.is_running_header(celled[index:end]):
                 start = extent.start(celled, index, end, limit=done)
                 found = _tables(celled[start:end], rules)
@@ -63,7 +63,8 @@ def _tables(rows: list[Row], rules: Sequence[Rule]) -> list[Stretch]:
         return []
     top = rows[0].base - _RULE_ABOVE_EMS * rows[0].size
     bottom = rows[-1].base + rows[-1].size
-    rules = [rule for rule in rules if not rule.horizontal or top < rule.at < bottom]
+    # What reads an unruled table needs only the level lines within it.
+    rules = [rule for rule in rules if rule.horizontal and top < rule.at < bottom]
     table = _table(rows, rules)
     if table is None or not detection.is_table(table, rules):
         return []

@@ -13,8 +13,6 @@ from postil.values.figures import CURRENCY_SIGN
 
 _LOOSE_SIGN = re.compile(rf"(?:(?<={CURRENCY_SIGN})|(?<=\()) (?=[\d(—])|(?<=[\d)—]) (?=[)%])")
 _OPEN_END = re.compile(r"(?:[,&-]|\b(?:and|of|to|for|the|in|from|on|by|or))$")
-_FIELD = re.compile(r"[A-Z]\w*: \S")
-"""A line of a form, such as "Date: 1 May"."""
 _WORDS_OF_PROSE = 5
 
 # Steps from one baseline to the next.
@@ -88,7 +86,7 @@ def _continues(
     if not line.cells[0]:
         # Figures may stand level with the last line of a wrapped description.
         return any(old and new for old, new in pairs) or not any(map(is_amount, line.cells))
-    if above.cells[0].endswith(":") or _FIELD.match(line.cells[0]):
+    if above.cells[0].endswith(":"):
         return False
     is_tight = step < _TIGHT_SHARE * pitch
     if not any(above.cells[1:]) or not any(line.cells[1:]):
@@ -102,7 +100,7 @@ def _continues(
 
 def _is_one_sentence(old: str, new: str) -> bool:
     """Where a column's cells begin in lower case, as definitions do, a lower-case line shows nothing."""
-    return " " in old and not old[0].islower() and not old.endswith(".") and new[:1].islower()
+    return " " in old and not old[0].islower() and new[:1].islower()
 
 
 def _is_same_label(above: Line, upper: Row, lower: Row, labels: Column) -> bool:

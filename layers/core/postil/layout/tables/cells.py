@@ -11,10 +11,7 @@ _CURRENCIES = ("$", "€", "£", "¥", "($")
 _SUFFIX = re.compile(r"[)%]+|(?:\[\^[^\]]+\])+|pts|bps")
 _LEADER = re.compile(r"\.{4}|\. \. \. \.| \. \.$")
 _DOTS = re.compile(r"[.·…_]+")
-_UNIT = re.compile(r"(?i)(?:,|\bin|\bUS) ?.$")
-"""The end of "Price per ton, in $"."""
 _FIGURE_GAP_EMS = 0.5
-_SMALLER_TYPE = 0.9
 
 
 def of(row: Row) -> Row:
@@ -58,11 +55,10 @@ def _begins_next_figure(so_far: Sequence[Piece], piece: Piece) -> bool:
     if before.text[-1] not in "0123456789)%—":
         return False
     if piece.text in _CURRENCIES:
-        text = "".join(each.text for each in so_far)
-        return is_amount(text) or bool(_SUFFIX.fullmatch(text))
+        return is_amount("".join(each.text for each in so_far))
     if piece.left - before.right > _FIGURE_GAP_EMS * piece.size:
         return is_amount(before.text) and is_amount(piece.text)
-    return piece.spaced and has_thousands(before.text) and has_thousands(piece.text)
+    return has_thousands(before.text) and has_thousands(piece.text)
 
 
 def _belong_together(cell: Run, following: Run) -> bool:
@@ -73,13 +69,8 @@ def _belong_together(cell: Run, following: Run) -> bool:
 
 
 def _ends_in_sign(label: Run) -> bool:
-    return len(label.pieces) > 1 and label.pieces[-1].text in _CURRENCIES and not _UNIT.search(label.text)
+    return len(label.pieces) > 1 and label.pieces[-1].text in _CURRENCIES
 
 
 def _is_list_item(cells: list[Run]) -> bool:
-    if len(cells) != 2 or is_amount(cells[1].text):
-        return False
-    marker, item = cells
-    # A bare number leads a heading if it is bold, and a footnote if it is small.
-    stands_out = marker.bold or marker.size < _SMALLER_TYPE * item.size
-    return is_marker(marker.text) or (stands_out and bool(re.fullmatch(r"\d\d?", marker.text)))
+    return len(cells) == 2 and is_marker(cells[0].text) and not is_amount(cells[1].text)

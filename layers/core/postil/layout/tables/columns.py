@@ -5,14 +5,12 @@ from dataclasses import dataclass
 from itertools import pairwise
 from operator import attrgetter
 
-from postil.layout.cells import has_figures, is_amount
-from postil.layout.lines import Row, Run
+from postil.layout.cells import has_figures
+from postil.layout.lines import Row, Run, runs_in
 
 INDENT_EMS = 4
 """How far in a label may begin."""
 _NEAR_EMS = 2
-_BLANK_BEFORE_FIGURES = 0.7
-"""Figures are set to the right, so this share of the blank before them is their column's."""
 _WIDE_SPACE_EMS = 0.45
 _FLUSH_EMS = 0.15
 
@@ -21,7 +19,6 @@ _FLUSH_EMS = 0.15
 class Column:
     left: float
     right: float
-    has_figures: bool = False
 
     @property
     def middle(self) -> float:
@@ -41,20 +38,14 @@ def find(head: Sequence[Row], body: Sequence[Row]) -> list[Column]:
     parted = [row for row in rows if len(row.runs) > 1]
     if not parted:
         return []
-    columns = _without_strays(_gathered(parted), parted, head)
-    return _with_blank_columns(columns, head[-1].runs) if head else columns
+    return _without_strays(_gathered(parted), parted, head)
 
 
 def place(run: Run, columns: Sequence[Column]) -> int:
     """The column that a run belongs to."""
     if columns[0].overlap(run) > 0 and run.left < columns[0].left + INDENT_EMS * run.size:
         return 0
-    best = max(range(len(columns)), key=lambda index: columns[index].overlap(run))
-    if best + 1 < len(columns) and run.left >= columns[best].right and columns[best + 1].has_figures:
-        blank = columns[best + 1].left - columns[best].right
-        if run.middle > columns[best + 1].left - _BLANK_BEFORE_FIGURES * blank:
-            return best + 1
-    return best
+    return max(range(len(columns)), key=lambda index: columns[index].overlap(run))
 
 
 def cut(run: Run, columns: Sequence[Column]) -> list[Run]:
@@ -93,7 +84,7 @@ def _gathered(rows: Sequence[Row]) -> list[Column]:
         for run in row.runs:
             under = [index for index, column in enumerate(columns) if column.overlap(run) > 0]
             if not under:
-                columns.append(Column(run.left, run.right, is_amount(run.text)))
+                columns.append(Column(run.left, run.right))
             elif len(under) == 1 and under[0] not in taken and (may_widen or run is row.runs[0]):
                 columns[under[0]].widen(run.left, run.right)
             taken.update(under)
@@ -102,21 +93,17 @@ def _gathered(rows: Sequence[Row]) -> list[Column]:
 
 def _without_strays(columns: list[Column], rows: Sequence[Row], head: Sequence[Row]) -> list[Column]:
     """Joins neighbours that no row fills both of, as where dashes are centred and figures are set to the right."""
-    figure_rows = {number for number, row in enumerate(rows) if has_figures(row)}
-    named = [{place(run, columns) for run in row.runs} for row in head]
-    named_at_all = set[int]().union(*named)
+    named = {place(run, columns) for run in runs_in(head)}
     kept = columns[:1]
     left_rows = _rows_in(columns[0], rows)
     for index, column in enumerate(columns[1:], 1):
         right_rows = _rows_in(column, rows)
-        pair = {index - 1, index}
-        are_apart = bool(left_rows & right_rows) or any(pair <= places for places in named)
+        are_apart = bool(left_rows & right_rows)
         is_near = column.left - kept[-1].right < _NEAR_EMS * rows[0].size
-        lacks_figures = bool(figure_rows) and not (left_rows & figure_rows and right_rows & figure_rows)
-        lacks_name = bool(head) and not pair <= named_at_all
+        lacks_name = bool(head) and not {index - 1, index} <= named
         is_beside_labels = len(kept) == 1
-        if not are_apart and (is_near or (not is_beside_labels and (lacks_figures or lacks_name))):
-            kept[-1] = Column(kept[-1].left, column.right, kept[-1].has_figures or column.has_figures)
+        if not are_apart and (is_near or (lacks_name and not is_beside_labels)):
+            kept[-1] = Column(kept[-1].left, column.right)
             left_rows |= right_rows
         else:
             kept.append(column)
@@ -126,13 +113,3 @@ def _without_strays(columns: list[Column], rows: Sequence[Row], head: Sequence[R
 
 def _rows_in(column: Column, rows: Sequence[Row]) -> set[int]:
     return {number for number, row in enumerate(rows) if any(column.overlap(run) > 0 for run in row.runs)}
-
-
-def _with_blank_columns(columns: list[Column], names: list[Run]) -> list[Column]:
-    """A column may have a name and nothing under it."""
-    for name in names:
-        nearest = columns[place(name, columns)]
-        is_taken = any(nearest.overlap(other) > 0 for other in names if other is not name)
-        if is_taken and all(column.overlap(name) <= 0 for column in columns):
-            columns = sorted([*columns, Column(name.left, name.right)], key=attrgetter("left"))
-    return columns

@@ -52,8 +52,6 @@ _OTHER_SIZE = 0.2
 _PROSE_EMS = 20
 """The width of a line of running text."""
 _MIN_PROSE_SPACES = 3
-_MAX_CLAUSE_CELLS = 2
-"""Beside its number, a clause may have a second number or a title, and its text."""
 _MIN_TICKS = 4
 _FORMULA = re.compile(r"[=∂∑∏∫√≈∈∇⎛-⎭]|[a-zα-ω)] ?[−+] ?[a-zα-ω(]\b")
 _WORD = re.compile(r"[^\W\d]{3}|\d|[^\x00-\u2e7f]")
@@ -164,9 +162,8 @@ def _crowded_share(table: Table) -> float:
             for before, run in pairwise(row.runs):
                 ends_in = table.column_at(before.right - before.size / 2)
                 begins_in = table.column_at(run.left + run.size / 2)
-                is_justified = run.left - before.right < _NARROW_GUTTER_EMS * run.size and run.text[:1].isalpha()
                 is_across = not table.is_drawn and begins_in < table.column_at(run.right - run.size / 2)
-                answers.append(is_across or (ends_in >= begins_in and not is_justified))
+                answers.append(is_across or ends_in >= begins_in)
     return share(answers)
 
 
@@ -234,7 +231,7 @@ def _numbered_prose_share(table: Table) -> float:
         label, *others = line.cells
         if (label and not _CLAUSE_NUMBER.fullmatch(label)) or any(map(is_amount, others)):
             continue
-        if any(map(_is_prose, line.runs)) and _filled(others) <= _MAX_CLAUSE_CELLS:
+        if any(map(_is_prose, line.runs)):
             clauses += 1
         elif _filled(others) == 1:
             clauses += 0.5

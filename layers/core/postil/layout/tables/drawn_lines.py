@@ -97,5 +97,5 @@ def _with_slack(rules: list[Rule]) -> np.ndarray:
     return np.array([(rule.at, rule.start - SLACK, rule.end + SLACK) for rule in rules]).T
 
 
-def is_ruled_between(rules: Sequence[Rule], above: Row, below: Row, x: float) -> bool:
-    return any(rule.horizontal and above.base < rule.at < below.base and rule.start < x < rule.end for rule in rules)
+def is_ruled_between(level_rules: Sequence[Rule], above: Row, below: Row, x: float) -> bool:
+    return any(above.base < rule.at < below.base and rule.start < x < rule.end for rule in level_rules)

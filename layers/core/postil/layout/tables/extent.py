@@ -1,10 +1,9 @@
 """Where an unruled table begins and ends, among the lines of a column of text."""
 
 import re
-from collections.abc import Sequence
 
 from postil.layout.cells import has_figures, is_amount
-from postil.layout.lines import Placed, Row, Rule, Run, runs_in
+from postil.layout.lines import Placed, Row, Run, runs_in
 from postil.layout.tables import columns, header_rows
 from postil.layout.tables.columns import Column
 
@@ -19,7 +18,6 @@ _TABLE_END_EMS = 3.6
 _LARGER_TYPE = 1.25
 _MAX_LONE_LABELS = 4
 """Lines of the first column alone that may follow each other inside a table."""
-_MAX_LABELS_UNDER_HEADER = 3
 _NEAR_EMS = 2
 _HEADER_OVERHANG_EMS = 6
 """How far to the left of its figures a header may begin."""
@@ -35,7 +33,7 @@ def may_begin(row: Row) -> bool:
 
 def _is_caption(row: Row) -> bool:
     """With a page number beside it, "Table 2. Output" is a row in a list of tables."""
-    return len(row.runs) <= 2 and bool(_CAPTION.match(row.runs[0].text)) and not has_figures(row)
+    return bool(_CAPTION.match(row.runs[0].text)) and not has_figures(row)
 
 
 def is_running_header(rows: list[Row]) -> bool:
@@ -50,7 +48,7 @@ def _step(above: Row, row: Row) -> float:
     return (row.base - above.base) / above.size
 
 
-def end(rows: list[Row], first: int, rules: Sequence[Rule]) -> int:
+def end(rows: list[Row], first: int) -> int:
     """Where the table that has this first row would end: at a wide gap, a line of prose, or another header."""
     last = first
     parted = rows[first]
@@ -58,18 +56,18 @@ def end(rows: list[Row], first: int, rules: Sequence[Rule]) -> int:
         row, above = rows[index], rows[index - 1]
         if _step(above, row) > _TABLE_END_EMS or not is_text(row) or row.size > _LARGER_TYPE * rows[first].size + 1:
             break
-        if has_figures(above) and (header := header_rows.of_next_table(rows, first, index, rules)):
+        if has_figures(above) and (header := header_rows.of_next_table(rows, first, index)):
             while index < header and _is_rest_of_label(rows[index - 1], rows[index]):
                 index += 1
             return index
         if len(row.runs) > 1:
             is_new_header = _step(above, row) > _SET_OFF_EMS and all(run.bold for run in row.runs)
-            if is_new_header and not has_figures(row) and any(map(has_figures, rows[first:index])):
+            if is_new_header and not has_figures(row):
                 break
             last, parted = index, row
         elif _is_in_first_column(row.runs[0], parted):
             is_long = row.runs[0].right > parted.runs[1].left + row.size
-            if index - last > _MAX_LONE_LABELS or (is_long and not _goes_on_below(rows, first, index)):
+            if index - last > _MAX_LONE_LABELS or (is_long and not _goes_on_below(rows, index)):
                 break
             if last == index - 1 and _is_rest_of_label(above, row):
                 last = index
@@ -87,14 +85,10 @@ def _is_rest_of_label(above: Row, row: Row) -> bool:
     return _step(above, row) < _WRAPPED_EMS and row.runs[0].text[:1].islower()
 
 
-def _goes_on_below(rows: list[Row], first: int, label: int) -> bool:
-    """Whether the row below a long label has its figures in the columns of the rows above."""
-    figures = [run for run in runs_in(rows[label + 1 : label + 2])[1:] if is_amount(run.text)]
-    rights = [run.right for row in rows[first:label] for run in row.runs[1:]]
-    for figure in figures:
-        if all(abs(figure.right - right) >= figure.size for right in rights):
-            return False
-    return len(figures) > 1
+def _goes_on_below(rows: list[Row], label: int) -> bool:
+    """Whether the row below a long label has several figures."""
+    below = runs_in(rows[label + 1 : label + 2])
+    return sum(is_amount(run.text) for run in below[1:]) > 1
 
 
 def start(rows: list[Row], first: int, end: int, limit: int) -> int:
@@ -110,24 +104,22 @@ def start(rows: list[Row], first: int, end: int, limit: int) -> int:
             break
         if _step(row, below) > (_FAR_HEADER_EMS if is_headless else _SET_OFF_EMS):
             break
-        if is_headless and _is_title(row, found):
+        if is_headless and _is_title(row, found, rows[first]):
             break
-        if _heads_columns(row, found) and not is_running_header(rows[index:end]):
+        if _heads_columns(row, found):
             first = index
             continue
         is_label = len(row.runs) == 1 and row.runs[0].right < found[1].left
-        is_close = is_headless or _step(row, below) < _WRAPPED_EMS
-        if not is_label or not is_close or first - index > _MAX_LABELS_UNDER_HEADER:
+        if not is_label:
             break
     return first
 
 
-def _is_title(row: Row, found: list[Column]) -> bool:
+def _is_title(row: Row, found: list[Column], figures: Row) -> bool:
     """A title is centred on the page, and so stands over the labels of a table of contents."""
-    run = row.runs[0]
-    is_over_figures = any(column.has_figures and column.overlap(run) > -_NEAR_EMS * row.size for column in found)
-    is_beside_labels = run.left >= found[0].left + columns.INDENT_EMS * row.size
-    return len(row.runs) == 1 and is_beside_labels and run.right < found[-1].left and not is_over_figures
+    is_indented = row.runs[0].left >= found[0].left + columns.INDENT_EMS * row.size
+    figure = next(run for run in figures.runs[1:] if is_amount(run.text))
+    return is_indented and row.runs[-1].right < figure.left - _NEAR_EMS * row.size
 
 
 def _heads_columns(row: Row, found: list[Column]) -> bool:

@@ -19,9 +19,7 @@ _NO_FIGURE = re.compile(r"(?i)n[./]?[am]\.?|nil|none|\W+|\(?[a-z]\)?")
 """What stands in place of a figure."""
 _MEASURED = re.compile("[,.$€£]")
 _WRAPPED_EMS = 1.5
-_SET_OFF_EMS = 1.8
 _NEAR_EMS = 2
-_OVERHANG_EMS = 8
 
 
 def count(rows: list[Row], rules: Sequence[Rule]) -> int:
@@ -66,8 +64,7 @@ def _names_columns(rows: list[Row], index: int, rules: Sequence[Rule]) -> bool:
     if has_no_label and not any(_MEASURED.search(run.text) for run in row.runs):
         return True
     if index == 0:
-        are_all_measured = all(is_amount(run.text) and _MEASURED.search(run.text) for run in row.runs[1:])
-        return _is_bold(row) and not _is_bold(below[0]) and not are_all_measured
+        return _is_bold(row) and not _is_bold(below[0])
     return _is_above_header_rule(rows[index - 1], row, below, rules)
 
 
@@ -82,7 +79,7 @@ def _is_above_header_rule(above: Row, row: Row, below: list[Row], rules: Sequenc
     return all(is_ruled_between(rules, row, below[0], x) for x in (left, right))
 
 
-def of_next_table(rows: list[Row], first: int, index: int, rules: Sequence[Rule]) -> int | None:
+def of_next_table(rows: list[Row], first: int, index: int) -> int | None:
     """If the lines from `index` to the next figures head a new table, the first of them. This one began at `first`."""
     ahead = range(index, min(index + MAX_LINES, len(rows)))
     end = next((at for at in ahead if has_figures(rows[at])), index)
@@ -95,13 +92,11 @@ def of_next_table(rows: list[Row], first: int, index: int, rules: Sequence[Rule]
     known = {run.text for run in runs_in(rows[max(first - 2, 0) : own_figures])}
     if not any(len(found) > 1 or _repeats(rows[at], known) for at, found in names.items()):
         return None
-    top, bottom = min(names), max(names)
+    top = min(names)
     runs = [run for found in names.values() for run in found]
     if sum(run.text in known for run in runs) > len(runs) / 2:
         return top
-    is_set_off = rows[top].base - rows[index - 1].base > _SET_OFF_EMS * rows[top].size
-    is_underlined = is_ruled_between(rules, rows[bottom], rows[bottom + 1], runs[-1].middle)
-    return top if is_set_off and (is_underlined or all(run.bold for run in runs)) else None
+    return top if all(run.bold for run in runs) else None
 
 
 def _repeats(row: Row, known: set[str]) -> bool:
@@ -109,10 +104,9 @@ def _repeats(row: Row, known: set[str]) -> bool:
 
 
 def _names_over(row: Row, figures: list[Run]) -> list[Run]:
-    left = min(figure.left for figure in figures) - _OVERHANG_EMS * row.size
     names = []
     for run in row.runs:
         is_over = any(run.left - run.size < figure.right and figure.left < run.right + run.size for figure in figures)
-        if is_over and run.left > left and not _NO_FIGURE.fullmatch(run.text):
+        if is_over and not _NO_FIGURE.fullmatch(run.text):
             names.append(run)
     return names

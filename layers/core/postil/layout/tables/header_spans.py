@@ -7,7 +7,6 @@ from itertools import pairwise, product
 
 from postil.layout.lines import Row, Rule, Run, runs_in
 from postil.layout.tables.columns import Column, cut, place
-from postil.layout.tables.drawn_lines import SLACK
 from postil.layout.tables.model import Line
 from postil.values.figures import YEAR
 
@@ -45,7 +44,7 @@ class _Headers:
     def add(self, row: Row) -> Line:
         runs = [part for run in row.runs for part in cut(run, self._columns)]
         line = Line([""] * len(self._columns), runs)
-        if row is self._rows[0] and len(self._rows) > 1 and len(runs) == 1 and _UNIT.fullmatch(runs[0].text):
+        if row is self._rows[0] and len(runs) == 1 and _UNIT.fullmatch(runs[0].text):
             # A unit, such as "(dollars in millions)", holds for the whole table wherever it stands.
             line.cells[0] = runs[0].text
             return line
@@ -59,12 +58,9 @@ class _Headers:
 
     def _spans(self, runs: list[Run]) -> dict[Run, range]:
         """What lines on the page say counts first, and the other headers share the columns that are left."""
-        spans = {run: self._underlined(run, runs) or self._walled(run, runs) for run in runs}
+        spans = {run: self._underlined(run, runs) for run in runs}
         for run in runs:
-            if len(spans[run]) == 1:
-                # A group's underline may be drawn in pieces, one for each of its columns.
-                spans[run] = self._repeated_group(run, runs) or spans[run]
-            elif not spans[run]:
+            if not spans[run]:
                 claimed = {index for span in spans.values() for index in span}
                 spans[run] = self._inferred(run, runs, claimed)
         return spans
@@ -72,28 +68,16 @@ class _Headers:
     def _underlined(self, run: Run, runs: list[Run]) -> range:
         """The columns below a header's own underline."""
         for rule in self._rules:
-            if not rule.horizontal or not 0 < rule.at - run.base < run.size:
+            if not 0 < rule.at - run.base < run.size:
                 continue
             is_own = _between(runs, rule.start, rule.end) == [run]
             is_under_labels = rule.start <= self._body[0].middle
-            is_emphasis = rule.end - rule.start < run.right - run.left + SLACK
-            if is_own and not is_under_labels and not is_emphasis:
+            if is_own and not is_under_labels:
                 span = self._columns_between(rule.start, rule.end)
                 if len(span) == 1:
                     self._columns[span.start].widen(rule.start, rule.end)
                 return span
         return _NONE
-
-    def _walled(self, run: Run, runs: list[Run]) -> range:
-        """The columns between the upright lines that a header is centred between."""
-        walls = [rule.at for rule in self._rules if not rule.horizontal and rule.start < run.base - 1 < rule.end]
-        lefts = [x for x in walls if x < run.left + 1]
-        rights = [x for x in walls if x > run.right - 1]
-        if not lefts:
-            return _NONE
-        left, right = max(lefts), min(rights, default=self._body[-1].right + _FLUSH_EMS * run.size)
-        is_centred = abs((left + right) / 2 - run.middle) < run.size
-        return self._columns_between(left, right) if is_centred and _between(runs, left, right) == [run] else _NONE
 
     def _columns_between(self, left: float, right: float) -> range:
         return _hull([index for index, column in enumerate(self._body) if left < column.middle < right])
@@ -155,7 +139,7 @@ class _Headers:
             return False
         for rule in self._rules:
             is_between = run.base < rule.at < lower.base - lower.size / 2
-            if rule.horizontal and is_between and rule.start < run.middle < rule.end:
+            if is_between and rule.start < run.middle < rule.end:
                 return False
         # Words over the middle one of several years are a header for them all.
         beside = [stack[-1].run for stack in self._stacks[own - 1 : own + 2] if stack]

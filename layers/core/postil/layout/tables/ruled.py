@@ -7,14 +7,13 @@ from postil.layout.cells import has_figures, is_amount
 from postil.layout.lines import Piece, Row, Rule, rows_of, runs_of, without
 from postil.layout.tables import detection, drawn_lines, ruled_rows, unwalled
 from postil.layout.tables.drawn_lines import Frame
-from postil.layout.tables.grid import Grid, text_of
+from postil.layout.tables.grid import Grid
 from postil.layout.tables.model import Line, Table
 
 _SAME_EDGE = 4
 _HEADER_FRAME_GAP = 8
 """How far above its rows a header may stand in a frame of its own."""
 _HEADER_ABOVE_EMS = 1.5
-_FIGURES_BELOW_EMS = 3
 _MIN_STACK = 3
 """So many figures, one below the other in a cell, are rows."""
 _MAX_UNPARTED_SHARE = 0.125
@@ -37,7 +36,7 @@ def take_tables(pieces: list[Piece], rules: Sequence[Rule]) -> tuple[list[Table]
 
 def _tables_in(frame: Frame, pieces: list[Piece], rules: Sequence[Rule]) -> Iterator[Table]:
     grid = Grid(frame, pieces)
-    if not grid.cells or _is_partly_ruled(grid) or _is_only_a_header(grid, pieces):
+    if not grid.cells or _is_partly_ruled(grid):
         return
     for rows in ruled_rows.of_each_table(grid):
         table = ruled_rows.table_of(grid, rows)
@@ -77,16 +76,6 @@ def _is_partly_ruled(grid: Grid) -> bool:
 
 def _is_stack(cell: list[Row]) -> bool:
     return len(cell) >= _MIN_STACK and all(is_amount(line.runs[-1].text) for line in cell)
-
-
-def _is_only_a_header(grid: Grid, pieces: list[Piece]) -> bool:
-    """Whether only the header is drawn with lines, and the figures follow below it."""
-    if grid.height > ruled_rows.MAX_HEADER_ROWS or any(is_amount(text_of(cell)) for cell in grid.cells.values()):
-        return False
-    below = [
-        piece for piece in _in_width(pieces, grid.xs) if 0 < piece.base - grid.ys[-1] < _FIGURES_BELOW_EMS * piece.size
-    ]
-    return sum(is_amount(run.text) for run in runs_of(below)) > 1
 
 
 def _take_header_above(table: Table, top: float, pieces: list[Piece]) -> None:

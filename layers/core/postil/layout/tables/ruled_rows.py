@@ -10,15 +10,13 @@ from postil.layout.tables.grid import Grid, text_of
 from postil.layout.tables.model import Line, Table
 
 MAX_HEADER_ROWS = 3
-_SHORTEST_NOTE = 20
-"""In characters. Shorter text alone in the last row is a label."""
 _LONGEST_REPEAT = 100
 """In characters. A merged cell with more is shown once."""
 _LEVEL_EMS = 0.5
 _PARAGRAPH_STEP_EMS = 1.7
 _PADDING_EMS = 1.5
 """What a cell's margins and a space take of its width."""
-_MIN_UNSPACED_ROWS = 3
+_MIN_UNRULED_ROWS = 3
 
 
 def of_each_table(grid: Grid) -> Iterator[list[int]]:
@@ -26,13 +24,13 @@ def of_each_table(grid: Grid) -> Iterator[list[int]]:
     filled = sorted({row for row, _ in grid.cells})
     tables = [filled[:1]]
     for above, row in pairwise(filled):
-        if row != filled[-1] and _is_next_header(grid, above, row):
+        if _is_next_header(grid, above, row):
             tables.append([])
         tables[-1].append(row)
     for rows in tables:
         while len(rows) > 1 and _is_title(grid, rows[0], rows[1]):
             rows = rows[1:]
-        while rows and grid.cell_count(rows[-1]) == 1 and len(grid.texts_in(rows[-1])[0]) >= _SHORTEST_NOTE:
+        while rows and grid.cell_count(rows[-1]) == 1:
             rows = rows[:-1]
         if len(rows) > 1:
             yield rows
@@ -95,13 +93,11 @@ def _unruled_rows(grid: Grid, row: int, ruled_count: int) -> list[Line]:
     """The rows between two lines, in a table that rules its columns and not its rows. Empty where cells only wrap."""
     cells = grid.lines_in(row)
     labels = next(filter(None, cells))
-    starts = [(above, label) for above, label in pairwise(labels) if _starts_a_row(grid, cells, label)]
-    is_spaced = all(label.base - above.base > _PARAGRAPH_STEP_EMS * label.size for above, label in starts)
-    count = len(starts) + 1
+    starts = [label for label in labels[1:] if _starts_a_row(grid, cells, label)]
     # A table with many ruled rows rules them all, and its cells have several lines.
-    if not starts or count < ruled_count or (count < _MIN_UNSPACED_ROWS and not is_spaced):
+    if len(starts) + 1 < max(ruled_count, _MIN_UNRULED_ROWS):
         return []
-    tops = [label.base - _LEVEL_EMS * label.size for _, label in starts]
+    tops = [label.base - _LEVEL_EMS * label.size for label in starts]
     lines = []
     for top, bottom in pairwise([-math.inf, *tops, math.inf]):
         line = Line([], [])

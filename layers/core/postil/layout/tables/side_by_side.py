@@ -18,12 +18,8 @@ def seam(table: Table, rules: Sequence[Rule]) -> float | None:
 
 
 def _has_labels(table: Table, column: int) -> bool:
-    """Whether it is a column of distinct names between two of figures, as the first is before its figures."""
-    if _has_figures(table, 0) or _has_figures(table, column):
-        return False
-    labels = [line.cells[column] for line in table.body if line.cells[column + 1]]
-    are_distinct = all(labels) and len(set(labels)) == len(labels)
-    return are_distinct and _has_figures(table, column - 1) and _has_figures(table, column + 1)
+    """Whether it is a column of names between two of figures, as the first is before its figures."""
+    return [_has_figures(table, column + step) for step in (-1, 0, 1)] == [True, False, True]
 
 
 def _has_figures(table: Table, column: int) -> bool:
@@ -35,7 +31,7 @@ def _stands_apart(table: Table, column: int, rules: Sequence[Rule]) -> bool:
     """Whether each side has rules of its own or, without rules, another length."""
 
     def is_ruled(x: float) -> bool:
-        return any(rule.horizontal and rule.start < x < rule.end for rule in rules)
+        return any(rule.start < x < rule.end for rule in rules)
 
     left, between, right = (is_ruled(table.edges[at]) for at in (1, column, column + 1))
     if left or between or right:
