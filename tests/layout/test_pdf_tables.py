@@ -65,6 +65,22 @@ def test_a_group_header_reaches_each_of_its_columns(look):
     assert tables(drawn(draw)) == [[["Clay", *names], *rows]]
 
 
+def test_a_header_centred_over_three_years_reaches_each_of_them():
+    def draw(canvas):
+        canvas.drawCentredString(348, 728, "Year to March")
+        figures(canvas, [["Clay", "2031", "2030", "2029"], *CLAYS], (260, 360, 460), 715)
+
+    assert tables(drawn(draw))[0][0] == ["Clay", *(f"Year to March {year}" for year in (2031, 2030, 2029))]
+
+
+def test_a_unit_above_the_last_column_holds_for_the_whole_table():
+    def draw(canvas):
+        canvas.drawRightString(460, 728, "(in dozens)")
+        figures(canvas, [["Clay", "Made", "Sold", "Lost"], *CLAYS], (260, 360, 460), 715)
+
+    assert tables(drawn(draw))[0][0] == ["(in dozens) Clay", "Made", "Sold", "Lost"]
+
+
 def test_the_upper_line_of_a_wrapped_header_stays_in_its_column():
     def draw(canvas):
         canvas.drawRightString(360, 727, "Jars and bowls")

@@ -104,6 +104,12 @@ def test_a_header_without_walls_is_parted_like_the_rows_below_it():
     assert tables(between_paragraphs(rows, [90] * 3, style)) == [rows]
 
 
+def test_the_items_of_two_lists_in_neighbouring_cells_are_not_paired():
+    rows = [["Clays", "Tools"], ["Ball<br/>China<br/>Fire<br/>Red<br/>Marl", "Wire<br/>Rib<br/>Sponge"]]
+    found = tables(between_paragraphs(rows, [150, 150], [*RULINGS["grid"], ("VALIGN", (0, 0), (-1, -1), "TOP")]))
+    assert found == [[rows[0], ["Ball China Fire Red Marl", "Wire Rib Sponge"]]]
+
+
 def written(words, font="Helvetica"):
     def draw(canvas):
         canvas.setFont(font, 10)

@@ -26,7 +26,8 @@ _RULE_ABOVE_EMS = 2
 
 
 def split(rows: list[Row], rules: Sequence[Rule]) -> Iterator[Stretch]:
-    """A region's stretches in order."""
+    """A region's stretches in order. Only level lines say anything of an unruled table."""
+    rules = [rule for rule in rules if rule.horizontal]
     waiting = [run for run in runs_in(rows) if isinstance(run, Placed)]
     rows = [_without_placed(row) for row in rows]
     celled = [cells.of(row) if extent.is_text(row) else row for row in rows]
@@ -35,7 +36,7 @@ def split(rows: list[Row], rules: Sequence[Rule]) -> Iterator[Stretch]:
         start, end = index, index + 1
         found: list[Stretch] = []
         if extent.may_begin(celled[index]):
-            end = extent.end(celled, index)
+            end = extent.end(celled, index, rules)
             if not extent.is_running_header(celled[index:end]):
                 start = extent.start(celled, index, end, limit=done)
                 found = _tables(celled[start:end], rules)
@@ -63,8 +64,7 @@ def _tables(rows: list[Row], rules: Sequence[Rule]) -> list[Stretch]:
         return []
     top = rows[0].base - _RULE_ABOVE_EMS * rows[0].size
     bottom = rows[-1].base + rows[-1].size
-    # What reads an unruled table needs only the level lines within it.
-    rules = [rule for rule in rules if rule.horizontal and top < rule.at < bottom]
+    rules = [rule for rule in rules if top < rule.at < bottom]
     table = _table(rows, rules)
     if table is None or not detection.is_table(table, rules):
         return []

@@ -1,9 +1,10 @@
 """Where an unruled table begins and ends, among the lines of a column of text."""
 
 import re
+from collections.abc import Sequence
 
 from postil.layout.cells import has_figures, is_amount
-from postil.layout.lines import Placed, Row, Run, runs_in
+from postil.layout.lines import Placed, Row, Rule, Run, runs_in
 from postil.layout.tables import columns, header_rows
 from postil.layout.tables.columns import Column
 
@@ -48,7 +49,7 @@ def _step(above: Row, row: Row) -> float:
     return (row.base - above.base) / above.size
 
 
-def end(rows: list[Row], first: int) -> int:
+def end(rows: list[Row], first: int, rules: Sequence[Rule]) -> int:
     """Where the table that has this first row would end: at a wide gap, a line of prose, or another header."""
     last = first
     parted = rows[first]
@@ -56,7 +57,7 @@ def end(rows: list[Row], first: int) -> int:
         row, above = rows[index], rows[index - 1]
         if _step(above, row) > _TABLE_END_EMS or not is_text(row) or row.size > _LARGER_TYPE * rows[first].size + 1:
             break
-        if has_figures(above) and (header := header_rows.of_next_table(rows, first, index)):
+        if has_figures(above) and (header := header_rows.of_next_table(rows, first, index, rules)):
             while index < header and _is_rest_of_label(rows[index - 1], rows[index]):
                 index += 1
             return index

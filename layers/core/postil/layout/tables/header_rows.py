@@ -79,7 +79,7 @@ def _is_above_header_rule(above: Row, row: Row, below: list[Row], rules: Sequenc
     return all(is_ruled_between(rules, row, below[0], x) for x in (left, right))
 
 
-def of_next_table(rows: list[Row], first: int, index: int) -> int | None:
+def of_next_table(rows: list[Row], first: int, index: int, rules: Sequence[Rule]) -> int | None:
     """If the lines from `index` to the next figures head a new table, the first of them. This one began at `first`."""
     ahead = range(index, min(index + MAX_LINES, len(rows)))
     end = next((at for at in ahead if has_figures(rows[at])), index)
@@ -92,11 +92,12 @@ def of_next_table(rows: list[Row], first: int, index: int) -> int | None:
     known = {run.text for run in runs_in(rows[max(first - 2, 0) : own_figures])}
     if not any(len(found) > 1 or _repeats(rows[at], known) for at, found in names.items()):
         return None
-    top = min(names)
+    top, bottom = min(names), max(names)
     runs = [run for found in names.values() for run in found]
     if sum(run.text in known for run in runs) > len(runs) / 2:
         return top
-    return top if all(run.bold for run in runs) else None
+    is_underlined = is_ruled_between(rules, rows[bottom], rows[bottom + 1], runs[-1].middle)
+    return top if is_underlined or all(run.bold for run in runs) else None
 
 
 def _repeats(row: Row, known: set[str]) -> bool:

@@ -95,7 +95,7 @@ def _unruled_rows(grid: Grid, row: int, ruled_count: int) -> list[Line]:
     labels = next(filter(None, cells))
     starts = [label for label in labels[1:] if _starts_a_row(grid, cells, label)]
     # A table with many ruled rows rules them all, and its cells have several lines.
-    if len(starts) + 1 < max(ruled_count, _MIN_UNRULED_ROWS):
+    if len(starts) + 1 < max(ruled_count, _MIN_UNRULED_ROWS) or _are_two_lists(grid, cells):
         return []
     tops = [label.base - _LEVEL_EMS * label.size for label in starts]
     lines = []
@@ -107,6 +107,15 @@ def _unruled_rows(grid: Grid, row: int, ruled_count: int) -> list[Line]:
             line.runs += runs_in(part)
         lines.append(line)
     return lines
+
+
+def _are_two_lists(grid: Grid, cells: list[list[Row]]) -> bool:
+    """The items of two lists are level by chance, which shows where the first list goes on below the second."""
+    if grid.width != 2:
+        return False
+    end = max((line.base + _LEVEL_EMS * line.size for line in cells[1]), default=0)
+    below = [(above, line) for above, line in pairwise(cells[0]) if line.base > end]
+    return any(_starts_anew(above, line, grid.xs[1] - grid.xs[0]) for above, line in below)
 
 
 def _starts_a_row(grid: Grid, cells: list[list[Row]], label: Row) -> bool:
