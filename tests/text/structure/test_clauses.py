@@ -135,11 +135,12 @@ def test_a_heading_that_a_page_repeats_does_not_end_a_clause():
     assert text_of(structure, "1").endswith("It goes on here.")
 
 
-def test_a_financial_statement_stands_under_its_own_title_and_not_under_the_last_item():
+@pytest.mark.parametrize("items", [("15. Exhibits", "16. Summary"), ("6. Reserved", "7. Financial Condition")])
+def test_a_financial_statement_stands_under_its_own_title_and_not_under_the_item_before_it(items):
     def block(kind, text, page):
         return Block(kind, text, page=page, box=(0, 0, 1, 1), level=int(kind == "heading"))
 
-    blocks = [block("heading", "# Item 15. Exhibits", 1), block("heading", "# Item 16. Summary", 1)]
+    blocks = [block("heading", f"# Item {item}", 1) for item in items]
     blocks += [block("paragraph", TEXT, 1), block("paragraph", "KILNS INC. CONSOLIDATED BALANCE SHEETS", 2)]
     blocks += [block("table_header", "| Assets | 2026 |\n| --- | --- |", 2), block("table_row", "| Cash | 40 |", 2)]
     chunks = split(lay_out(blocks), len, 500)
@@ -189,3 +190,8 @@ def test_the_index_of_an_overlong_text_says_that_it_lacks_clauses(monkeypatch, l
 def test_an_overlong_text_without_numbers_has_no_warning(monkeypatch):
     monkeypatch.setattr(openings, "_MOST_CHARS", 100)
     assert extracted(structure_of(TEXT, TEXT), 1, 100)[1] == []
+
+
+def test_a_clause_in_capitals_that_cites_itself_is_one_clause():
+    capitals = "1.2 LIABILITY. NO LIMIT THAT IS SET IN THIS SECTION 1.2 SHALL HOLD FOR FRAUD."
+    assert numbers(structure_of(f"1.1 Sale. {TEXT}", capitals, f"1.3 Law. {TEXT}")) == ["1.1", "1.2", "1.3"]

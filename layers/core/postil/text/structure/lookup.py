@@ -57,7 +57,7 @@ class Structure:
 
     @cached_property
     def has_more_than_headings(self) -> bool:
-        return any(section.clause or not section.is_heading for section in self.sections)
+        return any(section.clause or section.is_statement for section in self.sections)
 
     def starting_at(self, offset: int) -> Section | None:
         section = self.at(offset)

@@ -19,7 +19,7 @@ _NEW_LINE = re.compile(r"\n")
 _AFTER_SENTENCE = re.compile(
     r"(?:[.:;][”\")]?|[A-Z]{3}) +(?=(?:(?:Section|SECTION) )?\d{1,2}(?:(?:\.\d{1,2})+\.?|\.) +[A-Z“\"]|ARTICLE [\dIVX])"
 )
-_CITING_WORD = re.compile(rf"(?i)(?:(?<!\w)(?:sub-?)?(?:{ANY_WORD})s?|\bno\.)\s*\Z")
+_CITING_WORD = re.compile(rf"(?i)(?:(?<!\w)(?:sub-?)?(?:{ANY_WORD})s?|\bno\.|\bthis)\s*\Z")
 _BROKEN_OFF = re.compile(r"(?<![;,] )(?<!\w)[a-zа-яäöüßé]+\s*\Z")
 _PAGE_REFERENCE = re.compile(r"(?:…|\.{4}|(?:\. ){3}|\|)[ .]*(?:[A-Z]-)?\d{1,3}[ |]*$")
 _TWO_CELLS = re.compile(r"(?:\| +)+[^|\n]+(?:(?:\| +)+[^|\n]+)?(?:(?:\| +)+\d{1,3} )?(?:\| *)+$", re.MULTILINE)

@@ -41,6 +41,10 @@ class Section:
         return self.clause.number if self.clause else None
 
     @property
+    def is_item(self) -> bool:
+        return self.clause is not None and self.clause.label.word == "item"
+
+    @property
     def is_subdivision(self) -> bool:
         """Such as the (b) of 8.2(b), which is often only a part of a sentence."""
         return self.clause is not None and self.clause.number.endswith(")") and not self.is_heading
@@ -145,7 +149,7 @@ class _Nesting:
             if section.clause:
                 staying = self._above_clause(section, section.clause)
                 next_clause = next(upcoming)
-            elif section.is_statement and self._are_levels_guessed and any(map(_is_item, self._open)):
+            elif section.is_statement and self._are_levels_guessed and any(each.is_item for each in self._open):
                 staying = self._above_statement()
             else:
                 staying = self._above_heading(section, next_clause)
@@ -223,10 +227,6 @@ def _follows_on(clause: Clause) -> bool:
     if clause.parent is None:
         return False
     return clause.label.extends(clause.parent.label) or not clause.parent.label.is_container
-
-
-def _is_item(section: Section) -> bool:
-    return section.clause is not None and section.clause.label.word == "item"
 
 
 def _is_recitals(heading: Section) -> bool:

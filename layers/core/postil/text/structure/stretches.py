@@ -27,7 +27,10 @@ def stretches_of(reading: Reading) -> Iterator[Stretch]:
     waiting = deque(section for section in sections if not section.is_subdivision)
     titles_of: dict[Section | None, tuple[str, ...]] = {None: ()}
     for section in sections:
-        titles_of[section] = (*titles_of[section.parent], *_own_title(reading, section))
+        # The item that a financial statement happens to be printed in says nothing of its figures.
+        is_apart = section.is_statement and any(each.is_item for each in section.path())
+        above = () if is_apart else titles_of[section.parent]
+        titles_of[section] = (*above, *_own_title(reading, section))
     current: Section | None = None
     for number, block in enumerate(reading.spans):
         for span in _cut_at_sections(reading.text, block, waiting):
