@@ -7,7 +7,7 @@ import pytest
 from reportlab.platypus import PageBreak, SimpleDocTemplate, Spacer, Table
 
 from postil.formats.pdf import picture
-from postil.layout import doubts
+from postil.layout.tables import misreading
 from tests.support.drawing import drawn, put, read
 from tests.support.saved import of_kind
 
@@ -237,7 +237,15 @@ def test_a_table_that_looks_wrong_is_a_warning_with_its_page(rows):
     data = built(
         sound, PageBreak(), Table(rows, [60] * 4, style=[GRID, ("FONTNAME", (0, 0), (-1, 0), "Helvetica-Bold")])
     )
-    assert read(data).warnings == [f"Page 2: {doubts.WARNING}"]
+    assert read(data).warnings == [f"Page 2: {misreading.WARNING}"]
+
+
+@pytest.mark.parametrize(("count", "warnings"), [(1, [f"Page 1: {misreading.WARNING}"]), (3, [])])
+def test_what_is_barely_a_table_is_a_warning(count, warnings):
+    rows = [["Clay", "Made"], *(row[:2] for row in CLAYS[:count])]
+    data = drawn(lambda canvas: figures(canvas, rows, [260], 700))
+    assert tables(data) == [rows]
+    assert read(data).warnings == warnings
 
 
 def test_hits_on_a_doubtful_table_say_so(postil):
@@ -247,7 +255,7 @@ def test_hits_on_a_doubtful_table_say_so(postil):
     glazes = [["Celadon", "31", "20", "2"], ["Tenmoku", "9", "8", "1"]]
     data = drawn(page(["Clay", "Made", "Sold", "Lost"], CLAYS), page(["2031", "Mixed", "Used", "Mixed"], glazes))
     added = postil.add(content_base64=base64.b64encode(data).decode(), filename="kiln.pdf")
-    assert added["warnings"] == postil.search("Tenmoku")[0]["warnings"] == [f"Page 2: {doubts.WARNING}"]
+    assert added["warnings"] == postil.search("Tenmoku")[0]["warnings"] == [f"Page 2: {misreading.WARNING}"]
     assert "warnings" not in postil.search("Porcelain")[0]
 
 

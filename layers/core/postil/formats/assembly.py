@@ -7,7 +7,7 @@ from dataclasses import replace
 from itertools import groupby
 
 from postil.formats.reader import Reader
-from postil.layout import doubts
+from postil.layout.tables import misreading
 from postil.text.assembled import Assembly
 from postil.text.cells import markdown_of
 from postil.text.model import Block, Method, Notice, Original, Part, Reading, Span
@@ -24,10 +24,10 @@ def assemble(reader: Reader, original: Original, parts: Iterable[Part], scans: M
     doubtful: list[int] = []
     if reader.has_finish:
         finished = reader.finish(original, list(source))
-        doubtful = doubts.pages(finished)
+        doubtful = misreading.pages(finished)
         blocks = _drained(finished)
     reading, tables = lay_out_with_tables(blocks)
-    notices = source.notices + [Notice(doubts.WARNING, page, may_lose_words=False) for page in doubtful]
+    notices = source.notices + [Notice(misreading.WARNING, page, may_lose_words=False) for page in doubtful]
     notices += [notice for scan in scans.values() for notice in scan.notices]
     if not reading.spans:
         notices.append(Notice("No text was found. If the pages show text, add the file again with `force_ocr`."))

@@ -17,7 +17,7 @@ from postil.catalog.state import Generation, WorkspaceState
 from postil.catalog.views import iso_time
 from postil.embedding.loading import embedder_of
 from postil.errors import Unavailable
-from postil.layout import doubts
+from postil.layout.tables import misreading
 from postil.search.cited_clauses import CitedClauses, ahead_of
 from postil.search.hits import Answer, Hit, Query, Related, Scope
 from postil.search.index.dependencies import Dependency
@@ -294,7 +294,7 @@ def _hit(document: Edition, scored: Scored, scope: Scope) -> Hit:
         related=[_related(document, each) for each in passage.dependencies],
         shortened=["related"] if passage.has_more_dependencies else [],
         weak=scored.is_weak,
-        warnings=[f"Page {passage.page}: {doubts.WARNING}"] if is_doubtful else [],
+        warnings=[f"Page {passage.page}: {misreading.WARNING}"] if is_doubtful else [],
     )
 
 

@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 from postil.catalog.contents import Contents, Recent
 from postil.catalog.model import Edition
 from postil.formats.registry import SHEETS
-from postil.layout import doubts
+from postil.layout.tables import misreading
 from postil.tables import pitfalls
 from postil.tables.columns import Cells, as_seen
 from postil.tables.model import TOTAL, Typed, TypedTable
@@ -69,7 +69,7 @@ def tables_of(contents: Contents, document: Edition) -> list[DocumentTable]:
         for table in tables:
             pages = set(document.reading.doubtful_tables).intersection(pc.unique(table.arrow["_page"]).to_pylist())
             table.own_warnings += [
-                f"{table.name}, page {page}: {doubts.WARNING}" for page in sorted(pages)[:_PAGES_NAMED]
+                f"{table.name}, page {page}: {misreading.WARNING}" for page in sorted(pages)[:_PAGES_NAMED]
             ]
         return tables
 

@@ -17,7 +17,7 @@ from postil.application.scope import DocumentIds, PathPattern, resolve_scope
 from postil.catalog.model import Edition
 from postil.errors import Conflict, InvalidArgument, LimitExceeded, NotFound
 from postil.formats.registry import SHEETS
-from postil.layout import doubts
+from postil.layout.tables import misreading
 from postil.tables.queries import Place
 
 if TYPE_CHECKING:
@@ -162,7 +162,7 @@ def _possible_rests(used: list["DocumentTable"], tables: list["DocumentTable"]) 
 def _reading_warnings(document: Edition) -> list[str]:
     """A page that was left out takes its rows with it. A doubtful table has a warning of its own."""
     warnings = document.reading.text_warnings
-    return [f"The document: {warning}" for warning in warnings if not warning.endswith(doubts.WARNING)]
+    return [f"The document: {warning}" for warning in warnings if not warning.endswith(misreading.WARNING)]
 
 
 def _on_page(tables: list["DocumentTable"], page: int) -> list["DocumentTable"]:

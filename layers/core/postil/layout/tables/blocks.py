@@ -1,7 +1,6 @@
 """Writes a table as blocks: one for its header, and one for each row."""
 
 from postil.layout.lines import ToBox, box_of, join_lines
-from postil.layout.tables import detection
 from postil.layout.tables.model import Line, Table
 from postil.text import markup
 from postil.text.cells import Cell, Row
@@ -30,7 +29,7 @@ def _header(table: Table, used: list[int], page: int | None, to_box: ToBox) -> B
     # A header that nothing marks as one may be the next row of a table that began on the page before.
     is_bold = bool(runs) and all(run.bold for run in runs)
     is_marked = is_bold or table.header_count > 1 or any(map(YEAR.search, names))
-    header.hints = {"columns": len(used), "marked": is_marked, **detection.doubts_about(table)}
+    header.hints = {"columns": len(used), "marked": is_marked, "certainty": round(table.certainty, 2)}
     return header
 
 

@@ -38,8 +38,6 @@ WEIGHTS = Weights(
     },
 )
 
-_CERTAIN = 4.0
-"""The score of a plain table of a few rows."""
 _ENOUGH_ROWS = 5
 """More rows make a table no likelier."""
 _FLUSH_EMS = 0.3
@@ -66,15 +64,6 @@ def is_table(table: Table, rules: Sequence[Rule]) -> bool:
         return False
     table.certainty = WEIGHTS.score(signs_of(table, rules))
     return table.certainty > 0
-
-
-def doubts_about(table: Table) -> dict[str, float]:
-    """The signs of a misread table that only the page shows, for `misreading` to weigh."""
-    return {
-        "barely_a_table": max(0, 1 - table.certainty / _CERTAIN),
-        "crowded_cells": _crowded_share(table),
-        "ragged_columns": 0 if table.is_drawn else 1 - _aligned_share(table),
-    }
 
 
 def signs_of(table: Table, rules: Sequence[Rule]) -> Signs:

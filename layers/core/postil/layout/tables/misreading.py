@@ -13,22 +13,17 @@ WARNING = "A table may have been misread. Check its figures against the page wit
 WEIGHTS = Weights(
     prior=-2.0,
     of_sign={
-        "barely_a_table": 3.0,
-        "crowded_cells": 12.0,
-        "ragged_columns": 2.0,
-        "broken_rows": 6.0,
-        "sparse_columns": 3.0,
+        "barely_a_table": 4.0,
         "fused_figures": 3.0,
         "unnamed_figures": 3.0,
         "name_without_cells": 3.0,
-        "figures_for_names": 3.0,
         "name_without_its_group": 3.0,
         "second_header": 3.0,
     },
 )
-"""The first three are measured on the page, and come as hints of the table's header. The others show in its text."""
 
-_SPARSE_SHARE = 0.25
+_CERTAIN = 4.0
+"""What `detection` scores for a plain table of a few rows."""
 _NAME = re.compile(r"[^\W\d]{4}")
 
 
@@ -43,7 +38,7 @@ def pages(blocks: Sequence[Block]) -> list[int]:
 def _tables(blocks: Sequence[Block]) -> Iterator[tuple[Block, Sequence[Block]]]:
     """A file that declares its cells gives them no such hints, and there is nothing to doubt."""
     for index, block in enumerate(blocks):
-        if block.kind == "table_header" and block.hints and "columns" in block.hints:
+        if block.kind == "table_header" and block.hints and "certainty" in block.hints:
             end = index + 1
             while end < len(blocks) and blocks[end].kind == "table_row":
                 end += 1
@@ -51,20 +46,17 @@ def _tables(blocks: Sequence[Block]) -> Iterator[tuple[Block, Sequence[Block]]]:
 
 
 def signs_of(header: Block, rows: Sequence[Block]) -> Signs:
-    on_the_page = {name: float(degree) for name, degree in (header.hints or {}).items() if name in WEIGHTS.of_sign}
+    certainty = float((header.hints or {})["certainty"])
     names = header.rows[0].shown()
     body = [_padded(block.rows[0].shown(), len(names)) for block in rows]
     columns = [[row[index] for row in body if row[index]] for index in range(len(names))]
     figures = [index for index in range(1, len(names)) if _are_figures(columns[index])]
-    parted = [row for row in body if any(row[1:])]
-    return on_the_page | {
-        "broken_rows": sum(map(_is_broken, body)) / max(len(body), 1),
-        "sparse_columns": sum(len(cells) < _SPARSE_SHARE * len(parted) for cells in columns) / len(columns),
+    return {
+        "barely_a_table": max(0, 1 - certainty / _CERTAIN),
         "fused_figures": any(are_several_numbers(cell) for row in body for cell in row[1:]),
         "unnamed_figures": len(figures) > 1 and not all(names[index] for index in figures),
         "name_without_cells": bool(figures)
         and any(names[index] and not columns[index] for index in range(1, len(names))),
-        "figures_for_names": sum(is_amount(names[index]) and "," in names[index] for index in figures) > 1,
         "name_without_its_group": _has_name_again(names, figures),
         "second_header": any(_is_header(row, figures) for row in body[:-1]),
     }
@@ -76,12 +68,6 @@ def _padded(cells: list[str], width: int) -> list[str]:
 
 def _are_figures(cells: list[str]) -> bool:
     return sum(map(is_amount, cells)) > len(cells) / 2
-
-
-def _is_broken(row: list[str]) -> bool:
-    """Whether it looks like the rest of the row above: it has gaps, and its words begin in the middle of a sentence."""
-    worded = [cell for cell in row if _NAME.search(cell)]
-    return not all(row) and any(cell[0].islower() for cell in worded)
 
 
 def _has_name_again(names: list[str], figures: list[int]) -> bool:
