@@ -63,9 +63,11 @@ class Libraries:
         if not (RELEASE / ".installed").exists():
             sys.exit(f"{RELEASE} is missing. `make bench` installs it.")
         # The release's own benchmark makes the same rows, from the same seeds, and lays them out its own way.
-        words = [RELEASE / "bin/python", "-P", "-c", _BUILD_THEIRS, self.the_releases.parent, self.documents]
+        # It runs on this environment's packages, since the release is installed without those for development.
+        words = [sys.executable, "-P", "-c", _BUILD_THEIRS, str(self.the_releases.parent), str(self.documents)]
+        source = os.pathsep.join([str(RELEASE / "source"), str(RELEASE / "source/layers/core")])
         self.the_releases.parent.mkdir(exist_ok=True)
-        subprocess.run(list(map(str, words)), env=os.environ | {"PYTHONPATH": str(RELEASE / "source")}, check=True)
+        subprocess.run(words, env=os.environ | {"PYTHONPATH": source}, check=True)
 
 
 def _is_built(folder: Path) -> bool:
