@@ -48,7 +48,7 @@ BELIEFS = Weights(
         "ends_in_full_stop": -3,
         "ends_in_colon": -2,
         "ends_in_comma": -7,
-        "ends_in_figure": -1,
+        "ends_in_amount": -1,
         "few_letters": -6,
         "name_and_value": -1,
         "caption": -10,
@@ -65,8 +65,9 @@ BELIEFS = Weights(
         "tight_under_its_like": -1,
         "under_caption": -3,
         "under_picture": -1.5,
+        "centred": 1.2,
         "in_top_margin": -1,
-        "in_bottom_margin": -1,
+        "in_bottom_margin": -3,
         "beside_page_number": -4,
         "in_series": 6,
         "in_contents": 7,
@@ -94,7 +95,7 @@ def examples_in(path: Path) -> Iterator[Example]:
     original = Original(path, path.name, Settings())
     plan = steps.inspect("pdf", original)
     part = steps.extract("pdf", original, range(1, (plan.page_count or 0) + 1))
-    blocks = titles.with_labels_joined(document.join_pages(part.blocks))
+    blocks = titles.with_parts_joined(document.join_pages(part.blocks))
     headings = true_headings(original)
     for index, found in signs.of_lines(blocks, Body(blocks)):
         key = titles.key_of(blocks[index].text)

@@ -154,3 +154,16 @@ def test_a_damaged_pdf_is_whole_or_says_what_is_wrong(seed, damage):
         assert "again" in error.message
     else:
         assert assembly.warnings or all(word in assembly.reading.text for word in ("eggs", "overnight", "ebb"))
+
+
+def test_bullets_that_are_coded_as_japanese_do_not_turn_the_short_words_of_a_page():
+    pdfmetrics.registerFont(UnicodeCIDFont("HeiseiMin-W3"))
+    rows = [f"Lot {number} is a jar that I threw." for number in range(9)]
+
+    def draw(canvas):
+        write(canvas, rows)
+        canvas.setFont("HeiseiMin-W3", 11)
+        write(canvas, ["エ"] * len(rows), x=50)
+
+    text = read(drawn(draw)).reading.text
+    assert [row for row in rows if row not in text] == []

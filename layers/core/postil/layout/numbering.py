@@ -13,7 +13,8 @@ LABELLED = re.compile(
 NUMBERED = re.compile(
     r"(?P<decimal>\d{1,2}(?:\.\d{1,2})*|[A-Z](?:\.\d{1,2})+)\.? +(?=\w)"
     r"|(?:[IVX]{1,5}|[A-Z])\. "
-    r"|[一二三四五六七八九十]+、"
+    r"|[IVX]{1,5} [-–—] "
+    r"|[一二三四五六七八九十\d]+、|（[一二三四五六七八九十]+）"
 )
 """As "3 Results", "B.1 Methods" and "IV. Costs" are."""
 

@@ -51,6 +51,8 @@ _CONTROLS = [2, 9, 10, 13]
 """PDFium's own marks and white space. It gives the same for a letter that has this code in its font, and no Unicode."""
 _MIN_INK_SHARE = 0.2
 """Of the height of a letter's box."""
+_MIN_VERTICAL_CHARS, _MIN_VERTICAL_SHARE = 8, 0.1
+"""Fewer may be a list's bullets, which some fonts code as Japanese letters."""
 _MAX_SAMPLE_CHARS = 3000
 _PRESENTATION_FORMS = re.compile("[\ufb00-\ufdff\ufe70-\ufefc\u2f00-\u2fd5]+")
 _LOOSE_ACCENT = re.compile("([¨´ˆ˜ˇ˘˚¸])([A-Za-zı])")
@@ -266,7 +268,7 @@ class _Characters:
     def _is_vertical(self, text: str) -> bool:
         """Whether Chinese or Japanese characters mostly follow each other downwards."""
         places = [found.start() for found in UNSPACED.finditer(text)]
-        if len(places) < 8:
+        if len(places) < max(_MIN_VERTICAL_CHARS, _MIN_VERTICAL_SHARE * len(text)):
             return False
         across, up = np.diff(self._boxes[places, :2], axis=0).T
         return bool(((up < 0) & (abs(across) < -0.3 * up)).mean() > 0.7)

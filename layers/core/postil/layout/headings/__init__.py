@@ -14,7 +14,7 @@ def mark(blocks: list[Block], marks: Sequence[Bookmark]) -> list[Block]:
 
 
 def _mark_by_signs(blocks: list[Block]) -> list[Block]:
-    blocks = titles.with_labels_joined(blocks)
+    blocks = titles.with_parts_joined(blocks)
     body = Body(blocks)
     found = {index: each for index, each in signs.of_lines(blocks, body) if WEIGHTS.score(each) > 0}
     headings = titles.whole(blocks, list(found))

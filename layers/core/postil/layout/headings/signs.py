@@ -3,6 +3,7 @@
 To mend a kind of heading, add a sign here or in `wording.py`, and run scripts/fit_heading_weights.py.
 """
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import groupby
@@ -16,6 +17,8 @@ from postil.layout.signs import Signs
 from postil.text.model import Block
 
 _OUT_OF_FLOW = ("furniture", "footnote", "picture")
+_SUBCLAUSE = re.compile(r"\d+(?:\.\d+)+\.? ")
+_PAGE_NUMBER = re.compile(r"(?!(?:19|20)\d\d)\d{1,4}")
 _MAX_CHARS = 220
 _MAX_LINES = 4
 _MIN_PROSE_CHARS = 80
@@ -23,10 +26,14 @@ _SMALLER, _MUCH_SMALLER, _LARGER, _MUCH_LARGER = 0.94, 0.8, 1.06, 1.3
 """As shares of the size of the text around it."""
 _MARGIN = 0.085
 """As a share of the page's height."""
+_MIN_PAGES_TO_SHOW_HEADERS = 3
+"""From this many pages on, running headers recur, and have been set aside already."""
+_MIN_CENTRING_ROOM, _CENTRING_TOLERANCE = 0.05, 0.04
+"""As shares of the page's width."""
 _MIN_EXTRA_SPACE_EMS = 0.2
 _TIGHT_EMS = 0.35
 _MAX_CAPTION_GAP_EMS = 1.5
-_CROWD = 3
+_CROWD, _CROWD_ABOVE_TEXT = 3, 4
 _MIN_STAMPED_PAGES, _MIN_STAMPED_SHARE = 4, 0.5
 _MIN_HABIT = 2
 """How many lines of one look must stand above prose for that look to be the document's way of setting headings."""
@@ -83,6 +90,7 @@ class _Document:
     def __init__(self, blocks: Sequence[Block], body: Body) -> None:
         self._blocks = blocks
         self._body = body
+        self._page_count = len({block.page for block in blocks})
         self._flow = [index for index, block in enumerate(blocks) if block.kind not in _OUT_OF_FLOW]
         self._places = {index: place for place, index in enumerate(self._flow)}
         self.lines = [index for index in self._flow if _is_line(blocks[index])]
@@ -91,7 +99,9 @@ class _Document:
         self._in_contents = contents.listed(blocks, self.lines)
         self._crowded = self._crowds()
         self._stamps = self._texts_on_most_pages()
-        self._habits = Counter(self._looks[index] for index in self.lines if self._is_set_off_above_prose(index))
+        self._manners = {index: self._manner(index) for index in self.lines}
+        self._habits = Counter(self._manners[index] for index in self.lines if self._is_title_above_prose(index))
+        self._edges = _text_edges(blocks)
         self._largest: dict[int | None, float] = defaultdict(float)
         for index in self.lines:
             page = blocks[index].page
@@ -118,18 +128,20 @@ class _Document:
             "tight_under_its_like": is_tight and above is not None and Look.of(above) == self._looks[index],
             "under_caption": above is not None and is_tight and bool(wording.CAPTION.match(above.text)),
             "under_picture": index > 0 and _is_under_picture(block, self._blocks[index - 1]),
-            "in_top_margin": bottom < _MARGIN,
+            "centred": self._is_centred(block),
+            "in_top_margin": bottom < _MARGIN and self._page_count < _MIN_PAGES_TO_SHOW_HEADERS,
             "in_bottom_margin": top > 1 - _MARGIN,
             "beside_page_number": _is_running_header(block, above, below),
         }
 
     def company_signs(self, index: int) -> Signs:
         block = self._blocks[index]
+        manner = self._manners[index]
         is_large = size_of(block) >= _LARGER * self._body.look_on(block.page).size
         return {
             "in_series": index in self._in_series,
             "in_contents": index in self._in_contents,
-            "look_of_other_headings": self._habits[self._looks[index]] >= _MIN_HABIT,
+            "look_of_other_headings": manner is not None and self._habits[manner] >= _MIN_HABIT,
             "largest_on_page": is_large and size_of(block) == self._largest[block.page],
             "in_crowd": index in self._crowded,
             "on_most_pages": block.text in self._stamps,
@@ -151,11 +163,27 @@ class _Document:
             return False
         return size_of(block) <= size_of(heading)
 
-    def _is_set_off_above_prose(self, index: int) -> bool:
-        block = self._blocks[index]
-        is_set_off = not self._looks[index].is_like(self._body.look_on(block.page))
-        is_title = not ends_sentence(block.text) and not wording.CAPTION.match(block.text)
-        return is_set_off and is_title and self._is_prose(self._neighbour(index, 1))
+    def _manner(self, index: int) -> Look | str | None:
+        """What sets a line off from the text, if anything does. A typescript has only capitals and numbers for that."""
+        block, look = self._blocks[index], self._looks[index]
+        if not look.is_like(self._body.look_on(block.page)):
+            return look
+        if wording.is_capitals(block.text):
+            return "capitals"
+        if _SUBCLAUSE.match(block.text) and line_count(block) == 1 and block.text[-1].isalpha():
+            return "numbered"
+        return None
+
+    def _is_title_above_prose(self, index: int) -> bool:
+        text = self._blocks[index].text
+        return not ends_sentence(text) and not wording.CAPTION.match(text) and self._is_prose(self._neighbour(index, 1))
+
+    def _is_centred(self, block: Block) -> bool:
+        if not block.box or block.page not in self._edges:
+            return False
+        text_left, text_right = self._edges[block.page]
+        room_left, room_right = block.box[0] - text_left, text_right - block.box[2]
+        return room_left > _MIN_CENTRING_ROOM and abs(room_left - room_right) < _CENTRING_TOLERANCE
 
     def _crowds(self) -> set[int]:
         """A heading has text under it. Many lookalikes in a row are a cover, a list or a figure's labels."""
@@ -169,7 +197,9 @@ class _Document:
         crowded: set[int] = set()
         for is_line, group in groupby(self._flow, kind):
             lookalikes = list(group)
-            if is_line and len(lookalikes) >= _CROWD:
+            # A part, its first section and that one's first topic may well stand together above their text.
+            has_text = self._is_prose(self._neighbour(lookalikes[-1], 1))
+            if is_line and len(lookalikes) >= (_CROWD_ABOVE_TEXT if has_text else _CROWD):
                 crowded.update(lookalikes)
         return crowded
 
@@ -178,9 +208,18 @@ class _Document:
         pages: dict[str, set[int | None]] = defaultdict(set)
         for index in self.lines:
             pages[self._blocks[index].text].add(self._blocks[index].page)
-        page_count = len({block.page for block in self._blocks})
-        at_least = max(_MIN_STAMPED_PAGES, _MIN_STAMPED_SHARE * page_count)
+        at_least = max(_MIN_STAMPED_PAGES, _MIN_STAMPED_SHARE * self._page_count)
         return {text for text, on in pages.items() if len(on) >= at_least}
+
+
+def _text_edges(blocks: Sequence[Block]) -> dict[int | None, tuple[float, float]]:
+    """By page, how far its prose reaches to the left and to the right."""
+    edges: dict[int | None, tuple[float, float]] = {}
+    for block in blocks:
+        if block.box and block.kind == "paragraph" and len(block.text) >= _MIN_PROSE_CHARS:
+            left, right = edges.get(block.page, (1, 0))
+            edges[block.page] = min(left, block.box[0]), max(right, block.box[2])
+    return edges
 
 
 def _has_words(block: Block) -> bool:
@@ -204,4 +243,4 @@ def _is_running_header(block: Block, above: Block | None, below: Block | None) -
     is_outermost = any(other is None or other.page != block.page for other in (above, below))
     words = block.text.split()
     is_set_off = bool(hint(block, "spread")) or "|" in words
-    return is_outermost and is_set_off and (words[0].isdigit() or words[-1].isdigit())
+    return is_outermost and is_set_off and any(map(_PAGE_NUMBER.fullmatch, (words[0], words[-1])))

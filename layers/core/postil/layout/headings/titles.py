@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from postil.layout import numbering
 from postil.layout.hints import Look, gap_ems, is_bold, line_count, size_of
+from postil.layout.lines import SOFT_HYPHEN, join_lines
 from postil.layout.page import union
 from postil.layout.paragraphs import ends_sentence
 from postil.text import markup
@@ -15,7 +16,7 @@ _MAX_LOWER_CASE_SHARE = 0.25
 """Title case leaves words such as "with" and "from" in lower case."""
 _MAX_LABELLED_TITLE_CHARS = 99
 _MAX_LINES = 3
-_MAX_LINE_GAP_EMS = 0.45
+_MAX_LINE_GAP_EMS, _MAX_MID_SENTENCE_GAP_EMS = 0.45, 0.8
 
 
 def key_of(text: str) -> str:
@@ -35,11 +36,11 @@ def as_heading(block: Block, title: str, level: int) -> Block:
     return replace(markup.heading(title, level, block.page), box=block.box)
 
 
-def with_labels_joined(blocks: list[Block]) -> list[Block]:
-    """Makes one line of "ARTICLE 4" and the title below it."""
+def with_parts_joined(blocks: list[Block]) -> list[Block]:
+    """Makes one line of "ARTICLE 4" and the title below it, and of a title and its rest in lower case."""
     joined: list[Block] = []
     for block in blocks:
-        if joined and _is_title_under_label(block, joined[-1]):
+        if joined and (_is_title_under_label(block, joined[-1]) or _is_rest_of_title(block, joined[-1])):
             joined[-1] = _joined(joined[-1], block)
         else:
             joined.append(block)
@@ -69,11 +70,17 @@ def _is_title_under_label(block: Block, label: Block) -> bool:
     return stands_out and len(block.text) <= _MAX_LABELLED_TITLE_CHARS and not has_label(block.text)
 
 
-def _is_next_line(line: Block, heading: Block) -> bool:
+def _is_rest_of_title(block: Block, title: Block) -> bool:
+    if not (title.kind == block.kind == "paragraph" and block.text[:1].islower() and title.text[:1].isupper()):
+        return False
+    return bool(size_of(title)) and _is_next_line(block, title, _MAX_MID_SENTENCE_GAP_EMS)
+
+
+def _is_next_line(line: Block, heading: Block, max_gap_ems: float = _MAX_LINE_GAP_EMS) -> bool:
     gap = gap_ems(heading, line)
     return (
         gap is not None
-        and gap < _MAX_LINE_GAP_EMS
+        and gap < max_gap_ems
         and Look.of(line) == Look.of(heading)
         and line_count(heading) + line_count(line) <= _MAX_LINES
         and not ends_sentence(heading.text)
@@ -84,4 +91,7 @@ def _is_next_line(line: Block, heading: Block) -> bool:
 def _joined(above: Block, below: Block) -> Block:
     boxes = [box for box in (above.box, below.box) if box]
     hints = {**(below.hints or {}), "lines": line_count(above) + line_count(below)}
-    return replace(below, text=f"{above.text} {below.text}", box=union(boxes) if boxes else None, hints=hints)
+    text = f"{above.text} {below.text}"
+    if below.text[:1].islower():
+        text = join_lines([above.text, below.text]).replace(SOFT_HYPHEN, "")
+    return replace(below, text=text, box=union(boxes) if boxes else None, hints=hints)

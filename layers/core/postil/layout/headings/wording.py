@@ -11,7 +11,7 @@ from postil.values.figures import has_figure_shape
 
 CAPTION = re.compile(
     r"(?i)(?:fig(?:ure|\.)?|table|tab\.|abbildung|tabelle|chart|graph|diagram|photo|map|sources?|рис\.?|таблица|[图表])"
-    r" ?(?:[\d:]|[A-Z][-.]?\d|[IVX]+\b)"
+    r" ?(?:[\d:]|[A-Z]{1,2}[-.]?\d|[IVX]+\b)"
 )
 _STOCK_TITLE = re.compile(
     r"(?i)(?:table of )?contents|abstract|preface|foreword|introduction|(?:executive )?summary|conclusions?|references"
@@ -21,7 +21,7 @@ _NO_TITLE = re.compile(
     r"^[©¢*]|^/s/"  # A copyright, a note or a signature.
     r"|^\(.*\)$|^\[.*\]$"  # A remark.
     r"|[=@]|://|\bwww\.|___"  # A formula, an address on the net or a form's blank.
-    r"|(?i:\(?continued\)?$)"
+    r"|(?i:\(?continued\)?$|^page\b.*\d)"
     r"|(?i:^\(?(?:dollars |\$ )?in [mbt]\w+s\b)"  # A table's scale.
 )
 _POSTAL_ADDRESS = re.compile(
@@ -45,21 +45,20 @@ def signs_of(text: str) -> Signs:
     words = title.split()
     length = len(words) + len(UNSPACED.findall(title)) / _CHARS_PER_UNSPACED_WORD
     letters = sum(map(str.isalpha, text))
-    is_capitals = text.isupper() and letters >= _MIN_CAPITALS
     is_labelled = bool(numbering.LABELLED.match(text))
     return {
         "labelled": is_labelled,
         "numbered": bool(numbering.NUMBERED.match(text)),
         "stock_title": bool(_STOCK_TITLE.fullmatch(title)),
-        "capitals": is_capitals,
-        "title_case": not is_capitals and title[:1].isupper() and is_title_case(title),
+        "capitals": is_capitals(text),
+        "title_case": not is_capitals(text) and title[:1].isupper() and is_title_case(title),
         "short": length <= _SHORT_WORDS,
         "long": min(max(length - _LONG_WORDS, 0) / (_VERY_LONG_WORDS - _LONG_WORDS), 1),
         "begins_in_lower_case": title[:1].islower(),
         "ends_in_full_stop": title.rstrip("\"'”’)").endswith((".", "。")),
         "ends_in_colon": text.endswith((":", "：")),
         "ends_in_comma": text.endswith((",", ";", "，", "；")),
-        "ends_in_figure": bool(words) and has_figure_shape(words[-1]),
+        "ends_in_amount": _ends_in_amount(words),
         "few_letters": letters < _MIN_LETTER_SHARE * len(text) or (letters <= 2 and text.isascii()),
         "name_and_value": not is_labelled and bool(_FIELD.match(title)),
         "caption": bool(CAPTION.match(text)),
@@ -67,6 +66,15 @@ def signs_of(text: str) -> Signs:
         "date_or_address": _is_date(text) or bool(_POSTAL_ADDRESS.search(text)),
         "remark_or_formula": bool(_NO_TITLE.search(text)),
     }
+
+
+def is_capitals(text: str) -> bool:
+    return text.isupper() and sum(map(str.isupper, text)) >= _MIN_CAPITALS
+
+
+def _ends_in_amount(words: list[str]) -> bool:
+    """A plain number may be a year, or the day of a date."""
+    return len(words) > 1 and not words[-1].isdigit() and has_figure_shape(words[-1])
 
 
 def _is_date(text: str) -> bool:
