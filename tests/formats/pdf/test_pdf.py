@@ -167,3 +167,23 @@ def test_bullets_that_are_coded_as_japanese_do_not_turn_the_short_words_of_a_pag
 
     text = read(drawn(draw)).reading.text
     assert [row for row in rows if row not in text] == []
+
+
+def test_a_page_that_is_corrupt_from_its_middle_on_is_warned_of(monkeypatch):
+    monkeypatch.setattr("reportlab.rl_config.useA85", False)
+    sound = drawn(lambda canvas: write(canvas, [f"Lot {number**3} was fired." for number in range(45)]))
+    middle = (sound.index(b"stream") + sound.index(b"endstream")) // 2
+    assert read(sound).warnings == []
+    assembly = read(sound[:middle] + bytes(20) + sound[middle + 20 :])
+    assert f"Lot {44**3} " not in assembly.reading.text
+    assert "content is corrupt" in assembly.text_warnings[0]
+
+
+def test_text_that_a_page_hides_is_warned_of_but_is_not_missing():
+    def draw(canvas):
+        write(canvas, [KILN[:60]])
+        canvas.setFillColor("white")
+        write(canvas, ["Pay the bearer."], y=500)
+
+    assembly = read(drawn(draw))
+    assert (len(assembly.warnings), assembly.text_warnings) == (1, [])

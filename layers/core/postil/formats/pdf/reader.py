@@ -9,7 +9,7 @@ from PIL.Image import Image
 
 from postil import ocr
 from postil.formats.images import pictures
-from postil.formats.pdf import drawings, legibility, links
+from postil.formats.pdf import damage, drawings, legibility, links
 from postil.formats.pdf.file import bookmarks, opened
 from postil.formats.pdf.images import Exporter
 from postil.formats.pdf.page import DOUBTED, REST, WHOLE, Page
@@ -31,7 +31,7 @@ class PdfReader(Reader):
         part = Part()
         with opened(original) as pdf:
             if pages.start == 1:
-                part.notices += _left_out(pdf)
+                part.notices += _left_out(pdf, original)
             exporter = Exporter(pdf, original.settings)
             for number in pages:
                 try:
@@ -89,7 +89,7 @@ class PdfReader(Reader):
             return Page(pdf, shown, page).words()
 
 
-def _left_out(pdf: pdfium.PdfDocument) -> list[Notice]:
+def _left_out(pdf: pdfium.PdfDocument, original: Original) -> list[Notice]:
     notices = []
     if count := pdf.count_attachments():
         notices.append(Notice(f"Files attached to the PDF were not read ({count}). Save them, and add them too."))
@@ -97,7 +97,13 @@ def _left_out(pdf: pdfium.PdfDocument) -> list[Notice]:
         notices.append(Notice("This is an XFA form, whose fields were not read. Print it to a PDF, and add that."))
     if not raw.FPDF_DocumentHasValidCrossReferenceTable(pdf):
         notices.append(Notice("The PDF is damaged and was repaired, so parts may be missing. Export it again."))
+    elif not _is_encrypted(pdf) and damage.has_corrupt_content(original.path):
+        notices.append(Notice("Some of the PDF's content is corrupt, so text may be missing. Download it again."))
     return notices
+
+
+def _is_encrypted(pdf: pdfium.PdfDocument) -> bool:
+    return bool(raw.FPDF_GetSecurityHandlerRevision(pdf) >= 0)
 
 
 def _resolution(page: pdfium.PdfPage) -> float:
