@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pypdfium2
 import pytest
+from PIL import Image
 from reportlab.lib.pdfencrypt import StandardEncryption
 from reportlab.lib.utils import simpleSplit
 from reportlab.pdfbase import pdfmetrics
@@ -15,7 +16,7 @@ from reportlab.platypus import SimpleDocTemplate, Table
 
 from postil.errors import Encrypted, Unreadable, UnsupportedFormat
 from postil.text.chunking import split
-from tests.support.drawing import drawn, read, write
+from tests.support.drawing import drawn, put, read, write
 from tests.support.samples import BEES, KILN, TIDES, pdf
 from tests.support.saved import headings, lines, of_kind
 
@@ -187,3 +188,14 @@ def test_text_that_a_page_hides_is_warned_of_but_is_not_missing():
 
     assembly = read(drawn(draw))
     assert (len(assembly.warnings), assembly.text_warnings) == (1, [])
+
+
+def test_a_picture_stands_before_the_whole_of_its_caption():
+    def draw(canvas):
+        canvas.drawInlineImage(Image.new("L", (200, 100), "grey"), 200, 600)
+        put(canvas, "Figure 7.", 72, 580, "Helvetica-Bold")
+        put(canvas, "The heat of the chamber in each hour of the night.", 72, 566)
+
+    picture, *caption = lines(read(drawn(draw)))
+    assert picture.startswith("![]")
+    assert " ".join(caption) == "Figure 7. The heat of the chamber in each hour of the night."

@@ -136,10 +136,20 @@ def insert(blocks: list[Block], picture: Block) -> None:
         block_left, block_top, block_right, _ = block.box
         if block_left < right and left < block_right:
             if block_top >= top:
-                blocks.insert(index, picture)
+                has_label = index > 0 and _stands_between(blocks[index - 1], picture.box, block.box)
+                blocks.insert(index - has_label, picture)
                 return
             has_text_above = True
     blocks.insert(len(blocks) if has_text_above or top > _TOP_OF_PAGE else 0, picture)
+
+
+def _stands_between(block: Block, picture: Box, text: Box) -> bool:
+    """A caption's first line, such as "Figure 7.", may be too short to reach under its picture."""
+    if block.kind != "paragraph" or block.box is None:
+        return False
+    left, top, right, _ = block.box
+    text_left, text_top, text_right, _ = text
+    return picture[1] < top < text_top and left < text_right and text_left < right
 
 
 def union(boxes: Sequence[Box]) -> Box:
