@@ -57,13 +57,14 @@ def test_the_figures_of_a_rough_scan_keep_their_points():
     assert [row for row in ROWS if f"| {' | '.join(row)} |" not in text] == []
 
 
-def test_a_second_reading_restores_a_decimal_point():
+@pytest.mark.parametrize(("first", "expected"), [("45", "4.5"), ("45,", "4.5,"), ("4.5;", "4.5;")])
+def test_a_second_reading_restores_a_decimal_point_and_leaves_a_stop(first, expected):
     image = Image.new("L", (120, 60), 255)
     draw, font = ImageDraw.Draw(image), ImageFont.load_default(30)
     draw.text((30, 40), "4.5", 0, font, anchor="ls")
-    figure = Seen("45", 70, *draw.textbbox((30, 40), "4.5", font, anchor="ls"), base=40, size=28)
+    figure = Seen(first, 70, *draw.textbbox((30, 40), "4.5", font, anchor="ls"), base=40, size=28)
     assert figures.mend(np.asarray(image), [figure]) == []
-    assert figure.text == "4.5"
+    assert figure.text == expected
 
 
 def test_a_figure_that_no_second_reading_bears_out_is_unsure():

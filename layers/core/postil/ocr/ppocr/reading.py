@@ -33,7 +33,7 @@ _CLEAR = 0.9
 _LEGIBLE = 0.6
 """Mean chances of a line's letters: one that needs nothing to bear it out, and the least that is kept at all."""
 _SURE_FIGURE = 80
-"""A figure of less confidence is warned of. In blurred small print, two in three of those are wrong."""
+"""A figure of less confidence is warned of. In blurred small print, three in five of those are wrong."""
 _DOUBTFUL_SHARE = 0.15
 """With more of its print in doubt, the page is warned of as a whole."""
 _UNREAD_LENGTH = 1.5

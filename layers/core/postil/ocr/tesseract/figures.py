@@ -13,6 +13,8 @@ from postil.values.figures import has_figure_shape, is_long_figure
 _LIKELIER = 70
 _SURE = 90
 
+_STOPS = ".,;:"
+
 # These are in heights of the figure's letters.
 _MARGIN = 0.1
 _BLANK_ABOVE = 0.1
@@ -26,12 +28,16 @@ def mend(image: Pixels, words: Iterable[Seen]) -> list[str]:
         if not (word.text.isascii() and is_long_figure(word.text)):
             continue
         letters = letters_in(_cut_out(image, word))
+        # The stop or comma after a figure is no part of it, and stays as Tesseract read it.
+        while letters and letters[-1].text in _STOPS:
+            letters.pop()
+        first_reading = word.text.rstrip(_STOPS)
         text = "".join(letter.text for letter in letters)
-        if text == word.text:
+        if text == first_reading:
             continue
         confidence = confidence_of(letters) if has_figure_shape(text) else 0
         if confidence >= _LIKELIER:
-            word.text = text
+            word.text = text + word.text.removeprefix(first_reading)
         if confidence < _SURE:
             doubtful.append(word.text)
     return doubtful
