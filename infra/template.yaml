@@ -597,7 +597,7 @@ Resources:
       ImageConfig: {Command: [functions.extract.handler.handler]}
       Role: !GetAtt ExtractRole.Arn
       # Doing every step takes 573 MB, so the least size would kill it in the middle of a document.
-      MemorySize: !If [SharesWorkers, !If [HasLeastMemory, 768, !Ref MemorySize], !Ref MemorySize]
+      MemorySize: !If [SharesWorkers, !If [HasLeastMemory, 1024, !Ref MemorySize], !Ref MemorySize]
       EphemeralStorage: {Size: 4096}
       Timeout: 900
       # When it does every step, it is also the index writer.

@@ -133,7 +133,7 @@ def _explain_failure(name: str, account: Account) -> None:
     if cap := _MEMORY_CAP.search(" ".join(causes)):
         raise SetupNeeded(
             f"This account allows a function only {cap[1]} MB, which no API tells beforehand. Ask AWS Support to raise "
-            f"that, or add MemorySize={cap[1]} to PARAMETERS; shared workers need 768 MB even then. docs/deploying.md "
+            f"that, or add MemorySize={cap[1]} to PARAMETERS; shared workers need 1 GB even then. docs/deploying.md "
             "says more, under 'A new account'."
         )
     if causes:

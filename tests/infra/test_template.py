@@ -72,7 +72,7 @@ def test_the_functions_get_only_variables_that_the_code_reads():
 
 def short_of_memory(shared, size, room_to_spare):
     # The peaks of `benchmarks.memory`, in megabytes.
-    peaks = {"api": 490, "index": 312, "embed": 317, "ocr": 233, "intake": 97}
+    peaks = {"api": 490, "index": 312, "embed": 317, "ocr": 354, "intake": 97}
     peaks["extract"] = 564 if shared == "true" else 149
     functions = Template(parameters={"SharedWorkers": shared, "MemorySize": size}).functions
     return [name for name, function in functions.items() if function.megabytes < (1 + room_to_spare) * peaks[name]]

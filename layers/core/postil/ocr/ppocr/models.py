@@ -41,14 +41,14 @@ def free_memory() -> None:
 
     options = onnxruntime.RunOptions()
     options.add_run_config_entry("memory.enable_memory_arena_shrinkage", "cpu:0")
-    _run(_DETECTOR, np.zeros((32, 32), np.uint8), options)
-    _run(_RECOGNISER, np.zeros((48, 16), np.uint8), options)
+    for model, height in ((_DETECTOR, 32), (_RECOGNISER, 48)):
+        _session(model).run(None, {"x": np.zeros((1, 3, height, 32), np.float32)}, options)
 
 
-def _run(model: str, grey: Pixels, options: object = None) -> Chances:
+def _run(model: str, grey: Pixels) -> Chances:
     # A batch is no faster than its lines one by one, and its padding would make a line depend on the others.
     values = grey.astype(np.float32) / 127.5 - 1
-    answer: Chances = _session(model).run(None, {"x": np.stack([values] * 3)[np.newaxis]}, options)[0][0]
+    answer: Chances = _session(model).run(None, {"x": np.stack([values] * 3)[np.newaxis]})[0][0]
     return answer
 
 
