@@ -52,7 +52,10 @@ def _models_run_once_on_each_input():
     outputs = LRUCache(_MODEL_OUTPUT_BYTES, getsizeof=lambda arrays: sum(each.nbytes for each in arrays))
     run_once = cached(outputs, key_of, threading.Lock())(InferenceSession.run)
 
-    def run(session, names, feed):
+    def run(session, names, feed, options=None):
+        # A run with options is made for what it does besides, such as freeing memory.
+        if options is not None:
+            return run_once.__wrapped__(session, names, feed, options)
         return [each.copy() for each in run_once(session, names, feed)]
 
     with pytest.MonkeyPatch.context() as patch:
