@@ -73,6 +73,19 @@ def test_a_header_centred_over_three_years_reaches_each_of_them():
     assert tables(drawn(draw))[0][0] == ["Clay", *(f"Year to March {year}" for year in (2031, 2030, 2029))]
 
 
+def test_a_year_far_above_bold_names_stays_in_the_header():
+    def draw(canvas):
+        canvas.drawString(72, 742, "In dozens")
+        canvas.drawCentredString(350, 742, "2031")
+        canvas.line(220, 739, 460, 739)
+        canvas.setFont("Helvetica-Bold", 11)
+        figures(canvas, [["", "Made", "Sold", "Lost"]], (260, 360, 460), 715)
+        canvas.setFont("Helvetica", 11)
+        figures(canvas, CLAYS, (260, 360, 460), 700)
+
+    assert tables(drawn(draw)) == [[["In dozens", "2031 Made", "2031 Sold", "2031 Lost"], *CLAYS]]
+
+
 def test_a_unit_above_the_last_column_holds_for_the_whole_table():
     def draw(canvas):
         canvas.drawRightString(460, 728, "(in dozens)")

@@ -19,6 +19,7 @@ _TABLE_END_EMS = 3.6
 _LARGER_TYPE = 1.25
 _MAX_LONE_LABELS = 4
 """Lines of the first column alone that may follow each other inside a table."""
+_MAX_LABELS_UNDER_HEADER = 3
 _NEAR_EMS = 2
 _HEADER_OVERHANG_EMS = 6
 """How far to the left of its figures a header may begin."""
@@ -63,7 +64,7 @@ def end(rows: list[Row], first: int, rules: Sequence[Rule]) -> int:
             return index
         if len(row.runs) > 1:
             is_new_header = _step(above, row) > _SET_OFF_EMS and all(run.bold for run in row.runs)
-            if is_new_header and not has_figures(row):
+            if is_new_header and not has_figures(row) and any(map(has_figures, rows[first:index])):
                 break
             last, parted = index, row
         elif _is_in_first_column(row.runs[0], parted):
@@ -111,7 +112,8 @@ def start(rows: list[Row], first: int, end: int, limit: int) -> int:
             first = index
             continue
         is_label = len(row.runs) == 1 and row.runs[0].right < found[1].left
-        if not is_label:
+        is_close = is_headless or _step(row, below) < _WRAPPED_EMS
+        if not is_label or not is_close or first - index > _MAX_LABELS_UNDER_HEADER:
             break
     return first
 
