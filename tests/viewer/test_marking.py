@@ -1,4 +1,4 @@
-"""Labelling phrases, recording findings and following footnotes; and forms whose document is revised."""
+"""Labelling phrases, recording findings and following references; and forms whose document is revised."""
 
 import re
 
@@ -6,6 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.support.browser import PROJECT
+from tests.support.samples import pdf
 from tests.support.sessions import FEE, Session
 
 pytestmark = pytest.mark.browser
@@ -181,6 +182,52 @@ def test_find_reads_the_page_a_row_starts_a_section_and_a_footnote_is_followed(v
     expect(page.locator(".highlight").first).to_be_in_viewport()
     viewer.button("Text").click()
     expect(page.locator(".prose .footnote mark").last).to_contain_text(note.removeprefix("[1] "))
+
+
+CLAUSES = (
+    "1. Fees\n1.1 Fees fall due monthly, subject to Section 2.2 and Section 2.1 below.\n1.2 Late fees bear interest.",
+    "2. Liability\n2.1 Fraud is never excused.\n2.2 Damages are capped at six fees.",
+)
+
+
+@pytest.mark.parametrize("view", ["", "text"])
+def test_a_cited_clause_is_followed_and_the_words_around_its_link_keep_their_places(viewer, agent, add_file, view):
+    page = viewer.page
+    document_id = add_file("clauses.pdf", pdf(*CLAUSES), "clauses")
+    (cited,) = agent.call("knowledge-find", text="subject to Section", document_ids=[document_id])["matches"]
+    page.goto(f"{cited['url']}&view={view}")
+    expect(page.locator(".clause-mark[data-at]")).to_have_count(2)
+    viewer.is_accessible()
+    page.keyboard.press("Control+f")
+    page.keyboard.type("2.1 below")
+    page.wait_for_function("() => [...(CSS.highlights.get('current-match') ?? [])].join('').endsWith('below')")
+    for key in ("Escape", "w"):
+        page.keyboard.press(key)
+    page.wait_for_function("() => getSelection().toString().trim() === '2.1 below'")
+    for key in ("Escape", "r", "r"):
+        page.keyboard.press(key)
+    expect(page.locator(":focus")).to_have_attribute("title", "2.1 Fraud is never excused.")
+    page.keyboard.press("Shift+Tab")
+    expect(page.locator(":focus")).to_have_attribute("title", "2.2 Damages are capped at six fees.")
+    page.keyboard.press("Enter")
+    expect(page.locator("[data-page='2'] :is(.highlight, mark)").first).to_be_in_viewport()
+    expect(page.locator("[role=treeitem][aria-selected=true]")).to_contain_text("2.2")
+
+
+@pytest.mark.parametrize("view", ["", "text"])
+def test_words_are_selected_from_a_cited_clauses_link_and_up_to_it(viewer, server, add_file, view):
+    page = viewer.page
+    page.goto(f"{server.base_url}/?document={add_file('clauses.pdf', pdf(*CLAUSES), 'clauses')}&view={view}")
+    expect(page.locator(".clause-mark[data-at]")).to_have_count(2)
+    links = page.locator(".clause-mark")
+    first, last = links.first.bounding_box(), links.last.bounding_box()
+    page.mouse.move(first["x"] + first["width"] / 3, first["y"] + first["height"] / 2)
+    page.mouse.down()
+    page.mouse.move(last["x"] + last["width"] - 1, last["y"] + last["height"] / 2, steps=4)
+    page.mouse.up()
+    expect(viewer.button("Copy link")).to_be_visible()
+    assert page.evaluate("getSelection().toString().trim()").endswith("2.2 and Section 2.1")
+    assert "start=" not in page.url
 
 
 def test_work_in_an_open_form_goes_to_the_new_version_and_a_changed_row_offers_what_it_had(viewer, agent, lease):

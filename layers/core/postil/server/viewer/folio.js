@@ -72,6 +72,13 @@ export class Folio {
     return offsets.length ? { start: offsets[0], end: offsets.at(-1) + 1 } : null;
   }
 
+  /** `change` may cut and move text nodes, but leaves the text as it is. */
+  rewrite(change) {
+    change();
+    for (const run of this.#runs) run.letters = null;
+    this.margin.underlinePhrases();
+  }
+
   #letters(run) {
     return (run.letters ??= lettersOf(run.element, this.sourceOf(run), run.start));
   }

@@ -46,14 +46,14 @@ export class Margin {
     for (const { element } of this.#folio.blocks) element.classList.remove("noted");
     this.#notes = annotations.map((each) => ({ key: keyOf(each), annotation: each, blocks: this.#folio.blocksIn(each) }));
     for (const { element } of this.#notes.flatMap((note) => note.blocks)) element.classList.add("noted");
-    this.#folio.worded.then(() => this.#underlinePhrases());
+    this.#folio.worded.then(() => this.underlinePhrases());
     const cited = this.#isFirst && this.#notes.find(({ annotation }) => annotation.start === integer("start"));
     this.#isFirst = false;
     if (cited) this.#show(cited.key);
     else this.align();
   }
 
-  #underlinePhrases() {
+  underlinePhrases() {
     const phrases = this.#notes.map((note) => note.annotation).filter(({ chunk_id }) => chunk_id.startsWith("range-"));
     this.#underlines.show(phrases.flatMap((phrase) => this.#folio.rangesOf(phrase)));
   }

@@ -10,11 +10,13 @@ const wordsByNode = new WeakMap();
 
 /** `{node, from, to}` for each word of a text node. A punctuation mark counts as one, so that it can be left out. */
 function wordsOf(node) {
-  if (!wordsByNode.has(node)) {
+  // A node is cut short when a link is made in it.
+  if (wordsByNode.get(node)?.length !== node.length) {
     const visible = [...segmenter.segment(node.data)].filter(({ segment }) => segment.trim());
-    wordsByNode.set(node, visible.map(({ segment, index }) => ({ node, from: index, to: index + segment.length })));
+    const words = visible.map(({ segment, index }) => ({ node, from: index, to: index + segment.length }));
+    wordsByNode.set(node, { length: node.length, words });
   }
-  return wordsByNode.get(node);
+  return wordsByNode.get(node).words;
 }
 
 function boxOf({ node, from, to }) {

@@ -6,11 +6,11 @@ import { documentActions } from "./actions.js";
 import { Find } from "./find.js";
 import { FindingsPanel } from "./findings.js";
 import { Folios } from "./folios.js";
-import { linkFootnotes } from "./footnotes.js";
 import { isEditable } from "./library.js";
 import { forPeople } from "./messages.js";
 import { closeNote } from "./notes.js";
 import { WordPicker } from "./picking.js";
+import { focusReference, linkReferences } from "./references.js";
 import { goToCurrent, leavesEarlierReading, revisionNotice } from "./revisions.js";
 import { Selection } from "./selection.js";
 import { capital, count, dotted, facts, fractionDone, isPending, isPictured, isReadable, pageNoun, stage } from "./words.js";
@@ -66,9 +66,13 @@ export class Reader {
     this.#selection = new Selection(this.#doc, this.#folios, signal);
     this.#picker = new WordPicker(this.#folios, toast);
     this.#findings = new FindingsPanel(this.#doc, this.#folios);
-    this.#folios.addEventListener("text", () => this.#folios.shown.forEach((folio) => linkFootnotes(this.#doc, folio)), { signal });
+    this.#folios.addEventListener("text", () => this.#folios.shown.forEach((folio) => this.#link(folio)), { signal });
     this.#folios.addEventListener("moved", () => this.#onMoved(), { signal });
     addEventListener("keydown", (event) => this.#onKey(event) && event.preventDefault(), { signal });
+  }
+
+  async #link(folio) {
+    if (await linkReferences(this.#doc, folio)) this.#folios.dispatchEvent(new Event("text"));
   }
 
   close() {
@@ -129,11 +133,12 @@ export class Reader {
       return true;
     }
     if (key === "Escape") return [closeNote(), this.#selection.clear()].includes(true);
-    if (!isCommand && key.toLowerCase() === "w") {
-      this.#picker.begin(this.#find.takeMatch() ?? this.#selection.beginning);
-      return true;
-    }
-    return !isCommand && this.#selection.onKey(key.toLowerCase());
+    if (isCommand) return false;
+    const letter = key.toLowerCase();
+    if (letter === "w") this.#picker.begin(this.#find.takeMatch() ?? this.#selection.beginning);
+    else if (letter === "r") focusReference(this.#folios, this.#selection.beginning?.start ?? this.#folios.placeAtTop()?.at ?? 0);
+    else return this.#selection.onKey(letter);
+    return true;
   }
 
   #current() {
