@@ -246,6 +246,54 @@ def test_the_grid_is_sorted_and_filtered_and_its_url_keeps_that(viewer, review, 
     lists(viewer, "barges.pdf", "anvils.md", "cranes.md")
 
 
+def test_each_state_has_a_shape_of_its_own(viewer, review):
+    page = opened(viewer, review)
+    page.keyboard.press("a")
+    is_on(viewer, "90,000 USD")
+    page.keyboard.press("ArrowDown")
+    is_on(viewer, "120,000 USD")
+    page.keyboard.type("rToo high\n")
+    review.revise("anvils", ANVILS.replace("90,000", "75,000"))
+    states = ["approved", "stale", "recorded", "rejected", "pending"]
+    shapes = {page.locator(f".grid [data-status={state}] path").first.get_attribute("d") for state in states}
+    assert len(shapes) == len(states)
+
+
+def test_keys_turn_to_more_evidence_show_the_text_and_find_in_it(viewer, review):
+    review.record("barges", "cap", 120_000, "twice the fee", "law of Maine")
+    page, keys = viewer.page, viewer.page.keyboard
+    page.goto(f"{review.url}&row={review.ids['barges']}&field=cap")
+    is_on(viewer, "120,000 USD")
+    keys.press("t")
+    expect(page.locator(".evidence-page mark")).to_have_text("twice the fee")
+    expect(viewer.button("Evidence 1 of 2")).to_be_in_viewport()
+    keys.press("e")
+    expect(page.locator(".evidence-page mark")).to_have_text("law of Maine")
+    expect(viewer.button("Evidence 2 of 2")).to_be_in_viewport()
+    keys.type("fdamages")
+    expect(page.locator(".find-count")).to_have_text("1 of 2")
+    for key in ("Escape", "Escape", "?"):
+        keys.press(key)
+    expect(viewer.role("dialog", name="Keys")).to_contain_text("Approve, and go on")
+    viewer.is_accessible()
+
+
+def test_long_evidence_is_in_view_to_its_end_and_takes_no_margin_in_the_reader(viewer, agent, add_file, collection):
+    terms = [f"Term {letter} binds both parties." for letter in "ABCDEFGHI"]
+    document_id = add_file("terms.pdf", pdf("\n".join(["Preamble"] * 5 + terms)), collection)
+    agent.call("define_fields", collection=collection, fields=FIELDS[:1])
+    finding = {"document_id": document_id, "field": "law", "value": "Ohio", "evidence": " ".join(terms)}
+    assert agent.call("record_findings", findings=[finding])["error_count"] == 0
+    page = viewer.page
+    page.goto(agent.call("get_findings", collection=collection)["url"])
+    is_on(viewer, "Ohio")
+    for mark in (page.locator(".highlight").first, page.locator(".highlight").last):
+        expect(mark).to_be_in_viewport(ratio=1)
+    page.keyboard.press("o")
+    expect(page.locator(".reader .highlight").first).to_be_in_viewport()
+    expect(page.locator(".scroller.annotated")).to_have_count(0)
+
+
 def test_an_agents_findings_appear_and_the_cell_under_the_cursor_stays(viewer, review):
     page = viewer.page
     page.goto(f"{review.url}&sort=cap")

@@ -5,6 +5,8 @@ import re
 import pytest
 from playwright.sync_api import expect
 
+from tests.support.following import Followed
+from tests.support.http import site
 from tests.support.sessions import Session
 
 pytestmark = pytest.mark.browser
@@ -68,9 +70,29 @@ def test_a_known_name_is_offered_as_a_new_version_and_the_two_are_compared(viewe
     viewer.drop({"terms.md": TERMS.encode()})
     viewer.button("Replace it").click()
     expect(page.locator(".uploads li").last).to_contain_text("Restored, as version 3.")
+    page.locator(".uploads li").last.get_by_role("link", name="See what changed").click()
+    expect(page.locator(".shelf li")).to_have_text([re.compile("^Version 3.*Current"), re.compile("^Version 2.*Super")])
 
     viewer.drop({"terms.md": b"Other terms altogether."})
     viewer.button("Keep both").click()
     expect(page.locator(".uploads li").last).to_contain_text("Another document has the same name, and was kept.")
     assert "replaces" not in page.locator(".uploads").inner_text()
     assert agent.call("knowledge-show", collection=collection, status="ready")["total"] == 2
+
+
+def test_a_followed_file_that_is_replaced_has_one_current_version_with_its_metadata(viewer, tmp_path):
+    with site(tmp_path, workers=False) as server:
+        folder = Followed(server.local, tmp_path / "followed")
+        folder.write("terms.md", TERMS)
+        old = folder.sync()["terms.md"]["document_id"]
+        server.local.call("knowledge-update", document_id=old, metadata={"party": "Acme"})
+        viewer.page.goto(server.address)
+        expect(viewer.page.locator(".shelf")).to_contain_text("terms.md")
+        viewer.drop({"terms.md": TERMS.replace("six", "ten").encode()})
+        with viewer.page.expect_response("**/knowledge-add"):
+            viewer.button("Replace it").click()
+        server.local.drain()
+        expect(viewer.page.locator(".uploads li")).to_contain_text("Ready, as version 2")
+        folder.sync()
+        (current,) = server.local.call("knowledge-show", status="ready")["documents"]
+        assert (current["version"], current["metadata"]) == (2, {"party": "Acme"})

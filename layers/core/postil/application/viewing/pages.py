@@ -82,7 +82,7 @@ def folio(
         ends_page=last >= whole[1],
         previous=Turn(page=page, at=first - 1) if first > whole[0] else before,
         next=Turn(page=page, at=last) if last < whole[1] else after,
-        is_annotated=document.has_notes,
+        is_annotated=document.has_notes and bool(call.workspace.sessions.of(document)),
         image=image,
         html=html,
         text=reading.text[first:last],

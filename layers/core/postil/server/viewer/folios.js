@@ -13,7 +13,9 @@ const NEAR_PX = 600;
 // What counts as being read lies this far below the top.
 const READING_LINE = 48;
 const PADDING = 24;
+const LEAST_ABOVE_PX = 4;
 const PAST_THE_END = 10 ** 11;
+const MARKS = ".highlight, .prose mark";
 
 const clamp = (share) => Math.min(Math.max(share || 0, 0), 1);
 
@@ -48,9 +50,20 @@ export class Folios extends EventTarget {
     this.#values = { start, end, asText };
     return this.#load({ page: this.#doc.page_count && page, at: at ?? start }, (folio) => {
       const mark = at === null && this.#mark();
-      if (mark) this.#bringIntoView(mark, 0);
+      if (mark) this.showCitation();
       else this.#showOffset(folio, at ?? start ?? 0);
     });
+  }
+
+  /** A long citation begins higher up than a short one, so that its end is in view too. */
+  showCitation() {
+    const marks = [...this.element.querySelectorAll(MARKS)];
+    if (!marks.length) return;
+    const [first, last] = [marks[0], marks.at(-1)].map((mark) => mark.getBoundingClientRect());
+    const view = this.element.clientHeight;
+    const centred = (view - (last.bottom - first.top)) / 2;
+    this.#anchor.hold(marks[0], 0, Math.min(Math.max(centred, LEAST_ABOVE_PX), view / 4));
+    this.#showSideways(first);
   }
 
   async goToEnd(isLast) {
@@ -242,7 +255,7 @@ export class Folios extends EventTarget {
   }
 
   #mark() {
-    return this.element.querySelector(".highlight, .prose mark");
+    return this.element.querySelector(MARKS);
   }
 
   #visibleMark() {

@@ -12,12 +12,15 @@ export function card({ definition, cell, earlier, position }, showQuotation) {
   const title = h("h2", null, fieldLabel(definition.name));
   const chips = [cell.stated === false && h("span.chip.row", null, derivedMark(), "Derived"), h(`span.chip.row.${tone}`, null, stateIcon(cell.status), label)];
   const value = h(isNoneFound(cell) ? "p.finding-value.none-found" : "p.finding-value", { dir: "auto" }, valueText(cell), hasUnit && h("small", null, ` ${definition.unit}`));
+  // A long quotation pushes the others out of view, and they may be what proves the value.
+  const turn = { type: "button", onclick: () => showQuotation(position + 1), "aria-keyshortcuts": "E", "data-hint": "E" };
+  const more = cell.evidence.length > 1 && h("button.more-evidence", turn, `Evidence ${position + 1} of ${cell.evidence.length}`);
   const quotations = cell.evidence.map((quotation, at) => quotationItem(quotation, cell, at === position, () => showQuotation(at)));
   return [
     earlier && h("p.theirs", { role: "alert" }, `This changed just now. It was: ${dotted(valueText(earlier), stateText(earlier))}`),
     h("div.row.finding-title", null, title, chips),
     definition.description && h("p.faint.description", { dir: "auto", title: definition.description }, definition.description),
-    cell.status === "pending" ? h("p.faint", null, "Nothing is recorded yet.") : value,
+    cell.status === "pending" ? h("p.faint", null, "Nothing is recorded yet.") : h("div.row.finding-line", null, value, more),
     cell.status === "stale" && h("p.warn", null, whyStale(cell)),
     quotations.length > 0 && h("ol.quotations", null, quotations),
     cell.note && h("p", { dir: "auto" }, h("span.faint", null, "Note: "), cell.note),
@@ -37,8 +40,7 @@ function whyStale(cell) {
 function quotationItem(quotation, cell, isShown, onclick) {
   const { text, previous, page, section, item } = quotation;
   const proves = item != null && `for “${valueText({ value: [cell.value].flat()[item] })}”`;
-  const several = isShown && cell.evidence.length > 1 && `${cell.evidence.indexOf(quotation) + 1} of ${cell.evidence.length}`;
-  const where = h("small.row", { "data-hint": several && "E" }, h("span.clip", null, dotted(page && `p. ${page}`, isShown && section.at(-1), proves, several)));
+  const where = h("small.clip", null, dotted(page && `p. ${page}`, proves, isShown && section.at(-1)));
   const attributes = { type: "button", onclick, "aria-current": isShown ? "true" : null };
   if (previous == null) return h("li", null, h("button.quotation", attributes, h("span.quoted", { dir: "auto" }, text), where));
   const [before, after] = differences(previous, text);

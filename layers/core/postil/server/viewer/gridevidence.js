@@ -112,6 +112,7 @@ function fitToText(folios, { facts, content }) {
   const left = Math.min(...boxes.map((box) => box[0])) - SIDE_SHARE;
   const right = Math.max(...boxes.map((box) => box[2])) + SIDE_SHARE;
   folios.zoom(Math.min(Math.max(1 / (right - left), 1), MAX_ZOOM));
+  folios.showCitation();
   const [page, view] = [content, folios.element].map((element) => element.getBoundingClientRect());
   folios.element.scrollLeft += page.left + ((left + right) / 2) * page.width - (view.left + folios.element.clientWidth / 2);
 }

@@ -63,6 +63,9 @@ export class Filters {
       const attributes = { "aria-pressed": status === chosen, "data-key": status, onclick: () => go({ status: status === chosen ? null : status }) };
       return h("button.quiet", attributes, stateIcon(status), `${label} `, h("b", null, counts[status].toLocaleString("en")));
     };
+    // Each count has room for the total. Otherwise a verdict could wrap the line, and so move the grid.
+    const total = Object.keys(STATES).reduce((sum, status) => sum + counts[status], 0);
+    this.#states.style.setProperty("--digits", total.toLocaleString("en").length);
     refill(this.#states, Object.entries(STATES).map(button), h("span.row.faint", null, derivedMark(), "Derived"));
   });
 }

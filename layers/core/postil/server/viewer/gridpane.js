@@ -123,9 +123,10 @@ export class CellPane {
     if (!shown) return;
     shown.position = position % (shown.cell.evidence.length || 1);
     const hadFocus = this.#card.contains(document.activeElement);
+    const wasOnMore = document.activeElement.matches(".more-evidence");
     fill(this.#card, card(shown, (at) => this.showQuotation(at)));
     const current = this.#card.querySelector("[aria-current]");
-    if (hadFocus) (current ?? this.#card).focus();
+    if (hadFocus) ((wasOnMore && this.#card.querySelector(".more-evidence")) || current || this.#card).focus();
     if (shown.position) current.scrollIntoView({ block: "nearest" });
     else this.#card.scrollTop = 0;
     return this.#page.open(shown.doc, shown.cell.evidence[shown.position]);

@@ -167,6 +167,6 @@ function cellElement(id, field, cell) {
   const attributes = { role: "gridcell", id: cellId({ id, field: field.name }), "data-field": field.name, "data-status": cell?.status };
   if (!cell) return h("div", attributes);
   const kind = isNoneFound(cell) ? "none-found" : field.type === "number" ? "figure" : "";
-  const value = h(`span.clip.value.${kind}`, { dir: "auto" }, valueText(cell));
+  const value = h(`span.clip.value.${kind}`, { dir: "auto", title: valueText(cell) }, valueText(cell));
   return h("div", attributes, stateIcon(cell.status), value, cell.stated === false && derivedMark(), h("span.unseen", null, ` (${stateText(cell)})`));
 }

@@ -11,6 +11,6 @@ function loadModules(sources) {
   const map = Object.assign(document.createElement("script"), { type: "importmap", nonce: document.currentScript.nonce });
   map.text = policy.createScript(JSON.stringify({ imports }));
   document.head.append(map);
-  import("ahead.js");
-  import("app.js");
+  // Alone, its few modules load at once, and the server then works while the rest do.
+  import("ahead.js").finally(() => import("app.js"));
 }
