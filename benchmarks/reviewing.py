@@ -11,13 +11,14 @@ from benchmarks.measuring import Verdicts, percentile, scratch, spread
 from postil.application.store import Store
 from postil.settings import Settings
 from tests.support.browser import chromium, viewing
-from tests.support.client import Client, connect
+from tests.support.client import Client, connect, eventually
 from tests.support.running import serving
 from tests.support.samples import pdf
 
 ROUNDS = 10
 KEYS = 40
 SENTENCES_A_PAGE = 12
+SETTLING_SECONDS = 600
 # Six times as fast as a hundred findings in ten minutes.
 READING_MS = 1000
 
@@ -97,10 +98,13 @@ def main() -> None:
     parser.add_argument("--keys", type=int, default=KEYS, help="At most 59")
     given = parser.parse_args()
     with Verdicts() as verdicts, scratch() as folder:
-        fill(Store(Settings(store=str(folder / "store"))).workspace(), given.documents - 2)
+        store = Store(Settings(store=str(folder / "store")))
+        fill(store.workspace(), given.documents - 2)
         with serving(folder) as server, connect(server.url) as client, chromium() as browser:
             for number in range(2):
                 add_contract(client, folder, number)
+            # The documents were stored past the index writer, which now catches up on them with a whole core.
+            eventually(store.backends.queue.is_idle, SETTLING_SECONDS)
             url = f"{server.base_url}/?grid=default"
             times = [seconds_to_first_screen(browser, url) for _ in range(given.rounds)]
             size = f"{given.documents:,} rows and {len(FIELDS)} fields"

@@ -66,3 +66,17 @@ def test_a_revised_row_is_answered_by_its_successor_and_a_removed_one_by_nothing
         rows = server.get("/api/findings/rows", params={"id": [old, removed.id]}).json()["rows"]
         found = {asked: (row["document_id"], row["cells"]["law"]["status"]) for asked, row in rows.items()}
         assert found == {old: (revised.id, "stale")}
+
+
+def test_a_fields_cells_are_counted_together_wherever_each_collection_has_it(tmp_path):
+    with site(tmp_path, workers=False) as server:
+        local = server.local
+        for collection, names in {"leases": ["law", "cap"], "loans": ["rate", "term", "law"]}.items():
+            local.call("define_fields", collection=collection, fields=[{"name": n, "type": "text"} for n in names])
+            added = local.call("knowledge-add", text=f"Ohio {collection}", collection=collection, wait_seconds=0)
+            local.drain()
+            finding = {"document_id": added["document_id"], "field": "law", "value": "Ohio", "evidence": "Ohio"}
+            local.call("record_findings", findings=[finding])
+        counts = grid(server, collection="*")["field_counts"]
+        found = {name: (each["recorded"], each["pending"]) for name, each in counts.items()}
+        assert found == {"law": (2, 0), "cap": (0, 1), "rate": (0, 1), "term": (0, 1)}

@@ -2,10 +2,10 @@
 
 import hashlib
 import json
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
-from operator import itemgetter
 from typing import NamedTuple
 
 from postil.application.call import Call
@@ -31,8 +31,8 @@ class Row(NamedTuple):
 class _LaidOut(NamedTuple):
     columns: str
     cells: dict[str, Brief]
-    counts: tuple[int, ...]
-    """For each of STATUSES."""
+    statuses: bytes
+    """Each cell's position in STATUSES. As bytes, those of a whole grid are counted at once."""
 
 
 class _Columns:
@@ -56,8 +56,8 @@ class _Columns:
         for name, key, takes in self._fields:
             cell = recorded.get(key, PENDING)
             cells[name] = cell if takes(cell.value, cell.unit) else _as_misfit(cell)
-        statuses = [cell.status for cell in cells.values()]
-        return _LaidOut(self._digest, cells, tuple(map(statuses.count, STATUSES)))
+        statuses = bytes(STATUSES.index(cell.status) for cell in cells.values())
+        return _LaidOut(self._digest, cells, statuses)
 
 
 class Grid:
@@ -89,8 +89,19 @@ class Grid:
 
     @cached_property
     def counts(self) -> dict[Status, int]:
-        counts = [laid.counts for laid in self._laid_out]
-        return {status: sum(map(itemgetter(position), counts)) for position, status in enumerate(STATUSES)}
+        return _counted(b"".join(laid.statuses for laid in self._laid_out))
+
+    @cached_property
+    def field_counts(self) -> dict[str, dict[Status, int]]:
+        by_collection = defaultdict[str, bytearray](bytearray)
+        for entry, laid in zip(self.entries, self._laid_out, strict=True):
+            by_collection[entry.collection] += laid.statuses
+        columns = {name: bytearray() for name in self.fields}
+        for collection, statuses in by_collection.items():
+            names = self.fields_of.get(collection, {})
+            for position, name in enumerate(names):
+                columns[name] += statuses[position :: len(names)]
+        return {name: _counted(column) for name, column in columns.items()}
 
     @cached_property
     def stamp(self) -> str:
@@ -156,6 +167,10 @@ def as_defined(field: FieldDefinition, finding: Finding) -> Finding:
     if field.takes(finding.value, finding.unit):
         return finding
     return replace(finding, status=_as_misfit(finding.brief).status)
+
+
+def _counted(statuses: bytes | bytearray) -> dict[Status, int]:
+    return {status: statuses.count(position) for position, status in enumerate(STATUSES)}
 
 
 def _as_misfit(cell: Brief) -> Brief:

@@ -14,7 +14,7 @@ from postil.application.operations.operation import Arguments, CollectionScope
 from postil.application.scope import DocumentScope, folded_name, resolve_scope
 from postil.errors import InvalidArgument
 from postil.review.fields import FieldDefinition, Value, as_text, require_field
-from postil.review.findings import PENDING, STATUSES, Brief, Finding, Status
+from postil.review.findings import PENDING, Brief, Finding, Status
 from postil.review.typed_values import typed
 
 _CONDITION = re.compile(r"(\w+)\s*(<=|>=|!=|<|>|=|~)(.*)", re.DOTALL)
@@ -99,7 +99,7 @@ def view_of(call: Call, query: GridQuery) -> GridView:
         due=[position for position, row in enumerate(rows) if is_due(row)],
         row_count=len(grid.rows),
         counts={str(status): count for status, count in grid.counts.items()},
-        field_counts=_field_counts(grid),
+        field_counts=grid.field_counts,
         unread=grid.unread,
     )
 
@@ -135,14 +135,6 @@ def whole_row(call: Call, document_id: str) -> WholeRow:
         reading=document.reading.number,
     )
     return WholeRow(document=facts, cells=cells)
-
-
-def _field_counts(grid: Grid) -> dict[str, dict[Status, int]]:
-    counts = {name: dict.fromkeys(STATUSES, 0) for name in grid.fields}
-    for row in grid.rows:
-        for name, cell in row.cells.items():
-            counts[name][cell.status] += 1
-    return counts
 
 
 def _has_status(grid: Grid, field: str | None, statuses: list[Status]) -> Test:
