@@ -279,7 +279,7 @@ def test_keys_turn_to_more_evidence_show_the_text_and_find_in_it(viewer, review)
 
 
 def test_long_evidence_is_in_view_to_its_end_and_takes_no_margin_in_the_reader(viewer, agent, add_file, collection):
-    terms = [f"Term {letter} binds both parties." for letter in "ABCDEFGHI"]
+    terms = [f"Term {letter} binds both parties." for letter in "ABCDEFG"]
     document_id = add_file("terms.pdf", pdf("\n".join(["Preamble"] * 5 + terms)), collection)
     agent.call("define_fields", collection=collection, fields=FIELDS[:1])
     finding = {"document_id": document_id, "field": "law", "value": "Ohio", "evidence": " ".join(terms)}

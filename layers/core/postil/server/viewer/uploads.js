@@ -13,7 +13,7 @@ const GATHER_MS = 300;
 const ENDED = ["added", "known", "failed", "cancelled"];
 
 const items = h("ul", { tabindex: 0, "aria-label": "Files" });
-const title = h("h2", { role: "status" });
+const title = h("h2", { "aria-live": "polite", "aria-atomic": "true" });
 const replaceAll = h("button", { hidden: true, onclick: () => items.querySelectorAll("[name=replace]").forEach((button) => button.click()) }, "Replace all");
 /** Those who wait for their turn to send. */
 const waiting = [];
