@@ -37,7 +37,8 @@ def split(rows: list[Row], rules: Sequence[Rule]) -> Iterator[Stretch]:
         found: list[Stretch] = []
         if extent.may_begin(celled[index]):
             end = extent.end(celled, index, rules)
-            if not extent.is_running_header(celled[index:end]):
+            tried = celled[index:end]
+            if not (extent.is_running_header(tried) or extent.is_justified_prose(tried)):
                 start = extent.start(celled, index, end, limit=done)
                 found = _tables(celled[start:end], rules)
         if found or not extent.is_text(rows[index]):

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import pairwise
 
 from postil.layout.cells import has_figures, is_amount
 from postil.layout.lines import Placed, Row, Rule, Run, runs_in
@@ -23,6 +24,8 @@ _MAX_LABELS_UNDER_HEADER = 3
 _NEAR_EMS = 2
 _HEADER_OVERHANG_EMS = 6
 """How far to the left of its figures a header may begin."""
+_MAX_SPACE_EMS = 1.3
+"""A typescript is justified by doubling its spaces, which makes them 1.2 ems wide."""
 
 
 def is_text(row: Row) -> bool:
@@ -44,6 +47,18 @@ def is_running_header(rows: list[Row]) -> bool:
     if not others or len(first.runs) >= max(len(row.runs) for row in others):
         return False
     return first.runs[-1].left > max(row.runs[-1].right for row in others) + columns.INDENT_EMS * first.size
+
+
+def is_justified_prose(rows: list[Row]) -> bool:
+    """Whether most gaps are only wide spaces between words. Asking this is far quicker than trying a table."""
+    gaps = spaces = 0
+    for above, row in pairwise(rows):
+        starts_above = {round(run.left) for run in above.runs}
+        for before, run in pairwise(row.runs):
+            gaps += 1
+            is_narrow = run.left - before.right < _MAX_SPACE_EMS * row.size
+            spaces += is_narrow and run.text[:1].isalpha() and round(run.left) not in starts_above
+    return spaces > gaps / 2
 
 
 def _step(above: Row, row: Row) -> float:
