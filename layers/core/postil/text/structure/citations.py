@@ -8,7 +8,8 @@ from postil.text.structure import labels
 
 _SUBDIVISION = r"\((?:\d{1,3}|[a-zA-Z]{1,2}|[ivxIVX]{1,6})\)"
 _NUMBER = rf"(?:(?:{labels.NUMERAL})(?:\.[A-Za-z]\b)?(?!\w|\.\d)|{_SUBDIVISION})(?: ?{_SUBDIVISION})*"
-_WORD = rf"(?i:(?:sub-?)?(?P<word>{labels.ANY_WORD})(?:e?s|§)?)"
+# The bracket of "clause(s)" is a plural, and no number.
+_WORD = rf"(?i:(?:sub-?)?(?P<word>{labels.ANY_WORD})(?:e?s|§)?(?:\(s\))?+)"
 _CITATION = re.compile(rf"(?<![^\W\u3400-\u9fff]){_WORD}\s*(?P<number>{_NUMBER})|{labels.CHINESE}")
 # A list of citations goes on with numbers of the same shape, so "Section 8 and 30 days" has one.
 _FURTHER = re.compile(rf"(?:,? +(?:and/or|and|or|through|to|und|et|и)|,|\s?[-–])\s*(?P<number>{_NUMBER})")
