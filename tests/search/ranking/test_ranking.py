@@ -266,3 +266,14 @@ def test_the_section_that_a_question_names_comes_before_a_mention_of_it(tmp_path
         hits = running.search("what does the statement of cash flows show for depreciation?")
     assert [hit["section"] for hit in hits[:2]] == [["Statement of cash flows"], ["Audit"]]
     assert all(0 < hit["score"] <= 1 for hit in hits)
+
+
+def test_a_collection_of_a_large_table_gives_its_own_nearest_passages(tmp_path, monkeypatch):
+    """The question has none of the passages' words, so only the vector index can offer them."""
+    monkeypatch.setattr("postil.search.index.reader._HELD_ON_DISK", 0)
+    with in_process(tmp_path) as running:
+        running.add("Potters bake clay in a kiln.", collection="north")
+        running.add("Ceramics are fired in a furnace.", collection="south")
+        running.drain()
+        hits = running.search("oven for earthenware", collection="south", min_relevance=0)
+    assert [hit["text"] for hit in hits] == ["Ceramics are fired in a furnace."]

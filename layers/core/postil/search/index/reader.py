@@ -7,7 +7,7 @@ import threading
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cached_property, lru_cache, partial
-from itertools import count, islice
+from itertools import count
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -68,6 +68,7 @@ class TableReader:
         self._lately_read: LRUCache[int, Passage] = LRUCache(_PASSAGES_KEPT)
         self._remembering = threading.Lock()
         self.rows_where = lru_cache(16)(partial(_rows_where, table))
+        self._sorted_rows_where = lru_cache(16)(partial(_sorted_rows_where, table))
         self.best_matching = lru_cache(256)(partial(_best_rows, table, FullTextOperator.OR))
         """The best rows that have any word of a text. For identifiers and typos."""
         self.having = lru_cache(1024)(partial(_best_rows, table, FullTextOperator.AND))
@@ -96,7 +97,12 @@ class TableReader:
         """Cosines by row id, the best first. Rows without a vector are left out."""
         if self._held_from == 0:
             return self._nearest_held(vector, where, limit)
-        return self._sifted(partial(self._nearest_indexed, vector), where, limit)
+        ask = partial(self._nearest_indexed, vector)
+        # Any filter doubles the vector index's work, and on a disk a collection's rows are soon listed.
+        is_collection = where.collection is not None and not (where.without_documents or where.is_narrow)
+        if _has_many_documents(where) or (is_collection and not self.is_remote):
+            return self._sifted(ask, where, limit)
+        return ask(where, limit)
 
     def _nearest_indexed(self, vector: Vectors, where: Filter, limit: int) -> dict[int, float]:
         query = self._table.search(vector, vector_column_name="vector")
@@ -127,21 +133,21 @@ class TableReader:
         is_in_use = next(self._queries) == _QUERIES_BEFORE_READING_WORDS
         if is_in_use and _SMALL_WORDS_BYTES < self._unread_words_bytes <= _LARGE_WORDS_BYTES:
             threading.Thread(target=self._read_words, name="words").start()
-        return self._sifted(partial(_matching, self._table, text), where, limit)
+        ask = partial(_matching, self._table, text)
+        return self._sifted(ask, where, limit) if _has_many_documents(where) else ask(where, limit)
 
     def _sifted(self, ask: Callable[[Filter, int], dict[int, float]], where: Filter, limit: int) -> dict[int, float]:
-        """A long list of documents costs Lance more than giving extra rows does, so the rows are sifted here."""
-        if len(where.document_ids or ()) < _MANY_DOCUMENTS:
-            return ask(where, limit)
-        allowed = self.rows_where(where.sql)
+        """Asks for extra rows without the filter, and sifts them here."""
+        allowed = self._sorted_rows_where(where.sql)
         depth = 3 * limit * self.size // (2 * len(allowed) + 1)
-        if depth > _MOST_SIFTED:
+        if depth > _MOST_SIFTED or not len(allowed):
             return ask(where, limit)
         found = ask(Filter(), depth)
-        kept = {row: score for row, score in found.items() if row in allowed}
+        rows = np.fromiter(found, np.int64)
+        kept = rows[allowed.take(allowed.searchsorted(rows), mode="clip") == rows]
         if len(kept) < limit and len(found) == depth:
             return ask(where, limit)
-        return dict(islice(kept.items(), limit))
+        return {row: found[row] for row in kept[:limit].tolist()}
 
     def passages(self, rows: list[int]) -> dict[int, Passage]:
         with self._remembering:
@@ -187,6 +193,15 @@ def _packed(found: Any) -> dict[int, bytes]:
 
 def _rows_where(table: Any, sql: str) -> frozenset[int]:
     return frozenset(_scan(table, sql)["_rowid"].to_numpy().tolist())
+
+
+def _sorted_rows_where(table: Any, sql: str) -> NDArray[np.int64]:
+    return np.sort(_scan(table, sql)["_rowid"].to_numpy().astype(np.int64))
+
+
+def _has_many_documents(where: Filter) -> bool:
+    """A long list of them costs Lance more than giving extra rows does."""
+    return len(where.document_ids or ()) >= _MANY_DOCUMENTS
 
 
 def _vectors_from(table: Any, first: int) -> _Held:
