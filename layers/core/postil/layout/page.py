@@ -23,6 +23,7 @@ from postil.layout.lines import (
     runs_of,
     without,
 )
+from postil.layout.signatures import Signature
 from postil.layout.tables import aligned, drawn_lines, ruled
 from postil.layout.tables.blocks import blocks_of as blocks_of_table
 from postil.layout.tables.model import Table
@@ -92,6 +93,8 @@ class _Page:
         for stretch in aligned.split(column, self.rules):
             if isinstance(stretch, Table):
                 yield from self._table_blocks(stretch)
+            elif isinstance(stretch, Signature):
+                yield from (self._aside(row.runs) for row in stretch.rows)
             elif isinstance(stretch, Placed):
                 yield from stretch.blocks
             else:

@@ -1,6 +1,7 @@
 """What a page draws beside its text: lines, pictures, and shapes that may be letters."""
 
 import ctypes
+import math
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from ctypes import c_int, c_void_p
@@ -37,6 +38,9 @@ _THIN = 3.0
 _MAX_SEGMENTS = 2000
 _MAX_CLIP_SEGMENTS = 40
 _MAX_BOX_POINTS = 20
+_MIN_DOT_POINTS, _MAX_DOT_POINTS = 1.5, 9
+_MIN_ROUND_SEGMENTS = 10
+"""A circle is drawn as four curves, and each counts as three segments."""
 _IDENTITY = pdfium.PdfMatrix()
 
 
@@ -60,6 +64,8 @@ class Drawings:
     """Frames of the size of a box to tick."""
     ticks: list[Rectangle] = field(default_factory=list)
     """Small slanted or curved shapes."""
+    dots: list[Rectangle] = field(default_factory=list)
+    """Round shapes of the size of a list's bullet."""
 
     def clips(self, objects: Iterable[int]) -> dict[int, Rectangle]:
         """For those of these text objects that have one, the area outside which it is not drawn.
@@ -177,6 +183,9 @@ def _matrix_of(drawn: int) -> pdfium.PdfMatrix:
 
 def _add_path(found: Drawings, drawn: int, place: Rectangle, outer: pdfium.PdfMatrix, turn: int) -> None:
     width, height = place[2] - place[0], place[3] - place[1]
+    is_dot_sized = _MIN_DOT_POINTS < width < _MAX_DOT_POINTS and math.isclose(width, height, rel_tol=0.1)
+    if is_dot_sized and _segment_count(drawn) >= _MIN_ROUND_SEGMENTS:
+        found.dots.append(place)
     if width <= _THIN < height and found.shading and _continues_shading(drawn, place, *found.shading):
         found.shading = (drawn, place)
         return

@@ -16,7 +16,7 @@ import pypdfium2 as pdfium
 import pypdfium2.raw as raw
 from numpy.typing import NDArray
 
-from postil.formats.pdf import ligatures, underscores, visibility
+from postil.formats.pdf import bullets, letter_spacing, ligatures, underscores, visibility
 from postil.formats.pdf.drawings import Drawings, Rectangle, fill_colour
 from postil.formats.pdf.file import address, by_address
 from postil.layout.lines import RIGHT_TO_LEFT, UNSPACED, Piece
@@ -199,7 +199,9 @@ class _Characters:
             layer.by_turn[turn].append(piece)
             layer.by_font[kind.font].append(word)
             layer.invisible += kind.invisible
-        underscores.restore(layer.by_turn.get(0, []), drawings.lines)
+        if upright := layer.by_turn.get(0):
+            underscores.restore(upright, drawings.lines)
+            layer.by_turn[0] = bullets.with_drawn(letter_spacing.closed_up(upright), drawings.dots)
         return layer
 
     def _letters_among_controls(self) -> list[int]:

@@ -3,7 +3,9 @@
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
+from postil.layout import signatures
 from postil.layout.lines import Placed, Row, Rule, rows_of, runs_in
+from postil.layout.signatures import Signature
 from postil.layout.tables import (
     aligned_rows,
     cells,
@@ -16,8 +18,8 @@ from postil.layout.tables import (
 )
 from postil.layout.tables.model import Table
 
-Stretch = list[Row] | Table | Placed
-"""Rows of running text, a table, or what was laid out before."""
+Stretch = list[Row] | Table | Signature | Placed
+"""Rows of running text, a table, a party's signature, or what was laid out before."""
 
 _MAX_RETRIED_ROWS = 40
 """Rows that are no table are tried again without the first, unless they are so many that it would take long."""
@@ -40,7 +42,7 @@ def split(rows: list[Row], rules: Sequence[Rule]) -> Iterator[Stretch]:
             tried = celled[index:end]
             if not (extent.is_running_header(tried) or extent.is_justified_prose(tried)):
                 start = extent.start(celled, index, end, limit=done)
-                found = _tables(celled[start:end], rules)
+                found = [*signatures.side_by_side(rows[start:end])] or _tables(celled[start:end], rules)
         if found or not extent.is_text(rows[index]):
             yield rows[done:start]
             yield from found
