@@ -115,3 +115,20 @@ def test_a_figure_whose_point_has_half_faded_is_named_in_a_warning():
             unseen = grey
     (notice,) = read_with_a_point(unseen).notices
     assert "unsure of some figures (145)" in notice.message
+
+
+def test_no_lone_digit_or_dash_of_a_large_table_is_lost():
+    cells = [["1" if (down + across) % 5 == 0 else "–" for across in range(14)] for down in range(16)]
+
+    def draw(canvas):
+        for down, row in enumerate(cells):
+            put(canvas, "Warehouse", 10, 310 - 19 * down, "Helvetica", 10)
+            for across, cell in enumerate(row):
+                put(canvas, cell, 100 + 30 * across, 310 - 19 * down, "Helvetica", 10)
+
+    document = pypdfium2.PdfDocument(drawn(draw, pagesize=(530, 330)))
+    image = document[0].render(scale=ocr.DPI / 72).to_pil()
+    document.close()
+    words = ocr.read(image, 1, Settings(), ocr.DPI).words[1]
+    read = ["–" if word.text in ("-", "—") else word.text for word in words]
+    assert sorted(read) == sorted(cell for row in cells for cell in ["Warehouse", *row])

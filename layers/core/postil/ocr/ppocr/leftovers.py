@@ -8,7 +8,6 @@ from postil.ocr.ppocr.detection import Area
 from postil.ocr.ppocr.models import Pixels
 
 _INK = 170
-_MAX_AREAS = 150
 
 
 def leftovers(image: Pixels, taken: list[Area], rules: list[Rule], size: float) -> list[Area]:
@@ -29,4 +28,4 @@ def leftovers(image: Pixels, taken: list[Area], rules: list[Rule], size: float) 
         is_dash = thickness < 0.2 * size and 0.25 * size < length < 1.3 * size and length > 1.8 * thickness
         if is_word or is_dash:
             areas.append(Area(left + width / 2, top + height / 2, length + size, 1.4 * size, 0))
-    return areas[:_MAX_AREAS]
+    return areas

@@ -38,6 +38,10 @@ _DOUBTFUL_SHARE = 0.15
 """With more of its print in doubt, the page is warned of as a whole."""
 _UNREAD_LENGTH = 1.5
 """In heights of a letter. So much ink with no letter for it is a word that was not read."""
+_MOST_FALSE_LEFTOVERS = 150
+"""A photograph has thousands of blots that look like print, so the search gives up after so many that are none."""
+_CHINESE_ONE = "一"
+_DASH = "–"
 
 
 @dataclass(frozen=True)
@@ -51,6 +55,10 @@ class _Reading:
     @property
     def line(self) -> Line:
         return Line(self.placed.words, is_sideways=abs(self.area.degrees) > 20)
+
+    @property
+    def text(self) -> str:
+        return "".join(letter.text for letter in self.letters)
 
     @property
     def chance(self) -> float:
@@ -68,12 +76,16 @@ class _Reading:
     @property
     def stands_alone(self) -> bool:
         """Whether it needs no detector to bear it out, as a circle or a stroke that is read as a letter does."""
-        text = "".join(letter.text for letter in self.letters)
-        return self.letter_count > 2 or has_figure_shape(text) or text in ("-", "–", "—")
+        return self.letter_count > 2 or has_figure_shape(self.text) or self.text in ("-", "–", "—")
 
     @property
     def is_long(self) -> bool:
         return self.area.length > 3 * self.area.height
+
+    @property
+    def needs_second_try(self) -> bool:
+        """The detector's area about a lone dash or digit may be too tight to read."""
+        return not self.is_long and self.text in ("", _DASH) and self.chance < _LEGIBLE
 
     @property
     def length(self) -> float:
@@ -90,7 +102,7 @@ class _Reading:
             return self.chance >= (_LEGIBLE if is_among_text or self.is_long else _CLEAR)
         if self.placed.unread_length > _UNREAD_LENGTH:
             return False
-        is_plain = all(letter.text.isascii() for letter in self.letters)
+        is_plain = self.text.isascii() or self.text == _DASH
         return is_among_text and self.chance >= (_LEGIBLE if is_plain else _CLEAR)
 
 
@@ -104,12 +116,16 @@ def read(grey: Image.Image) -> Recognised:
         image = np.asarray(scan.image)
         areas = detect(image)
     readings = [_read_area(image, area) for area in areas]
+    has_chinese = any(UNSPACED.search(each.text.replace(_CHINESE_ONE, "")) for each in readings if each.is_clear)
+    if not has_chinese:
+        readings = [_with_dash(image, reading) for reading in readings]
     is_text = sum(reading.letter_count for reading in readings if reading.is_clear) >= _TEXT_LETTERS
     lines = [reading.line for reading in readings if reading.is_credible(is_text)]
     size = median(word.size for word in words_of(lines)) if lines else _USUAL_SIZE
     rules = scan.rules(size)
     if lines:
-        passed_over = [_read_area(image, area) for area in leftovers(image, areas, rules, size)]
+        taken = [reading.area for reading in readings if not reading.needs_second_try]
+        passed_over = _read_leftovers(image, leftovers(image, taken, rules, size), has_chinese)
         lines += [reading.line for reading in passed_over if is_text and reading.is_clear and reading.stands_alone]
         readings += [reading for reading in passed_over if reading.is_long]
     models.free_memory()
@@ -150,6 +166,29 @@ def _quarters_to_turn(image: Pixels, areas: list[Area]) -> int:
 def _evidence(letters: list[Letter]) -> float:
     """About how many letters were read with certainty."""
     return sum(letter.chance**4 for letter in letters if letter.text.isalnum())
+
+
+def _read_leftovers(image: Pixels, areas: list[Area], has_chinese: bool) -> list[_Reading]:
+    readings = []
+    false_count = 0
+    for area in areas:
+        reading = _read_area(image, area)
+        if not has_chinese:
+            reading = _with_dash(image, reading)
+        readings.append(reading)
+        if not (reading.is_clear and reading.stands_alone):
+            false_count += 1
+        if false_count == _MOST_FALSE_LEFTOVERS:
+            break
+    return readings
+
+
+def _with_dash(image: Pixels, reading: _Reading) -> _Reading:
+    """The recogniser takes a dash that stands by itself, as in a table's cell, for the Chinese numeral one."""
+    if reading.text != _CHINESE_ONE:
+        return reading
+    area, letters = reading.area, [replace(reading.letters[0], text=_DASH)]
+    return _Reading(area, letters, place(area, area.cut(image), letters))
 
 
 def _read_area(image: Pixels, area: Area) -> _Reading:
