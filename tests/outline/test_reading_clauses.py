@@ -131,3 +131,18 @@ def test_an_edited_index_has_each_clause_once_after_a_revision(library, name):
     new = library.add(revised, filename="old.md", replaces=old)["document_id"]
     fresh = library.add(revised, filename="fresh.md", collection=f"fresh-{name}")["document_id"]
     assert shape(library, new, max_depth=9) == shape(library, fresh, max_depth=9)
+
+
+@pytest.mark.parametrize("query", ["what does schedule a say", "notice under schedule a?"])
+def test_an_attachment_may_be_cited_in_lower_case(library, query):
+    first = library.search(query, document_ids=[library.ids["wheel.md"]])[0]
+    assert (first["score"], first["text"]) == (1, SCHEDULE.strip())
+
+
+def test_a_verb_and_its_article_cite_no_attachment(library):
+    assert library.search("schedule a firing", document_ids=[library.ids["wheel.md"]])[0]["text"] != SCHEDULE.strip()
+
+
+def test_numbers_that_a_schedule_repeats_do_not_crowd_out_another_cited_clause(library):
+    hits = library.search("Sections 1.1, 1.2 and 3.1", document_ids=[library.ids["wheel.md"]])
+    assert [hit["text"][:3] for hit in hits[:3]] == ["1.1", "1.2", "3.1"]

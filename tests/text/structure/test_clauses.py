@@ -195,3 +195,45 @@ def test_an_overlong_text_without_numbers_has_no_warning(monkeypatch):
 def test_a_clause_in_capitals_that_cites_itself_is_one_clause():
     capitals = "1.2 LIABILITY. NO LIMIT THAT IS SET IN THIS SECTION 1.2 SHALL HOLD FOR FRAUD."
     assert numbers(structure_of(f"1.1 Sale. {TEXT}", capitals, f"1.3 Law. {TEXT}")) == ["1.1", "1.2", "1.3"]
+
+
+def deed(first_words, *more):
+    clauses = [f"{number} {TEXT}" for number in ("1.2", "2.1", "2.2", "2.3", "2.4")]
+    return structure_of(f"1.1 {first_words}", *clauses, *more)
+
+
+@pytest.mark.parametrize("words", ["Sections 2.1 through 2.4", "clauses 2.1-2.4", "Section 2.1 to Section 2.4"])
+def test_a_range_cites_the_clauses_within_it(words):
+    assert cited(deed(f"This is subject to {words}.")) == ["2.1", "2.2", "2.3", "2.4"]
+
+
+def test_a_pair_is_no_range():
+    assert cited(deed("This is subject to Sections 2.1 and 2.4.")) == ["2.1", "2.4"]
+
+
+@pytest.mark.parametrize("typed", ["1.1(b)", "1.1(ii)"])
+def test_a_subdivision_that_a_clause_only_cites_is_not_its_own(typed):
+    structure = deed("This is subject to Section 2.1(b)(ii).")
+    assert structure.numbered(citation_as_typed(typed)) == []
+
+
+@pytest.mark.parametrize("words", ["Pay (a) rent and (b) gas.", "Save as in Section 2.1(b), pay (a) rent, (b) gas."])
+def test_a_subdivision_within_a_sentence_gives_its_clause(words):
+    assert text_of(deed(words), "1.1(b)") == f"1.1 {words}"
+
+
+def test_an_item_of_a_schedules_short_list_gives_the_schedule():
+    structure = deed("Prices are in paragraph 2 of Schedule 1.", "# Schedule 1", "1. Gas is free.", "2. Clay is not.")
+    assert cited(structure) == ["Schedule 1"]
+    assert structure.numbered(citation_as_typed("paragraph 3 of Schedule 1")) == []
+
+
+def test_a_number_with_endless_subdivisions_is_no_clause():
+    assert deed(TEXT).numbered(citation_as_typed("2.1" + "(a)" * 1200)) == []
+
+
+def test_a_wide_and_sparse_table_has_no_clauses():
+    """Trying its empty cells in every combination would take hours."""
+    columns = 3000
+    header, rule, row = "| h " * columns, "| --- " * columns, "|  " * (columns - 4) + "| 1.1 | Gas | Clay | Rent "
+    assert numbers(structure_of(f"{header}|\n{rule}|\n{row}|")) == []

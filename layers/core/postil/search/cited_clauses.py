@@ -5,6 +5,7 @@ Neither index can find it: a clause seldom says "Section 8.2", and the passages 
 
 import re
 from dataclasses import replace
+from itertools import chain, zip_longest
 
 from postil.catalog.contents import Contents
 from postil.catalog.model import Edition
@@ -15,9 +16,15 @@ from postil.search.index.passages import Passage
 from postil.search.ranking.places import Scored
 from postil.text.model import Chunk
 from postil.text.structure.citations import Citation, citation_as_typed, citations_in
+from postil.text.structure.labels import ATTACHMENTS
 from postil.text.structure.sections import Section
 
-_ROMAN_IN_LOWER_CASE = re.compile(r"(?i)\b(?:article|part|chapter) [ivx]+\b")
+_ATTACHMENT = "|".join(ATTACHMENTS)
+# The "a" of "schedule a delivery" is no number, so it counts only where a noun cannot follow.
+_LONE_A = r"a(?=\s*(?:$|[?.,:;])| (?:of|to|in|says?)\b)"
+_NUMBER_IN_LOWER_CASE = re.compile(
+    rf"(?i)\b(?:(?:article|part|chapter) [ivx]+|(?:{_ATTACHMENT}) (?:[ivx]+|[b-z]|{_LONE_A}))\b"
+)
 _OF_A_LAW = re.compile(r" of (?:the )?(?P<name>(?:[A-Z\d]\S* ){0,5}(?:Act|Code|Regulations?|Rules?))\b")
 _TITLE_CHARS = 1000
 _MOST_CLAUSES = 4
@@ -27,7 +34,7 @@ _LONGEST_CHARS = 2400
 class CitedClauses:
     def __init__(self, contents: Contents, query: str, scope: Scope) -> None:
         self._contents, self._scope = contents, scope
-        self._query = _ROMAN_IN_LOWER_CASE.sub(lambda found: found[0].upper(), query)
+        self._query = _NUMBER_IN_LOWER_CASE.sub(lambda found: found[0].upper(), query)
         self._is_only_citation = False
         # A search by annotations asks for the passages that have them.
         self.citations = [] if scope.facets else self._citations()
@@ -55,14 +62,18 @@ class CitedClauses:
         return [_first(maker.passage(chunk, position)) for position, chunk in chunks.items()]
 
     def _sections(self, maker: PassageMaker) -> list[Section]:
-        found = []
+        """Each citation gets one clause before any gets a second, since an exhibit may repeat the numbers."""
+        of_each = []
         for citation in self.citations:
             law = _OF_A_LAW.match(self._query, citation.end)
             if not law or law["name"].casefold() in maker.structure.reading.text[:_TITLE_CHARS].casefold():
-                found += maker.structure.numbered(citation)
-        if ranges := self._scope.overlapping:
-            found = [each for each in found if any(start <= each.start < end for start, end in ranges)]
-        return found[:_MOST_CLAUSES]
+                of_each.append(filter(self._is_in_scope, maker.structure.numbered(citation)))
+        in_turn = filter(None, chain.from_iterable(zip_longest(*of_each)))
+        return list(dict.fromkeys(in_turn))[:_MOST_CLAUSES]
+
+    def _is_in_scope(self, section: Section) -> bool:
+        ranges = self._scope.overlapping
+        return not ranges or any(start <= section.start < end for start, end in ranges)
 
 
 def ahead_of(cited: list[Scored], ranked: list[Scored]) -> list[Scored]:

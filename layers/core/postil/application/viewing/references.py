@@ -34,7 +34,9 @@ def references_in(call: Call, document_id: str, start: int, end: int | None) -> 
     structure = call.workspace.contents.structure(call.workspace.catalog.require_readable(document_id))
     text = structure.reading.text
     references = []
-    for each in References(structure).between(start, len(text) if end is None else end)[:_MOST_REFERENCES]:
+    found = References(structure).between(start, len(text) if end is None else end)
+    written = [each for each in found if not each.is_implied]
+    for each in written[:_MOST_REFERENCES]:
         to = each.target
         beginning = text[to.start : min(to.end, to.start + _TARGET_CHARS)]
         target = Target(page=to.page, start=to.start, end=to.end, text=beginning)

@@ -14,6 +14,7 @@ from postil.text.structure.sections import Section, sections_in
 # People say "Section 7" for Article VII, and "Article 8.2" for a bare 8.2. Nobody says "Section 7" for Exhibit 7.
 _INTERCHANGEABLE = frozenset(("", "section", "article"))
 _BETWEEN_TITLES = " \n.:*_|"
+_MOST_SUBDIVISIONS = 12
 
 
 class Structure:
@@ -84,17 +85,28 @@ class Structure:
         """The clauses that a citation may mean. For an 8.2(b) that lies within a sentence of 8.2, it is 8.2."""
         if citation.is_relative and citation.within:
             citation = replace(citation.within, number=citation.within.number + citation.number)
+        if citation.number.count("(") > _MOST_SUBDIVISIONS:
+            return []
         holders = self.numbered(citation.within) if citation.within else None
         for by_key in (self._by_key, self._by_longer_key):
             found = [section for key in citation.keys for section in _under(holders, by_key.get(key, []))]
             if found := _of_word(found, citation.word):
                 return found
         outer, bracket, last = citation.number.rpartition("(")
-        if not outer.strip():
+        if outer.strip():
+            wider = self.numbered(replace(citation, number=outer.strip()))
+            return [each for each in wider if self._has_own_label(each, bracket + last)]
+        if not holders:
             return []
-        wider = self.numbered(replace(citation, number=outer.strip()))
-        label = re.compile(re.escape(bracket + last), re.IGNORECASE)
-        return [each for each in wider if label.search(self.reading.text, each.start, each.end)]
+        # A schedule's paragraphs may be a short list, which has no entries.
+        item = re.compile(rf"^[ \t*_|-]*{re.escape(citation.number)}\\?[.)](?!\d)", re.MULTILINE)
+        return [each for each in holders if item.search(self.reading.text, each.anchor_end, each.end)]
+
+    def _has_own_label(self, section: Section, label: str) -> bool:
+        """The (b) of a citation such as "Section 9.1(b)" is another clause's."""
+        anywhere = re.compile(rf"(?P<cited>\.\d+(?:\(\w+\))*?|\d)?{re.escape(label)}", re.IGNORECASE)
+        start = section.clause.opening.words_start if section.clause else section.start
+        return any(not found["cited"] for found in anywhere.finditer(self.reading.text, start, section.end))
 
     def subdivision(self, section: Section, key: tuple[str, ...]) -> Section | None:
         """The first one under a clause that has these further parts to its number."""

@@ -22,7 +22,9 @@ _AFTER_SENTENCE = re.compile(
 _CITING_WORD = re.compile(rf"(?i)(?:(?<!\w)(?:sub-?)?(?:{ANY_WORD})s?|\bno\.|\bthis)\s*\Z")
 _BROKEN_OFF = re.compile(r"(?<![;,] )(?<!\w)[a-zа-яäöüßé]+\s*\Z")
 _PAGE_REFERENCE = re.compile(r"(?:…|\.{4}|(?:\. ){3}|\|)[ .]*(?:[A-Z]-)?\d{1,3}[ |]*$")
-_TWO_CELLS = re.compile(r"(?:\| +)+[^|\n]+(?:(?:\| +)+[^|\n]+)?(?:(?:\| +)+\d{1,3} )?(?:\| *)+$", re.MULTILINE)
+# An empty cell must not also pass for a filled one, or a wide row's cells are tried in every combination.
+_FILLED_CELL = r"(?:\| +)+[^|\n ][^|\n]*"
+_TWO_CELLS = re.compile(rf"(?:{_FILLED_CELL}){{1,2}}(?:(?:\| +)+\d{{1,3}} )?(?:\| *)+$", re.MULTILINE)
 _LETTER = re.compile(r"[^\W\d_]")
 _LOOK_BACK_CHARS = 40
 _LOOK_AHEAD_CHARS = 300

@@ -16,6 +16,8 @@ from postil.text.structure.sections import Section
 
 FOOTNOTE_MARK: Final = re.compile(r"\[\^([^\]\s]{1,40})\]:?")
 _NEAR_CHARS = 5000
+_UP_TO = re.compile(r"\s*(?:through|to|[-–])\s*")
+_LONGEST_RANGE_CLAUSES = 100
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,6 +35,8 @@ class Reference:
     start: int
     end: int
     target: Target
+    is_implied: bool = False
+    """As 2.2 is by "Sections 2.1 through 2.3". Its own range is then that of the word between them."""
 
 
 class References:
@@ -56,13 +60,27 @@ class References:
 
     def _to_clauses(self, start: int, end: int) -> Iterator[Reference]:
         structure = self._structure
+        last: tuple[Citation, Section] | None = None
         for citation in citations_in(self._reading.text, start, end) if structure.has_clauses else []:
             if citation.is_of_another_document or not (section := self._cited(citation)):
                 continue
-            # A clause's own number, and "this Section 8.2", lead nowhere.
-            if not section.start <= citation.start < section.end:
-                target = Target(section.page, section.start, section.end)
-                yield Reference("clause", section.number or "", citation.start, citation.end, target)
+            if last and (up_to := _UP_TO.fullmatch(self._reading.text, last[0].end, citation.start)):
+                for implied in self._passed_over(last[1], section):
+                    yield from _to_clause(implied, *up_to.span(), is_implied=True)
+            yield from _to_clause(section, citation.start, citation.end)
+            last = citation, section
+
+    def _passed_over(self, first: Section, last: Section) -> list[Section]:
+        """The clauses between two of one series."""
+        passed: list[Section] = []
+        clause = last.clause.previous if last.clause else None
+        while clause and len(passed) < _LONGEST_RANGE_CLAUSES:
+            if clause is first.clause:
+                return passed[::-1]
+            if section := self._structure.starting_at(clause.opening.start):
+                passed.append(section)
+            clause = clause.previous
+        return []
 
     def _cited(self, citation: Citation) -> Section | None:
         """Of several clauses that have the number, it is the one in the same part, or else the first."""
@@ -108,3 +126,10 @@ class References:
             if span.kind == "footnote" and (found := FOOTNOTE_MARK.match(self._reading.text, span.start, span.end)):
                 notes[found[1]].append(span)
         return notes
+
+
+def _to_clause(section: Section, start: int, end: int, is_implied: bool = False) -> Iterator[Reference]:
+    """A clause's own number, and "this Section 8.2", lead nowhere."""
+    if not section.start <= start < section.end:
+        target = Target(section.page, section.start, section.end)
+        yield Reference("clause", section.number or "", start, end, target, is_implied)

@@ -16,6 +16,7 @@ from postil.text.visible import without_marks
 _FIRST_WORDS_CHARS = 60
 _BELOW_ALL_HEADINGS = 99
 _NEXT_LINE = re.compile(r"[\s*_|]*(?:#{1,6} )?[*_]*")
+_ANY_TEXT = re.compile(r"\S")
 _LONGEST_LINE_CHARS = 200
 # An agreement's clauses follow its recitals with no heading of their own.
 _RECITALS = re.compile(r"(?i)recitals?|witnesseth|whereas|background|preamble|contents|tableofcontents")
@@ -191,7 +192,7 @@ class _Nesting:
         floor = 0
         if next_clause and next_clause.clause:
             floor = self._depth_of(next_clause.clause.parent)
-            stands_over_it = not self._reading.text[heading.anchor_end : next_clause.start].strip()
+            stands_over_it = not _ANY_TEXT.search(self._reading.text, heading.anchor_end, next_clause.start)
             if _follows_on(next_clause.clause) or not stands_over_it:
                 floor = max(floor, self._depth_of(next_clause.clause.previous))
         staying = len(self._open)
