@@ -77,6 +77,13 @@ def test_a_document_is_read_outlined_found_and_searched_before_it_has_a_vector(t
         assert client.workspace.catalog.state.get().generation.deleted_at is None
 
 
+def test_it_is_not_said_to_lack_an_answer_before_it_is_embedded(idle):
+    add_without_vectors(idle)
+    found = idle.call("knowledge-search", query="pottery in cold weather", each_document=True)
+    assert (found["results"], found["without_hits"]) == ([], [])
+    assert "still being read" in found["message"]
+
+
 def test_nothing_is_written_on_it_until_it_is_ready(idle):
     document_id = add_without_vectors(idle)
     entries = [{"title": "Glazing", "exact_string": "The celadon glaze"}]

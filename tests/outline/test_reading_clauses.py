@@ -79,6 +79,12 @@ def test_a_search_for_a_clause_has_it_first(library, query):
     assert (first["text"], first["section"][-1]) == (f"3.1 {contracts.CLAUSES[11][2]}", "3.1 Notice")
 
 
+def test_a_search_for_a_clause_that_is_not_there_says_so(library):
+    found = library.call("knowledge-search", query="Section 9.9", document_ids=[library.ids["hire.md"]])
+    assert found["weak"]
+    assert "No clause with that number" in found["message"]
+
+
 def test_it_is_the_clause_of_the_document_that_the_query_names(library):
     assert "sixty days" in library.search("Section 3.1 of the Zebedee Wheel Agreement")[0]["text"]
 

@@ -28,6 +28,8 @@ class NamedDocument(BaseModel):
 class Page:
     hits: list[Hit] = field(default_factory=list)
     without_hits: list[NamedDocument] = field(default_factory=list)
+    unembedded: int = 0
+    """Documents that gave no hit by their words, and may yet by their meaning."""
     has_more: bool = False
     next_cursor: str | None = None
 
@@ -48,6 +50,9 @@ def ask_each(call: Call, query: Query, scope: Scope, entries: list[Entry], curso
         for number, entry in enumerate(batch, start):
             given = hits_given if number == first else 0
             hits = [finish(answer, hit) for hit in answer.hits if hit.document_id == entry.id]
+            if entry.has_words_only and not hits:
+                page.unembedded += 1
+                continue
             named = NamedDocument(document_id=entry.id, filename=entry.filename)
             items: Sequence[Hit | NamedDocument] = hits[given:] if hits else [named]
             # A document's hits stay together, unless they would not fit a page of their own.

@@ -61,6 +61,17 @@ class CitedClauses:
             chunks[position] = replace(chunk, start=min(chunk.start, same.start), end=max(chunk.end, same.end))
         return [_first(maker.passage(chunk, position)) for position, chunk in chunks.items()]
 
+    @property
+    def asks_only_for_a_clause(self) -> bool:
+        """A bare "8.2" may be an amount."""
+        return self._is_only_citation and bool(self.citations[0].word)
+
+    def ahead_of(self, cited: list[Scored], ranked: list[Scored]) -> list[Scored]:
+        """A passage that lies within a cited clause's hit would only repeat it. None can stand in for the clause."""
+        if self.asks_only_for_a_clause and not cited:
+            return [each._replace(is_weak=each.is_weak or not each.is_exact) for each in ranked]
+        return [*cited, *(each for each in ranked if not any(_holds(own.passage, each.passage) for own in cited))]
+
     def _sections(self, maker: PassageMaker) -> list[Section]:
         """Each citation gets one clause before any gets a second, since an exhibit may repeat the numbers."""
         of_each = []
@@ -74,11 +85,6 @@ class CitedClauses:
     def _is_in_scope(self, section: Section) -> bool:
         ranges = self._scope.overlapping
         return not ranges or any(start <= section.start < end for start, end in ranges)
-
-
-def ahead_of(cited: list[Scored], ranked: list[Scored]) -> list[Scored]:
-    """A passage that lies within a cited clause's hit would only repeat it."""
-    return [*cited, *(each for each in ranked if not any(_holds(own.passage, each.passage) for own in cited))]
 
 
 def _holds(outer: Passage, inner: Passage) -> bool:

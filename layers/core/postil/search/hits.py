@@ -101,5 +101,7 @@ class Answer:
     corrected_query: str | None = None
     documents: dict[str, Edition] = field(default_factory=dict)
     """Those of the hits, by id."""
+    lacks_clause: bool = False
+    """Whether the query only cites a clause, and none has its number."""
     is_partial: bool = False
     """Whether the index is being rebuilt, and lacks some documents."""

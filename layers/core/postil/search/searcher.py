@@ -18,7 +18,7 @@ from postil.catalog.views import iso_time
 from postil.embedding.loading import embedder_of
 from postil.errors import Unavailable
 from postil.layout.tables import misreading
-from postil.search.cited_clauses import CitedClauses, ahead_of
+from postil.search.cited_clauses import CitedClauses
 from postil.search.hits import Answer, Hit, Query, Related, Scope
 from postil.search.index.dependencies import Dependency
 from postil.search.index.filters import Filter
@@ -164,7 +164,9 @@ class _Search:
         # The one beyond those that are wanted tells whether there are more.
         asked = replace(query, count=query.count + 1)
         found = self._corrected(self._found(asked, self._scope))
-        ranked = ahead_of(self._cited(query, found), [*self._definitions(found), *found.shortlist])
+        clauses = CitedClauses(self._contents, query.text, self._scope)
+        cited = self._cited(clauses, found)
+        ranked = clauses.ahead_of(cited, [*self._definitions(found), *found.shortlist])
         allowed = within_limit((each for each in ranked if each.score >= (query.least_score or 0)), query.per_document)
         shown = allowed[: query.count]
         self._look_up(shown)
@@ -174,7 +176,8 @@ class _Search:
         )
         text = found.question.query.text
         about = [self.documents[document_id] for document_id in found.named]
-        return Answer(hits, has_more, about, text if hits and text != query.text else None)
+        corrected_query = text if hits and text != query.text else None
+        return Answer(hits, has_more, about, corrected_query, lacks_clause=clauses.asks_only_for_a_clause and not cited)
 
     def of_each_document(self, query: Query) -> Answer:
         assert self._scope.document_ids is not None
@@ -221,9 +224,8 @@ class _Search:
             definitions += ranked[:DEFINITIONS_PER_NAME]
         return [each._replace(score=found.best_score, is_weak=False) for each in definitions]
 
-    def _cited(self, query: Query, found: _Found) -> list[Scored]:
+    def _cited(self, clauses: CitedClauses, found: _Found) -> list[Scored]:
         """Of the documents that the query or its scope names, or else of the best one that has such a clause."""
-        clauses = CitedClauses(self._contents, query.text, self._scope)
         if not clauses.citations:
             return []
         chosen = self._scope.document_ids or []
@@ -237,7 +239,7 @@ class _Search:
     def _with_cited(self, query: Query, document_id: str, ranked: list[Scored]) -> list[Scored]:
         clauses = CitedClauses(self._contents, query.text, self._scope)
         if clauses.citations and self._look_up([], [document_id]):
-            return ahead_of(clauses.of(self.documents[document_id], ranked), ranked)
+            return clauses.ahead_of(clauses.of(self.documents[document_id], ranked), ranked)
         return ranked
 
     def _where(self, scope: Scope) -> Filter:

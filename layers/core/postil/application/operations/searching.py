@@ -26,6 +26,7 @@ _REBUILDING_SECONDS = 5
 _TOP_K, _TOP_K_OF_EACH, _MOST_HITS = 10, 2, 50
 _ABOUT_ROOM = 3000
 _WRITES_PENDING = "What you have just written is still being indexed, so this may miss some of it. Try again shortly."
+_NO_SUCH_CLAUSE = "No clause with that number was found. get_document_index lists those of a document."
 _REBUILDING = "This answer is partial: the search index is being rebuilt, and lacks some documents. Try again later."
 _ONLY_NEAREST = "No passage is clearly relevant. These are the nearest, so check that they answer the question."
 
@@ -127,6 +128,8 @@ def _of_scope(call: Call, arguments: SearchArguments, query: Query, scope: Scope
     named = (NamedDocument(document_id=each.id, filename=each.filename) for each in answer.about)
     about, has_more_names = fitting(named, room=_ABOUT_ROOM)
     notes = [_REBUILDING] if answer.is_partial else []
+    if answer.lacks_clause:
+        notes.append(_NO_SUCH_CLAUSE)
     if has_more_names:
         notes.append(f"`about` has {len(about):,} of the {len(answer.about):,} documents that the query names.")
     hits = (_finished(call, arguments, query, answer, hit) for hit in answer.hits[first:])
@@ -151,6 +154,7 @@ def _of_each_document(call: Call, arguments: SearchArguments, query: Query, with
     named = set(arguments.document_ids or [])
     unasked = [entry for entry in entries if entry.reading is None]
     left_out = sum(entry.status in ("queued", "processing", "failed") or entry.id in named for entry in unasked)
+    left_out += page.unembedded
     note = f"Not asked, as still being read, failed or replaced: {counted(left_out, 'document')}. See knowledge-show."
     return SearchResult(
         results=page.hits,
