@@ -2,6 +2,7 @@
 
 import pytest
 
+from postil.text.structure.lookup import Structure
 from tests.support.drawing import STORY, drawn, flow, put, read
 from tests.support.saved import headings
 
@@ -90,3 +91,49 @@ def test_a_slide_has_its_wrapped_title_as_a_heading_and_not_the_line_above_it():
         flow(canvas, y=640, x=40, width=550)
 
     assert titles(slide) == ["Losses in the large kiln fell by a third once its wood was kept dry"]
+
+
+def test_a_chapters_label_keeps_its_line_and_is_one_section_with_its_title():
+    def draw(canvas):
+        put(canvas, "Chapter 3", 72, 760, BOLD, 16)
+        put(canvas, "Packing the kiln", 72, 715, BOLD, 22)
+        flow(canvas, y=flow(canvas, y=675))
+
+    assembly = read(drawn(draw))
+    assert headings(assembly) == [(1, "Chapter 3"), (1, "Packing the kiln")]
+    assert [each.title for each in Structure(assembly.reading).sections] == ["Chapter 3 Packing the kiln"]
+
+
+def test_a_bold_line_with_a_colon_heads_the_list_below_it():
+    def draw(canvas):
+        y = flow(canvas)
+        put(canvas, "Things to bring:", 72, y, BOLD)
+        for number, ware in enumerate(WARES, 1):
+            put(canvas, f"{number}. {ware}", 72, y - 20 * number)
+
+    assert titles(draw) == ["Things to bring:"]
+
+
+def test_a_title_is_parted_from_the_small_print_on_its_line():
+    def draw(canvas):
+        put(canvas, "Price List", 72, 720, size=20)
+        put(canvas, "Valid until spring", 430, 720, size=9)
+        flow(canvas, y=flow(canvas, y=675))
+
+    assert titles(draw) == ["Price List"]
+
+
+def test_a_title_does_not_go_on_from_a_line_in_the_corner():
+    def draw(canvas):
+        put(canvas, "Exhibit 4.14", 450, 720, BOLD)
+        put(canvas, "FIRING AGREEMENT", 230, 707, BOLD)
+        flow(canvas, y=flow(canvas, y=690))
+
+    assert titles(draw)[-1] == "FIRING AGREEMENT"
+
+
+def test_a_pages_number_under_a_short_text_follows_it():
+    def draw(canvas):
+        put(canvas, "7", 300, flow(canvas, y=flow(canvas)))
+
+    assert read(drawn(draw)).reading.text.split()[-1] == "7"

@@ -16,6 +16,7 @@ SENTENCE_END = re.compile(r"[.!?:;。！？：；؟][\"'”’)\]]*(?:\[\^[^\]]+
 _ENDING_CHARS = 12
 _BULLET = re.compile(rf"[{BULLETS}] ?|[–*-] ")
 _NUMBERED = re.compile(rf"(?:{NUMBERING}|\d{{1,2}}(?:\.\d{{1,2}})+\.?) |\[\d+\] |[一二三四五六七八九十\d]+、")
+_WORD = re.compile(r"[^\W\d]{3}")
 _LEADER = re.compile(r"(?: ?[.·]){5,} ?")
 
 _MIN_LEADING_EMS, _MAX_LEADING_EMS = 0.9, 2.6
@@ -43,6 +44,7 @@ _MAX_HANGING_INDENT_EMS = 6
 _FIXED_PITCH_EMS = 0.6
 _MIN_FENCE = 3
 _WIDE_GAP_EMS = 3
+_TITLE_SIZE_RATIO = 1.4
 
 
 def ends_sentence(text: str) -> bool:
@@ -51,8 +53,18 @@ def ends_sentence(text: str) -> bool:
 
 def blocks_of(rows: Sequence[Row], page: int | None, to_box: ToBox) -> Iterator[Block]:
     for box in filter(None, text_boxes.split(rows)):
-        for paragraph in _paragraphs([merged(row.runs) for row in box]):
+        for paragraph in _paragraphs([line for row in box for line in _lines_in(row)]):
             yield _block(paragraph, page, to_box)
+
+
+def _lines_in(row: Row) -> list[Run]:
+    """A row is one line, unless it is a title and, far beside it, words in much smaller type."""
+    if len(row.runs) == 2 and all(_WORD.search(run.text) for run in row.runs):
+        left, right = row.runs
+        smaller, larger = sorted((left.size, right.size))
+        if larger > _TITLE_SIZE_RATIO * smaller and right.left - left.right > _WIDE_GAP_EMS * larger:
+            return row.runs
+    return [merged(row.runs)]
 
 
 def _paragraphs(lines: list[Run]) -> Iterator[list[Run]]:

@@ -57,7 +57,7 @@ def mark(pages: list[list[Block]]) -> None:
                 line.block.kind = "furniture"
     _mark_logos(pages)
     for page in pages:
-        page.sort(key=_headers_first_and_footers_last)
+        _put_headers_first_and_footers_last(page)
 
 
 def _usual_size(pages: Sequence[list[Block]]) -> float:
@@ -112,7 +112,13 @@ def _mark_logos(pages: Sequence[list[Block]]) -> None:
                 shown.add(block.text)
 
 
-def _headers_first_and_footers_last(block: Block) -> int:
-    if block.kind != "furniture" or not block.box:
-        return 0
-    return 1 if block.box[1] > 1 / 2 else -1
+def _put_headers_first_and_footers_last(page: list[Block]) -> None:
+    """A page's number may follow a short text, and so be a footer in the upper half."""
+    last_top = max((block.box[1] for block in page if block.box and block.kind != "furniture"), default=1)
+
+    def place(block: Block) -> int:
+        if block.kind != "furniture" or not block.box:
+            return 0
+        return 1 if block.box[1] > min(last_top, 1 / 2) else -1
+
+    page.sort(key=place)

@@ -23,7 +23,7 @@ def _mark_by_signs(blocks: list[Block]) -> list[Block]:
     marked = []
     for index, block in enumerate(blocks):
         if index in headings:
-            marked.append(titles.as_heading(headings[index], headings[index].text, level_of[index]))
+            marked += titles.as_headings(headings[index], level_of[index])
         elif index not in found:
             marked.append(block)
     return marked

@@ -11,7 +11,7 @@ from itertools import groupby
 from postil.layout import numbering
 from postil.layout.headings import contents, series, wording
 from postil.layout.headings.body import Body
-from postil.layout.hints import Look, gap_ems, hint, line_count, size_of
+from postil.layout.hints import Look, gap_ems, hint, is_bold, line_count, size_of
 from postil.layout.paragraphs import ends_sentence
 from postil.layout.signs import Signs
 from postil.text.model import Block
@@ -24,8 +24,8 @@ _MAX_LINES = 4
 _MIN_PROSE_CHARS = 80
 _SMALLER, _MUCH_SMALLER, _LARGER, _MUCH_LARGER = 0.94, 0.8, 1.06, 1.3
 """As shares of the size of the text around it."""
-_MARGIN = 0.085
-"""As a share of the page's height."""
+_MARGIN, _TITLE_ZONE = 0.085, 0.25
+"""As shares of the page's height."""
 _MIN_PAGES_TO_SHOW_HEADERS = 3
 """From this many pages on, running headers recur, and have been set aside already."""
 _MIN_CENTRING_ROOM, _CENTRING_TOLERANCE = 0.05, 0.04
@@ -58,17 +58,19 @@ def of_lines(blocks: Sequence[Block], body: Body) -> Iterator[tuple[int, Signs]]
 def _type_signs(block: Block, usual: Look) -> Signs:
     look = Look.of(block)
     ratio = look.size / usual.size
-    is_bold = look.bold and not usual.bold
+    is_bolder = look.bold and not usual.bold
     is_italic = look.italic and not usual.italic
     return {
         "larger": ratio >= _LARGER,
         "much_larger": _share(ratio, _LARGER, _MUCH_LARGER),
         "smaller": _share(ratio, _SMALLER, _MUCH_SMALLER),
-        "bold": is_bold,
+        "bold": is_bolder,
+        # Whole sentences, such as a filing's risk factors, are headings only in a title's type.
+        "sentence_in_title_type": is_bolder and ratio >= _LARGER and block.text.endswith("."),
         "italic": is_italic,
         "coloured": look.colour not in (usual.colour, None),
         # Many fonts do not say in their names that they are bold.
-        "other_font": look.font != usual.font and not (is_bold or is_italic),
+        "other_font": look.font != usual.font and not (is_bolder or is_italic),
         "spread": bool(hint(block, "spread")),
         "link": bool(hint(block, "links") or hint(block, "goes_to")),
     }
@@ -119,7 +121,10 @@ class _Document:
         )
         return {
             "above_prose": self._is_prose(below),
-            "above_table_or_list": below is not None and below.kind in ("table_header", "list_item", "code"),
+            "above_table_or_list": _begins_list(below)
+            or (below is not None and below.kind in ("table_header", "code")),
+            "above_picture": self._is_above_picture(index),
+            "names_list": block.text.endswith(":") and is_bold(block) and _begins_list(below),
             "above_subheading": self._is_subheading(below, block) and self._is_prose(self._neighbour(index, 2)),
             "above_larger_title": _is_above_larger_title(block, below),
             "above_figures": below is not None and below.kind == "paragraph" and not _has_words(below),
@@ -137,12 +142,14 @@ class _Document:
     def company_signs(self, index: int) -> Signs:
         block = self._blocks[index]
         manner = self._manners[index]
-        is_large = size_of(block) >= _LARGER * self._body.look_on(block.page).size
+        usual_size = self._body.look_on(block.page).size
+        is_largest = size_of(block) >= _LARGER * usual_size and size_of(block) == self._largest[block.page]
         return {
             "in_series": index in self._in_series,
             "in_contents": index in self._in_contents,
             "look_of_other_headings": manner is not None and self._habits[manner] >= _MIN_HABIT,
-            "largest_on_page": is_large and size_of(block) == self._largest[block.page],
+            "largest_on_page": is_largest,
+            "tops_page": is_largest and size_of(block) >= _MUCH_LARGER * usual_size and _is_near_top(block),
             "in_crowd": index in self._crowded,
             "on_most_pages": block.text in self._stamps,
         }
@@ -150,6 +157,10 @@ class _Document:
     def _neighbour(self, index: int, offset: int) -> Block | None:
         place = self._places[index] + offset
         return self._blocks[self._flow[place]] if 0 <= place < len(self._flow) else None
+
+    def _is_above_picture(self, index: int) -> bool:
+        following = self._blocks[index + 1 : index + 2]
+        return any(block.kind == "picture" and block.page == self._blocks[index].page for block in following)
 
     def _is_prose(self, block: Block | None) -> bool:
         if block is None or block.kind not in ("paragraph", "list_item") or not size_of(block):
@@ -224,6 +235,15 @@ def _text_edges(blocks: Sequence[Block]) -> dict[int | None, tuple[float, float]
 
 def _has_words(block: Block) -> bool:
     return sum(map(str.isalpha, block.text)) > len(block.text) / 2
+
+
+def _begins_list(block: Block | None) -> bool:
+    return block is not None and (block.kind == "list_item" or block.text.startswith(("1. ", "1) ")))
+
+
+def _is_near_top(block: Block) -> bool:
+    """As a slide's title is. A running header is higher still."""
+    return block.box is not None and block.box[1] < _TITLE_ZONE and block.box[3] > _MARGIN
 
 
 def _is_above_larger_title(block: Block, below: Block | None) -> bool:
