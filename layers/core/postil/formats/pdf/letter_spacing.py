@@ -36,7 +36,7 @@ def _groups(pieces: list[Piece]) -> Iterator[list[Piece]]:
 
 
 def _follows(piece: Piece, before: Piece) -> bool:
-    if not (piece.spaced and piece.text.isupper() and len(before.text) == 1 and before.text.isupper()):
+    if not (piece.text.isupper() and len(before.text) == 1 and before.text.isupper()):
         return False
     is_level = abs(piece.base - before.base) < _LEVEL_EMS * piece.size
     return is_level and 0 < piece.left - before.right < _MAX_WORD_GAP_EMS * piece.size
@@ -45,6 +45,9 @@ def _follows(piece: Piece, before: Piece) -> bool:
 def _is_spaced_title(letters: list[Piece]) -> bool:
     """A list of choices such as "A B C D E" is none, nor are grades or a formula's variables."""
     if len(letters) < _MIN_LETTERS or letters[0].italic:
+        return False
+    # PDFium puts a space after some letters of such a title and not after others. With none, it is whole already.
+    if sum(letter.spaced for letter in letters) <= len(letters) / 2:
         return False
     texts = [letter.text for letter in letters]
     is_wordlike = texts != sorted(texts) and not _VOWELS.isdisjoint(texts) and max(texts) > "F"

@@ -127,7 +127,7 @@ class _Document:
             "names_list": block.text.endswith(":") and is_bold(block) and _begins_list(below),
             "above_subheading": self._is_subheading(below, block) and self._is_prose(self._neighbour(index, 2)),
             "above_larger_title": _is_above_larger_title(block, below),
-            "above_figures": below is not None and below.kind == "paragraph" and not _has_words(below),
+            "above_figures": _is_figures(below),
             "nothing_below": space_below is None,
             "nearer_to_what_follows": has_more_space_above,
             "tight_under_its_like": is_tight and above is not None and Look.of(above) == self._looks[index],
@@ -233,8 +233,10 @@ def _text_edges(blocks: Sequence[Block]) -> dict[int | None, tuple[float, float]
     return edges
 
 
-def _has_words(block: Block) -> bool:
-    return sum(map(str.isalpha, block.text)) > len(block.text) / 2
+def _is_figures(block: Block | None) -> bool:
+    if block is None or block.kind != "paragraph" or _begins_list(block):
+        return False
+    return sum(map(str.isalpha, block.text)) <= len(block.text) / 2
 
 
 def _begins_list(block: Block | None) -> bool:
