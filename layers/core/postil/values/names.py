@@ -31,7 +31,8 @@ def is_currency(word: str) -> bool:
     if word.isupper():
         return word in _currency_codes()
     word = word.removesuffix(".")
-    return 1 < len(word) <= _MAX_SYMBOL_CHARS and word in _currency_symbols()
+    # The symbols take a third of a second to load, and each has a letter.
+    return 1 < len(word) <= _MAX_SYMBOL_CHARS and any(map(str.isalpha, word)) and word in _currency_symbols()
 
 
 def _folded(name: str) -> str:

@@ -39,14 +39,16 @@ class _Band:
 def frames(rules: Sequence[Rule], pieces: Sequence[Piece]) -> Iterator[Frame]:
     for stack in _stacks(rules):
         inside = [piece for piece in pieces if piece.right > stack[0].start and piece.left < stack[0].end]
-        lines = rows_of(runs_of(inside))
+        # A page of accounts has many short stacks, and making lines of all its text for each would be slow.
+        near = [piece for piece in inside if stack[0].at - piece.size < piece.base < stack[-1].at + piece.size]
+        lines = rows_of(runs_of(near))
         bands = [_Band(ceiling, floor, _between(lines, ceiling.at, floor.at)) for ceiling, floor in pairwise(stack)]
         if form := _blank_form(bands):
             yield form
             continue
         for are_rows, group in groupby(bands, _is_row):
             rows = list(group)
-            if are_rows and len(stack) >= _MIN_BANDS and (frame := _frame(rows, lines)):
+            if are_rows and len(stack) >= _MIN_BANDS and (frame := _frame(rows, inside)):
                 yield frame
 
 
@@ -85,10 +87,11 @@ def _is_row(band: _Band) -> bool:
     return len(band.lines) <= _MAX_LINES_IN_BAND and bool(_gutters(band.lines))
 
 
-def _frame(rows: list[_Band], lines: list[Row]) -> Frame | None:
+def _frame(rows: list[_Band], pieces: list[Piece]) -> Frame | None:
     ruled = _lines_in(rows)
     if not _are_paragraphs(runs_in(ruled)):
         return None
+    lines = rows_of(runs_of(pieces))
     ceiling, floor = rows[0].ceiling, rows[-1].floor
     if above := _open_row(_between(lines, -math.inf, ceiling.at)[::-1], ceiling, ruled):
         rows = [_Band(replace(ceiling, at=above[-1].base - above[-1].size), ceiling, above), *rows]
