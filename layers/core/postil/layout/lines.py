@@ -91,17 +91,18 @@ class Run:
     def __init__(self, pieces: Iterable[Piece]) -> None:
         self.pieces = sorted(pieces, key=attrgetter("left"))
         self.left = self.pieces[0].left
-        self.right = max(piece.right for piece in self.pieces)
+        self.right = max(map(attrgetter("right"), self.pieces))
         main = max(self.pieces, key=_prominence)
         self.base, self.size, self.order = main.base, main.size, main.order
 
     @cached_property
     def text(self) -> str:
         """With raised labels written as footnote marks, `[^1]`, and other raised numbers as powers, `^-3`."""
-        if any(RIGHT_TO_LEFT.search(piece.text) for piece in self.pieces):
+        plain = _joined(self.pieces)
+        if not plain.isascii() and RIGHT_TO_LEFT.search(plain):
             return right_to_left.text_of([self._as_word(piece) for piece in self.pieces])
         if not any(map(self._is_raised, self.pieces)):
-            return _joined(self.pieces)
+            return plain
         text = ""
         previous = None
         for is_raised, group in groupby(self.pieces, self._is_raised):
@@ -231,6 +232,11 @@ def _drawn_together(pieces: Sequence[Piece]) -> list[list[Piece]]:
     groups: list[list[Piece]] = []
     left = right = base = size = 0.0
     for piece in pieces:
+        # Most pieces are the next word of their line, which is quicker to tell than the general case.
+        if groups and piece.base == base and piece.size == size and 0 <= piece.left - right < _MAX_SPACE_EMS * size:
+            groups[-1].append(piece)
+            right = max(right, piece.right)
+            continue
         larger, smaller = max(size, piece.size), min(size, piece.size)
         drift = _SCRIPT_SHIFT_EMS if smaller < _SMALLER * larger else _BASELINE_DRIFT_EMS
         is_level = abs(piece.base - base) < drift * larger
@@ -272,6 +278,8 @@ def _needs_a_space(above: str, line: str) -> bool:
 
 
 def _have_space_between(before: Piece, piece: Piece) -> bool:
+    if piece.spaced and piece.text.isascii():
+        return True
     gap_ems = (piece.left - before.right) / max(piece.size, before.size)
     if UNSPACED.match(before.text[-1:]) and UNSPACED.match(piece.text):
         return gap_ems > _MIN_UNSPACED_GAP_EMS
