@@ -91,7 +91,7 @@ class Run:
     def __init__(self, pieces: Iterable[Piece]) -> None:
         self.pieces = sorted(pieces, key=attrgetter("left"))
         self.left = self.pieces[0].left
-        self.right = max(map(attrgetter("right"), self.pieces))
+        self.right: float = max(map(attrgetter("right"), self.pieces))
         main = max(self.pieces, key=_prominence)
         self.base, self.size, self.order = main.base, main.size, main.order
 
