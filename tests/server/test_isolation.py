@@ -99,9 +99,12 @@ def requests(server, ids):
     }
     assert set(calls) == set(OPERATIONS)
     queries = {"/api/findings/rows": "?id={document_id}", "/api/findings/row": "?document_id={document_id}"}
+    queries["/api/library/categories"] = "?category=footnotes"
     for path, methods in server.app.openapi()["paths"].items():
         for method in methods if path not in PUBLIC else []:
             bodies = calls.get(path.removeprefix("/api/tools/"), [ENTRY if method in ("post", "patch") else None])
+            if (method, path) == ("patch", "/api/library/categories"):
+                bodies = [{"category": "footnotes", "label": "New"}]
             template = path + queries.get(path, "")
             place = template.format(**ids, page=1, picture_id="0" * 12, connection_id="unknown")
             yield from ((method, place, body) for body in bodies)

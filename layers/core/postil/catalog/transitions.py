@@ -87,9 +87,14 @@ def finish_part(document: DocumentRecord, seen: DocumentRecord, part: int) -> Do
 
 
 def finish_step(document: DocumentRecord, seen: DocumentRecord, result: StepResult) -> DocumentRecord | None:
-    job = _job_as_seen(document, seen)
-    if job is None:
+    if _job_as_seen(document, seen) is None:
         return None
+    return after_step(document, result)
+
+
+def after_step(document: DocumentRecord, result: StepResult) -> DocumentRecord:
+    job = document.job
+    assert job is not None
     job = job.but(
         work=result.work,
         reading=result.reading or job.reading,

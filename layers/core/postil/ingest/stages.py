@@ -8,7 +8,7 @@ from pathlib import Path
 from postil.catalog.contents import Contents, Packed
 from postil.catalog.documents import Catalog
 from postil.catalog.model import Edition, Job, Work
-from postil.catalog.transitions import StepResult
+from postil.catalog.transitions import StepResult, after_step
 from postil.catalog.views import shorten_warnings
 from postil.embedding.embedders import Embedder
 from postil.embedding.loading import embedder_of
@@ -105,10 +105,10 @@ class Stages:
         with self._contents.original(document) as original:
             plan = steps.inspect(_format(document), original)
         reading = document.reading.but(page_count=plan.page_count, readers_version=READERS_VERSION)
+        opened = StepResult(Work(step="extract", total=plan.part_count), reading, plan.pages_per_part)
         if plan.part_count != 1:
-            return StepResult(Work(step="extract", total=plan.part_count), reading, plan.pages_per_part)
-        job = _job(document).but(reading=reading, pages_per_part=plan.pages_per_part)
-        result = self._read_whole(document.but(job=job).draft)
+            return opened
+        result = self._read_whole(after_step(document, opened).draft)
         return replace(result, reading=result.reading or reading, pages_per_part=plan.pages_per_part)
 
     def _read_whole(self, document: Edition) -> StepResult:
