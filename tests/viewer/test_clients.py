@@ -27,3 +27,15 @@ def test_a_keys_holder_sees_their_clients_and_disconnects_one(viewer, tmp_path):
         expect(viewer.role("heading", name="Connected clients")).to_be_focused()
         statuses = [server.get("/api/library/overview", headers=bearer(each["access_token"])) for each in (ended, kept)]
         assert [reply.status_code for reply in statuses] == [401, 200]
+
+
+def test_a_refusal_from_before_the_sign_in_does_not_end_it(viewer, tmp_path):
+    with site(tmp_path, workers=False) as server:
+        key, page, held = server.key(), viewer.page, []
+        page.route("**/api/library/overview", lambda route: held.append(route), times=1)
+        page.goto(server.address)
+        with page.expect_response(lambda reply: reply.request.method == "POST"):
+            viewer.sign_in(key)
+        held[0].fulfill(status=401)
+        viewer.button("Account").click()
+        expect(viewer.role("dialog")).to_have_accessible_name("Account")

@@ -40,6 +40,7 @@ def test_a_document_is_renamed_moved_and_tagged_and_its_next_version_keeps_all_t
     viewer.button("Save").click()
     expect(viewer.role("heading", level=1)).to_have_text(f"{MARKUP}.md")
     expect(page.locator("#collection")).to_have_value("pottery")
+    expect(dialog).to_have_count(0)
 
     viewer.drop({f"{MARKUP}.md": TIDES.encode()})
     viewer.button("Replace it").click()

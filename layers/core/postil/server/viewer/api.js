@@ -26,7 +26,8 @@ const askedAhead = new Map();
 
 /** The next GET of this path takes this reply. If it fails, it resolves with null, and that GET asks for itself. */
 export function askAhead(path) {
-  const reply = request("GET", path).catch(() => null);
+  // It may be sent before the sign-in and refused after it, which does not mean that the sign-in has ended.
+  const reply = exchange(path, { method: "GET" }).then(valueOf).catch(() => null);
   askedAhead.set(path, reply);
   return reply;
 }
@@ -39,7 +40,10 @@ export async function request(method, path, body) {
   askedAhead.delete(path);
   if (ahead && (await ahead)) return ahead;
   const sent = body && { body: JSON.stringify(body), headers: { "Content-Type": "application/json" } };
-  const { status, text } = await exchange(path, { method, ...sent });
+  return valueOf(await exchangeSignedIn(path, { method, ...sent }));
+}
+
+function valueOf({ status, text }) {
   if (status >= 400) throw errorOf(status, text);
   return text ? JSON.parse(text) : null;
 }
@@ -63,14 +67,19 @@ async function exchange(path, options, refusals = 0) {
     await new Promise((done) => setTimeout(done, PAUSES_MS[refusals] * (0.5 + Math.random())));
     return exchange(path, options, refusals + 1);
   }
-  if (reply.status !== 401 || path === "session" || !signInAgain) return { status: reply.status, text };
+  return { status: reply.status, text };
+}
+
+async function exchangeSignedIn(path, options) {
+  const reply = await exchange(path, options);
+  if (reply.status !== 401 || path === "session" || !signInAgain) return reply;
   await signInAgain();
-  return exchange(path, options);
+  return exchangeSignedIn(path, options);
 }
 
 /** Throws what a link would fail with, which the browser would otherwise show as a page of JSON. */
 export async function checkLink(path) {
-  const { status, text } = await exchange(path, { redirect: "manual" });
+  const { status, text } = await exchangeSignedIn(path, { redirect: "manual" });
   if (status >= 400) throw errorOf(status, text);
 }
 
