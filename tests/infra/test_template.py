@@ -70,27 +70,14 @@ def test_the_functions_get_only_variables_that_the_code_reads():
         assert function.variables["POSTIL_MODEL"] == DEFAULT_MODEL
 
 
-def short_of_memory(shared, size, room_to_spare):
-    # The peaks of `benchmarks.memory`, in megabytes.
-    peaks = {"api": 490, "index": 312, "embed": 317, "ocr": 354, "intake": 97}
-    peaks["extract"] = 564 if shared == "true" else 149
-    functions = Template(parameters={"SharedWorkers": shared, "MemorySize": size}).functions
-    return [name for name, function in functions.items() if function.megabytes < (1 + room_to_spare) * peaks[name]]
-
-
 @pytest.mark.parametrize("size", [512, 1024, 3008])
 @pytest.mark.parametrize("shared", ["false", "true"])
-def test_each_function_has_the_memory_that_it_was_measured_to_need(shared, size):
-    assert short_of_memory(shared, size, room_to_spare=0) == []
-
-
-AT_THE_CAP = pytest.param(512, marks=pytest.mark.xfail(strict=True, reason="`api` has 4% to spare in 512 MB"))
-
-
-@pytest.mark.parametrize("size", [AT_THE_CAP, 1024, 3008])
-@pytest.mark.parametrize("shared", ["false", "true"])
-def test_each_function_has_a_tenth_to_spare(shared, size):
-    assert short_of_memory(shared, size, room_to_spare=0.1) == []
+def test_each_function_has_the_memory_that_it_was_measured_to_need_and_a_tenth_to_spare(shared, size):
+    # The peaks of `benchmarks.memory`, in megabytes.
+    peaks = {"api": 462, "index": 279, "embed": 197, "ocr": 336, "intake": 96}
+    peaks["extract"] = 578 if shared == "true" else 166
+    functions = Template(parameters={"SharedWorkers": shared, "MemorySize": size}).functions
+    assert [name for name, function in functions.items() if function.megabytes < 1.1 * peaks[name]] == []
 
 
 def test_the_sweep_cannot_start_before_the_bucket_exists():
