@@ -44,7 +44,7 @@ WITHOUT = {
     "headings": {"ranking.headings.GAIN": 0},
     "identifiers": {"ranking.identifiers.WEIGHT_ALONE": 0},
     "spreading over pages": {"ranking.places.SAME_PAGE": 1},
-    "leaving out a bad example": {"ranking.examples.AGREEING_FROM": 0, "ranking.examples._RELATED_FROM": 0},
+    "trusting few examples less": {"ranking.examples.QUESTION_AS_EXAMPLES": 0},
 }
 _EXAMPLES = 5
 _PASTED_CHARS = 200
@@ -123,7 +123,8 @@ class Sets:
         for kind, other_kind in pairwise([*kinds.values(), questions]):
             examples = [asked.clause.quotes[0] for asked in kind[:_EXAMPLES]]
             bad = other_kind[0].clause.quotes[0]
-            lessons = {"taught": examples, "one bad of 5": [*examples[1:], bad], "one bad of 2": [examples[0], bad]}
+            lessons = {"taught": examples, "one bad of 5": [*examples[1:], bad], "only a bad one": [bad]}
+            lessons["only a good one"] = examples[:1]
             for name, lesson in lessons.items():
                 for asked in kind[_EXAMPLES:]:
                     query = Query(asked.clause.question, contracts.HITS_WITHIN, examples=lesson)

@@ -66,8 +66,12 @@ def test_a_document_that_is_still_being_read_does_not_pass_for_one_without_hits(
 
 def test_a_field_is_found_by_the_evidence_of_other_documents_unless_that_is_rejected(idle):
     decoy = "# Limits\n\nThe limit on a party's deliveries is ten pallets a day."
-    caps = ["Damages shall not exceed the fees paid.", "Total damages are no more than the fees paid last year."]
-    taught, asked = (
+    caps = [
+        "Damages shall not exceed the fees paid.",
+        "Damages are capped at the fees paid under this contract.",
+        "Total damages are no more than the fees paid last year.",
+    ]
+    *taught, asked = (
         idle.call("knowledge-add", text=f"{decoy}\n\n# Other\n\n{cap}", wait_seconds=0)["document_id"] for cap in caps
     )
     idle.drain()
@@ -79,11 +83,13 @@ def test_a_field_is_found_by_the_evidence_of_other_documents_unless_that_is_reje
         return idle.call("knowledge-search", field="cap", document_ids=[asked])["results"][0]["section"]
 
     untaught = first()
-    finding = {"document_id": taught, "field": "cap", "value": True, "evidence": [{"quote": caps[0]}]}
-    idle.call("record_findings", findings=[finding])
+    for document_id, cap in zip(taught, caps, strict=False):
+        finding = {"document_id": document_id, "field": "cap", "value": True, "evidence": [{"quote": cap}]}
+        idle.call("record_findings", findings=[finding])
     idle.drain()
     learnt = first()
-    LocalLibrary.of_owner(idle.store).review_finding(taught, "cap", "reject", reason="Not a cap")
+    for document_id in taught:
+        LocalLibrary.of_owner(idle.store).review_finding(document_id, "cap", "reject", reason="Not a cap")
     idle.drain()
     assert (untaught, learnt, first()) == (["Limits"], ["Other"], ["Limits"])
 

@@ -1,12 +1,18 @@
-"""Which examples guide a search."""
+"""How far examples guide a search."""
 
 import pytest
 
-from postil.embedding.loading import embedder_for
-from postil.models import DEFAULT_MODEL
-from postil.search.ranking.examples import examples_of
+from postil.search.hits import Query, Scope
+from tests.support.running import in_process
 
-EMBEDDER = embedder_for(DEFAULT_MODEL)
+CONTRACT = """# Law
+
+This contract is governed by the laws of Maine.
+
+# Payment
+
+Invoices fall due sixty days after the goods are delivered.
+"""
 GOOD = [
     "This Agreement is governed by the laws of the State of Ohio.",
     "The laws of England govern this contract and its construction.",
@@ -15,14 +21,14 @@ GOOD = [
 BAD = "Invoices fall due thirty days after delivery of the goods."
 
 
-def guide(passages):
-    return examples_of(passages, EMBEDDER.embed_query("Which state's or country's law governs?"), EMBEDDER)
+@pytest.fixture(scope="module")
+def searcher(tmp_path_factory):
+    with in_process(tmp_path_factory.mktemp("examples")) as running:
+        running.add(CONTRACT)
+        yield running.workspace.searcher
 
 
-@pytest.mark.parametrize("good", [GOOD, GOOD[:1]])
-def test_a_bad_example_is_left_out(good):
-    assert guide([BAD, *good]).words == guide(good).words
-
-
-def test_a_bad_example_alone_is_no_guide():
-    assert guide([BAD]) is None
+@pytest.mark.parametrize("good", [GOOD, GOOD[:1], []])
+def test_a_bad_example_does_not_displace_the_answer(searcher, good):
+    query = Query("Which state's or country's law governs?", 1, examples=[BAD, *good])
+    assert [hit.section for hit in searcher.answer(query, Scope()).hits] == [["Law"]]

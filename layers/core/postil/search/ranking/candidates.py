@@ -17,7 +17,7 @@ from postil.search.index.filters import Filter
 from postil.search.index.passages import Passage
 from postil.search.index.reader import TableReader
 from postil.search.index.terms import with_other_forms
-from postil.search.ranking.question import EXAMPLES_WEIGHT, Question
+from postil.search.ranking.question import Question
 
 DEPTH: Final = 300
 """How many rows each index gives: so many that a row near the top of one list has its score from the other too."""
@@ -161,11 +161,11 @@ class Candidates:
         expected = min(self._question.word_count, _WORDS_EXPECTED) * BM25_OF_A_WORD * math.log(self._table.size or 1)
         top = max(*offered.words.values(), expected, 1e-9)
         scores = {row: score / top for row, score in offered.words.items()}
-        if offered.words_of_examples:
+        if offered.words_of_examples and (examples := self._question.examples):
             top = max(offered.words_of_examples.values())
-            scores = {row: (1 - EXAMPLES_WEIGHT) * score for row, score in scores.items()}
+            scores = {row: (1 - examples.weight) * score for row, score in scores.items()}
             for row, score in offered.words_of_examples.items():
-                scores[row] = scores.get(row, 0) + EXAMPLES_WEIGHT * score / top
+                scores[row] = scores.get(row, 0) + examples.weight * score / top
         return scores
 
     def _by_words_alone(self, row: int) -> float:

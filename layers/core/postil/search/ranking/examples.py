@@ -11,10 +11,8 @@ from postil.embedding.embedders import Embedder, Vectors
 from postil.search.index.terms import STOP_WORDS
 from postil.search.ranking.cards import WORD
 
-# An example is left out if it agrees with the others and the question less than this, as a share of the best one's.
-AGREEING_FROM = 0.6
-# It is off the subject if even that best agreement is below this share of the model's threshold of relevance.
-_RELATED_FROM = 0.6
+# The question counts as so many examples, since a lone one may be wrong. Many have no more than two thirds of the say.
+QUESTION_AS_EXAMPLES, _MOST_WEIGHT = 2, 2 / 3
 _EXAMPLE_CHARS = 1000
 _MOST_WORDS = 60
 
@@ -25,30 +23,17 @@ class Examples:
     """The direction of their mean."""
     words: str
     """Those that most of them share."""
+    weight: float
+    """Their share of the say, beside the question."""
 
 
-def examples_of(passages: Sequence[str], question: Vectors, embedder: Embedder) -> Examples | None:
-    """None if none of them can be trusted."""
+def examples_of(passages: Sequence[str], embedder: Embedder) -> Examples | None:
     texts = list(dict.fromkeys(passage[:_EXAMPLE_CHARS] for passage in passages if passage.strip()))
     if not texts:
         return None
-    vectors = np.stack([_vector_of(embedder, text) for text in texts])
-    agreement = [_agreement(place, vectors, question, embedder) for place in range(len(texts))]
-    least = max(AGREEING_FROM * max(agreement), _RELATED_FROM * embedder.relevant_from)
-    trusted = [place for place in range(len(texts)) if agreement[place] >= least]
-    if not trusted:
-        return None
-    mean = vectors[trusted].mean(axis=0)
-    return Examples(mean / np.linalg.norm(mean), _shared_words([texts[place] for place in trusted]))
-
-
-def _agreement(place: int, vectors: Vectors, question: Vectors, embedder: Embedder) -> float:
-    """The question has as much say as all the other examples, so that of two which differ, the right one stays."""
-    with_question = embedder.similarity(float(vectors[place] @ question))
-    others = np.delete(vectors, place, axis=0)
-    if not len(others):
-        return with_question
-    return (with_question + embedder.similarity(float(np.vecdot(others, vectors[place]).mean()))) / 2
+    mean = np.mean([_vector_of(embedder, text) for text in texts], axis=0)
+    weight = min(len(texts) / (len(texts) + QUESTION_AS_EXAMPLES), _MOST_WEIGHT)
+    return Examples(mean / np.linalg.norm(mean), _shared_words(texts), weight)
 
 
 def _shared_words(texts: list[str]) -> str:

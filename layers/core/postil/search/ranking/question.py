@@ -16,8 +16,6 @@ from postil.search.ranking.examples import Examples, examples_of
 from postil.search.ranking.identifiers import Identifiers
 from postil.search.ranking.naming import Group, Named
 
-EXAMPLES_WEIGHT = 2 / 3
-
 Reranker = Callable[[str, list[Passage]], list[float]]
 
 
@@ -43,14 +41,12 @@ class Question:
         own = _vector_of(self.embedder, self.text)
         if self.examples is None:
             return own
-        mixed = (1 - EXAMPLES_WEIGHT) * own + EXAMPLES_WEIGHT * self.examples.vector
+        mixed = (1 - self.examples.weight) * own + self.examples.weight * self.examples.vector
         return np.asarray(mixed / np.linalg.norm(mixed), np.float32)
 
     @cached_property
     def examples(self) -> Examples | None:
-        if not self.query.examples:
-            return None
-        return examples_of(self.query.examples, _vector_of(self.embedder, self.text), self.embedder)
+        return examples_of(self.query.examples, self.embedder)
 
 
 @lru_cache(256)
