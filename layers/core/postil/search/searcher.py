@@ -184,11 +184,12 @@ class _Search:
         # A document that the index lacks would pass for one that has no hit.
         require_whole(self._state.generation)
         asked = replace(query, count=query.count + 1)
+        clauses = CitedClauses(self._contents, query.text, self._scope)
         while True:
             where = self._where(self._scope)
             question = Question(asked, self._embedder)
             lists = Ranking(self._table, question, self._stale, self._reranker).of_each_document(where)
-            in_order = [self._with_cited(query, each, lists.get(each, [])) for each in self._scope.document_ids]
+            in_order = [self._with_cited(clauses, each, lists.get(each, [])) for each in self._scope.document_ids]
             shown = [each for own in in_order for each in own[: query.count] if each.score >= (query.least_score or 0)]
             if self._look_up(shown):
                 has_more = any(not each.is_weak for own in in_order for each in own[query.count :])
@@ -236,8 +237,7 @@ class _Search:
         each_ones = (clauses.of(self.documents[each], found.shortlist) for each in asked if each in self.documents)
         return list(chain.from_iterable(each_ones)) if meant else next(filter(None, each_ones), [])
 
-    def _with_cited(self, query: Query, document_id: str, ranked: list[Scored]) -> list[Scored]:
-        clauses = CitedClauses(self._contents, query.text, self._scope)
+    def _with_cited(self, clauses: CitedClauses, document_id: str, ranked: list[Scored]) -> list[Scored]:
         if clauses.citations and self._look_up([], [document_id]):
             return clauses.ahead_of(clauses.of(self.documents[document_id], ranked), ranked)
         return ranked
