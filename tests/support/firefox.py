@@ -5,7 +5,7 @@ import os
 import shutil
 import socket
 import subprocess
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 from tests.support.client import eventually
 
@@ -35,6 +35,10 @@ _ENVIRONMENT = {"MOZ_CRASHREPORTER_DISABLE": "1", "MOZ_REMOTE_SETTINGS_DEVTOOLS"
 _SECONDS = 120
 
 
+class DrawnAnew(Exception):
+    """The page replaced an element after it was found, and before anything was done to it."""
+
+
 class Firefox:
     def __init__(self, stream, downloads):
         self._stream, self.downloads = stream, downloads
@@ -47,6 +51,8 @@ class Firefox:
         self._stream.write(b"%d:%s" % (len(message), message))
         self._stream.flush()
         _, _, error, result = self._read()
+        if error and error["error"] == "stale element reference":
+            raise DrawnAnew(error["message"])
         assert error is None, error["message"]
         return result
 
@@ -93,8 +99,13 @@ class Firefox:
         self.send("PerformActions", actions=[{"type": "pointer", "id": "mouse", "actions": steps}])
 
     def click(self, selector, text=None):
-        (reference,) = self.find(selector, text).values()
-        self.send("ElementClick", id=reference)
+        def has_clicked():
+            (reference,) = self.find(selector, text).values()
+            with suppress(DrawnAnew):
+                self.send("ElementClick", id=reference)
+                return True
+
+        eventually(has_clicked, _SECONDS)
 
 
 @contextmanager

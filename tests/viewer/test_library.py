@@ -209,6 +209,23 @@ def test_a_search_shows_and_sets_its_collection_and_keeps_up_with_the_library(vi
     expect(page.locator(".hit")).to_have_count(1)
 
 
+def test_a_click_is_not_lost_when_the_library_changes_while_the_button_is_down(viewer, server, agent, collection):
+    page = viewer.page
+    agent.add("Poach quinces slowly.", filename="quinces.md", collection=collection)
+    page.goto(f"{server.base_url}/?collection={collection}&q=poach+quinces")
+    page.locator("main .hit").hover()
+    page.mouse.down()
+    agent.add("Dry figs in the sun.", filename="figs.md", collection=collection)
+    # The first answer may be from before the change, and the second is sure to have it.
+    for _ in range(2):
+        with page.expect_response("**/library/overview*"):
+            page.evaluate("document.dispatchEvent(new Event('visibilitychange'))")
+    page.wait_for_timeout(300)
+    page.mouse.up()
+    expect(viewer.role("heading", level=1, name="quinces.md")).to_be_visible()
+    expect(page.get_by_label("Collection searched")).to_contain_text(f"{collection} (2)")
+
+
 def test_results_say_what_is_pending_and_an_open_document_appears_once_it_is_read(viewer, tmp_path):
     page = viewer.page
     with site(tmp_path, workers=False) as server:

@@ -60,8 +60,10 @@ def test_a_known_name_is_offered_as_a_new_version_and_the_two_are_compared(viewe
     expect(changed.locator("del")).to_have_text("six")
     expect(changed.locator("ins")).to_have_text("ten")
     expect(added.locator("ins")).to_have_text("Notice takes a week.")
-    # In one step, since the page is drawn anew when the version's record changes.
-    before, after = changed.locator(".half").evaluate_all("(all) => all.map((each) => each.getBoundingClientRect())")
+    # Found and measured in one script, since the page is drawn anew when the version's record changes.
+    before, after = page.evaluate(
+        "[...document.querySelectorAll('.changes > li:first-child .half')].map((each) => each.getBoundingClientRect())"
+    )
     assert before["y"] == after["y"] and before["x"] < after["x"]
     viewer.is_accessible()
     changed.locator(".half").last.click()
