@@ -3,6 +3,7 @@
 Each query of LanceDB costs some milliseconds however little it asks, so what cannot change within a version is kept.
 """
 
+import math
 import threading
 from collections.abc import Callable
 from contextlib import suppress
@@ -50,7 +51,7 @@ class TableReader:
             raise ValueError("the table is older than the catalog")
         self.is_remote = location.is_remote
         self.size = int(table.count_rows())
-        self._probes = max(16, self.size // PARTITION_ROWS // 4)
+        self._probes = _probes_for(self.size // PARTITION_ROWS)
         indexes = {index.name: index for index in table.list_indices()}
         self._queries = count(1)
         self._unread_words_bytes = 0
@@ -180,6 +181,11 @@ class TableReader:
     def documents_of_rows(self, where: Filter) -> dict[int, str]:
         found = _scan(self._table, where.sql or "true", "document_id")
         return dict(zip(found["_rowid"].to_numpy().tolist(), found["document_id"].to_pylist(), strict=True))
+
+
+def _probes_for(partitions: int) -> int:
+    """A quarter of them, up to about 150. Beyond that, a falling share keeps recall, and a search grows less."""
+    return max(16, min(partitions // 4, 3 * math.isqrt(partitions)))
 
 
 def _scan(table: Any, sql: str, *columns: str) -> Any:
