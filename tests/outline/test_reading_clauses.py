@@ -32,15 +32,16 @@ def test_a_brief_index_has_only_ids_titles_depths_and_pages(library):
     assert {frozenset(each) for each in listed} == {frozenset(["section_id", "title", "depth", "page"])}
 
 
-@pytest.mark.parametrize("name", ["2.1", "Section 2.1", "clause 2.1.", "§2.01", "Rent", "2.1 rent"])
+@pytest.mark.parametrize("name", ["2.1", "Section 2.1", "clause 2.1.", "§2.01", "s. 2.1", "cl 2.1", "Rent", "2.1 rent"])
 def test_a_clause_is_read_by_its_number_or_its_title(library, name):
     read = library.call("knowledge-read", document_id=library.ids["hire.md"], section=name)
     assert read["text"].strip() == f"2.1 {contracts.CLAUSES[4][2]}"
     assert read["section"] == [contracts.TITLE, "2. Payment", "2.1 Rent"]
 
 
-def test_a_clause_is_read_with_its_subdivisions(library):
-    assert library.read(library.ids["hire.md"], section="2.2(b)").strip().endswith("a pot that burst beside it.")
+@pytest.mark.parametrize("name", ["2.2(b)", "2.2 (b)", "2.2b", "Section 2.2.B"])
+def test_a_clause_is_read_with_its_subdivisions(library, name):
+    assert library.read(library.ids["hire.md"], section=name).strip().endswith("a pot that burst beside it.")
 
 
 def test_a_number_that_two_clauses_have_is_refused_with_both(library):
@@ -50,7 +51,7 @@ def test_a_number_that_two_clauses_have_is_refused_with_both(library):
     assert library.read(wheel, section="Section 1.1 of Schedule A").startswith("1.1 Kiln")
 
 
-@pytest.mark.parametrize("name", ["9.9", "2.1(c)", "Exhibit 2", "Insurance"])
+@pytest.mark.parametrize("name", ["9.9", "2.1(c)", "2.1c", "Exhibit 2", "Insurance"])
 def test_a_section_that_is_not_there_is_not_found(library, name):
     refusal = library.refusal("knowledge-read", document_id=library.ids["hire.md"], section=name)
     assert refusal.code == "not_found"

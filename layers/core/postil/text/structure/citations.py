@@ -18,6 +18,8 @@ _THEN = re.compile(r"\s*[,.:—–-]?\s*")
 _THIS_DOCUMENT = re.compile(r"(?i)this|these|our|(?:the )?(?:accompanying |notes|consolidated|condensed|financial)")
 _OTHER_DOCUMENT = re.compile(r"(?:the |that certain |said )?[A-Z\d]")
 _LAW_BEFORE = re.compile(r"(?:Code|Act|U\.?S\.?C\.?|C\.?F\.?R\.?|Regulations?|Rules?|Statutes?|Law),? +\Z")
+# In running text these could be anything, as the "s." of "U.S. 3" is. In lone citations they stand for "section".
+_SHORT_WORD = re.compile(r"^(?:(?:S|SECT|CL|PARA)\. ?|(?:S|SEC|SECT|CL|PARA) )(?=\d)")
 _LOOK_BACK_CHARS = 16
 _PART = re.compile(r"[^\W_]+(?:-\d+)?")
 
@@ -76,6 +78,7 @@ def citations_in(text: str, start: int = 0, end: int | None = None) -> Iterator[
 def citation_as_typed(typed: str) -> Citation | None:
     """All of what someone gives for a clause. It may lack its word, and be in any case."""
     typed = " ".join(typed.split()).rstrip(".:").upper()
+    typed = _SHORT_WORD.sub("SECTION ", typed)
     for prefix in ("", "SECTION "):
         found = next(citations_in(prefix + typed), None)
         if found and found.start == 0 and max(found.end, (found.within or found).end) == len(prefix + typed):

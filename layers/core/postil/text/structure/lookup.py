@@ -15,6 +15,8 @@ from postil.text.structure.sections import Section, sections_in
 _INTERCHANGEABLE = frozenset(("", "section", "article"))
 _BETWEEN_TITLES = " \n.:*_|"
 _MOST_SUBDIVISIONS = 12
+# Where no clause was inserted as 3.2B, people mean 3.2(b) by it. An Item 1B is never the (b) of Item 1.
+_LETTER_AFTER_NUMBER = re.compile(r"(?P<number>\d+(?:\.\d+)+)\.?(?P<letter>[A-Za-z])")
 
 
 class Structure:
@@ -92,6 +94,8 @@ class Structure:
             found = [section for key in citation.keys for section in _under(holders, by_key.get(key, []))]
             if found := _of_word(found, citation.word):
                 return found
+        if lettered := _LETTER_AFTER_NUMBER.fullmatch(citation.number):
+            return self.numbered(replace(citation, number=f"{lettered['number']}({lettered['letter']})"))
         outer, bracket, last = citation.number.rpartition("(")
         if outer.strip():
             wider = self.numbered(replace(citation, number=outer.strip()))
