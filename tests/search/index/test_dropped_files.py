@@ -50,7 +50,7 @@ QUESTIONS = {
     "nearest in a collection": lambda reader: reader.nearest(VECTOR, ODD, 1),
     "an indexed word": lambda reader: reader.matching("word7", Filter(), 5),
     "a new word": lambda reader: reader.matching("word305", ODD, 5),
-    "rows": lambda reader: reader.rows_where(ODD.sql),
+    "rows": lambda reader: reader.rows_where(ODD.sql).tolist(),
     "passages": lambda reader: [each.document_id for each in reader.passages([7]).values()],
 }
 

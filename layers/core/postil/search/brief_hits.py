@@ -15,14 +15,14 @@ _OPENING = re.compile(r"(?<=[.!?:;])\s+|[。\n]\s*")
 # Words that agree this far are taken for forms of one word.
 _STEM_CHARS = 5
 _LEAD_CHARS = 40
-_FIELDS = ("document_id", "filename", "chunk_id", "score", "page", "section", "start", "end", "weak")
 
 
 def brief(hit: Hit, query: str) -> Hit:
-    fields = {name: getattr(hit, name) for name in _FIELDS}
-    if hit.line is not None:
-        fields["line"] = hit.line
-    return Hit(**fields, warnings=hit.warnings, text=best_stretch(hit.text, query))
+    fields = {name: getattr(hit, name) for name in Hit.BRIEF_FIELDS}
+    fields["text"] = best_stretch(hit.text, query)
+    if hit.line is None:
+        del fields["line"]
+    return Hit(**fields)
 
 
 def best_stretch(text: str, query: str) -> str:

@@ -5,10 +5,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from pydantic import BaseModel, Field, SerializerFunctionWrapHandler, model_serializer
+from pydantic import BaseModel, Field
 
+from postil.catalog.brief import Abridgeable
 from postil.catalog.claims import digest
 from postil.catalog.model import Edition
+
+_PLACE_FIELDS = ("document_id", "filename", "chunk_id", "page", "line", "section", "start", "end")
 
 
 def folded_tag(tag: str) -> str:
@@ -60,8 +63,10 @@ class Related(BaseModel):
     shortened: list[str] = Field([], description="Fields that were cut to fit", exclude_if=lambda value: not value)
 
 
-class Hit(BaseModel):
+class Hit(Abridgeable):
     """A brief one has only its place, its score and its best words."""
+
+    BRIEF_FIELDS = frozenset({*_PLACE_FIELDS, "score", "text", "weak", "warnings"})
 
     document_id: str
     filename: str
@@ -82,13 +87,6 @@ class Hit(BaseModel):
     weak: bool = Field(False, description="It is only among the nearest", exclude_if=lambda value: not value)
     warnings: list[str] = Field([], description="If its table may be misread", exclude_if=lambda value: not value)
     shortened: list[str] = Field([], description="Lists that were cut to fit", exclude_if=lambda value: not value)
-
-    # With a return type, the output schema would lose the fields.
-    @model_serializer(mode="wrap")
-    def _only_what_it_has(self, serialise: SerializerFunctionWrapHandler):  # type: ignore[no-untyped-def]
-        fields = serialise(self)
-        is_brief = not self.date_added
-        return {name: value for name, value in fields.items() if not is_brief or name in self.model_fields_set}
 
 
 @dataclass(frozen=True)

@@ -2,13 +2,14 @@
 
 from typing import Literal, Self
 
-from pydantic import BaseModel, Field, SerializerFunctionWrapHandler, model_serializer, model_validator
+from pydantic import BaseModel, Field, model_validator
 
 from postil.annotation.shortening import shortened
 from postil.application.call import Call
 from postil.application.operations.operation import Arguments, Cursor, DocumentId, operation
 from postil.application.operations.paging import ROOM, cursor_at, fitting, place_of
 from postil.application.operations.sessions import IF_VERSION, unless_empty
+from postil.catalog.brief import Abridgeable
 from postil.catalog.model import IndexOrigin
 from postil.notes.model import Note
 from postil.outline.model import Entry, Tree
@@ -20,7 +21,9 @@ _LOST_ROOM = ROOM // 2
 _SUMMARY = "A summary of the section, in Markdown; it is searched"
 
 
-class Section(BaseModel):
+class Section(Abridgeable):
+    BRIEF_FIELDS = frozenset({"section_id", "title", "depth", "page"})
+
     section_id: str
     title: str
     number: str | None = Field(None, description="A clause's, such as 8.2(b)")
@@ -34,12 +37,6 @@ class Section(BaseModel):
     author: str | None = Field(None, description="Who last wrote the entry; null if it is as extracted")
     version: int = Field(0, description="For `if_version`")
     shortened: list[str] = Field([], description="Fields that were cut to fit", exclude_if=lambda value: not value)
-
-    # With a return type, the output schema would lose the fields.
-    @model_serializer(mode="wrap")
-    def _only_what_it_has(self, serialise: SerializerFunctionWrapHandler):  # type: ignore[no-untyped-def]
-        is_brief = "start" not in self.model_fields_set
-        return {name: value for name, value in serialise(self).items() if not is_brief or name in self.model_fields_set}
 
 
 def structure_of(call: Call, document_id: str) -> Structure:

@@ -69,7 +69,7 @@ class TableReader:
         self._lately_read: LRUCache[int, Passage] = LRUCache(_PASSAGES_KEPT)
         self._remembering = threading.Lock()
         self.rows_where = lru_cache(16)(partial(_rows_where, table))
-        self._sorted_rows_where = lru_cache(16)(partial(_sorted_rows_where, table))
+        """Their ids, in order."""
         self.best_matching = lru_cache(256)(partial(_best_rows, table, FullTextOperator.OR))
         """The best rows that have any word of a text. For identifiers and typos."""
         self.having = lru_cache(1024)(partial(_best_rows, table, FullTextOperator.AND))
@@ -139,7 +139,7 @@ class TableReader:
 
     def _sifted(self, ask: Callable[[Filter, int], dict[int, float]], where: Filter, limit: int) -> dict[int, float]:
         """Asks for extra rows without the filter, and sifts them here."""
-        allowed = self._sorted_rows_where(where.sql)
+        allowed = self.rows_where(where.sql)
         depth = 3 * limit * self.size // (2 * len(allowed) + 1)
         if depth > _MOST_SIFTED or not len(allowed):
             return ask(where, limit)
@@ -176,7 +176,7 @@ class TableReader:
 
     @cached_property
     def rows_without_vectors(self) -> frozenset[int]:
-        return self.rows_where("lacks_vector")
+        return frozenset(self.rows_where("lacks_vector").tolist())
 
     def documents_of_rows(self, where: Filter) -> dict[int, str]:
         found = _scan(self._table, where.sql or "true", "document_id")
@@ -197,11 +197,7 @@ def _packed(found: Any) -> dict[int, bytes]:
     return dict(zip(found["_rowid"].to_numpy().tolist(), found["passage"].to_pylist(), strict=True))
 
 
-def _rows_where(table: Any, sql: str) -> frozenset[int]:
-    return frozenset(_scan(table, sql)["_rowid"].to_numpy().tolist())
-
-
-def _sorted_rows_where(table: Any, sql: str) -> NDArray[np.int64]:
+def _rows_where(table: Any, sql: str) -> NDArray[np.int64]:
     return np.sort(_scan(table, sql)["_rowid"].to_numpy().astype(np.int64))
 
 
@@ -219,8 +215,7 @@ def _vectors_from(table: Any, first: int) -> _Held:
 
 def _places_where(table: Any, held: _Held, first: int, sql: str) -> NDArray[np.bool_]:
     """Which of the held rows meet a condition."""
-    rows = _scan(table, f"_rowid >= {first:d} AND ({sql})")["_rowid"].to_numpy()
-    return np.isin(held.rows, rows.astype(np.int64))
+    return np.isin(held.rows, _rows_where(table, f"_rowid >= {first:d} AND ({sql})"))
 
 
 def _matching(table: Any, text: str, where: Filter, limit: int) -> dict[int, float]:

@@ -171,7 +171,7 @@ def _confirmed(table: TableReader, numbers: list[int], names: list[CardWord], ph
         most = min(ELSEWHERE_IF_COMMON * compared, _MENTIONS_COUNTED - 1)
     else:
         rows = table.having(name, Filter(), _MENTIONS_COUNTED)
-        mentions = frozenset(rows) - own
+        mentions = frozenset(rows).difference(own.tolist())
         is_labelled = any(word.is_in_label_of(best) for word in names)
         most = (ELSEWHERE_IF_LABELLED if is_labelled else ELSEWHERE) * len(rows)
     if len(mentions) > most:
