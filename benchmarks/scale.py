@@ -1,6 +1,7 @@
 """Search at 1,000 and 10,000 documents of 30 chunks, on disk and in a bucket. The vectors are real ones, perturbed."""
 
 import argparse
+import os
 import shutil
 import threading
 from collections.abc import Iterator
@@ -28,6 +29,7 @@ from tests.support.running import serving
 
 PARTS = ("recall", "disk", "bucket")
 FILTERED = synthetic.COLLECTIONS[0]
+_TURNS = 4
 
 
 def questions(count: int, seed: int) -> list[str]:
@@ -72,24 +74,33 @@ def watching_memory(pid: int) -> Iterator[list[float]]:
         thread.join()
 
 
-def under_load(url: str) -> tuple[list[float], list[float]]:
-    """The times of one client, and then of ten at once. No question is asked twice."""
+def of_one_client(url: str) -> list[float]:
     searches(url, None, 40, 0)
-    alone = searches(url, None, 100, 2)
+    return searches(url, None, 100, 2)
+
+
+def of_ten_clients(url: str, turn: int) -> list[float]:
+    """No question is asked twice."""
+    seeds = range(4 + 20 * turn, 24 + 20 * turn, 2)
     with ThreadPoolExecutor(10) as pool:
-        together = pool.map(partial(searches, url, None, 40), range(4, 24, 2))
-        return alone, [each for times in together for each in times]
+        return [each for times in pool.map(partial(searches, url, None, 30), seeds) for each in times]
 
 
 def on_disk(libraries: Libraries, verdicts: Verdicts) -> float:
     """Returns the p95 of one client."""
-    with serving(libraries.the_releases, program=[RELEASE / "bin/postil"], PYTHONPATH="") as server:
-        their_alone, their_together = under_load(server.url)
+    the_release = serving(libraries.the_releases, program=[RELEASE / "bin/postil"], PYTHONPATH="")
     with scratch() as folder:
         # The adds must not change the library that is kept.
         shutil.copytree(libraries.ours / "store", folder / "store")
-        with serving(folder) as server, watching_memory(server.process.pid) as memory:
-            alone, together = under_load(server.url)
+        # Otherwise the copy would still be going to the disk during the searches.
+        os.sync()
+        with the_release as theirs, serving(folder) as server, watching_memory(server.process.pid) as memory:
+            their_alone, alone = of_one_client(theirs.url), of_one_client(server.url)
+            their_together, together = [], []
+            # They take turns, so that a slow minute hits both alike.
+            for turn in range(_TURNS):
+                their_together += of_ten_clients(theirs.url, turn)
+                together += of_ten_clients(server.url, turn)
             searching = max(memory)
             with connect_with(server.url) as client:
                 for number in range(5):
