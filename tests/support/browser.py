@@ -102,8 +102,7 @@ class Viewer:
         assert found["passed"]
         faults = []
         for rule in found["violations"]:
-            if rule["impact"] in ("serious", "critical"):
-                faults += [(rule["id"], node["failureSummary"], node["html"]) for node in rule["nodes"]]
+            faults += [(rule["id"], node["failureSummary"], node["html"]) for node in rule["nodes"]]
         assert not faults, faults
 
 

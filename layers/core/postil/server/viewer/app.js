@@ -38,6 +38,8 @@ const drawMain = onChange(([kind, key, state]) => {
   grid = kind === "grid" ? new GridPage() : null;
   reader = kind === "document" && state.value ? new Reader(documents.get(key).value) : null;
   refill($("main"), kind === "document" ? (reader?.element ?? absent(key, state.error)) : (grid?.element ?? PAGES[kind](state)));
+  // Where a page only says that it is empty or has failed, that is its title.
+  if (!$("main").querySelector("h1")) $("main").querySelector(".state h2")?.setAttribute("aria-level", 1);
   scrollToTop([kind, key]);
   if (hadFocus && (document.activeElement === document.body || document.activeElement === $("main"))) focusMain();
 });
