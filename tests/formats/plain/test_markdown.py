@@ -25,6 +25,16 @@ def test_the_blocks_are_the_same_wherever_the_windows_end(groups, ending):
     assert list(blocks_in(pieces)) == list(blocks_of("".join(pieces)))
 
 
+def test_a_no_break_space_after_a_marker_makes_a_heading_or_an_item_too():
+    text = "##\xa0Kiln\xa0hire\n\n-\xa0x\n-\xa0y\n\n```\n#\xa0no\n```"
+    assert [(block.kind, block.text.strip()) for block in blocks_of(text)] == [
+        ("heading", "## Kiln hire"),
+        ("list_item", "-\xa0x"),
+        ("list_item", "-\xa0y"),
+        ("code", "```\n#\xa0no\n```"),
+    ]
+
+
 def test_each_kind_of_block_is_kept_as_it_was_written():
     text = "Kiln\n===\n\n|a|b|\n|-|-|\n|1|2|\n\n- x\n  - y\n- z\n\n```\n# no\n```\n\n> Hot.\n\nSee[^1]\n[^1]: Note"
     assert [(block.kind, block.text.strip()) for block in blocks_in(text.splitlines(keepends=True))] == [

@@ -20,6 +20,9 @@ from postil.text.fences import fenced
 from postil.text.model import Block, Original, Part
 
 _FOOTNOTE = re.compile(r"^(?=\[\^[^\]\s]+\]:)", re.MULTILINE)
+# Text that was copied from a page has such spaces, and so has a `#` typed on some keyboards. CommonMark would not see
+# the heading or the item.
+_MARKER_BEFORE_NO_BREAK_SPACE = re.compile(r"^( {0,3}(?:#{1,6}|[-*+]|\d{1,9}[.)]))\xa0", re.MULTILINE)
 
 
 class MarkdownReader(Reader):
@@ -88,7 +91,7 @@ def blocks_in(pieces: Iterable[str]) -> Iterator[Block]:
         made_up = 1 if rest.lead else 0
 
         top = _TopLevel()
-        parser.block.parse(window, parser, {}, top)
+        parser.block.parse(_MARKER_BEFORE_NO_BREAK_SPACE.sub(r"\1 ", window), parser, {}, top)
         lines = window.split("\n")
         if following:
             rest = _hold_back(top.nodes, lines)
