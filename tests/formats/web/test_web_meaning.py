@@ -98,3 +98,20 @@ def test_the_targets_of_links_are_not_embedded_and_take_no_room_in_a_chunk():
     (chunk,) = split(reading, len, 60)
     assert (chunk.section, chunk.text(reading).count(target)) == (("Cones",), 2)
     assert _in_context(chunk, reading, Counter()).split() == ["Cones", "See", "the", "chart."]
+
+
+@pytest.mark.parametrize(
+    ("css", "opening", "shown"),
+    [
+        ("", "<ol type=a>", ["- a. Gas", "- b. Wood"]),
+        ("", "<ol type=I start=4>", ["- IV. Gas", "- V. Wood"]),
+        ("", "<ol type=A start=27>", ["- AA. Gas", "- AB. Wood"]),
+        ("", "<ol reversed>", ["2. Gas", "1. Wood"]),
+        ("", "<ol type=a style='list-style: inside lower-roman'>", ["- i. Gas", "- ii. Wood"]),
+        ("body ol { list-style-type: upper-latin }", "<ol>", ["- A. Gas", "- B. Wood"]),
+        ("ol { list-style: lower-alpha } .a { list-style: decimal }", "<ol class=a type=i>", ["1. Gas", "2. Wood"]),
+        ("li { list-style-type: lower-alpha }", "<ul>", ["- a. Gas", "- b. Wood"]),
+    ],
+)
+def test_items_carry_the_labels_that_a_browser_shows(css, opening, shown):
+    assert lines(page(css, f"{opening}<li>Gas<li>Wood")) == shown

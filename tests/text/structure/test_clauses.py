@@ -237,3 +237,8 @@ def test_a_wide_and_sparse_table_has_no_clauses():
     columns = 3000
     header, rule, row = "| h " * columns, "| --- " * columns, "|  " * (columns - 4) + "| 1.1 | Gas | Clay | Rent "
     assert numbers(structure_of(f"{header}|\n{rule}|\n{row}|")) == []
+
+
+def test_a_web_pages_lettered_list_gives_its_clauses_their_letters():
+    items = f"<li>Firing. {TEXT}<ol type=a><li>{TEXT}<li>Slowly. {TEXT}</ol><li>Cooling. {TEXT}<li>Paying. {TEXT}"
+    assert numbers(structure_of(f"<html><ol>{items}</ol>", name="a.html")) == ["1", "1(a)", "1(b)", "2", "3"]

@@ -12,7 +12,7 @@ from selectolax.lexbor import LexborNode
 
 from postil.formats import table_layout
 from postil.formats.images import pictures
-from postil.formats.web import font_style, mathml, pruning
+from postil.formats.web import font_style, list_labels, mathml, pruning
 from postil.settings import Settings
 from postil.text import links, markup
 from postil.text.model import Block, Part
@@ -32,8 +32,11 @@ _MAX_HEADING_CHARS = 250
 
 @dataclass
 class _List:
-    number: int | None
-    """That of the next item, or None for bullets."""
+    number_format: str | None
+    """None for bullets."""
+    number: int
+    """That of the next item."""
+    step: int
     label: str | None = None
     """That of the open item, until its first text takes it."""
 
@@ -115,7 +118,7 @@ class Flow:
         if level:
             stack.enter_context(self._apart(lambda blocks: _heading(blocks, min(level, 9))))
         elif tag in ("ul", "ol", "menu"):
-            self._lists.append(_List(_integer(attributes.get("start"), 1) if tag == "ol" else None))
+            self._lists.append(_list(node, attributes))
             stack.callback(self._lists.pop)
         elif tag == "li":
             self._begin_item(attributes)
@@ -222,11 +225,10 @@ class Flow:
     def _begin_item(self, attributes: Attributes) -> None:
         if self._lists:
             item = self._lists[-1]
-            if item.number is None:
-                item.label = "-"
-            else:
-                number = _integer(attributes.get("value"), item.number)
-                item.label, item.number = f"{number}.", number + 1
+            number = _integer(attributes.get("value"), item.number)
+            number_format = list_labels.number_format(attributes) or item.number_format
+            item.label = list_labels.label(number, number_format) if number_format else "-"
+            item.number = number + item.step
 
     @contextmanager
     def _within(self, tag: str, look: font_style.Look) -> Iterator[None]:
@@ -287,6 +289,14 @@ class Flow:
         else:
             self.missed["pictures"] += bool(source) and not _is_speck(attributes)
             self._pictures += markup.absent_picture(alt)
+
+
+def _list(node: LexborNode, attributes: Attributes) -> _List:
+    number_format = list_labels.number_format(attributes) or ("decimal" if node.tag == "ol" else None)
+    if "reversed" in attributes:
+        count = sum(item.tag == "li" for item in node.iter())
+        return _List(number_format, _integer(attributes.get("start"), count), step=-1)
+    return _List(number_format, _integer(attributes.get("start"), 1), step=1)
 
 
 def _heading(blocks: list[Block], level: int) -> list[Block]:

@@ -1,4 +1,4 @@
-"""Copies what a page's own style sheets hide or strike into the `style` of the elements concerned."""
+"""Copies what a page's own style sheets hide, strike or number into the `style` of the elements concerned."""
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
@@ -12,9 +12,11 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
 
 _PROPERTIES = {"display": "display", "visibility": "visibility"}
 _PROPERTIES |= dict.fromkeys(("text-decoration", "text-decoration-line"), "text-decoration")
-_MAY_MATTER = re.compile(r"display|visibility|text-decoration|\\", re.IGNORECASE)
+_PROPERTIES |= dict.fromkeys(("list-style", "list-style-type"), "list-style")
+_MAY_MATTER = re.compile(r"display|visibility|text-decoration|list-style|\\", re.IGNORECASE)
 """Parsing is slow, and most styles name none of these properties, not even by an escape."""
 _UNSEEN = re.compile(r"display:none|visibility:(hidden|collapse)|text-decoration:.*line-through")
+_NUMBERED = re.compile(r"list-style:.*(decimal|alpha|latin|roman)")
 _ALWAYS = re.compile(r"|@media( only)?( (all|screen|print),?)*(?<!print)|@media screen, print|@layer.*")
 _PARTS = re.compile(r"::|:(before|after|first-l)")
 _STATES = re.compile(r":(hover|focus[\w-]*|active|target|checked)")
@@ -37,8 +39,8 @@ class _Rule(NamedTuple):
     value: str
 
     @property
-    def takes_away(self) -> bool:
-        return _takes_away(self.name, self.value)
+    def changes_text(self) -> bool:
+        return _takes_away(self.name, self.value) or _NUMBERED.match(f"{self.name}:{self.value}") is not None
 
 
 def is_hidden(attributes: Mapping[str, str | None]) -> bool:
@@ -48,11 +50,17 @@ def is_hidden(attributes: Mapping[str, str | None]) -> bool:
     return is_invisible or "hidden" in attributes
 
 
+def list_style(attributes: Mapping[str, str | None]) -> str:
+    """By an element's own attributes, as in `is_hidden`."""
+    declared = _inline(attributes.get("style") or "").get("list-style")
+    return declared.value if declared else ""
+
+
 def apply(page: LexborHTMLParser, linked: Iterable[tuple[str, str | None]] = ()) -> bool:
     """Returns False if there are too many rules to try. `linked` has further sheets, each with its media."""
     sheets = [*linked, *((sheet.text(), sheet.attributes.get("media")) for sheet in page.css("style"))]
     rules = [rule for text, media in sheets for rule in _rules(text, media)]
-    contested = {rule.name for rule in rules if rule.takes_away}
+    contested = {rule.name for rule in rules if rule.changes_text}
     if not contested:
         return True
     elements = page.css("*")
@@ -70,7 +78,7 @@ def apply(page: LexborHTMLParser, linked: Iterable[tuple[str, str | None]] = ())
         own = node.attrs.get("style") or ""
         declared = _inline(own).get(rule.name)
         is_overridden = declared and (declared.is_important or not rule.weight[0])
-        if rule.takes_away and not is_overridden:
+        if rule.changes_text and not is_overridden:
             node.attrs["style"] = f"{rule.name}:{rule.value}!important;{own}"
     return True
 
@@ -107,7 +115,7 @@ def _always_holds(at_rule: str) -> bool:
 
 
 def _declarations(block: str | list[Any]) -> dict[str, _Declared]:
-    """The one that counts for each property that can hide or strike text."""
+    """The one that counts for each property that can hide, strike or number text."""
     found: dict[str, _Declared] = {}
     for each in tinycss2.parse_blocks_contents(block, skip_comments=True):
         name = _PROPERTIES.get(each.lower_name) if each.type == "declaration" else None
@@ -126,7 +134,7 @@ def _declared(prelude: list[Any], declarations: dict[str, _Declared], is_always:
         for name, (value, is_important) in declarations.items():
             rule = _Rule((is_important, ids, classes, tags), _STATES.sub("", selector).strip(), name, value)
             is_conditional = not is_always or _STATES.search(selector)
-            if not is_conditional or not (rule.takes_away or name == "text-decoration"):
+            if not is_conditional or (name in ("display", "visibility") and not rule.changes_text):
                 yield rule
 
 
