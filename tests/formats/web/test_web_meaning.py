@@ -115,3 +115,15 @@ def test_the_targets_of_links_are_not_embedded_and_take_no_room_in_a_chunk():
 )
 def test_items_carry_the_labels_that_a_browser_shows(css, opening, shown):
     assert lines(page(css, f"{opening}<li>Gas<li>Wood")) == shown
+
+
+@pytest.mark.parametrize(
+    ("css", "shown"),
+    [
+        ("ol { list-style: none }", ["- 4.1 Gas", "- (a) Wood", "3. Coal"]),
+        ("li { list-style-type: none }", ["- 4.1 Gas", "- (a) Wood", "3. Coal"]),
+        ("", ["1. 4.1 Gas", "2. (a) Wood", "3. Coal"]),
+    ],
+)
+def test_a_typed_label_takes_the_place_of_one_that_is_switched_off(css, shown):
+    assert lines(page(css, "<ol><li>4.1 Gas<li>(a) Wood<li>Coal")) == shown

@@ -37,6 +37,8 @@ class _List:
     number: int
     """That of the next item."""
     step: int
+    is_switched_off: bool = False
+    """Whether its own labels do not show. The page then types them, or has a style count them."""
     label: str | None = None
     """That of the open item, until its first text takes it."""
 
@@ -215,6 +217,8 @@ class Flow:
         if self._lists:
             depth, item = len(self._lists) - 1, self._lists[-1]
             label, item.label = item.label, None
+            if label and item.is_switched_off and list_labels.is_typed(text):
+                label = "-"
             if label:
                 return markup.list_item(text, depth, label)
         if self._open["blockquote"] and not self._open["heading"]:
@@ -229,6 +233,7 @@ class Flow:
             number_format = list_labels.number_format(attributes) or item.number_format
             item.label = list_labels.label(number, number_format) if number_format else "-"
             item.number = number + item.step
+            item.is_switched_off |= list_labels.is_switched_off(attributes)
 
     @contextmanager
     def _within(self, tag: str, look: font_style.Look) -> Iterator[None]:
@@ -293,10 +298,11 @@ class Flow:
 
 def _list(node: LexborNode, attributes: Attributes) -> _List:
     number_format = list_labels.number_format(attributes) or ("decimal" if node.tag == "ol" else None)
+    first, step = 1, 1
     if "reversed" in attributes:
-        count = sum(item.tag == "li" for item in node.iter())
-        return _List(number_format, _integer(attributes.get("start"), count), step=-1)
-    return _List(number_format, _integer(attributes.get("start"), 1), step=1)
+        first, step = sum(item.tag == "li" for item in node.iter()), -1
+    first = _integer(attributes.get("start"), first)
+    return _List(number_format, first, step, list_labels.is_switched_off(attributes))
 
 
 def _heading(blocks: list[Block], level: int) -> list[Block]:

@@ -16,7 +16,7 @@ _PROPERTIES |= dict.fromkeys(("list-style", "list-style-type"), "list-style")
 _MAY_MATTER = re.compile(r"display|visibility|text-decoration|list-style|\\", re.IGNORECASE)
 """Parsing is slow, and most styles name none of these properties, not even by an escape."""
 _UNSEEN = re.compile(r"display:none|visibility:(hidden|collapse)|text-decoration:.*line-through")
-_NUMBERED = re.compile(r"list-style:.*(decimal|alpha|latin|roman)")
+_NUMBERED = re.compile(r"list-style:.*(none|decimal|alpha|latin|roman)")
 _ALWAYS = re.compile(r"|@media( only)?( (all|screen|print),?)*(?<!print)|@media screen, print|@layer.*")
 _PARTS = re.compile(r"::|:(before|after|first-l)")
 _STATES = re.compile(r":(hover|focus[\w-]*|active|target|checked)")
