@@ -127,3 +127,32 @@ def test_items_carry_the_labels_that_a_browser_shows(css, opening, shown):
 )
 def test_a_typed_label_takes_the_place_of_one_that_is_switched_off(css, shown):
     assert lines(page(css, "<ol><li>4.1 Gas<li>(a) Wood<li>Coal")) == shown
+
+
+@pytest.mark.parametrize(
+    ("mark", "note"),
+    [
+        ("<sup><a href=#n id=r>1</a></sup>", "<ol><li id=n><p>Before tax. <a href=#r>↩</a></ol>"),
+        ("<a href=#n role=doc-noteref>1</a>", "<aside id=n>1. Before tax.</aside>"),
+        ("<a href=#n name=r><span>[1]</span></a>", "<div><p><a href=#r name=n>[1]</a> Before tax.</div>"),
+        ("<a href=#n name=r><sup>1</sup></a>", "<p><sup><a href=#r name=n>1</a></sup>Before tax."),
+    ],
+)
+def test_a_link_to_a_note_is_a_footnote(mark, note):
+    assert lines(page("", f"<p>Rent is 400{mark} a week.</p>{note}")) == [
+        "Rent is 400[^1] a week.",
+        "[^1]: Before tax.",
+    ]
+
+
+@pytest.mark.parametrize(
+    "html",
+    [
+        "<p>See clause <a href=#n>2</a>.<p id=n>2. Rent",
+        "<p>Rent<sup><a href=#n>2</a></sup><div id=n><h2>Rent</h2>It is due.</div>",
+        "<p>Rent<sup><a href=#n>2</a></sup><p>It is <a id=n>due</a>.",
+        "<p id=n>Rent<p>It is due.<sup><a href=#n>2</a></sup>",
+    ],
+)
+def test_other_links_within_a_page_are_no_footnotes(html):
+    assert "[^" not in page("", html).reading.text

@@ -242,3 +242,11 @@ def test_a_wide_and_sparse_table_has_no_clauses():
 def test_a_web_pages_lettered_list_gives_its_clauses_their_letters():
     items = f"<li>Firing. {TEXT}<ol type=a><li>{TEXT}<li>Slowly. {TEXT}</ol><li>Cooling. {TEXT}<li>Paying. {TEXT}"
     assert numbers(structure_of(f"<html><ol>{items}</ol>", name="a.html")) == ["1", "1(a)", "1(b)", "2", "3"]
+
+
+def test_a_web_pages_marks_lead_to_their_own_notes_where_two_have_one_number():
+    marks = "<p>Rent<sup><a href=#a>1</a></sup><p>Gas<sup><a href=#b>1</a></sup>"
+    structure = structure_of(f"<html>{marks}<p id=a>1 Weekly.<p id=b>1 Metered.", name="a.html")
+    text = structure.reading.text
+    targets = [each.target for each in References(structure).between(0, len(text))]
+    assert [text[each.start : each.end] for each in targets] == ["[^1]: Weekly.", "[^1-2]: Metered."]

@@ -12,7 +12,7 @@ from selectolax.lexbor import LexborNode
 
 from postil.formats import table_layout
 from postil.formats.images import pictures
-from postil.formats.web import font_style, list_labels, mathml, pruning
+from postil.formats.web import font_style, footnotes, list_labels, mathml, pruning
 from postil.settings import Settings
 from postil.text import links, markup
 from postil.text.model import Block, Part
@@ -59,11 +59,12 @@ class _Mark:
 
 
 class Flow:
-    def __init__(self, part: Part, settings: Settings) -> None:
+    def __init__(self, part: Part, settings: Settings, notes: footnotes.Footnotes) -> None:
         self.missed: Counter[str] = Counter()
         """The pictures and frames that lie elsewhere, and the characters that are hidden."""
         self._part = part
         self._settings = settings
+        self._notes = notes
         self._blocks: list[Block] = []
         self._text: list[str] = []
         self._looks: set[font_style.Look] = set()
@@ -130,8 +131,10 @@ class Flow:
             self._tables[-1].rows.append([])
         elif tag in ("td", "th") and self._has_row():
             stack.enter_context(self._cell(attributes, is_header=tag == "th"))
-        elif tag == "sup":
+        elif tag == "sup" and not self._notes.has_mark(node):
             self._raise(node)
+        if label := self._notes.label(node):
+            stack.enter_context(self._apart(lambda blocks: footnotes.written(label, blocks)))
         if font_style.is_struck(tag, attributes):
             stack.enter_context(self._marked("struck", markup.struck))
         if kind == "link" and not self._open["pre"]:
@@ -147,6 +150,8 @@ class Flow:
         """Reads the elements that stand for something other than their children."""
         if tag == "br":
             self._text.append("\n")
+        elif tag == "a" and (mark := self._notes.mark(node)):
+            self._text.append(mark)
         elif tag == "img":
             self._picture(attributes)
         elif tag in ("iframe", "frame", "embed"):

@@ -13,6 +13,7 @@ from postil.formats.decoding import decode
 from postil.formats.reader import Reader
 from postil.formats.web import style_sheets
 from postil.formats.web.flow import Flow
+from postil.formats.web.footnotes import Footnotes
 from postil.text import links, markup
 from postil.text.model import Block, Notice, Original, Part
 
@@ -32,7 +33,7 @@ class HtmlReader(Reader):
         if not style_sheets.apply(page):
             part.notices.append(Notice("The style sheets are too long to apply, so hidden text may read as visible."))
         _make_links_absolute(page, original.url or "")
-        flow = Flow(part, original.settings)
+        flow = Flow(part, original.settings, Footnotes(page))
         blocks = flow.read(page.root) if page.root else []
         blocks = type_sizes.promote(list(limits.TextBudget(original.settings).watch(blocks)))
         title = page.css_first("title:not(svg title)")
