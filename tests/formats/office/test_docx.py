@@ -201,3 +201,25 @@ def test_the_main_part_is_found_under_any_name():
     parts = office.unpack(office.edit(office.word_xml(p("Text")), "_rels/.rels", "word/document.xml", "/Word/Two.xml"))
     renamed = {name.replace("document.xml", "two.xml"): data for name, data in parts.items()}
     assert lines(read(office.pack(renamed))) == ["Text"]
+
+
+def numbered(depths, *levels):
+    """The labels of items at these depths, in a list whose levels have these settings."""
+    defined = "".join(
+        f'<w:lvl w:ilvl="{at}"><w:start w:val="1"/>{level}<w:lvlText w:val="%{at + 1})"/></w:lvl>'
+        for at, level in enumerate(levels)
+    )
+    numbering = f'<w:abstractNum w:abstractNumId="1">{defined}</w:abstractNum>'
+    numbering += '<w:num w:numId="1"><w:abstractNumId w:val="1"/></w:num>'
+    found = body("".join(item("Text", depth) for depth in depths), numbering=numbering)
+    return "".join(line.strip(" -")[0] for line in lines(found))
+
+
+@pytest.mark.parametrize(("restart", "shown"), [(0, "11122213"), (1, "11122211"), (2, "11121211")])
+def test_a_level_begins_anew_only_after_the_levels_that_it_names(restart, shown):
+    assert numbered([0, 1, 2, 1, 2, 0, 1, 2], "", "", f'<w:lvlRestart w:val="{restart}"/>') == shown
+
+
+@pytest.mark.parametrize(("style", "shown"), [("russianLower", "абв"), ("russianUpper", "АБВ")])
+def test_items_are_lettered_in_russian(style, shown):
+    assert numbered([0, 0, 0], f'<w:numFmt w:val="{style}"/>') == shown

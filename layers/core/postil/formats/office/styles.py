@@ -139,7 +139,7 @@ class Numbering:
             depth = next((at for at, level in levels.items() if style_id and value(level, "pStyle") == style_id), 0)
         if depth not in levels:
             return "-", 0
-        counts = {at: count for at, count in self._counts.get(key, {}).items() if at <= depth}
+        counts = {at: count for at, count in self._counts.get(key, {}).items() if _goes_on(levels, at, depth)}
         for at in levels:
             if at < depth:
                 counts.setdefault(at, integer(value(levels[at], "start")))
@@ -167,6 +167,12 @@ class Numbering:
         }
         self._levels[list_id] = key, levels
         return key, levels
+
+
+def _goes_on(levels: dict[int, Element], level: int, depth: int) -> bool:
+    """Whether a level keeps its count past an item at this depth, as sections may through all of the articles."""
+    restarting_levels = integer(value(levels.get(level), "lvlRestart"), level)
+    return depth >= min(level, restarting_levels)
 
 
 def _bullet(level: Element) -> str:
