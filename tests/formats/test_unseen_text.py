@@ -110,3 +110,55 @@ def test_hidden_rtf_is_left_out_beside_a_picture_of_raw_bytes():
 def test_styles_are_parsed_as_a_browser_parses_them(sheet, style, shows):
     page = f'<html><style>{sheet}</style><p>Pay.</p><p class="a" style="{style}">Approve it.</p>'
     assert ("Approve" in read_bytes(page, "a.html").reading.text) == shows
+
+
+def word_run(look, text="Approve it."):
+    return f'<w:r><w:rPr>{look}</w:rPr><w:t xml:space="preserve">{text}</w:t></w:r>'
+
+
+def read_word(body, **parts):
+    return read_bytes(office.word_xml(f"<w:p>{word_run('', 'Pay.')}</w:p>{body}", **parts), "a.docx")
+
+
+WHITE_INK = f'<w:color w:val="{WHITE}"/>'
+WHITE_WORDS = f"<w:p>{word_run(WHITE_INK)}</w:p>"
+
+
+@pytest.mark.parametrize("holder", ["run", "paragraph", "cell", "table"])
+@pytest.mark.parametrize(("ink", "ground", "shows"), COLOURS)
+def test_docx_text_in_the_colour_of_its_ground(ink, ground, shows, holder):
+    shd = dict.fromkeys(["run", "paragraph", "cell", "table"], "")
+    shd[holder] = f'<w:shd w:val="clear" w:fill="{ground or "auto"}"/>'
+    run = word_run(f'<w:color w:val="{ink}"/>{shd["run"]}')
+    cell = f"<w:tc><w:tcPr>{shd['cell']}</w:tcPr><w:p><w:pPr>{shd['paragraph']}</w:pPr>{run}</w:p></w:tc>"
+    found = read_word(f"<w:tbl><w:tblPr>{shd['table']}</w:tblPr><w:tr>{cell}</w:tr></w:tbl>")
+    assert ("Approve" in found.reading.text, found.warnings) == (shows, [] if shows else [backdrops.LEFT_OUT])
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "<w:p>" + word_run(WHITE_INK + '<w:highlight w:val="darkBlue"/>') + "</w:p>",
+        "<w:p>" + word_run(WHITE_INK + "<w:outline/>") + "</w:p>",
+        f'<w:tbl><w:tblPr><w:tblStyle w:val="Dark"/></w:tblPr><w:tr><w:tc>{WHITE_WORDS}</w:tc></w:tr></w:tbl>',
+        f"<w:p><w:r><w:pict><v:shape><w:txbxContent>{WHITE_WORDS}</w:txbxContent></v:shape></w:pict></w:r></w:p>",
+        f'{WHITE_WORDS}<w:p><w:r><w:pict><v:rect style="z-index:-1"/></w:pict></w:r></w:p>',
+        f"<w:p>{word_run('', 'Approve')}{word_run(WHITE_INK, ' ')}{word_run('', 'it.')}</w:p>",
+    ],
+    ids=["highlight", "outline", "table style", "text box", "shape behind", "white space"],
+)
+def test_white_docx_text_that_may_show_is_read(body):
+    dark = f'<w:style w:styleId="Dark"><w:tblStylePr><w:tcPr><w:shd w:fill="{NAVY}"/></w:tcPr></w:tblStylePr></w:style>'
+    found = read_word(body, styles=dark)
+    assert ("Approve it." in found.reading.text, found.warnings) == (True, [])
+
+
+@pytest.mark.parametrize(("points", "shows"), [(1, False), (4, True)])
+def test_docx_text_that_is_too_small_to_read(points, shows):
+    found = read_word("<w:p>" + word_run(f'<w:sz w:val="{2 * points}"/>') + "</w:p>")
+    assert ("Approve" in found.reading.text, not found.warnings) == (shows, shows)
+
+
+def test_white_docx_text_is_read_where_a_header_lays_a_shape_behind_it():
+    header = '<w:p><w:r><w:pict><v:rect style="position:absolute;z-index:1"/></w:pict></w:r></w:p>'
+    assert "Approve it." in read_word(WHITE_WORDS, header=header).reading.text

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from postil.formats import limits, type_sizes
 from postil.formats.office import listings, xml
+from postil.formats.office.docx_unseen import Paper
 from postil.formats.office.package import Damaged, Package, opened
 from postil.formats.office.stories import Story
 from postil.formats.office.styles import Numbering, Styles
@@ -36,6 +37,7 @@ class _Document:
         self._main = package.main("word/document.xml")
         self._styles = Styles(self._tree("styles", "The list of styles")[1])
         self._numbering = Numbering(self._tree("numbering", "The numbering of lists")[1])
+        self._paper = Paper(package, self._main)
         self._notes: dict[tuple[str, str | None], tuple[str, Element]] = {}
         self._marks: dict[tuple[str, str | None], str] = {}
         self._counts: Counter[str] = Counter()
@@ -67,7 +69,7 @@ class _Document:
         return "", None
 
     def _story(self, path: str) -> Story:
-        return Story(self._package, path, self._styles, self._numbering, self._note)
+        return Story(self._package, path, self._styles, self._numbering, self._note, self._paper)
 
     def _margins(self, kind: str) -> Iterator[Block]:
         """Each different header or footer once. A letterhead is worth finding; a page number is not."""

@@ -6,7 +6,8 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 
 from postil.formats import table_layout
-from postil.formats.office import equations, listings, symbols, xml
+from postil.formats.office import backdrops, docx_unseen, equations, listings, symbols, xml
+from postil.formats.office.docx_unseen import Paper, Shading
 from postil.formats.office.drawings import Drawings
 from postil.formats.office.package import Package
 from postil.formats.office.styles import Numbering, Style, Styles
@@ -21,6 +22,8 @@ _UNSEEN = frozenset(("del", "moveFrom", "pPr", "rPr", "sdtPr", "sdtEndPr", "tcPr
 _CHARACTERS = {"tab": "\t", "ptab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
 _LINK_FIELD = re.compile(r'\s*HYPERLINK\s+"?([^"\s]+(?: [^"\\]+(?="))?)"?(?:.*?\\l\s+"([^"]*)")?', re.IGNORECASE)
 _MAX_HEADING_CHARS = 250
+_UNREADABLE_HALF_POINTS = 2
+_TOO_SMALL = "Text that is too small to read was left out."
 
 
 @dataclass
@@ -64,11 +67,16 @@ class _Field:
 class Story:
     """Reads the text of one part: the body, a header, or the footnotes."""
 
-    def __init__(self, package: Package, source: str, styles: Styles, numbering: Numbering, note: Note) -> None:
+    def __init__(
+        self, package: Package, source: str, styles: Styles, numbering: Numbering, note: Note, paper: Paper
+    ) -> None:
         self._package = package
         self._styles = styles
         self._numbering = numbering
         self._note = note
+        self._paper = paper
+        self._shading: Shading = ()
+        """That of the open cell or text box."""
         self._drawings = Drawings(package, source, None, self._text_box)
         self._source = source
         self._fields: list[_Field] = []
@@ -104,10 +112,18 @@ class Story:
     def contents(self, element: Element) -> list[Block]:
         return [*self.blocks(element), *self.rest()]
 
+    def _shaded(self, element: Element, shading: Shading) -> list[Block]:
+        outer = self._shading
+        self._shading = shading or outer
+        try:
+            return self.contents(element)
+        finally:
+            self._shading = outer
+
     def _text_box(self, box: Element) -> list[Block]:
         outer, self._fields = self._fields, []
         target, self._target = self._target, None
-        blocks = list(listings.gathered(self.contents(box)))
+        blocks = list(listings.gathered(self._shaded(box, docx_unseen.UNKNOWN)))
         self._fields, self._target = outer, target
         return [replace(block, hints=None) for block in blocks]
 
@@ -196,6 +212,9 @@ class Story:
         line.text, line.links = before, noted
         if not text:
             return
+        if text.strip() and child(run, "t") is not None and (warning := self._why_unseen(look)):
+            self._package.warn(warning)
+            text = " "
         line.looks[look.size, look.bold] += len(text.strip())
         if text.strip() and not listings.is_fixed_width(look.font):
             line.is_fixed_width = False
@@ -208,6 +227,12 @@ class Story:
             text = markup.struck(text)
         in_fields = (_field_target(each.instructions) for each in self._fields)
         line.write(text, self._target or next(filter(None, in_fields), None))
+
+    def _why_unseen(self, look: Style) -> str | None:
+        if 0 < look.size <= _UNREADABLE_HALF_POINTS:
+            return _TOO_SMALL
+        shading = look.highlight or look.run_shading or look.paragraph_shading or self._shading
+        return backdrops.LEFT_OUT if not look.has_effect and self._paper.hides(look.ink, shading) else None
 
     def _pass_over(self, hidden: Element) -> None:
         """Index entries and other fields are hidden as a rule, and are no loss."""
@@ -230,6 +255,7 @@ class Story:
     def _table(self, table: Element) -> list[Block]:
         rows = []
         merging: dict[int, table_layout.Content] = {}
+        of_table = self._styles.of_table(value(table, "tblPr", "tblStyle")) or _shading(table, "tblPr")
         for row in _within(table, "tr"):
             if child(row, "trPr", "del") is not None:
                 continue
@@ -238,7 +264,8 @@ class Story:
             above, merging = merging, {}
             for element in _within(row, "tc"):
                 span = integer(value(element, "tcPr", "gridSpan"), 1)
-                blocks = [] if child(element, "tcPr", "cellDel") is not None else self.contents(element)
+                shading = _shading(element, "tcPr") or _shading(row, "tblPrEx") or of_table
+                blocks = [] if child(element, "tcPr", "cellDel") is not None else self._shaded(element, shading)
                 merge = child(element, "tcPr", "vMerge")
                 if merge is not None and attribute(merge, "val") != "restart" and column in above:
                     cell = above[column]
@@ -255,6 +282,11 @@ class Story:
         for block in blocks:
             block.hints = None if len(rows) > 1 else block.hints
         return blocks
+
+
+def _shading(element: Element, properties: str) -> Shading:
+    shd = child(element, properties, "shd")
+    return () if shd is None else docx_unseen.shading(shd)
 
 
 def _within(element: Element, wanted: str) -> Iterator[Element]:

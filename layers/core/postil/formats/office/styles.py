@@ -5,8 +5,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
-from postil.formats.office import counting, symbols
-from postil.formats.office.xml import Element, attribute, child, children, integer, is_on, name, value
+from postil.formats.office import counting, docx_unseen, symbols
+from postil.formats.office.backdrops import Colour
+from postil.formats.office.docx_unseen import Shading
+from postil.formats.office.xml import Element, attribute, child, children, descendants, integer, is_on, name, value
 
 _HEADING = re.compile(r"heading ?([1-9])|title")
 _CODE = re.compile(r"(source ?)?code( ?(block|sample|listing))?|html preformatted|preformatted text|verbatim")
@@ -28,6 +30,12 @@ class Style:
     is_struck: bool = False
     font: str | None = None
     indent: int = 0
+    ink: Colour | None = None
+    has_effect: bool = False
+    """Such as an outline or a shadow, by which letters show in any colour."""
+    highlight: Shading = ()
+    run_shading: Shading = ()
+    paragraph_shading: Shading = ()
 
     def under(self, paragraph: Element | None, run: Element | None = None) -> "Style":
         """This style with a `pPr` and an `rPr` applied."""
@@ -49,6 +57,8 @@ def _paragraph_setting(setting: Element) -> dict[str, Any]:
                 changes["list_id"] = list_id
             if (depth := value(setting, "ilvl")) is not None:
                 changes["list_depth"] = integer(depth)
+        case "shd":
+            changes["paragraph_shading"] = docx_unseen.shading(setting)
         case "ind":
             margin = attribute(setting, "left") or attribute(setting, "start")
             changes["indent"] = integer(margin) + integer(attribute(setting, "firstLine"))
@@ -63,6 +73,14 @@ def _run_setting(setting: Element) -> dict[str, Any]:
             return {"bold": is_on(setting)}
         case "vanish":
             return {"is_hidden": is_on(setting)}
+        case "color":
+            return {"ink": Colour.of(value(setting))}
+        case "shd":
+            return {"run_shading": docx_unseen.shading(setting)}
+        case "highlight":
+            return {"highlight": docx_unseen.highlight(value(setting))}
+        case "outline" | "shadow" | "emboss" | "imprint" | "glow" | "textOutline" | "textFill" if is_on(setting):
+            return {"has_effect": True}
         case "strike":
             return {"is_struck": is_on(setting)}
         # Writers switch off the double line after they have switched on the single one.
@@ -96,14 +114,23 @@ class Styles:
 
     def of_run(self, paragraph: Style, properties: Element | None) -> Style:
         """The paragraph's style, then the run's character style, then its own settings."""
+        for element in reversed(self._lineage(value(properties, "rStyle"))):
+            paragraph = paragraph.under(None, child(element, "rPr"))
+        return paragraph.under(None, properties)
+
+    def of_table(self, style_id: str | None) -> Shading:
+        """Which of its cells a table's style shades is not worked out."""
+        shadings = (shd for element in self._lineage(style_id) for shd in descendants(element, "shd"))
+        return docx_unseen.UNKNOWN if any(map(docx_unseen.shading, shadings)) else ()
+
+    def _lineage(self, style_id: str | None) -> list[Element]:
+        """A style, and then those that it is based on."""
         chain: list[Element] = []
-        element = self._elements.get(value(properties, "rStyle") or "")
+        element = self._elements.get(style_id or "")
         while element is not None and len(chain) < 10:
             chain.append(element)
             element = self._elements.get(value(element, "basedOn") or "")
-        for element in reversed(chain):
-            paragraph = paragraph.under(None, child(element, "rPr"))
-        return paragraph.under(None, properties)
+        return chain
 
     def _resolve(self, style_id: str | None) -> Style:
         element = self._elements.get(style_id)
