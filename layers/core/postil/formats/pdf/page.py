@@ -192,7 +192,7 @@ class Page:
         return self.words()
 
 
-_UNSEEN = "Text that the page does not show (cropped, clipped, covered or without ink) was left out."
+_UNSEEN = "Text that the page does not show (cropped, clipped, covered, tiny or without ink) was left out."
 _UNNAMED = "Some signs have no Unicode in their font, and are shown as \ufffd. `force_ocr` may recover them."
 
 

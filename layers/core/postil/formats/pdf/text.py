@@ -58,6 +58,8 @@ _PRESENTATION_FORMS = re.compile("[\ufb00-\ufdff\ufe70-\ufefc\u2f00-\u2fd5]+")
 _LOOSE_ACCENT = re.compile("([¨´ˆ˜ˇ˘˚¸])([A-Za-zı])")
 _ACCENTS = dict(zip("¨´ˆ˜ˇ˘˚¸", "\u0308\u0301\u0302\u0303\u030c\u0306\u030a\u0327", strict=True))
 _MIN_SIZE_TO_HEIGHT, _MAX_SIZE_TO_HEIGHT = 0.25, 12
+_UNREADABLE_POINTS = 1.0
+"""Letters that are no higher or no wider than this look like a faint line."""
 _FORCE_BOLD = 1 << 18
 _WINGDINGS = {0xFE: "☒", 0xFD: "☒", 0x78: "☒", 0xA8: "☐", 0x6F: "☐", 0xFC: "✓", 0xFB: "✗"}
 _WINGDINGS_2 = {0x51: "☒", 0x52: "☒", 0x53: "☒", 0x54: "☒", 0xA3: "☐", 0x2A: "☐", 0x50: "✓", 0x4F: "✗"}
@@ -89,6 +91,7 @@ class _Type:
     colour: int
     is_stencil: bool
     """Whether its letters only give their shape to what is painted next, such as a gradient."""
+    is_minute: bool
 
 
 class _Setting(NamedTuple):
@@ -238,13 +241,13 @@ class _Characters:
         objects = list(map(_text_object, repeat(self._handle), starts))
         kinds = [self._types.get(drawn) or self._type(drawn, at) for drawn, at in zip(objects, starts, strict=True)]
         inks = [visibility.NO_INK if kind.invisible else kind.colour for kind in kinds]
-        unseen = visibility.unseen(page, drawings, objects, boxes, inks).tolist()
-        # An earlier OCR's words are out of sight by design, but they have a picture or outlines to stand for.
-        is_transcript = bool(drawings.pictures or drawings.outlines or drawings.path_count > 50)
-        for index, kind in enumerate(kinds):
-            if kind.invisible or kind.is_stencil:
-                unseen[index] = kind.invisible and not is_transcript
-        return list(map(_Word, starts, ends, spaced, boxes.tolist(), kinds, unseen))
+        unseen = visibility.unseen(page, drawings, objects, boxes, inks)
+        unseen[[kind.is_stencil for kind in kinds]] = False
+        unseen[[kind.is_minute for kind in kinds]] = True
+        if undrawn := [index for index, kind in enumerate(kinds) if kind.invisible]:
+            its_objects = [objects[index] for index in undrawn]
+            unseen[undrawn] = ~visibility.transcripts(page, drawings, its_objects, boxes[undrawn])
+        return list(map(_Word, starts, ends, spaced, boxes.tolist(), kinds, unseen.tolist()))
 
     def _seams(self, start: int, end: int) -> list[int]:
         """The characters in this range after which another text object begins."""
@@ -313,7 +316,9 @@ class _Characters:
         invisible = mode == raw.FPDF_TEXTRENDERMODE_INVISIBLE
         fixed_pitch = face.fixed_pitch and not invisible
         is_stencil = mode > raw.FPDF_TEXTRENDERMODE_INVISIBLE
-        return _Type(font or 0, face, size, turn, bold, fixed_pitch, invisible, colour, is_stencil)
+        width = abs(nominal) * math.hypot(a, b)
+        is_minute = not face.has_own_scale and 0 < min(size, width) <= _UNREADABLE_POINTS
+        return _Type(font or 0, face, size, turn, bold, fixed_pitch, invisible, colour, is_stencil, is_minute)
 
 
 def _size(kind: _Type, height: float) -> float:

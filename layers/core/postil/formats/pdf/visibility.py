@@ -16,6 +16,9 @@ _MAX_PIXELS = 2000
 """The longer side of the picture in which covered words are looked for."""
 _FAINTEST = 8
 """Shades of grey, out of 256, that differ by less than this look the same."""
+_MOST_PATHS_WITHOUT_LETTERS = 50
+_SCANNED_SHARE = 0.4
+"""Pictures that cover this share of a page may be a scan of it."""
 
 
 def unseen(
@@ -37,6 +40,33 @@ def unseen(
             tried = {objects[index] for index in suspects} | _repeats(drawings, objects)
             hidden[suspects] = _leave_no_trace(page, tried, boxes[suspects].tolist())
     return hidden
+
+
+def transcripts(
+    page: pdfium.PdfPage, drawings: Drawings, objects: list[int], boxes: NDArray[np.float32]
+) -> NDArray[np.bool_]:
+    """For each word that is not drawn, whether it may be an earlier OCR's: one that stands for a picture or outlines.
+
+    A logo elsewhere on the page is no such picture. One word answers for all of its text object.
+    """
+    if _may_be_scanned(page, drawings):
+        return np.ones(len(objects), bool)
+    if not (drawings.pictures or drawings.outlines or drawings.path_count > _MOST_PATHS_WITHOUT_LETTERS):
+        return np.zeros(len(objects), bool)
+    x, y = (boxes[:, 0] + boxes[:, 2]) / 2, (boxes[:, 1] + boxes[:, 3]) / 2
+    is_on_print = np.zeros(len(objects), bool)
+    for _, place, _ in drawings.pictures:
+        is_on_print |= _within(x, y, np.array([place]))
+    if not is_on_print.all():
+        with left_out(_texts(drawings)):
+            patches = _patches(page, _shades(page), boxes.tolist())
+        is_on_print |= [bool(patch.size) and int(np.ptp(patch)) >= _FAINTEST for patch in patches]
+    return np.isin(objects, np.array(objects)[is_on_print])
+
+
+def _may_be_scanned(page: pdfium.PdfPage, drawings: Drawings) -> bool:
+    pictured = sum((place[2] - place[0]) * (place[3] - place[1]) for _, place, _ in drawings.pictures)
+    return bool(pictured >= _SCANNED_SHARE * page.get_width() * page.get_height())
 
 
 def strikes(lines: list[Rectangle], boxes: NDArray[np.float32]) -> NDArray[np.float32]:
@@ -75,8 +105,11 @@ def _within(x: NDArray[np.float32], y: NDArray[np.float32], areas: NDArray[np.fl
 
 def _repeats(drawings: Drawings, objects: list[int]) -> set[int]:
     """Text objects that give no word. Of a text that is drawn twice in one place, PDFium reads only the first."""
-    shapes = [drawn for drawn, *_ in (*drawings.fills, *drawings.pictures)]
-    return drawings.turns.keys() - {*objects, *shapes}
+    return _texts(drawings) - set(objects)
+
+
+def _texts(drawings: Drawings) -> set[int]:
+    return drawings.turns.keys() - {drawn for drawn, *_ in (*drawings.fills, *drawings.pictures)}
 
 
 def _like_their_ground(
@@ -107,9 +140,8 @@ def _painted_over(
     covered = np.zeros(len(boxes), bool)
     turns = np.array([drawings.turns.get(drawn, np.inf) for drawn in objects])
     covers = [(drawings.turns[drawn], *place) for drawn, place in drawings.fills]
-    pictured = sum((place[2] - place[0]) * (place[3] - place[1]) for _, place, _ in drawings.pictures)
     # A scan may be laid over the text that an earlier OCR made of it.
-    if pictured < 0.4 * page.get_width() * page.get_height():
+    if not _may_be_scanned(page, drawings):
         covers += [(drawings.turns[drawn], *place) for drawn, place, _ in drawings.pictures]
     middles = (boxes[:, 1] + boxes[:, 3]) / 2
     for first in range(0, len(covers), _BATCH):
@@ -124,14 +156,18 @@ def _leave_no_trace(page: pdfium.PdfPage, objects: set[int], places: list[Rectan
     with left_out(objects):
         without = _shades(page)
     traces = abs(_shades(page) - without)
-    height, width = traces.shape[:2]
+    return [bool(patch.size) and int(patch.max()) < _FAINTEST for patch in _patches(page, traces, places)]
+
+
+def _patches(page: pdfium.PdfPage, shades: NDArray[np.int16], places: list[Rectangle]) -> list[NDArray[np.int16]]:
+    """The middle of each place, in a picture of the page."""
+    height, width = shades.shape[:2]
     frame = Frame.displayed(page)
     found = []
     for x0, y0, x1, y1 in places:
         inset = 0.2 * min(x1 - x0, y1 - y0)
         left, top, right, bottom = frame.page_box(x0 + inset, y0 + inset, x1 - inset, y1 - inset)
-        patch = traces[int(top * height) : int(bottom * height) + 1, int(left * width) : int(right * width) + 1]
-        found.append(bool(patch.size) and int(patch.max()) < _FAINTEST)
+        found.append(shades[int(top * height) : int(bottom * height) + 1, int(left * width) : int(right * width) + 1])
     return found
 
 
