@@ -32,7 +32,9 @@ def test_a_brief_index_has_only_ids_titles_depths_and_pages(library):
     assert {frozenset(each) for each in listed} == {frozenset(["section_id", "title", "depth", "page"])}
 
 
-@pytest.mark.parametrize("name", ["2.1", "Section 2.1", "clause 2.1.", "§2.01", "s. 2.1", "cl 2.1", "Rent", "2.1 rent"])
+@pytest.mark.parametrize(
+    "name", ["2.1", "Section 2.1", "clause 2.1.", "§2.01", "s. 2.1", "cl 2.1", "Rent", "2.1 rent", "Section 2.1 (Rent)"]
+)
 def test_a_clause_is_read_by_its_number_or_its_title(library, name):
     read = library.call("knowledge-read", document_id=library.ids["hire.md"], section=name)
     assert read["text"].strip() == f"2.1 {contracts.CLAUSES[4][2]}"
@@ -78,6 +80,15 @@ def test_a_line_past_the_end_is_refused_with_the_last(library):
 def test_a_search_for_a_clause_has_it_first(library, query):
     first = library.search(query, document_ids=[library.ids["hire.md"]])[0]
     assert (first["text"], first["section"][-1]) == (f"3.1 {contracts.CLAUSES[11][2]}", "3.1 Notice")
+
+
+@pytest.mark.parametrize("query", ["Section 1.2", "show me section 1.2", "What does clause 1.2 say, please?"])
+def test_a_clause_is_found_in_the_whole_library_although_no_passage_is_relevant(library, query):
+    assert library.search(query)[0]["text"].startswith("1.2 ")
+
+
+def test_a_query_on_another_topic_gets_no_clause_for_its_number(library):
+    assert library.search("zebra migration, section 1")[:1] == []
 
 
 def test_a_search_for_a_clause_that_is_not_there_says_so(library):

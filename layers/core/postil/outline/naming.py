@@ -11,6 +11,7 @@ from postil.text.structure.lookup import Structure
 _MOST_LISTED = 20
 _LISTED_TITLE_CHARS = 60
 _WORD = re.compile(r"[^\W_]+")
+_WORD_BEFORE_NUMBER = re.compile(r"(?i)^\s*(?:section|clause) (?=\S*\d\S* +\S)")
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,10 +62,11 @@ def _by_title(name: str, tree: Tree, structure: Structure) -> list[Entry]:
     wanted = _words(name)
     if not wanted.strip():
         return []
+    without_word = _words(_WORD_BEFORE_NUMBER.sub("", name))
     whole, partly = [], []
     for entry in tree.entries:
         title, section = _words(entry.title), structure.starting_at(entry.start)
-        if wanted == title or (section and wanted == _words(structure.title_without_number(section))):
+        if title in (wanted, without_word) or (section and wanted == _words(structure.title_without_number(section))):
             whole.append(entry)
         elif title.startswith(wanted) if citation_as_typed(name) else wanted in title:
             partly.append(entry)
