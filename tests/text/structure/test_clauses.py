@@ -250,3 +250,39 @@ def test_a_web_pages_marks_lead_to_their_own_notes_where_two_have_one_number():
     text = structure.reading.text
     targets = [each.target for each in References(structure).between(0, len(text))]
     assert [text[each.start : each.end] for each in targets] == ["[^1]: Weekly.", "[^1-2]: Metered."]
+
+
+def citing(words):
+    clauses = [f"Section 1. Term. {TEXT}", f"Section 2. Rent. {TEXT} {words}", f"Section 3. Law. {TEXT}"]
+    return cited(structure_of(*clauses, "EXHIBIT A", TEXT))
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "Article 3 GDPR applies.",
+        "Es gilt § 1 Abs. 2 BGB.",
+        "See ERISA Section 3.",
+        "See Section 1 of such agreement.",
+        "See Section 1 of each Order Form.",
+        "See the Housing Act\nSection 3.",
+        "See **Section 3** of the Companies Act.",
+        "See [section 3](https://example.org/3) of the Companies Act.",
+    ],
+)
+def test_a_clause_of_a_law_or_of_another_document_leads_nowhere(words):
+    assert citing(words) == []
+
+
+@pytest.mark.parametrize(
+    ("words", "labels"),
+    [
+        ("It is set out in Exhibit A.", ["Exhibit A"]),
+        ("It is set out in Exhibit A. Section 1 applies.", ["Exhibit A", "1"]),
+        ("See Sections 1\nand 3.", ["1", "3"]),
+        ("See Sections 1\xa0and\xa03.", ["1", "3"]),
+        ("EXCEPT IN SECTION 3 NO PARTY IS LIABLE.", ["3"]),
+    ],
+)
+def test_a_citation_ends_with_its_sentence_and_not_with_its_line(words, labels):
+    assert citing(words) == labels
