@@ -10,7 +10,7 @@ from selectolax.lexbor import LexborHTMLParser
 from postil.formats.decoding import decode
 from postil.formats.office.package import Damaged, Package
 from postil.formats.office.xml import Element, attribute, name
-from postil.formats.web import style_sheets
+from postil.formats.web import invisible, style_sheets
 
 _NUMBER = "data-postil-number"
 
@@ -38,6 +38,9 @@ class Unseen:
                 hid_words |= any(str(text).strip() for text in element.itertext())
                 element.text = None
                 del element[:]
+        for node, stand_in in invisible.holders(page, sheets):
+            if number_given := node.attributes.get(_NUMBER):
+                hid_words |= _drop_own_text(elements[int(number_given)], stand_in)
         return hid_words
 
     def _sheet(self, chapter: str, link: str) -> str:
@@ -47,6 +50,18 @@ class Unseen:
             with suppress(Damaged):
                 self._sheets[path] = decode(b"".join(self._package.pieces(path))).text
         return self._sheets[path]
+
+
+def _drop_own_text(element: Element, stand_in: str) -> bool:
+    """Returns whether it had any. Its children may well show."""
+    had_any = invisible.has_ink(element.text)
+    if had_any:
+        element.text = stand_in
+    for child in element:
+        if invisible.has_ink(child.tail):
+            child.tail = stand_in
+            had_any = True
+    return had_any
 
 
 def _opens(element: Element) -> bool:

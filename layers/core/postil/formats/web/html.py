@@ -11,7 +11,7 @@ from selectolax.lexbor import LexborHTMLParser
 from postil.formats import limits, type_sizes
 from postil.formats.decoding import decode
 from postil.formats.reader import Reader
-from postil.formats.web import style_sheets
+from postil.formats.web import invisible, style_sheets
 from postil.formats.web.flow import Flow
 from postil.formats.web.footnotes import Footnotes
 from postil.text import links, markup
@@ -32,6 +32,8 @@ class HtmlReader(Reader):
         part = Part(notices=decoded.notices)
         if not style_sheets.apply(page):
             part.notices.append(Notice("The style sheets are too long to apply, so hidden text may read as visible."))
+        if _drop_invisible(page):
+            part.notices.append(Notice(invisible.LEFT_OUT))
         _make_links_absolute(page, original.url or "")
         flow = Flow(part, original.settings, Footnotes(page))
         blocks = flow.read(page.root) if page.root else []
@@ -42,6 +44,17 @@ class HtmlReader(Reader):
         if page.css_first("script") and sum(len(block.text) for block in blocks if block.kind != "furniture") < 20:
             part.notices.append(Notice("Scripts were not run. If they write the page's text, print it to PDF instead."))
         return part
+
+
+def _drop_invisible(page: LexborHTMLParser) -> bool:
+    """Returns whether there were any words in it."""
+    hid_words = False
+    for element, stand_in in invisible.holders(page):
+        for text in [child for child in element.iter(include_text=True) if child.is_text_node]:
+            if invisible.has_ink(text.text_content):
+                hid_words = True
+                text.replace_with(stand_in)
+    return hid_words
 
 
 def _make_links_absolute(page: LexborHTMLParser, url: str) -> None:

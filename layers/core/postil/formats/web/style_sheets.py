@@ -1,7 +1,7 @@
-"""Copies what a page's own style sheets hide, strike or number into the `style` of the elements concerned."""
+"""Works out which of a page's own style rules hold for each of its elements."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import lru_cache
 from itertools import groupby
@@ -10,9 +10,14 @@ from typing import Any, NamedTuple
 import tinycss2
 from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
 
-_PROPERTIES = {"display": "display", "visibility": "visibility"}
-_PROPERTIES |= dict.fromkeys(("text-decoration", "text-decoration-line"), "text-decoration")
-_PROPERTIES |= dict.fromkeys(("list-style", "list-style-type"), "list-style")
+Sheets = Sequence[tuple[str, str | None]]
+"""The text of each, and its media."""
+Style = dict[str, str]
+
+VARIES = "varies"
+"""Stands for a value that holds only on some screens, or while the element is pointed at."""
+
+_SAME_PROPERTY = {"text-decoration-line": "text-decoration", "list-style-type": "list-style"}
 _MAY_MATTER = re.compile(r"display|visibility|text-decoration|list-style|\\", re.IGNORECASE)
 """Parsing is slow, and most styles name none of these properties, not even by an escape."""
 _UNSEEN = re.compile(r"display:none|visibility:(hidden|collapse)|text-decoration:.*line-through")
@@ -42,6 +47,9 @@ class _Rule(NamedTuple):
     def changes_text(self) -> bool:
         return _takes_away(self.name, self.value) or _NUMBERED.match(f"{self.name}:{self.value}") is not None
 
+    def prevails_over(self, inline: _Declared | None) -> bool:
+        return inline is None or (self.weight[0] and not inline.is_important)
+
 
 def is_hidden(attributes: Mapping[str, str | None]) -> bool:
     """By an element's own attributes, which after `apply` include what the style sheets say."""
@@ -56,47 +64,72 @@ def list_style(attributes: Mapping[str, str | None]) -> str:
     return declared.value if declared else ""
 
 
-def apply(page: LexborHTMLParser, linked: Iterable[tuple[str, str | None]] = ()) -> bool:
-    """Returns False if there are too many rules to try. `linked` has further sheets, each with its media."""
-    sheets = [*linked, *((sheet.text(), sheet.attributes.get("media")) for sheet in page.css("style"))]
-    rules = [rule for text, media in sheets for rule in _rules(text, media)]
+def sheets_of(page: LexborHTMLParser, linked: Sheets = ()) -> Sheets:
+    return [*linked, *((sheet.text(), sheet.attributes.get("media")) for sheet in page.css("style"))]
+
+
+def apply(page: LexborHTMLParser, linked: Sheets = ()) -> bool:
+    """Copies what the sheets hide, strike or number into the elements' `style`. False if there are too many rules."""
+    rules = [rule for text, media in sheets_of(page, linked) for rule in _rules(text, media)]
     contested = {rule.name for rule in rules if rule.changes_text}
-    if not contested:
-        return True
+    winners = _winners(page, [rule for rule in rules if rule.name in contested])
+    for node, rule in winners or ():
+        own = node.attrs.get("style") or ""
+        if rule.changes_text and rule.prevails_over(_inline(own).get(rule.name)):
+            node.attrs["style"] = f"{rule.name}:{rule.value}!important;{own}"
+    return winners is not None
+
+
+def styles(page: LexborHTMLParser, sheets: Sheets, names: Collection[str]) -> dict[int, Style] | None:
+    """What each element declares of these properties, by its `mem_id`. None if there are too many rules."""
+    rules = [rule for text, media in sheets for rule in _rules(text, media) if rule.name in names]
+    winners = _winners(page, rules)
+    if winners is None:
+        return None
+    found: dict[int, Style] = {}
+    for node in page.css("[style]"):
+        own = _parsed(node.attrs.get("style") or "")
+        found[node.mem_id] = {name: declared.value for name, declared in own.items() if name in names}
+    for node, rule in winners:
+        if rule.prevails_over(_parsed(node.attrs.get("style") or "").get(rule.name)):
+            found.setdefault(node.mem_id, {})[rule.name] = rule.value
+    return found
+
+
+def _winners(page: LexborHTMLParser, rules: list[_Rule]) -> list[tuple[LexborNode, _Rule]] | None:
+    """The weightiest rule for each property of each element."""
+    if not rules:
+        return []
     elements = page.css("*")
     classes = {name for each in elements for name in (each.attrs.get("class") or "").lower().split()}
-    rules = [rule for rule in rules if rule.name in contested and _may_match(rule.selector, classes)]
+    rules = [rule for rule in rules if _may_match(rule.selector, classes)]
     if len(rules) * len(elements) > _MAX_STEPS:
-        return False
+        return None
     winners: dict[tuple[int, str], tuple[LexborNode, _Rule]] = {}
     for rule in sorted(rules, key=lambda rule: rule.weight):
         # A browser, too, passes over a selector that it does not understand.
         with suppress(SelectolaxError):
             for node in page.css(rule.selector):
                 winners[node.mem_id, rule.name] = node, rule
-    for node, rule in winners.values():
-        own = node.attrs.get("style") or ""
-        declared = _inline(own).get(rule.name)
-        is_overridden = declared and (declared.is_important or not rule.weight[0])
-        if rule.changes_text and not is_overridden:
-            node.attrs["style"] = f"{rule.name}:{rule.value}!important;{own}"
-    return True
+    return list(winners.values())
 
 
 def _takes_away(name: str, value: str) -> bool:
     return _UNSEEN.match(f"{name}:{value}") is not None
 
 
-@lru_cache(maxsize=1024)
 def _inline(style: str) -> dict[str, _Declared]:
-    return _declarations(style) if _MAY_MATTER.search(style) else {}
+    return _parsed(style) if _MAY_MATTER.search(style) else {}
+
+
+@lru_cache(maxsize=1024)
+def _parsed(style: str) -> dict[str, _Declared]:
+    return _declarations(style)
 
 
 @lru_cache(maxsize=8)
 def _rules(sheet: str, media: str | None) -> list[_Rule]:
     """Text that shows on some screen, or when it is pointed at, is content. So a rule with a condition only shows."""
-    if not _MAY_MATTER.search(sheet):
-        return []
     is_always = _always_holds(f"@media {media or 'all'}")
     return list(_rules_among(tinycss2.parse_stylesheet(sheet, skip_comments=True), is_always, 0))
 
@@ -115,10 +148,10 @@ def _always_holds(at_rule: str) -> bool:
 
 
 def _declarations(block: str | list[Any]) -> dict[str, _Declared]:
-    """The one that counts for each property that can hide, strike or number text."""
+    """The one that counts for each property."""
     found: dict[str, _Declared] = {}
     for each in tinycss2.parse_blocks_contents(block, skip_comments=True):
-        name = _PROPERTIES.get(each.lower_name) if each.type == "declaration" else None
+        name = _SAME_PROPERTY.get(each.lower_name, each.lower_name) if each.type == "declaration" else None
         if name and (each.important or name not in found or not found[name].is_important):
             found[name] = _Declared(_text(each.value).lower(), each.important)
     return found
@@ -136,6 +169,8 @@ def _declared(prelude: list[Any], declarations: dict[str, _Declared], is_always:
             is_conditional = not is_always or _STATES.search(selector)
             if not is_conditional or (name in ("display", "visibility") and not rule.changes_text):
                 yield rule
+            elif not _MAY_MATTER.fullmatch(name):
+                yield rule._replace(value=VARIES)
 
 
 def _text(tokens: list[Any]) -> str:
