@@ -108,6 +108,17 @@ def test_a_phrase_is_labelled_with_a_new_category_and_found_by_its_tag(viewer, s
     underlined(viewer, "phrase", "$1,200")
 
 
+def test_a_key_that_is_pressed_again_while_its_form_opens_opens_no_second_one(viewer, lease):
+    page, held = viewer.page, []
+    select_words(viewer, "$1,200")
+    page.route("**/chunks?*", lambda route: held.append(route))
+    page.keyboard.type("aaf")
+    viewer.waits_for(held)
+    held[0].continue_()
+    expect(viewer.role("dialog", name="Annotate")).to_be_visible()
+    assert (len(held), page.locator("dialog").count()) == (1, 1)
+
+
 def test_selected_words_are_recorded_as_a_finding_and_the_findings_lead_back_to_them(viewer, agent, lease, collection):
     page, items = viewer.page, viewer.page.locator(".findings li")
     select_words(viewer, "$1,200")

@@ -21,6 +21,7 @@ export class Selection {
   #chosen = null;
   #quote = h("span.unseen", { role: "status" });
   #actions;
+  #opening = null;
 
   /** `signal` ends its listening to the page. */
   constructor(doc, folios, signal) {
@@ -52,17 +53,22 @@ export class Selection {
     };
     const annotate = ({ start, end, block }) => editAnnotation(this.#doc.document_id, { start, end, isPhrase: !block }, showNote);
     return [
-      { key: "a", name: "pencil", label: "Annotate", run: annotate },
-      { key: "f", name: "grid", label: "Finding", run: (chosen) => recordFinding(this.#doc, chosen, done) },
-      { key: "s", name: "entry", label: "Section", run: () => this.addSection() },
+      { key: "a", name: "pencil", label: "Annotate", run: this.#alone(annotate) },
+      { key: "f", name: "grid", label: "Finding", run: this.#alone((chosen) => recordFinding(this.#doc, chosen, done)) },
+      { key: "s", name: "entry", label: "Section", run: this.#alone(() => this.addSection()) },
     ];
+  }
+
+  /** A form takes a request to open. Until then, another key or click would open a second one over it. */
+  #alone(open) {
+    return (chosen) => (this.#opening ??= open(chosen).finally(() => (this.#opening = null)));
   }
 
   addSection() {
     const words = this.#chosen?.text.trim().split("\n")[0].replace(/\s+/g, " ").trim().slice(0, TITLE_CHARS);
     // The dots between a row's cells are not in the document.
     const firstCell = this.#chosen?.block ? words.split(" · ")[0] : words;
-    addEntry(this.#doc, this.#chosen?.start ?? this.#folios.place()?.at ?? 0, words, firstCell);
+    return addEntry(this.#doc, this.#chosen?.start ?? this.#folios.place()?.at ?? 0, words, firstCell);
   }
 
   /** Tells whether there was anything to clear. */
