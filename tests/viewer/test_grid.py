@@ -355,6 +355,66 @@ def test_a_key_that_bounces_or_is_held_approves_one_cell(viewer, review):
     assert sum("/findings/review" in url for url in viewer.requests) == 2
 
 
+def hold_verdicts(page):
+    """Keeps each verdict from the server, and lists its route."""
+    held = []
+    page.route("**/api/findings/review", lambda route: held.append(route))
+    return held
+
+
+@pytest.mark.parametrize(
+    ("keys", "outcome"),
+    [
+        ("rNot a law / a venux\be", {"status": "rejected", "reason": "Not a law / a venue"}),
+        ("cIowa and Utah", {"status": "approved", "value": "Iowa and Utah"}),
+    ],
+    ids=["reason", "value"],
+)
+def test_typing_ahead_after_an_undo_goes_into_the_form(viewer, review, keys, outcome):
+    page = opened(viewer, review)
+    held = hold_verdicts(page)
+    page.keyboard.press("a")
+    is_on(viewer, "90,000 USD")
+    for key in f"u{keys}":
+        page.keyboard.press("Backspace" if key == "\b" else key)
+    viewer.waits_for(held)
+    page.route("**/api/findings/review", lambda route: route.continue_())
+    held[0].continue_()
+    expect(page.locator(".verdict-form :focus")).to_have_value(outcome.get("reason") or outcome["value"])
+    expect(page.locator(".finding-value")).to_have_text("Ohio")
+    page.keyboard.press("Enter")
+    is_on(viewer, "90,000 USD")
+    assert review.cell("anvils", "law").items() >= outcome.items()
+    assert review.cell("anvils", "cap")["status"] == "recorded"
+
+
+def test_a_reason_for_a_pending_cell_is_not_taken_for_commands(viewer, review):
+    page = opened(viewer, review)
+    page.keyboard.press("PageDown")
+    expect(page.locator(".finding")).to_contain_text("Nothing is recorded yet.")
+    page.keyboard.press("r")
+    expect(page.locator(".pane-told")).to_contain_text("nothing to reject")
+    page.keyboard.type("rno law")
+    expect(page.locator(".pane-told")).to_contain_text("what you type does nothing")
+    expect(page.locator(".cursor")).to_have_text("(Pending)")
+    page.keyboard.press("Escape")
+    page.keyboard.press("n")
+    is_on(viewer, "None found")
+
+
+def test_the_rest_of_a_reason_is_not_taken_for_commands_when_its_document_is_removed(viewer, review):
+    page = opened(viewer, review)
+    page.keyboard.type("rThis is ")
+    # The reviewer types on in the very moment that the form goes.
+    page.evaluate("""() => new MutationObserver((_, observer) => {
+        observer.disconnect();
+        document.activeElement.dispatchEvent(new KeyboardEvent("keydown", {key: "n", bubbles: true}));
+    }).observe(document.querySelector(".form-slot"), {childList: true})""")
+    review.agent.call("knowledge-remove", document_id=review.ids["anvils"], confirm=True)
+    expect(page.locator(".pane-told")).to_contain_text("what you type does nothing")
+    expect(page.locator(".cursor")).to_have_text("barges.pdf")
+
+
 def test_the_next_cells_page_is_fetched_before_the_key(viewer, review):
     page = opened(viewer, review)
     page.keyboard.press("n")

@@ -60,6 +60,7 @@ export class GridPage {
     this.element = h("div.grid-page", null, this.#bar.element, this.#verdicts.failures, h("div.grid-split", null, side, this.#pane.element), foot);
     this.#rows.addEventListener("change", () => this.#draw(), { signal });
     this.#rows.addEventListener("revised", ({ detail }) => this.#onRevised(detail), { signal });
+    addEventListener("keydown", (event) => this.#onTypingAhead(event), { capture: true, signal });
     addEventListener("keydown", (event) => this.#onKey(event) && event.preventDefault(), { signal });
     open = this;
   }
@@ -234,6 +235,13 @@ export class GridPage {
   #focus() {
     const wanted = [this.#table.element, this.#pane.element.querySelector(".finding"), this.element.closest("main")];
     wanted.find((element) => element?.checkVisibility({ visibilityProperty: true }))?.focus({ preventScroll: true });
+  }
+
+  /** It comes before the grid and the search field, to which a space and a slash mean something. */
+  #onTypingAhead(event) {
+    if (isTyping(event) || !this.#pane.typeAhead.takes(event)) return;
+    event.preventDefault();
+    event.stopPropagation();
   }
 
   /** Tells whether the key meant something. */

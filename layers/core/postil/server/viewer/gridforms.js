@@ -45,6 +45,10 @@ export class Rejection {
   focus() {
     this.#reason.focus();
   }
+
+  type(text) {
+    this.#reason.value = text;
+  }
 }
 
 export class Correction {
@@ -77,6 +81,16 @@ export class Correction {
   focus() {
     this.#value.focus();
     this.#value.select?.();
+  }
+
+  /** As if it were typed into the value. A list of options goes to the first that begins so. */
+  type(text) {
+    const options = this.#value.options && [...this.#value.options];
+    const value = options ? options.find(({ label }) => label.toLowerCase().startsWith(text.toLowerCase()))?.value : text;
+    if (value === undefined) return;
+    this.#value.value = value;
+    this.#value.setSelectionRange?.(text.length, text.length);
+    this.#value.dispatchEvent(new Event("input", { bubbles: true }));
   }
 
   /** Offers this state's evidence. What was typed stays, but a selection's offsets hold only in its own reading. */

@@ -9,6 +9,7 @@ import { EvidencePage } from "./gridevidence.js";
 import { Correction, Rejection } from "./gridforms.js";
 import { user } from "./library.js";
 import { revisedPlace } from "./spot.js";
+import { TypeAhead } from "./typeahead.js";
 import { isPictured } from "./words.js";
 
 // Nobody reads a value sooner than this, so a key that comes earlier was meant for the cell before.
@@ -16,8 +17,10 @@ const GLANCE_MS = 250;
 // While an arrow key is held down, the cells that fly past are not fetched.
 const PASSING_MS = 120;
 const CHANGED = "This finding changed while you were looking at it. Check it, and then say so again.";
+const NO_FORM = "No form is open here, so what you type does nothing. Press Escape to go on.";
 
 export class CellPane {
+  typeAhead = new TypeAhead(() => this.tell(NO_FORM));
   #rows;
   #on;
   #cursor = {};
@@ -61,7 +64,7 @@ export class CellPane {
     this.#cursor = cursor;
     this.#shown = null;
     this.tell("");
-    this.#closeForm();
+    this.#loseForm();
     this.#drawButtons();
     if (!cursor.id || !cursor.field) return this.#showInstead(empty("grid", "Choose a cell", h("p", null, cursor.id ? "Enter opens this document." : "Enter sorts by this column.")));
     fill(this.#card, loading("Opening the finding…"));
@@ -105,12 +108,14 @@ export class CellPane {
     this.#form?.follow?.(shown);
     this.#drawBar();
     this.#drawButtons();
-    await this.showQuotation(position);
+    const showing = this.showQuotation(position);
+    this.typeAhead.deliver();
+    await showing;
   }
 
   #showInstead(state) {
     this.#opening = this.#shown = null;
-    this.#closeForm();
+    this.#loseForm();
     this.#drawBar();
     this.#drawButtons();
     fill(this.#card, state);
@@ -202,16 +207,28 @@ export class CellPane {
     this.#on.next();
   }
 
-  reject() {
-    if (this.#shown && this.#shown.cell.status !== "pending") this.#openForm(new Rejection(this.#formActions("reject")));
+  /** `typed` is what the reviewer typed while the cell was opening. */
+  reject(typed = "") {
+    if (!this.#isReadyFor((text) => this.reject(text))) return;
+    if (this.#shown.cell.status !== "pending") return this.#openForm(new Rejection(this.#formActions("reject")), typed);
+    this.tell("Nothing is recorded here, so there is nothing to reject.");
+    this.typeAhead.drop();
   }
 
-  correct() {
-    if (!this.#shown) return;
+  correct(typed = "") {
+    if (!this.#isReadyFor((text) => this.correct(text))) return;
     const { selected } = this.#page;
     const form = this.#form instanceof Correction ? this.#form : new Correction(this.#shown.definition, this.#shown, this.#formActions("correct"));
     if (selected) form.take(selected);
-    this.#openForm(form);
+    this.#openForm(form, typed);
+  }
+
+  /** Whether a form can open now. If the cell is still on its way, `open` is called once it is there. */
+  #isReadyFor(open) {
+    if (this.#shown && this.isInView) return true;
+    if (this.#opening && this.isInView) this.typeAhead.keepFor(open);
+    else this.typeAhead.drop();
+    return false;
   }
 
   /** A change may have come in the very moment of the key, so the first verdict after one is held back. */
@@ -250,12 +267,18 @@ export class CellPane {
     return { save, cancel: () => this.#closeForm(), pickWords: () => this.pickWords() };
   }
 
-  #openForm(form) {
-    if (!this.isInView) return;
+  #openForm(form, typed) {
     if (form !== this.#form) fill(this.#slot, form.element);
     this.#form = form;
     this.#useSelection.hidden = true;
     form.focus();
+    if (typed) form.type(typed);
+  }
+
+  /** The cell has gone from under a form, or from under the wait for one, and the reviewer may still be typing. */
+  #loseForm() {
+    if (this.typeAhead.isWaiting || this.#slot.contains(document.activeElement)) this.typeAhead.drop();
+    this.#closeForm();
   }
 
   #closeForm() {

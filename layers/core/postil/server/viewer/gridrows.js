@@ -157,11 +157,11 @@ export class GridRows extends EventTarget {
     return null;
   }
 
-  /** Sends a reviewer's word on the version of a cell that they saw. Resolves with the cell as it is afterwards. */
+  /** Sends a reviewer's word on the version of a cell that they saw, or a promise of it. Resolves with the cell as it is afterwards. */
   review({ id, field, version }, action, more = {}) {
     const send = async () => {
       try {
-        const cell = await request("POST", "findings/review", { document_id: id, field, action, if_version: version, ...more });
+        const cell = await request("POST", "findings/review", { document_id: id, field, action, if_version: await version, ...more });
         const whole = await this.#wholes.get(id)?.catch(() => null);
         if (whole) whole.cells[field] = cell;
         this.#count(id, field, cell);
@@ -171,7 +171,8 @@ export class GridRows extends EventTarget {
         throw error;
       } finally {
         this.#writes++;
-        this.#saving.delete(`${id} ${field}`);
+        // An undo may be waiting behind this write.
+        if (this.#saving.get(`${id} ${field}`)?.done === done) this.#saving.delete(`${id} ${field}`);
         this.#changed();
       }
     };

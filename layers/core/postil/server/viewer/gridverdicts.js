@@ -4,6 +4,7 @@ import { fill, h } from "./dom.js";
 import { fieldLabel } from "./gridcells.js";
 
 const DONE = { approve: "Approved", reject: "Rejected", correct: "Corrected" };
+const NEVER_SAVED = new Error("The verdict did not reach the library, so there is nothing to take back.");
 
 export class Verdicts {
   /** An approval is sent while the reviewer goes on, so its failure stays here until they have dealt with it. */
@@ -43,14 +44,15 @@ export class Verdicts {
     const last = this.#given.pop();
     if (!last) return this.#on.say("There is nothing to undo.");
     const { id, field, name } = last;
-    const cell = await last.saved;
-    if (!cell) return this.#on.move({ id, field });
-    const undoing = this.#rows.review({ id, field, version: cell.version }, "undo");
+    // The cursor goes back at once, even while the verdict is on its way, since the next key is meant for that cell.
+    const version = last.saved.then((cell) => cell?.version ?? Promise.reject(NEVER_SAVED));
+    const undoing = this.#rows.review({ id, field, version }, "undo");
     this.#on.move({ id, field });
     try {
       await undoing;
       this.#on.say(`Undone: ${name}`);
     } catch (error) {
+      if (error === NEVER_SAVED) return;
       if (error.code === "unavailable") this.#given.push(last);
       this.#tellOfFailure({ id, field }, `The verdict on ${name} is not undone. ${error.code === "conflict" ? "It has changed since." : error.message}`);
     }
