@@ -415,6 +415,76 @@ def test_the_rest_of_a_reason_is_not_taken_for_commands_when_its_document_is_rem
     expect(page.locator(".cursor")).to_have_text("barges.pdf")
 
 
+def test_a_form_that_is_left_keeps_what_was_typed_until_it_is_cancelled(viewer, review):
+    page, keys = opened(viewer, review), viewer.page.keyboard
+    value = page.locator(".correction").get_by_label("Value")
+    keys.type("cThe State of Ohio")
+    viewer.button("Select on the page").press("Enter")
+    expect(page.get_by_label("Other words")).to_have_value("The")
+    keys.type("rUnsure")
+    cell(viewer, "barges.pdf", "law").click()
+    is_on(viewer, "Maine")
+    keys.press("c")
+    expect(value).to_have_value("Maine")
+    cell(viewer, "anvils.md", "law").click()
+    is_on(viewer, "Ohio")
+    keys.press("r")
+    expect(page.get_by_label("Reason")).to_have_value("Unsure")
+    keys.press("Escape")
+    keys.press("c")
+    expect(value).to_have_value("The State of Ohio")
+    expect(page.get_by_label("Other words")).to_have_value("The")
+    keys.press("Escape")
+    keys.press("c")
+    expect(value).to_have_value("Ohio")
+
+
+def test_a_correction_is_saved_though_the_reviewer_goes_on_at_once(viewer, review):
+    page, held = opened(viewer, review), []
+    page.route("**/current?*", lambda route: held.append(route))
+    page.keyboard.type("cIowa\n")
+    viewer.waits_for(held)
+    cell(viewer, "barges.pdf", "law").click()
+    is_on(viewer, "Maine")
+    held[0].continue_()
+    expect(cell(viewer, "anvils.md", "law")).to_have_text("Iowaƒ (Approved · derived)")
+    expect(page.locator(".cursor")).to_have_text("Maine (To review)")
+
+
+def test_a_verdict_that_fails_after_its_form_or_the_grid_was_left_says_so(viewer, review):
+    page = opened(viewer, review)
+    held = hold_verdicts(page)
+    page.keyboard.type("rA venue\n")
+    viewer.waits_for(held)
+    cell(viewer, "barges.pdf", "law").click()
+    is_on(viewer, "Maine")
+    held.pop().abort()
+    expect(page.locator(".grid-failures")).to_contain_text("Law of anvils.md is not rejected. The server did not")
+    viewer.button("Show it").click()
+    is_on(viewer, "Ohio")
+    page.keyboard.press("r")
+    expect(page.get_by_label("Reason")).to_have_value("A venue")
+    page.keyboard.press("Escape")
+    page.keyboard.press("a")
+    is_on(viewer, "90,000 USD")
+    page.keyboard.press("o")
+    expect(page.locator(".reader")).to_be_visible()
+    viewer.waits_for(held)
+    held.pop().abort()
+    expect(page.locator("#toasts")).to_contain_text("Law of anvils.md is not approved")
+
+
+def test_a_verdict_is_undone_after_its_document_was_revised(viewer, review):
+    page = opened(viewer, review)
+    page.keyboard.press("a")
+    expect(page.locator(".grid-said")).to_have_text("Approved: Law of anvils.md")
+    review.revise("anvils", f"{ANVILS}\nAnvils are sold as seen.\n")
+    expect(page.locator(f".grid-row[data-id='{review.ids['anvils']}']")).to_be_visible()
+    page.keyboard.press("u")
+    expect(page.locator(".cursor")).to_have_text("Ohio (To review)")
+    assert review.cell("anvils", "law")["status"] == "recorded"
+
+
 def test_the_next_cells_page_is_fetched_before_the_key(viewer, review):
     page = opened(viewer, review)
     page.keyboard.press("n")

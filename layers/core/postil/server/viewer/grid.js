@@ -47,6 +47,7 @@ export class GridPage {
     this.#verdicts = new Verdicts(this.#rows, { say, move: (cursor) => this.#returnTo(cursor) }, signal);
     const actions = {
       review: (shown, action, more) => this.#verdicts.give(shown, action, more),
+      fail: (shown, action, error) => this.#verdicts.fail(shown, action, error),
       undo: () => this.#verdicts.undo(),
       next: () => this.#next(),
       back: () => this.#backToGrid(),

@@ -11,7 +11,7 @@ const QUOTED_CHARS = 160;
 /** The reasons given on this visit, which the next rejection offers. */
 const reasons = new Set();
 
-/** `on` has `save(arguments)`, whose failure the form shows, `cancel()` and `pickWords()`. */
+/** `on` has `save(arguments)`, whose failure the form shows, `cancel()`, `edited()` and `pickWords()`. */
 function inlineForm({ look, label, verb }, body, on, values) {
   const fault = h("p.fault", { role: "alert" });
   const buttons = h("div.actions", null, h("button", { type: "button", onclick: on.cancel }, "Cancel"), h("button.primary", { type: "submit" }, verb));
@@ -26,6 +26,7 @@ function inlineForm({ look, label, verb }, body, on, values) {
   };
   const form = h(`form.form.verdict-form.${look}`, { "aria-label": label, onkeydown }, body, fault, buttons);
   whenSent(form, fault, () => on.save(values()));
+  form.addEventListener("input", on.edited);
   return form;
 }
 
@@ -48,6 +49,7 @@ export class Rejection {
 
   type(text) {
     this.#reason.value = text;
+    this.#reason.dispatchEvent(new Event("input", { bubbles: true }));
   }
 }
 
@@ -99,6 +101,8 @@ export class Correction {
     if (reading !== this.#reading) this.#selected = null;
     this.#reading = reading;
     const standing = cell.evidence.filter(({ text }) => text);
+    // The same quotations keep their ticks.
+    if (JSON.stringify(standing) === JSON.stringify(this.#quotations.map(({ quotation }) => quotation))) return;
     this.#quotations = standing.map((quotation) => ({ quotation, box: h("input", { type: "checkbox", checked: !this.#words.value }) }));
     const line = ({ box, quotation }) => h("label.check", null, box, h("q.clip", { dir: "auto" }, shortened(quotation.text, QUOTED_CHARS)));
     fill(this.#kept, this.#quotations.map(line));
@@ -109,6 +113,7 @@ export class Correction {
     if (!this.#words.value) this.#replaceEvidence();
     this.#selected = selected;
     this.#words.value = selected.text;
+    this.element.dispatchEvent(new Event("input"));
   }
 
   #replaceEvidence() {

@@ -29,6 +29,9 @@ export class CellPane {
   /** `{id, field, definition, doc, cell, position, earlier, isSeen, isWarned}`, once it is on the screen. */
   #shown = null;
   #form = null;
+  /** By cell, the forms that were typed in and then left, neither saved nor cancelled. R or C opens them again. */
+  #drafts = new Map();
+  #edited = new WeakSet();
   #page;
   #bar = h("header.row.pane-bar");
   #card = h("div.finding", { tabindex: 0, role: "group", "aria-label": "The finding" });
@@ -37,7 +40,7 @@ export class CellPane {
   #buttons = {};
   #useSelection;
 
-  /** `on` has `review(shown, action, more)`, `next()`, `undo()`, `back()`, `catchUp()`, `say(text)` and `focusGrid()`. */
+  /** `on` has `review(shown, action, more)`, `fail(shown, action, error)`, `next()`, `undo()`, `back()`, `catchUp()`, `say(text)` and `focusGrid()`. */
   constructor(rows, on, signal) {
     this.#rows = rows;
     this.#on = on;
@@ -61,10 +64,10 @@ export class CellPane {
 
   /** Resolves once the cell's page is on the screen. */
   async show(cursor) {
+    this.#loseForm();
     this.#cursor = cursor;
     this.#shown = null;
     this.tell("");
-    this.#loseForm();
     this.#drawButtons();
     if (!cursor.id || !cursor.field) return this.#showInstead(empty("grid", "Choose a cell", h("p", null, cursor.id ? "Enter opens this document." : "Enter sorts by this column.")));
     fill(this.#card, loading("Opening the finding…"));
@@ -203,14 +206,14 @@ export class CellPane {
     // The value has to be held against the new words, and they become its evidence.
     if (hasChangedWords(shown.cell)) return this.correct();
     if (this.#mustWarn()) return this.tell(CHANGED);
-    if (shown.cell.status !== "approved") this.#send("approve").catch(() => {});
+    if (shown.cell.status !== "approved") this.#send(shown, "approve").catch((error) => this.#on.fail(shown, "approve", error));
     this.#on.next();
   }
 
   /** `typed` is what the reviewer typed while the cell was opening. */
   reject(typed = "") {
     if (!this.#isReadyFor((text) => this.reject(text))) return;
-    if (this.#shown.cell.status !== "pending") return this.#openForm(new Rejection(this.#formActions("reject")), typed);
+    if (this.#shown.cell.status !== "pending") return this.#openForm(this.#begun(Rejection) ?? new Rejection(this.#formActions("reject")), typed);
     this.tell("Nothing is recorded here, so there is nothing to reject.");
     this.typeAhead.drop();
   }
@@ -218,9 +221,25 @@ export class CellPane {
   correct(typed = "") {
     if (!this.#isReadyFor((text) => this.correct(text))) return;
     const { selected } = this.#page;
-    const form = this.#form instanceof Correction ? this.#form : new Correction(this.#shown.definition, this.#shown, this.#formActions("correct"));
-    if (selected) form.take(selected);
+    const form = this.#begun(Correction) ?? new Correction(this.#shown.definition, this.#shown, this.#formActions("correct"));
+    form.follow(this.#shown);
     this.#openForm(form, typed);
+    if (selected) form.take(selected);
+  }
+
+  /** A form for another type of value would not do, so the field's definition is part of it. */
+  #draftKey(kind) {
+    return JSON.stringify([this.#cursor.id, this.#definition(), kind.name]);
+  }
+
+  /** The form of this class that is open, or that was left unfinished on this cell. */
+  #begun(kind) {
+    const form = this.#form instanceof kind ? this.#form : this.#drafts.get(this.#draftKey(kind));
+    return form === this.#form || this.#edited.has(form) ? form : null;
+  }
+
+  #keepDraft() {
+    if (this.#edited.has(this.#form)) this.#drafts.set(this.#draftKey(this.#form.constructor), this.#form);
   }
 
   /** Whether a form can open now. If the cell is still on its way, `open` is called once it is there. */
@@ -239,8 +258,7 @@ export class CellPane {
     return isDue || !shown.isSeen;
   }
 
-  async #send(action, more) {
-    const shown = this.#shown;
+  async #send(shown, action, more) {
     Object.assign(shown, { isWritten: true, earlier: null });
     try {
       await this.#on.review(shown, action, more);
@@ -251,24 +269,37 @@ export class CellPane {
   }
 
   #formActions(action) {
-    const save = async (values) => {
-      const shown = this.#shown;
-      const { id, field } = shown;
+    const write = async (shown, form, values) => {
       if (shown.earlier && this.#mustWarn()) throw new Error(CHANGED);
       // Offsets count in the text on the screen, and a new reading of it leaves a cell's version as it was.
       const isRevised = values.evidence?.length && (await revisedPlace(shown.doc, {}));
       if (isRevised) await this.#on.catchUp();
-      if (isRevised || shown !== this.#shown) throw new Error(CHANGED);
-      await this.#send(action, values);
+      // A reviewer who has gone on meanwhile has still saved.
+      if (isRevised || (form === this.#form && shown !== this.#shown)) throw new Error(CHANGED);
+      await this.#send(shown, action, values);
+    };
+    const save = async (values) => {
+      const [shown, form] = [this.#shown, this.#form];
+      const { id, field } = shown;
+      await write(shown, form, values).catch((error) => {
+        // The form that would show it may be gone.
+        if (!form.element.isConnected) this.#on.fail(shown, action, error);
+        throw error;
+      });
+      this.#edited.delete(form);
       if (id !== this.#cursor.id || field !== this.#cursor.field) return;
       this.#closeForm();
       this.#on.next();
     };
-    return { save, cancel: () => this.#closeForm(), pickWords: () => this.pickWords() };
+    return { save, cancel: () => this.#closeForm(), edited: () => this.#edited.add(this.#form), pickWords: () => this.pickWords() };
   }
 
   #openForm(form, typed) {
-    if (form !== this.#form) fill(this.#slot, form.element);
+    if (form !== this.#form) {
+      this.#keepDraft();
+      fill(this.#slot, form.element);
+    }
+    this.#drafts.delete(this.#draftKey(form.constructor));
     this.#form = form;
     this.#useSelection.hidden = true;
     form.focus();
@@ -278,6 +309,7 @@ export class CellPane {
   /** The cell has gone from under a form, or from under the wait for one, and the reviewer may still be typing. */
   #loseForm() {
     if (this.typeAhead.isWaiting || this.#slot.contains(document.activeElement)) this.typeAhead.drop();
+    this.#keepDraft();
     this.#closeForm();
   }
 
