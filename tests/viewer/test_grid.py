@@ -311,6 +311,20 @@ def test_an_agents_findings_appear_and_the_cell_under_the_cursor_stays(viewer, r
     lists(viewer, "aawls.md", "anvils.md", "barges.pdf", "cranes.md")
 
 
+def test_a_click_on_a_cell_is_not_lost_when_an_agent_writes_in_its_row(viewer, review):
+    page = opened(viewer, review)
+    cell(viewer, "cranes.md", "cap").locator(".value").hover()
+    page.mouse.down()
+    with page.expect_response("**/api/findings/grid?*") as asked:
+        review.record("cranes", "law", "Texas", "law of Texas")
+    asked.value.finished()
+    # A page that does not wait for the release asks for the row and draws it anew sooner than these requests end.
+    page.evaluate("async (url) => { for (let n = 0; n < 20; n++) await (await fetch(url)).text(); }", asked.value.url)
+    page.mouse.up()
+    is_on(viewer, "None found")
+    expect(cell(viewer, "cranes.md", "law")).to_have_text("Texas (To review)")
+
+
 def test_an_approval_is_refused_if_the_value_changed_before_the_page_knew(viewer, review):
     page = opened(viewer, review)
     page.route("**/api/findings/stamp*", lambda route: route.abort())

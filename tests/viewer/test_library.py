@@ -226,6 +226,15 @@ def test_a_click_is_not_lost_when_the_library_changes_while_the_button_is_down(v
     expect(page.get_by_label("Collection searched")).to_contain_text(f"{collection} (2)")
 
 
+def test_a_filter_loads_though_its_menu_kept_the_buttons_release_from_the_page(viewer, server, guide):
+    page = viewer.page
+    page.goto(f"{server.base_url}/?collection={guide[0]}")
+    state = page.locator(".shelf-filters select")
+    state.dispatch_event("pointerdown", {"button": 0})
+    state.select_option("failed")
+    expect(page.locator("#main")).to_contain_text("No document matches")
+
+
 def test_results_say_what_is_pending_and_an_open_document_appears_once_it_is_read(viewer, tmp_path):
     page = viewer.page
     with site(tmp_path, workers=False) as server:

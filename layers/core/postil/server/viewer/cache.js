@@ -1,23 +1,7 @@
 // Things that are fetched once, when they are first asked for.
 
 import { announce } from "./address.js";
-
-// On a touch screen, the click comes a moment after the finger is lifted.
-const CLICK_AFTER_RELEASE_MS = 100;
-
-/** Settles once no link or control is held down. If one were drawn anew before its release, the click would be lost. */
-let released = null;
-
-addEventListener("pointerdown", ({ target, button }) => {
-  if (button || !target.closest?.("a, button, label, input")) return;
-  const listening = new AbortController();
-  released = new Promise((resolve) => {
-    const ends = { click: 0, contextmenu: 0, pointercancel: 0, pointerup: CLICK_AFTER_RELEASE_MS };
-    for (const [kind, delay] of Object.entries(ends)) {
-      addEventListener(kind, () => setTimeout(resolve, delay), { capture: true, signal: listening.signal });
-    }
-  }).then(() => listening.abort());
-});
+import { released } from "./pressing.js";
 
 /** `{value}`, `{error}`, or neither while it loads. When it has loaded, everything is drawn again. */
 export class Cache extends Map {
@@ -42,7 +26,7 @@ export class Cache extends Map {
       (value) => ({ value }),
       (error) => ({ error, value: error.code === "not_found" ? undefined : waiting.value }),
     );
-    await released;
+    await released();
     if (this.get(key) === waiting) {
       this.set(key, outcome);
       announce();

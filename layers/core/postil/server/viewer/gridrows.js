@@ -2,6 +2,7 @@
 // are asked for. The order stays as it is until the user changes the query, so nothing moves while agents write.
 
 import { findingsPath, request } from "./api.js";
+import { released } from "./pressing.js";
 
 const ROWS_AT_ONCE = 100;
 // Past this, rows are forgotten, so that scrolling through a long grid does not fill the memory.
@@ -80,6 +81,7 @@ export class GridRows extends EventTarget {
     const view = await ask("grid", { ...this.#query, limit: 0 });
     const passing = new Set(view.order);
     const left = await this.#fetch(this.#nearestKnown(this.order.filter((id) => !passing.has(id))), view.stamp);
+    await released();
     if (this.view !== shown || this.#loading) return;
     // The counts may lack a verdict that was given meanwhile. With a stamp that fits nothing, the next poll fetches them again.
     const isBehind = writes !== this.#writes || this.#saving.size > 0;
@@ -109,7 +111,7 @@ export class GridRows extends EventTarget {
       const from = Math.max(this.positionOf(unseen) - ROWS_AT_ONCE / 4, 0);
       const around = unseen ? this.order.slice(from, from + ROWS_AT_ONCE).filter(isWanted) : [];
       const wanted = [...new Set([...lacking, ...around])].slice(0, 2 * ROWS_AT_ONCE);
-      const done = this.#fetch(wanted, stamp).then(() => this.#changed());
+      const done = this.#fetch(wanted, stamp).then(released).then(() => this.#changed());
       for (const id of wanted) this.#asked.set(id, { stamp, done });
       done.catch(() => wanted.forEach((id) => this.#asked.delete(id)));
     }
