@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 import zipfile
 from dataclasses import dataclass
 from functools import partial
@@ -611,6 +612,31 @@ def test_fields_are_defined_changed_and_removed(viewer, server, agent, guide):
     viewer.button("Remove").click()
     expect(page.locator("#main")).to_contain_text("No fields yet")
     assert agent.call("define_fields", collection=collection)["fields"] == []
+
+
+def test_names_are_taken_and_refusals_worded_as_a_person_would(viewer, review):
+    page = opened(viewer, review)
+    page.keyboard.press("ArrowDown")
+    page.keyboard.press("ArrowRight")
+    is_on(viewer, "120,000 USD")
+    for value, words, refusal in [
+        ("lots", "", 'takes a number, such as 250000 or 4.5, not "lots".'),
+        ("5", "of", "The quote stands in 2 places. Type more of its words, or select them on the page."),
+        ("5", "Damages never exceed thrice the fee", '", on page 2.'),
+    ]:
+        page.keyboard.type(f"c{value}")
+        page.get_by_label("Other words").fill(words)
+        page.keyboard.press("Enter")
+        expect(page.locator(".verdict-form .fault")).to_have_text(re.compile(f"{re.escape(refusal)}$"))
+        page.keyboard.press("Escape")
+    viewer.button("Fields").click()
+    viewer.button("Add a field").click()
+    page.get_by_label("Name", exact=True).fill("2nd party")
+    page.keyboard.press("Enter")
+    expect(page.locator("dialog .fault").last).to_contain_text("may have digits after the first")
+    page.get_by_label("Name", exact=True).fill("Buyer's cap (USD)?")
+    page.keyboard.press("Enter")
+    expect(page.locator(".field-list")).to_contain_text("Buyers cap usd")
 
 
 def test_values_names_and_quotations_stay_text(viewer, agent, collection):

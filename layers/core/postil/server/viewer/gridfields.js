@@ -8,8 +8,12 @@ import { count, dotted } from "./words.js";
 
 const TYPES = { text: "Text", number: "Number", date: "Date", boolean: "Yes or no", choice: "One of several options" };
 
-/** People type “Governing law”, and a field's name is an SQL identifier. */
-const nameOf = (typed) => (/^\w+$/.test(typed) ? typed : typed.toLowerCase().normalize("NFD").replace(/\p{M}/gu, "").replace(/[\s-]+/g, "_"));
+/** People type “Buyer's cap (USD)”, and a field's name is an SQL identifier. Letters of other scripts stay, and are refused. */
+function nameOf(typed) {
+  if (/^\w+$/.test(typed)) return typed;
+  const plain = typed.toLowerCase().normalize("NFD").replace(/[\p{M}'’]/gu, "").replaceAll("ß", "ss");
+  return plain.match(/[\p{L}\p{N}]+/gu)?.join("_") ?? typed;
+}
 
 /** `changed(name)` resolves once the grid shows the change. It gets the name of a field that was removed. */
 export function showFields(rows, changed) {

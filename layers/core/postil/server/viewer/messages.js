@@ -16,6 +16,12 @@ const REWORDINGS = [
   [/Document \w+ has been read again, so .*/s, "The document has been read again. Open it anew, and repeat the change."],
   [/The annotation of chunk \S+/, "The annotation"],
   [/Shorten `notes` or `summary`, or a list/, "Shorten the notes or the summary"],
+  [/Give null if the document has none\./, ""],
+  [/The name .* is no SQL identifier\..*/s, "A field's name needs the letters A to Z, and may have digits after the first, up to 63 in all."],
+  [/`\w+` is a choice, so give its `options`\./, "Give the options, one a line."],
+  [/Give the `reason` for/, "Give a reason for"],
+  [/(The quote stands in [\d,]+ places\.) Quote more words, or add .*/s, "$1 Type more of its words, or select them on the page."],
+  [/ \((?:(page \d+), )?start \d+, end \d+\)\.$/, (_, page) => (page ? `, on ${page}.` : ".")],
   [/with `force_ocr`/g, "with “Read every page by OCR” ticked"],
   [/`force_ocr`/g, "Adding it again with “Read every page by OCR”"],
   [/`long_description`/g, "The summary"],
@@ -35,5 +41,5 @@ export function forPeople(message) {
   const reworded = REWORDINGS.reduce((text, [pattern, words]) => text.replace(pattern, words), message);
   const [cause, ...rest] = reworded.split(/(?<=[.?]) (?=\S)/);
   const sentences = [cause, ...rest.filter((sentence) => !FOR_AGENTS.test(sentence))];
-  return sentences.join(" ").replace(/`([^`]*)`/g, "“$1”");
+  return sentences.join(" ").trim().replace(/`([^`]*)`/g, "“$1”");
 }
