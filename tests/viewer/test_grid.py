@@ -370,6 +370,14 @@ def test_a_key_that_bounces_or_is_held_approves_one_cell(viewer, review):
     assert sum("/findings/review" in url for url in viewer.requests) == 2
 
 
+def test_the_key_that_opens_a_form_does_not_type_into_it_while_held(viewer, review):
+    page = opened(viewer, review)
+    for _ in range(3):
+        page.keyboard.down("c")
+    page.keyboard.up("c")
+    expect(page.locator(".correction").get_by_label("Value")).to_have_value("Ohio")
+
+
 def hold_verdicts(page):
     """Keeps each verdict from the server, and lists its route."""
     held = []
@@ -444,7 +452,7 @@ def test_a_form_that_is_left_keeps_what_was_typed_until_it_is_cancelled(viewer, 
     cell(viewer, "anvils.md", "law").click()
     is_on(viewer, "Ohio")
     keys.press("r")
-    expect(page.get_by_label("Reason")).to_have_value("Unsure")
+    expect(page.locator(".rejection input")).to_have_value("Unsure")
     keys.press("Escape")
     keys.press("c")
     expect(value).to_have_value("The State of Ohio")
@@ -478,7 +486,7 @@ def test_a_verdict_that_fails_after_its_form_or_the_grid_was_left_says_so(viewer
     viewer.button("Show it").click()
     is_on(viewer, "Ohio")
     page.keyboard.press("r")
-    expect(page.get_by_label("Reason")).to_have_value("A venue")
+    expect(page.locator(".rejection input")).to_have_value("A venue")
     page.keyboard.press("Escape")
     page.keyboard.press("a")
     is_on(viewer, "90,000 USD")

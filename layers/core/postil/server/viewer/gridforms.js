@@ -15,8 +15,12 @@ const reasons = new Set();
 function inlineForm({ look, label, verb }, body, on, values) {
   const fault = h("p.fault", { role: "alert" });
   const buttons = h("div.actions", null, h("button", { type: "button", onclick: on.cancel }, "Cancel"), h("button.primary", { type: "submit" }, verb));
+  let hasBegun = false;
   const onkeydown = (event) => {
     if (event.isComposing) return;
+    // The key that opened the form may still be down, and would type itself over the value.
+    hasBegun ||= !event.repeat;
+    if (!hasBegun) return event.preventDefault();
     if (event.key === "Escape") on.cancel();
     // Enter saves from every control, but in a list it starts the next item.
     else if (event.key === "Enter" && !event.target.matches("button") && (event.ctrlKey || event.metaKey || !event.target.matches(".list"))) form.requestSubmit();
