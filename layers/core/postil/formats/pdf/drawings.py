@@ -41,6 +41,8 @@ _MAX_BOX_POINTS = 20
 _MIN_DOT_POINTS, _MAX_DOT_POINTS = 1.5, 9
 _MIN_ROUND_SEGMENTS = 10
 """A circle is drawn as four curves, and each counts as three segments."""
+_FAINT_OPACITY = 26
+"""A tenth, out of 255. Watermarks are mostly stronger, so their pages need not be rendered."""
 _IDENTITY = pdfium.PdfMatrix()
 
 
@@ -60,6 +62,8 @@ class Drawings:
     """By the address of a text object, a picture or one of the fills, its turn in the order of painting."""
     in_forms: dict[int, tuple[pdfium.PdfMatrix, Rectangle | None]] = field(default_factory=dict)
     """By the address of a text object that is part of a form, the matrix and clip of the forms around it."""
+    in_faint_forms: set[int] = field(default_factory=set)
+    """The addresses of what is part of a form that is drawn almost transparent."""
     squares: list[Rectangle] = field(default_factory=list)
     """Frames of the size of a box to tick."""
     ticks: list[Rectangle] = field(default_factory=list)
@@ -106,6 +110,8 @@ def read(page: pdfium.PdfPage) -> Drawings:
             if outer is not _IDENTITY:
                 found.in_forms[drawn] = (outer, outer_clip)
             continue
+        if kind == raw.FPDF_PAGEOBJ_FORM and drawn not in found.in_faint_forms and is_faint(drawn):
+            found.in_faint_forms.update(member for member, *_ in _members([drawn], outer, outer_clip))
         if kind not in (raw.FPDF_PAGEOBJ_PATH, raw.FPDF_PAGEOBJ_IMAGE) or not _bounds(drawn, *pointers):
             continue
         place: Rectangle = tuple(edges) if outer is _IDENTITY else outer.on_rect(*edges)
@@ -150,11 +156,10 @@ def _objects(page: pdfium.PdfPage) -> Iterator[_Object]:
 
 def _members(members: list[int], outer: pdfium.PdfMatrix, clip: Rectangle | None) -> Iterator[_Object]:
     for drawn, kind in zip(members, map(_kind, members), strict=True):
+        yield drawn, kind, outer, clip
         if kind == raw.FPDF_PAGEOBJ_FORM:
             inner = [_form_object(drawn, index) for index in range(_form_count(drawn))]
             yield from _members(inner, _matrix_of(drawn).multiply(outer), _clipped(drawn, outer, clip))
-        else:
-            yield drawn, kind, outer, clip
 
 
 def _clipped(drawn: int, outer: pdfium.PdfMatrix, area: Rectangle | None) -> Rectangle | None:
@@ -228,6 +233,13 @@ def fill_colour(drawn: int) -> int:
     if _fill_colour(drawn, at, at + 4, at + 8, at + 12) and not channels[3]:
         return 0xFFFFFF
     return int(channels[0] << 16 | channels[1] << 8 | channels[2])
+
+
+def is_faint(drawn: int) -> bool:
+    """Whether it is filled almost transparent."""
+    channels = (ctypes.c_uint * 4)()
+    at = ctypes.addressof(channels)
+    return bool(_fill_colour(drawn, at, at + 4, at + 8, at + 12)) and channels[3] <= _FAINT_OPACITY
 
 
 def is_pale(colour: int) -> bool:

@@ -6,7 +6,7 @@ import numpy as np
 import pypdfium2 as pdfium
 from numpy.typing import NDArray
 
-from postil.formats.pdf.drawings import Drawings, Rectangle, fill_colour, is_pale, left_out
+from postil.formats.pdf.drawings import Drawings, Rectangle, fill_colour, is_faint, is_pale, left_out
 from postil.formats.pdf.file import Frame
 
 NO_INK = -1
@@ -34,7 +34,11 @@ def unseen(
     if clips := drawings.clips(filter(None, objects)):
         hidden |= ~_within(x, y, np.array([clips.get(drawn, bounds) for drawn in objects]))
     # Each kind is tried alone, since white words may stand on the patch that covers others.
-    for is_suspect in (_painted_over(page, drawings, objects, boxes), _like_their_ground(inks, drawings, x, y)):
+    for is_suspect in (
+        _painted_over(page, drawings, objects, boxes),
+        _like_their_ground(inks, drawings, x, y),
+        _almost_transparent(drawings, objects),
+    ):
         suspects = np.flatnonzero(is_suspect & ~hidden)
         if len(suspects):
             tried = {objects[index] for index in suspects} | _repeats(drawings, objects)
@@ -128,6 +132,11 @@ def _like_their_ground(
             is_on_it = _within(x, y, np.array([place]))
             suspects[is_on_it] = np.isin(colours[is_on_it], alike[ground])
     return suspects
+
+
+def _almost_transparent(drawings: Drawings, objects: list[int]) -> NDArray[np.bool_]:
+    faint = {drawn for drawn in set(objects) if drawn in drawings.in_faint_forms or is_faint(drawn)}
+    return np.array([drawn in faint for drawn in objects], bool)
 
 
 def _are_close(one: int, other: int) -> bool:
