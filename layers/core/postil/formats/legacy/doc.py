@@ -8,7 +8,7 @@ import anydoc
 
 from postil.errors import Unreadable
 from postil.formats import compound
-from postil.formats.legacy import doc_formatting, doc_text, parsing
+from postil.formats.legacy import doc_formatting, doc_text, doc_unseen, parsing
 from postil.formats.legacy.blocks import OBJECT_LEFT_OUT, Writer, read_text
 from postil.formats.legacy.doc_formatting import DELETED, FONT, HIDDEN, RAISED, STRUCK, SYMBOL, Property
 from postil.formats.office import symbols
@@ -64,8 +64,19 @@ def _mended(stream: bytes, table: bytes, properties: list[Property]) -> tuple[by
         if symbols.is_symbol_font(font):
             warnings += text.show_signs(runs(FONT, value), font)
     # What is taken out goes last, so that nothing is written over it.
-    warnings += text.raise_figures(runs(RAISED)) + text.show_fields() + text.drop_hidden(runs(HIDDEN))
+    warnings += text.raise_figures(runs(RAISED)) + text.show_fields()
+    for warning, unseen in doc_unseen.unseen_runs(stream, table).items():
+        if text.blank(unseen, _on_the_page(stream)):
+            warnings.append(warning)
+    warnings += text.drop_hidden(runs(HIDDEN))
     return _struck(bytes(text.stream), [each.at for each in properties if each.code == DELETED]), warnings
+
+
+def _on_the_page(stream: bytes) -> list[range]:
+    """The places of all text but that of comments and text boxes, which have grounds of their own."""
+    body, footnotes, headers, macros, comments, endnotes, _, _ = _LENGTHS.unpack_from(stream, _LENGTHS_AT)
+    first_endnote = body + footnotes + headers + macros + comments
+    return [range(body + footnotes + headers), range(first_endnote, first_endnote + endnotes)]
 
 
 def _struck(stream: bytes, deletions: list[int]) -> bytes:

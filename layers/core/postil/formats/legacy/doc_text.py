@@ -51,6 +51,15 @@ class Text:
             self._write(place, _NOTHING)
         return [HIDDEN_LEFT_OUT] if any(not self._text[place].isspace() for place in places) else []
 
+    def blank(self, runs: list[range], stories: list[range]) -> bool:
+        """Leaves a space for what lies in these ranges of the stream and of the text. Returns whether any words did."""
+        places = [place for place in self._printed_in(runs) if any(place in story for story in stories)]
+        has_words = any(not self._text[place].isspace() for place in places)
+        taken = set(places) if has_words else set()
+        for place in taken:
+            self._write(place, _NOTHING if place - 1 in taken else " ")
+        return has_words
+
     def raise_figures(self, runs: list[range]) -> list[str]:
         """Writes those in these ranges as superscript characters. Text of one byte a character has only ¹, ² and ³."""
         warnings = []

@@ -39,7 +39,7 @@ class OdpReader(Reader):
                     if unseen.drop(slide):
                         package.warn(backdrops.LEFT_OUT, page)
             with_objects = [page for page, slide in enumerate(slides, 1) if opendocument.has_objects(package, slide)]
-            template_texts = opendocument.master_texts(package, _is_shown_on_slides)
+            template_texts = opendocument.master_texts(opendocument.common_of(package), _is_shown_on_slides)
         etree.strip_elements(content, f"{TEXT}page-number", with_tail=False)
         divider = uuid.uuid4().hex
         for slide in slides:

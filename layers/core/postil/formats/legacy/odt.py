@@ -2,7 +2,7 @@
 
 from lxml import etree
 
-from postil.formats.legacy import odt_forms, opendocument
+from postil.formats.legacy import odt_forms, odt_unseen, opendocument
 from postil.formats.legacy.blocks import OBJECT_LEFT_OUT, read_text
 from postil.formats.legacy.opendocument import DRAW, OFFICE, TEXT
 from postil.formats.office.package import opened
@@ -15,7 +15,10 @@ class OdtReader(Reader):
     def extract(self, original: Original, pages: range | None) -> Part:
         with opened(original) as package:
             content = opendocument.content_of(package)
-            margins = opendocument.master_texts(package, lambda paragraph: True)
+            common = opendocument.common_of(package)
+            for warning in odt_unseen.drop(content, common):
+                package.warn(warning)
+            margins = opendocument.master_texts(common, lambda paragraph: True)
             has_charts = opendocument.has_objects(package, content)
         comments = [_take_comment(annotation) for annotation in list(content.iter(f"{OFFICE}annotation"))]
         etree.strip_elements(content, f"{TEXT}tracked-changes", with_tail=False)

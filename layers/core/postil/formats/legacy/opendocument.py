@@ -76,12 +76,15 @@ def parse(original: Original, content: Element, kind: anydoc.Format) -> anydoc.D
     return parsing.parse(parsing.repack(original, lambda name, data: mended if name == "content.xml" else data), kind)
 
 
-def master_texts(package: Package, is_wanted: Callable[[Element], bool]) -> list[str]:
+def common_of(package: Package) -> Element:
+    """The common styles and the page templates, which a file need not have."""
+    return package.tree("styles.xml") if package.size("styles.xml") else etree.Element(f"{OFFICE}document-styles")
+
+
+def master_texts(common: Element, is_wanted: Callable[[Element], bool]) -> list[str]:
     """Each different paragraph of the page templates, which hold headers and footers. anydoc reads none of them."""
-    if not package.size("styles.xml"):
-        return []
     texts: list[str] = []
-    for master in package.tree("styles.xml").iter(f"{STYLE}master-page"):
+    for master in common.iter(f"{STYLE}master-page"):
         etree.strip_elements(master, f"{TEXT}page-number", f"{TEXT}page-count", with_tail=False)
         texts += (text_of(paragraph) for paragraph in master.iter(f"{TEXT}p") if is_wanted(paragraph))
     return [text for text in dict.fromkeys(texts) if any(map(str.isalnum, text))]

@@ -4,7 +4,7 @@ import re
 
 from postil.formats.decoding import decode
 from postil.formats.legacy import field_codes, parsing
-from postil.formats.legacy.blocks import HIDDEN_LEFT_OUT, OBJECT_LEFT_OUT, read_text
+from postil.formats.legacy.blocks import OBJECT_LEFT_OUT, read_text
 from postil.formats.legacy.rtf_fields import with_fields_shown
 from postil.formats.legacy.rtf_symbols import escaped, with_signs
 from postil.formats.legacy.rtf_unseen import without_unseen
@@ -27,14 +27,13 @@ class RtfReader(Reader):
     def extract(self, original: Original, pages: range | None) -> Part:
         data = _as_rtf(_without_raw_bytes(original.path.read_bytes()))
         mended, has_unread_fields = with_fields_shown(data)
-        mended, hid_words = without_unseen(mended)
+        mended, warnings = without_unseen(mended)
         mended = _RAISED_FIGURE.sub(rb"\1^", with_signs(mended))
         mended = _HEADER_OR_FOOTER.sub(b"{", mended)
         mended = _INDEX_ENTRY.sub(rb"{\\*\1", mended)
         mended = _COMMENT.sub(rb"{\\footnote Comment: ", mended)
         part = read_text(parsing.parse(mended, "rtf"), original.settings)
-        if hid_words:
-            part.notices.append(Notice(HIDDEN_LEFT_OUT))
+        part.notices += map(Notice, warnings)
         if has_unread_fields:
             part.notices.append(Notice(field_codes.LEFT_OUT))
         if _OBJECT.search(data):

@@ -11,6 +11,8 @@ Shading = tuple[Colour | None, ...]
 """Empty where it is transparent. Otherwise it has one colour, which is None for a pattern."""
 
 UNKNOWN: Shading = (None,)
+UNREADABLE_HALF_POINTS = 2
+TOO_SMALL = "Text that is too small to read was left out."
 _WHITE = Colour.of("FFFFFF")
 _HIGHLIGHTS = {"white": _WHITE, "black": Colour.of("000000"), "yellow": Colour.of("FFFF00")}
 _BEHIND_THE_TEXT = re.compile(rb"""behindDoc=["'](?:1|true)|z-index: ?-|<\w+:(?:background|framePr|tblpPr)\b""")

@@ -22,8 +22,6 @@ _UNSEEN = frozenset(("del", "moveFrom", "pPr", "rPr", "sdtPr", "sdtEndPr", "tcPr
 _CHARACTERS = {"tab": "\t", "ptab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
 _LINK_FIELD = re.compile(r'\s*HYPERLINK\s+"?([^"\s]+(?: [^"\\]+(?="))?)"?(?:.*?\\l\s+"([^"]*)")?', re.IGNORECASE)
 _MAX_HEADING_CHARS = 250
-_UNREADABLE_HALF_POINTS = 2
-_TOO_SMALL = "Text that is too small to read was left out."
 
 
 @dataclass
@@ -229,8 +227,8 @@ class Story:
         line.write(text, self._target or next(filter(None, in_fields), None))
 
     def _why_unseen(self, look: Style) -> str | None:
-        if 0 < look.size <= _UNREADABLE_HALF_POINTS:
-            return _TOO_SMALL
+        if 0 < look.size <= docx_unseen.UNREADABLE_HALF_POINTS:
+            return docx_unseen.TOO_SMALL
         shading = look.highlight or look.run_shading or look.paragraph_shading or self._shading
         return backdrops.LEFT_OUT if not look.has_effect and self._paper.hides(look.ink, shading) else None
 
