@@ -95,6 +95,10 @@ class Viewer:
         """Until a route has put a request in this list. Playwright runs routes only while it is being called."""
         eventually(lambda: self.page.title() and held)
 
+    def closes_dialog(self):
+        """What a dialog saved can show a moment before it closes, and until then it takes every key."""
+        expect(self.page.locator("dialog")).to_have_count(0)
+
     def is_accessible(self):
         if not self.page.evaluate("'axe' in window"):
             self.page.evaluate((PROJECT / ".tools/axe/node_modules/axe-core/axe.min.js").read_text())

@@ -75,6 +75,10 @@ class Firefox:
             })"""
         return eventually(lambda: self.run(script, selector, text), _SECONDS, pause=0.2)
 
+    def closes_dialog(self):
+        """What a dialog saved can show a moment before it closes, and until then it takes every key and click."""
+        eventually(lambda: self.run("return !document.querySelector('dialog')"), _SECONDS, pause=0.2)
+
     def type(self, keys, holding=None):
         presses = [{"type": kind, "value": key} for key in keys for kind in ("keyDown", "keyUp")]
         if holding:

@@ -111,6 +111,7 @@ def test_an_annotation_is_corrected_added_and_removed_by_keyboard(viewer, lease)
     keyboard.press("ArrowDown")
     keyboard.press("Enter")
     viewer.button("Save").press("Enter")
+    viewer.closes_dialog()
     expect(page.locator(".card .relation")).to_contain_text("does not cover fraud")
     assert stored("Damages") == {
         "categories": ["clause"],
@@ -127,6 +128,7 @@ def test_an_annotation_is_corrected_added_and_removed_by_keyboard(viewer, lease)
         keyboard.press(key)
     page.locator("[name=summary]").fill("When to pay")
     viewer.button("Save").press("Enter")
+    viewer.closes_dialog()
     expect(page.locator(".card")).to_contain_text("When to pay")
     assert stored("Rent")["summary"] == "When to pay"
     viewer.button("Remove").press("Enter")

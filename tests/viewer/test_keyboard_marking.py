@@ -97,6 +97,7 @@ def test_in_firefox_a_file_is_added_found_labelled_recorded_renamed_and_removed(
         browser.click("button", "Choose files")
         browser.fill("[type=file]", str(tmp_path / "towing.pdf"))
         browser.click("dialog button", "Add")
+        browser.closes_dialog()
         browser.find(".uploads p", "Ready")
         browser.click("[aria-label='Hide uploads']")
         browser.type(f"/whose law governs?{ENTER}")
@@ -111,6 +112,7 @@ def test_in_firefox_a_file_is_added_found_labelled_recorded_renamed_and_removed(
         browser.click("button", "New category")
         browser.type(f"Seat{ENTER}")
         browser.click("button", "Save")
+        browser.closes_dialog()
         browser.find(".card .chip", "Seat")
         assert labelled(agent, collection) == [("law of Maine", ["Seat"])]
 
@@ -120,6 +122,7 @@ def test_in_firefox_a_file_is_added_found_labelled_recorded_renamed_and_removed(
         browser.drag(browser.find(".prose h2", "Towing"), browser.find(".prose h2", "Damages"))
         browser.type("f")
         browser.click("dialog button", "Save")
+        browser.closes_dialog()
         browser.find(".findings .finding-quote")
         assert evidence(agent, collection) == ["Towing The law of Maine governs. Disputes go to Portland. Damages"]
 

@@ -179,6 +179,7 @@ def test_find_reads_the_page_a_row_starts_a_section_and_a_footnote_is_followed(v
     viewer.role("cell", name="Late payment").click()
     viewer.button("Section").click()
     viewer.button("Add").click()
+    viewer.closes_dialog()
     expect(viewer.item("Late payment · 2 * base")).to_be_visible()
 
     viewer.role("link", name="Footnote 1").press("Enter")
