@@ -129,6 +129,7 @@ def test_in_firefox_a_file_is_added_found_labelled_recorded_renamed_and_removed(
         browser.click("[aria-label='Rename, move or tag']")
         browser.fill("[name=filename]", f"tow.pdf{ENTER}")
         browser.find("#toasts p", "Saved")
+        browser.closes_dialog()
         browser.find("h1", "tow.pdf")
         browser.click("[aria-label='Remove the document']")
         browser.click("dialog button", "Remove")
