@@ -12,15 +12,12 @@ _NUMBER = rf"(?:(?:{labels.NUMERAL})(?:\.[A-Za-z]\b)?(?!\w|\.\d)|{_SUBDIVISION})
 _WORD = rf"(?i:(?:sub-?)?(?P<word>{labels.ANY_WORD})(?:e?s|§)?(?:\(s\))?+)"
 _CITATION = re.compile(rf"(?<![^\W\u3400-\u9fff]){_WORD}\s*(?P<number>{_NUMBER})|{labels.CHINESE}")
 # A list of citations goes on with numbers of the same shape, so "Section 8 and 30 days" has one.
-_FURTHER = re.compile(rf"(?:,?\s+(?:and/or|and|or|through|to|und|et|и)|,|\s?[-–])\s*(?P<number>{_NUMBER})")
-_CLOSING_MARKS = r"[*_]{0,3}(?:\]\([^()\s]{1,500}\))?"
-_OF = re.compile(rf"(?i){_CLOSING_MARKS}(?: \([^()]{{1,60}}\))?,?\s+(?:of|to|in|under)\s+")
-_THEN = re.compile(r"[^\S\n]*(?:(?P<stop>\.)[^\S\n]*|[,:—–-]?[^\S\n]*\n?[^\S\n]*)")
+_FURTHER = re.compile(rf"(?:,? +(?:and/or|and|or|through|to|und|et|и)|,|\s?[-–])\s*(?P<number>{_NUMBER})")
+_OF = re.compile(r"(?i)(?: \([^()]{1,60}\))?,?\s+(?:of|to|in|under)\s+")
+_THEN = re.compile(r"\s*[,.:—–-]?\s*")
 _THIS_DOCUMENT = re.compile(r"(?i)this|these|our|(?:the )?(?:accompanying |notes|consolidated|condensed|financial)")
-_OTHER_DOCUMENT = re.compile(r"such\s|(?:(?:the|that certain|said|each|any|an?)\s+)?[A-Z\d]")
-_LAW_BEFORE = re.compile(
-    r"(?:Code|Act|U\.?S\.?C\.?|C\.?F\.?R\.?|Regulations?|Rules?|Statutes?|Law),?[^\S\n]*\s[^\S\n]*\Z"
-)
+_OTHER_DOCUMENT = re.compile(r"(?:the |that certain |said )?[A-Z\d]")
+_LAW_BEFORE = re.compile(r"(?:Code|Act|U\.?S\.?C\.?|C\.?F\.?R\.?|Regulations?|Rules?|Statutes?|Law),? +\Z")
 _INITIALS = r"\b(?![IVX]+\b)[A-Z][a-z]{0,2}[A-Z]{1,5}\b"
 _INITIALS_BEFORE = re.compile(rf"{_INITIALS} \Z")
 _INITIALS_AFTER = re.compile(rf"(?: (?:Abs|Satz|Nr)\.? \d+)* {_INITIALS}(?! [A-Z]{{2}})")
@@ -63,7 +60,7 @@ def citations_in(text: str, start: int = 0, end: int | None = None) -> Iterator[
         start = listed[-1].end
         if (then := _THEN.match(text, start)) and (inner := _CITATION.match(text, then.end(), end)):
             inner_listed = _listed(text, inner)
-            if len(listed) == 1 and _narrows(listed[0], inner_listed[0], is_after_stop=bool(then["stop"])):
+            if len(listed) == 1 and labels.rank_of(listed[0].word) < labels.rank_of(inner_listed[0].word):
                 listed = [replace(each, within=listed[0]) for each in inner_listed]
                 listed[0] = replace(listed[0], start=found.start())
                 start = listed[-1].end
@@ -93,20 +90,15 @@ def citation_as_typed(typed: str) -> Citation | None:
     return None
 
 
-def _narrows(outer: Citation, inner: Citation, is_after_stop: bool) -> bool:
-    """As in "Part II. Item 1A". In "…in Exhibit A. Section 8.2 applies", the stop ends a sentence."""
-    if is_after_stop and (outer.word in labels.ATTACHMENTS or "." in inner.number):
-        return False
-    return labels.rank_of(outer.word) < labels.rank_of(inner.word)
-
-
 def _names_a_law_by_initials(text: str, found: re.Match[str], end: int) -> bool:
     """As "Article 28 GDPR" and "ERISA Section 3" do. Beside an 8.2 or among capitals, they are a party or a title."""
     word = found["word"] or ""
     if word.isupper() or "." in (found["number"] or "") or labels.WORDS.get(word.lower()) not in ("article", "section"):
         return False
-    before = _INITIALS_BEFORE.search(text, max(found.start() - _LOOK_BACK_CHARS, 0), found.start())
-    return bool(before or _INITIALS_AFTER.match(text, end))
+    before = text[max(found.start() - _LOOK_BACK_CHARS, 0) : found.start()]
+    if before.lower().endswith("this "):
+        return False
+    return bool(_INITIALS_BEFORE.search(before) or _INITIALS_AFTER.match(text, end))
 
 
 def _listed(text: str, found: re.Match[str]) -> list[Citation]:
