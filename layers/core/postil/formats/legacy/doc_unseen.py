@@ -11,8 +11,8 @@ from functools import cache
 from itertools import pairwise
 
 from postil.formats.legacy import doc_formatting
-from postil.formats.legacy.looks import MAX_PARENTS, PAPER, WHITE, Look
-from postil.formats.office.backdrops import Colour
+from postil.formats.legacy.looks import MAX_PARENTS, PAPER, Look
+from postil.formats.office.backdrops import WHITE, Colour
 from postil.formats.office.docx_unseen import UNKNOWN, Shading
 
 _Settings = dict[int, bytes]

@@ -3,10 +3,9 @@
 from typing import NamedTuple
 
 from postil.formats.office import backdrops
-from postil.formats.office.backdrops import Colour
+from postil.formats.office.backdrops import WHITE, Colour
 from postil.formats.office.docx_unseen import TOO_SMALL, UNREADABLE_HALF_POINTS, Shading
 
-WHITE = Colour(b"\xff\xff\xff")
 PAPER: Shading = (WHITE,)
 MAX_PARENTS = 20
 """Styles are followed no further than this, since they may be based on each other in a ring."""

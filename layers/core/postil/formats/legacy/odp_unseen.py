@@ -2,15 +2,14 @@
 
 from collections.abc import Callable
 
+from postil.formats.legacy.looks import MAX_PARENTS
 from postil.formats.legacy.opendocument import DRAW, FO, OFFICE, PRESENTATION, STYLE, TEXT
 from postil.formats.office import backdrops
-from postil.formats.office.backdrops import Colour, Paint
+from postil.formats.office.backdrops import WHITE, Colour, Paint
 from postil.formats.office.slide_order import Place
 from postil.formats.office.xml import Element
 
 _STYLE_NAMES = (f"{TEXT}style-name", f"{DRAW}style-name", f"{PRESENTATION}style-name")
-_MAX_PARENTS = 20
-_PAPER = Colour(b"\xff\xff\xff")
 
 
 class Unseen:
@@ -27,7 +26,7 @@ class Unseen:
             return False
         # A master's shapes may be switched off on this slide, so their colours are not relied on.
         below = [Paint(self._place_of(each), None) for each in _shapes(master) if self._of_masters.paints(each)]
-        background: Colour | None = _PAPER
+        background: Colour | None = WHITE
         for styles, page in ((self._of_masters, master), (self._styles, slide)):
             background = styles.fill(page) if styles.paints(page) else background
         hid_words = False
@@ -66,7 +65,7 @@ class _Styles:
 
     def _value(self, element: Element, name: str) -> str | None:
         style_name = next(filter(None, map(element.get, _STYLE_NAMES)), None)
-        for _ in range(_MAX_PARENTS):
+        for _ in range(MAX_PARENTS):
             if not style_name or (style := self._by_name.get(style_name)) is None:
                 break
             if value := next(filter(None, (properties.get(name) for properties in style)), None):

@@ -3,9 +3,9 @@
 import re
 from typing import NamedTuple
 
-from postil.formats.legacy.looks import MAX_PARENTS, PAPER, WHITE, Look
+from postil.formats.legacy.looks import MAX_PARENTS, PAPER, Look
 from postil.formats.legacy.opendocument import DRAW, FO, LINK, OFFICE, STYLE, TABLE, TEXT
-from postil.formats.office.backdrops import Colour, look_alike
+from postil.formats.office.backdrops import WHITE, Colour, look_alike
 from postil.formats.office.docx_unseen import UNKNOWN, Shading
 from postil.formats.office.xml import Element
 

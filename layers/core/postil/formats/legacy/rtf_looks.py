@@ -2,8 +2,8 @@
 
 import re
 
-from postil.formats.legacy.looks import MAX_PARENTS, PAPER, WHITE, Look
-from postil.formats.office.backdrops import Colour, look_alike
+from postil.formats.legacy.looks import MAX_PARENTS, PAPER, Look
+from postil.formats.office.backdrops import WHITE, Colour, look_alike
 from postil.formats.office.docx_unseen import UNKNOWN, Shading
 
 Settings = dict[bytes, int]

@@ -24,6 +24,9 @@ class Colour(NamedTuple):
         return cls(bytes.fromhex(found[1])) if found else None
 
 
+WHITE = Colour(b"\xff\xff\xff")
+
+
 class Paint(NamedTuple):
     """A shape that is not transparent. Its place may be unknown, and so is the colour of a picture or a gradient."""
 

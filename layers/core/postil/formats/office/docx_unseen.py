@@ -3,7 +3,7 @@
 import re
 from functools import cached_property
 
-from postil.formats.office.backdrops import Colour, look_alike
+from postil.formats.office.backdrops import WHITE, Colour, look_alike
 from postil.formats.office.package import Damaged, Package
 from postil.formats.office.xml import Element, attribute, value
 
@@ -13,8 +13,7 @@ Shading = tuple[Colour | None, ...]
 UNKNOWN: Shading = (None,)
 UNREADABLE_HALF_POINTS = 2
 TOO_SMALL = "Text that is too small to read was left out."
-_WHITE = Colour.of("FFFFFF")
-_HIGHLIGHTS = {"white": _WHITE, "black": Colour.of("000000"), "yellow": Colour.of("FFFF00")}
+_HIGHLIGHTS = {"white": WHITE, "black": Colour.of("000000"), "yellow": Colour.of("FFFF00")}
 _BEHIND_THE_TEXT = re.compile(rb"""behindDoc=["'](?:1|true)|z-index: ?-|<\w+:(?:background|framePr|tblpPr)\b""")
 """A frame or a table that floats may lie on a picture."""
 _PLACED_FREELY = re.compile(rb"<\w+:anchor\b|position: ?absolute")
@@ -44,7 +43,7 @@ class Paper:
     def hides(self, ink: Colour | None, shading: Shading) -> bool:
         if shading:
             return look_alike(ink, shading[0])
-        return look_alike(ink, _WHITE) and self._is_plain
+        return look_alike(ink, WHITE) and self._is_plain
 
     @cached_property
     def _is_plain(self) -> bool:

@@ -10,7 +10,7 @@ from functools import lru_cache
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 from tinycss2.color3 import RGBA, parse_color
 
-from postil.formats.office.backdrops import Colour, look_alike
+from postil.formats.office.backdrops import WHITE, Colour, look_alike
 from postil.formats.web import style_sheets
 from postil.formats.web.style_sheets import Sheets, Style
 
@@ -35,7 +35,6 @@ _OFF_SCREEN_POINTS = -700
 """A menu that slides in waits nearer than this. The usual way to hide text is -999px or -9999px."""
 _FAINTEST_OPACITY = 0.03
 _NO_COLOUR = Colour(b"")
-_WHITE = Colour.of("FFFFFF")
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,7 +70,7 @@ def holders(page: LexborHTMLParser, linked: Sheets = ()) -> list[tuple[LexborNod
     is_known = _is_all_known(page, sheets, len(linked))
     has_layers = any(map(_floats, styles.values())) or any(_FLOATING_PART.search(text) for text, _ in sheets)
     found = []
-    pending = [(page.root, _Look(ground=_WHITE))]
+    pending = [(page.root, _Look(ground=WHITE))]
     while pending:
         element, inherited = pending.pop()
         style = _presentation(element) | styles.get(element.mem_id, {})
