@@ -82,8 +82,9 @@ def test_a_search_for_a_clause_has_it_first(library, query):
     assert (first["text"], first["section"][-1]) == (f"3.1 {contracts.CLAUSES[11][2]}", "3.1 Notice")
 
 
-def test_a_clause_is_found_in_the_whole_library_although_no_passage_is_relevant(library):
-    assert library.search("Section 1.2")[0]["text"].startswith("1.2 ")
+@pytest.mark.parametrize("query", ["Section 1.2", "show me section 1.2", "What does clause 1.2 say, please?"])
+def test_a_clause_is_found_in_the_whole_library_although_no_passage_is_relevant(library, query):
+    assert library.search(query)[0]["text"].startswith("1.2 ")
 
 
 def test_a_query_on_another_topic_gets_no_clause_for_its_number(library):

@@ -26,6 +26,9 @@ _NUMBER_IN_LOWER_CASE = re.compile(
     rf"(?i)\b(?:(?:article|part|chapter) [ivx]+|(?:{_ATTACHMENT}) (?:[ivx]+|[b-z]|{_LONE_A}))\b"
 )
 _OF_A_LAW = re.compile(r" of (?:the )?(?P<name>(?:[A-Z\d]\S* ){0,5}(?:Act|Code|Regulations?|Rules?))\b")
+_ASKING_WORDS = re.compile(
+    r"(?i)(?:\W|\b(?:what|s|does|do|is|in|says?|states?|provides?|show|give|read|quote|find|me|please|the|text|of|and)\b)*"
+)
 _TITLE_CHARS = 1000
 _MOST_CLAUSES = 4
 _LONGEST_CHARS = 2400
@@ -65,6 +68,15 @@ class CitedClauses:
     def asks_only_for_a_clause(self) -> bool:
         """A bare "8.2" may be an amount."""
         return self._is_only_citation and bool(self.citations[0].word)
+
+    @property
+    def has_no_topic(self) -> bool:
+        """As with "What does Section 8.2 say?". No passage is then relevant, although a document has the clause."""
+        cited = [*self.citations, *(each.within for each in self.citations if each.within)]
+        rest = self._query
+        for each in cited:
+            rest = rest[: each.start] + " " * (each.end - each.start) + rest[each.end :]
+        return self.asks_only_for_a_clause or (not self._is_only_citation and bool(_ASKING_WORDS.fullmatch(rest)))
 
     def ahead_of(self, cited: list[Scored], ranked: list[Scored]) -> list[Scored]:
         """A passage that lies within a cited clause's hit would only repeat it. None can stand in for the clause."""

@@ -231,7 +231,10 @@ class _Search:
             return []
         chosen = self._scope.document_ids or []
         meant = found.named or (chosen if len(chosen) <= _MOST_ASKED_FOR_CLAUSE else [])
-        best = [each.passage.document_id for each in found.shortlist]
+        nearest = found.shortlist
+        if not meant and not nearest and clauses.has_no_topic:
+            nearest = self._found(replace(found.question.query, least_score=0), self._scope).shortlist
+        best = [each.passage.document_id for each in nearest]
         asked = list(dict.fromkeys(meant or best))[:_MOST_ASKED_FOR_CLAUSE]
         self._look_up([], asked)
         each_ones = (clauses.of(self.documents[each], found.shortlist) for each in asked if each in self.documents)
